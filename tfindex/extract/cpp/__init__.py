@@ -1,0 +1,1 @@
+"""Facts of one C++ file: symbols from tree-sitter-cpp, registrations from a macro expander."""

@@ -1,0 +1,1 @@
+"""Facts of one Python file, read with tree-sitter-python."""

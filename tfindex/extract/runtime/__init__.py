@@ -1,0 +1,1 @@
+"""Facts that only a running TensorFlow knows: its op, kernel and gradient registries."""

@@ -1,0 +1,1 @@
+"""Python's half of an index: public names, calls, the ops each name runs, renames."""

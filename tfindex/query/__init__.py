@@ -1,0 +1,1 @@
+"""Reads an index with sqlite3 alone and returns typed answers."""

@@ -1,0 +1,1 @@
+"""The index file: its schema, and how rows get into it."""

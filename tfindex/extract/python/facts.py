@@ -59,6 +59,7 @@ class Definition:
     doc: str | None = None
     bases: tuple[Expression, ...] = ()
     exports: tuple[str, ...] = ()  # The names in @tf_export, the preferred one first.
+    v1_exports: tuple[str, ...] = ()
     deprecated_exports: tuple[str, ...] = ()
     deprecation: str | None = None
     op: str | None = None  # Set for a generated wrapper.

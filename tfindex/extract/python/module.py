@@ -147,8 +147,9 @@ class _ModuleReader:
         if name in PROPERTY_DECORATORS:
             definition.kind = "property"
         elif name in EXPORT_DECORATORS:
-            lists = [arguments, *operands(arguments), syntax.keywords_of(arguments).get("v1")]
+            lists = [arguments, *(item for item in operands(arguments) if item.type == "list")]
             definition.exports += tuple(export for names in lists for export in syntax.strings_in(names))
+            definition.v1_exports += tuple(syntax.strings_in(syntax.keywords_of(arguments).get("v1")))
         elif name == "deprecated_endpoints":
             definition.deprecated_exports += tuple(syntax.strings_in(arguments))
         elif name == "deprecated":

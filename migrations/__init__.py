@@ -1,0 +1,1 @@
+"""Alembic migrations of the index format, installed as `tfindex.migrations`."""

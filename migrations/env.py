@@ -1,0 +1,7 @@
+"""Runs the migrations on the connection that tfindex.store.create hands over."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"])
+with context.begin_transaction():
+    context.run_migrations()

@@ -1,0 +1,37 @@
+"""Compares an index with the TensorFlow it was built from: `python scripts/accuracy --help`."""
+
+import argparse
+import importlib
+from collections import Counter
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from subject import Subject
+
+import tfindex
+
+PARTS = ("registries", "expander", "names", "ops_run", "errors", "models")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Compares an index with the TensorFlow it was built from.")
+    parser.add_argument("--db", help="the index, as for every tfindex command")
+    parser.add_argument("--oracles", type=Path, help="the folder of kernels_truth.py, names_truth.py and ops_truth.py")
+    parser.add_argument("--work", type=Path, help="a folder that keeps TensorFlow's answers for the next run")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--misses", type=int, default=0, metavar="N", help="list up to N misses of each figure")
+    arguments = parser.parse_args()
+    with tfindex.open_index(arguments.db) as index, TemporaryDirectory() as scratch:
+        work = (arguments.work or Path(scratch)).absolute()
+        work.mkdir(parents=True, exist_ok=True)
+        subject = Subject(index, arguments.oracles, work)
+        print(f"TensorFlow {subject.meta('tensorflow_version')}, sources {subject.meta('source_version')}")
+        for part in arguments.only:
+            for figure in importlib.import_module(part).measure(subject):
+                print(f"{figure.title:<58} {figure.value}", flush=True)
+                for miss, count in Counter(figure.misses).most_common(arguments.misses):
+                    print(f"    {miss}" + f" ({count})" * (count > 1))
+
+
+if __name__ == "__main__":
+    main()

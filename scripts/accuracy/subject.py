@@ -1,0 +1,47 @@
+"""The index under measurement, the TensorFlow it was built from, and how a figure is reported."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import tfindex
+
+OWN_TRUTH = Path(__file__).parents[1] / "truth"
+
+
+@dataclass
+class Figure:
+    title: str
+    value: str
+    misses: list[str] = field(default_factory=list)
+
+
+def share(title: str, total: int, misses: list[str]) -> Figure:
+    hits = total - len(misses)
+    return Figure(title, f"{hits / max(total, 1):.2%} ({hits:,} of {total:,})", misses)
+
+
+@dataclass
+class Subject:
+    index: tfindex.Index
+    oracles: Path | None
+    work: Path
+
+    def rows(self, query: str) -> list[tuple[Any, ...]]:
+        return list(self.index.sql(query).rows)
+
+    def meta(self, key: str) -> Any:
+        return dict(self.rows("SELECT key, value FROM meta"))[key]
+
+    def truth(self, script: Path) -> Any:
+        """What a script reports when the indexed TensorFlow runs it. Kept in the work folder."""
+        output = self.work / f"{script.stem}-{self.meta('tensorflow_version')}.json"
+        if not output.exists():
+            environment = os.environ | {"CUDA_VISIBLE_DEVICES": "-1"}
+            run = subprocess.run([self.meta("python"), script, output], capture_output=True, env=environment)
+            if not output.exists():
+                raise SystemExit(f"{script} failed:\n{run.stderr.decode(errors='replace')[-2000:]}")
+        return json.loads(output.read_text(encoding="utf-8"))

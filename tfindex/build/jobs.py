@@ -1,0 +1,136 @@
+"""What worker processes do: read files, expand their macros, and link one half of the index."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from tfindex.build.shelf import Item, Shelf, Stage, digest, item
+from tfindex.extract.cpp.file import extract_cpp
+from tfindex.extract.cpp.preprocessor import Macros, Preprocessor
+from tfindex.extract.op_docs import read_api_def
+from tfindex.extract.python.module import extract_python
+from tfindex.extract.runtime.registries import read_registries
+from tfindex.link.cpp.half import link_cpp
+from tfindex.link.cpp.includes import Includes
+from tfindex.link.python.half import link_python
+from tfindex.locate.files import SourceFile
+from tfindex.store.format import words_of
+from tfindex.store.writer import write_rows
+
+MAX_FILE_BYTES = 8 * 1024**2  # TensorFlow's largest has under 2 MB.
+REGISTRATION = re.compile(rb"REGISTER_(?:OP|XLA_OP|KERNEL_BUILDER)\s*\(")
+
+
+class Note(NamedTuple):
+    """What the building process needs to know of a file."""
+
+    indexed: bool = True
+    problem: str | None = None
+    includes: tuple[str, ...] = ()
+    macro_digest: str = ""  # Of all that an includer's expansion can depend on.
+    calls_macros: bool = False
+    has_wrappers: bool = False
+
+
+def stamp_of(file: SourceFile) -> str:
+    return digest(*file)
+
+
+def read_files(files: list[SourceFile]) -> list[Item]:
+    return [item(stage, file.path, stamp_of(file), value) for file in files for stage, value in _read(file)]
+
+
+def _read(file: SourceFile) -> list[tuple[Stage, object]]:
+    try:
+        if file.size > MAX_FILE_BYTES:
+            problem = f"is larger than {MAX_FILE_BYTES >> 20} MB"
+        elif not os.path.isfile(file.full_path):
+            problem = "is a broken link or not a regular file"
+        elif b"\0" in (data := Path(file.full_path).read_bytes()):
+            problem = "is binary or UTF-16; save it as UTF-8"
+        else:
+            return list(_extract(file, data))
+    except OSError as error:
+        problem = f"cannot be read: {error.strerror}"
+    except Exception as error:  # One bad file never stops a build.
+        problem = f"could not be parsed: {error!r}"
+    return [(Stage.NOTE, Note(not file.only_if_registering, problem))]
+
+
+def _extract(file: SourceFile, data: bytes) -> Iterator[tuple[Stage, object]]:
+    if file.language == "api_def":
+        yield from [(Stage.FACTS, read_api_def(data)), (Stage.NOTE, Note())]
+        return
+    if file.only_if_registering and not REGISTRATION.search(data):
+        yield Stage.NOTE, Note(indexed=False)
+        return
+    yield Stage.WORDS, b" ".join([b"", *dict.fromkeys(words_of(data)), b""])
+    if file.language == "python":
+        module = extract_python(data)
+        has_wrappers = any(definition.op for definition in module.definitions)
+        yield from [(Stage.FACTS, module), (Stage.NOTE, Note(problem=module.problem, has_wrappers=has_wrappers))]
+        return
+    facts, directives = extract_cpp(data, file.path)
+    note = Note(
+        problem=facts.problem,
+        includes=tuple(step.text for step in directives if step.kind == "include"),
+        macro_digest=digest([tuple(step) for step in directives]),
+        calls_macros=any(step.kind == "call" for step in directives),
+    )
+    yield from [(Stage.FACTS, facts), (Stage.DIRECTIVES, directives), (Stage.NOTE, note)]
+
+
+class _Expansion:
+    """A header is preprocessed once, on its own, and what it defines is reused for every includer."""
+
+    def __init__(self, shelf: Path) -> None:
+        self.shelf = Shelf(shelf)
+        self.includes: Includes = self.shelf.get(Stage.INCLUDES, "")
+        self.exported: dict[str, Macros] = {}
+
+    def preprocessor(self, path: str) -> Preprocessor:
+        for header in self.includes.deepest_first(path, done=self.exported):
+            self.exported[header] = self._preprocessor(header).exported_macros()
+        return self._preprocessor(path)
+
+    def _preprocessor(self, path: str) -> Preprocessor:
+        headers = self.includes.direct[path]
+        directives = self.shelf.get(Stage.DIRECTIVES, path) or []
+        return Preprocessor(path, directives, lambda name: self.exported[headers[name]] if name in headers else {})
+
+
+_expansion = cache(_Expansion)
+
+
+def expand_files(shelf: Path, stamps: list[tuple[str, str]]) -> list[Item]:
+    expansion = _expansion(shelf)
+    return [item(Stage.REGISTRATIONS, path, stamp, expansion.preprocessor(path).registrations()) for path, stamp in stamps]
+
+
+def link_python_half(shelf_path: Path, half: Path, paths: list[str], legacy_keras: bool) -> None:
+    with closing(Shelf(shelf_path)) as shelf:
+        write_rows(half, link_python(dict(shelf.each(Stage.FACTS, paths)), legacy_keras))
+
+
+def link_cpp_half(shelf_path: Path, half: Path, files: list[SourceFile]) -> None:
+    """`files` are the C++ and api_def files, and the Python files that hold wrappers."""
+    with closing(Shelf(shelf_path)) as shelf:
+        cpp, api_defs, wrappers = (
+            dict(shelf.each(Stage.FACTS, (file.path for file in files if file.language == language)))
+            for language in ("cpp", "api_def", "python")
+        )
+        answer = shelf.get(Stage.PROBE, "")
+        tables = link_cpp(
+            facts=cpp,
+            registrations=dict(shelf.each(Stage.REGISTRATIONS, cpp)),
+            includes=shelf.get(Stage.INCLUDES, ""),
+            api_defs={op: doc for docs in api_defs.values() for op, doc in docs.items()},
+            wrappers=wrappers,
+            runtime=read_registries(answer) if answer else None,
+            own_files={file.path for file in files if file.origin == "extra"},
+        )
+        write_rows(half, tables)

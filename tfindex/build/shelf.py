@@ -1,0 +1,88 @@
+"""Keeps the result of each piece of work, so that the next build redoes only what changed."""
+
+import hashlib
+import pickle
+import sqlite3
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+
+class Stage(StrEnum):
+    FACTS = "facts"
+    DIRECTIVES = "directives"
+    REGISTRATIONS = "registrations"
+    WORDS = "words"
+    NOTE = "note"  # One for every file that was read, even if nothing came of it.
+    INCLUDES = "includes"  # This and the next have one item, under the empty path.
+    PROBE = "probe"
+
+
+class Item(NamedTuple):
+    stage: Stage
+    path: str
+    stamp: str  # Changes whenever the value would.
+    value: bytes
+
+
+def item(stage: Stage, path: str, stamp: str, value: object) -> Item:
+    return Item(stage, path, stamp, pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+
+
+def digest(*parts: object) -> str:
+    return hashlib.blake2b(ascii(parts).encode(), digest_size=12).hexdigest()
+
+
+class Shelf:
+    """A SQLite file in the user's cache. The building process writes it, and workers read it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.connection = sqlite3.connect(path, timeout=60)
+
+    @classmethod
+    def prepared(cls, path: Path, maker: str, clear: bool) -> Self:
+        """A shelf that is damaged, or was filled by other code than `maker`, starts empty."""
+        version = int(maker[:7], 16)
+        shelf = cls(path)
+        try:
+            if not clear and shelf.connection.execute("PRAGMA user_version").fetchone() == (version,):
+                shelf.connection.execute("PRAGMA synchronous = OFF")
+                if shelf.connection.execute("PRAGMA quick_check").fetchone() == ("ok",):
+                    return shelf
+        except sqlite3.DatabaseError:
+            pass
+        shelf.close()
+        path.unlink()
+        shelf = cls(path)
+        shelf.connection.executescript(
+            f"""
+            PRAGMA synchronous = OFF;
+            CREATE TABLE items (stage TEXT, path TEXT, stamp TEXT, value BLOB, PRIMARY KEY (stage, path));
+            PRAGMA user_version = {version};
+            """
+        )
+        return shelf
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def stamps(self, stage: Stage) -> dict[str, str]:
+        return dict(self.connection.execute("SELECT path, stamp FROM items WHERE stage = ?", [stage]))
+
+    def get(self, stage: Stage, path: str) -> Any:
+        rows = self.connection.execute("SELECT value FROM items WHERE stage = ? AND path = ?", [stage, path])
+        return next((pickle.loads(value) for (value,) in rows.fetchall()), None)
+
+    def each(self, stage: Stage, paths: Iterable[str]) -> Iterator[tuple[str, Any]]:
+        return ((path, value) for path in paths if (value := self.get(stage, path)) is not None)
+
+    def put(self, items: Iterable[Item]) -> None:
+        with self.connection:
+            self.connection.executemany("INSERT OR REPLACE INTO items VALUES (?, ?, ?, ?)", items)
+
+    def discard(self, stages: Iterable[Stage], paths: Iterable[str]) -> None:
+        with self.connection:
+            pairs = [(stage, path) for path in paths for stage in stages]
+            self.connection.executemany("DELETE FROM items WHERE stage = ? AND path = ?", pairs)

@@ -1,0 +1,97 @@
+"""Resolves the calls in C++ functions by name, scope and what each file includes.
+
+There is no type inference, so a call is kept only when these leave one function, or its overloads.
+"""
+
+import re
+from collections import defaultdict
+
+from tfindex.extract.cpp.facts import Call
+from tfindex.link.cpp.program import Instance, Placed, Program, header_of, last_name
+from tfindex.store.rows import CallRow
+
+MAX_TARGETS = 6
+PARAMETER = re.compile(r"\b([A-Z]\w*)[*&]* [*&]?(\w+)(?=[,)])")
+
+
+class CallGraph:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.callees: dict[int, list[Placed]] = defaultdict(list)
+        self.rows: list[CallRow] = []
+        self._headers = {path: header_of(path) for path in program.facts}
+        self._lineages: dict[tuple[str, str], list[Instance]] = {}
+        self._definitions: dict[tuple[str, str], list[Placed]] = defaultdict(list)
+        for name, functions in program.functions.items():
+            for function in functions:
+                if function.symbol.has_body:
+                    self._definitions[last_name(function.symbol.scope), name].append(function)
+        for path in program.facts:
+            self._link(path)
+
+    def _link(self, path: str) -> None:
+        facts, first = self.program.facts[path], self.program.first_ids[path]
+        resolved: dict[tuple[str, str, str], list[Placed]] = {}
+        for call in facts.calls:
+            if call.name not in self.program.functions and call.name not in self.program.types:
+                continue
+            caller = facts.symbols[call.caller]
+            owner = last_name(caller.scope) if caller.kind == "method" else ""
+            qualifier = _receiver_type(call, caller.signature or "") or call.qualifier
+            key = "" if qualifier else owner, "." if qualifier.startswith(".") else qualifier, call.name
+            if key not in resolved:
+                targets = self.resolve(path, *key)
+                resolved[key] = targets if len(targets) <= MAX_TARGETS else []
+            self.callees[first + call.caller] += resolved[key]
+            self.rows += [CallRow(first + call.caller, target.id, call.line) for target in resolved[key]]
+
+    def resolve(self, path: str, owner: str, qualifier: str, name: str) -> list[Placed]:
+        """`owner` is the caller's class; `qualifier` a class, a namespace, or `.` for an unknown object."""
+        if qualifier == ".":
+            methods = [f for f in self._visible(path, name) if f.symbol.kind == "method"]
+            return self._bodies(methods) if len({last_name(f.symbol.scope) for f in methods}) == 1 else []
+        if qualifier[:1].isupper():
+            return self._method(path, qualifier, name)
+        if owner and (methods := self._method(path, owner, name)):
+            return methods
+        functions = [f for f in self._visible(path, name) if f.symbol.kind == "function"]
+        functions = [f for f in functions if last_name(f.symbol.scope) == qualifier] or functions
+        if functions:
+            return self._bodies([f for f in functions if f.path == path] or functions)
+        return self._method(path, name, "operator()") or self._method(path, name, name)
+
+    def _visible(self, path: str, name: str) -> list[Placed]:
+        sees = self.program.includes.sees
+        return [function for function in self.program.functions.get(name, ()) if sees(path, function.path)]
+
+    def _method(self, path: str, class_name: str, name: str) -> list[Placed]:
+        """Template arguments are unknown here, so every specialisation's method counts."""
+        if (path, class_name) not in self._lineages:
+            program = self.program
+            classes = [c for c in program.types.get(class_name, ()) if program.includes.sees(path, c.path)]
+            classes = [c for c in classes if c.path == path] or classes
+            lineages = [program.lineage(Instance(c, {}), path) for c in classes[:MAX_TARGETS]]
+            self._lineages[path, class_name] = [instance for lineage in lineages for instance in lineage]
+        found: dict[int, Placed] = {}
+        for instance in self._lineages[path, class_name]:
+            if not found or instance.cls.symbol.name == class_name:
+                found |= {m.id: m for m in self.program.methods(instance.cls).get(name, ())}
+        return list(found.values())
+
+    def _bodies(self, functions: list[Placed]) -> list[Placed]:
+        """Goes from declarations to the definitions in files that include them."""
+        found = {function.id: function for function in functions if function.symbol.has_body}
+        for declared in functions:
+            if not declared.symbol.has_body:
+                defined = self._definitions.get((last_name(declared.symbol.scope), declared.symbol.name), [])
+                twins = [d for d in defined if self._headers[d.path] == declared.path or d.path == declared.path]
+                found |= {d.id: d for d in twins or defined if self.program.includes.sees(d.path, declared.path)}
+        return list(found.values()) or functions
+
+
+def _receiver_type(call: Call, signature: str) -> str | None:
+    """The class of `c` in `c->Merge(...)`, when `c` is a parameter."""
+    receiver = call.qualifier[1:]
+    if not call.qualifier.startswith(".") or not receiver or f" {receiver}" not in signature:
+        return None
+    return next((kind for kind, name in PARAMETER.findall(signature) if name == receiver), None)

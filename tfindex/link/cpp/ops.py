@@ -1,0 +1,112 @@
+"""Joins what the runtime, the sources, api_def and the wrappers each know of an op."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from tfindex.extract.cpp.facts import Registrations
+from tfindex.extract.op_docs import read_doc_call, read_wrapper_doc
+from tfindex.extract.ops import Op, OpDoc
+from tfindex.extract.python.facts import PythonFacts
+from tfindex.link.cpp.calls import CallGraph
+from tfindex.link.cpp.program import Placed, Program
+from tfindex.store.rows import OpArgRow, OpAttrRow, OpRow
+
+# A category is the name of the declaring file, less `gen_` and `_ops`, unless a row here matches its path.
+CATEGORIES = (
+    (re.compile(r"dataset"), "dataset"),
+    (re.compile(r"tpu"), "tpu"),
+    (re.compile(r"xla|/jit/"), "xla"),
+    (re.compile(r"mkl|onednn"), "mkl"),
+    (re.compile(r"summary"), "summary"),
+    (re.compile(r"random_ops"), "random"),
+    (re.compile(r"ragged"), "ragged"),
+    (re.compile(r"sparse"), "sparse"),
+    (re.compile(r"special_math"), "math"),
+)
+
+
+@dataclass
+class JoinedOp:
+    op: Op  # The runtime's, if it has one.
+    in_runtime: bool | None
+    source: Op | None = None
+    path: str | None = None
+    wrapper_path: str | None = None
+    docs: list[OpDoc] = field(default_factory=list)  # The best first.
+    shape_functions: list[Placed] = field(default_factory=list)
+
+    def row(self) -> OpRow:
+        name, source = self.op.name, self.source
+        return OpRow(
+            name,
+            summary=next((doc.summary for doc in self.docs if doc.summary), None),
+            category=_category(self.path or self.wrapper_path),
+            in_runtime=self.in_runtime,
+            path=self.path,
+            line=source.line if source else None,
+            description=next((doc.description for doc in self.docs if doc.description), None),
+            deprecation=self.op.deprecation,
+            stateful=self.op.stateful,
+            shape_function=source.shape_function if source else None,
+            shape_function_id=self.shape_functions[0].id if self.shape_functions else None,
+            folded=name.lower(),
+        )
+
+    def _described(self, part: str) -> str | None:
+        return next((doc.parts[part] for doc in self.docs if doc.parts.get(part)), None)
+
+    def arg_rows(self) -> Iterator[OpArgRow]:
+        for direction, arguments in (("input", self.op.inputs), ("output", self.op.outputs)):
+            for position, (name, kind) in enumerate(arguments):
+                yield OpArgRow(self.op.name, name, kind, self._described(name), direction, position)
+
+    def attr_rows(self) -> Iterator[OpAttrRow]:
+        for position, (name, kind, default, allowed) in enumerate(self.op.attrs):
+            listed = json.dumps([value.strip('"') for value in dict.fromkeys(allowed)]) if allowed else None
+            yield OpAttrRow(self.op.name, name, kind, self._described(name), default, listed, position)
+
+
+def join_ops(
+    program: Program,
+    graph: CallGraph,
+    registrations: dict[str, Registrations],
+    api_defs: dict[str, OpDoc],
+    wrappers: dict[str, PythonFacts],
+    runtime: list[Op] | None,
+) -> dict[str, JoinedOp]:
+    joined = {op.name: JoinedOp(op, True) for op in runtime or []}
+    absent = None if runtime is None else False
+    declared = [(op, path) for path, found in registrations.items() for op in found.ops]
+    # If several files declare an op, TensorFlow's own is likelier than an example's or a tool's.
+    for op, path in sorted(declared, key=lambda pair: (not pair[0].live, "/core/" not in pair[1])):
+        op.name = (program.constant(op.name, path) or ("",))[0]
+        if op.name and (entry := joined.setdefault(op.name, JoinedOp(op, absent))).source is None:
+            entry.source, entry.path = op, path
+            entry.shape_functions = _shape_functions(program, graph, op, path)
+    for path, facts in wrappers.items():
+        for wrapper in facts.definitions:
+            if wrapper.op:
+                entry = joined.setdefault(wrapper.op, JoinedOp(Op(wrapper.op), absent))
+                entry.wrapper_path = entry.wrapper_path or path
+                entry.docs.append(read_wrapper_doc(wrapper.doc or ""))
+    for name, entry in joined.items():
+        entry.docs[:0] = [read_doc_call(entry.source.doc)] if entry.source and entry.source.doc else []
+        entry.docs[:0] = [api_defs[name]] if name in api_defs else []
+    return dict(sorted(joined.items()))
+
+
+def _shape_functions(program: Program, graph: CallGraph, op: Op, path: str) -> list[Placed]:
+    if op.shape_function == "lambda":
+        symbols = enumerate(program.facts[path].symbols, program.first_ids[path])
+        return [Placed(i, path, s) for i, s in symbols if s.line == op.line and s.kind == "shape_function"]
+    *scopes, name = (op.shape_function or "").split("::")
+    return graph.resolve(path, "", scopes[-1] if scopes else "", name) if name else []
+
+
+def _category(path: str | None) -> str | None:
+    if path is None:
+        return None
+    stem = re.sub(r"^gen_|(_ops?|_grad)?(_v\d)?\..*", "", path.rpartition("/")[2])
+    return next((category for pattern, category in CATEGORIES if pattern.search(path)), stem)

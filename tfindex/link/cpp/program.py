@@ -1,0 +1,186 @@
+"""All C++ symbols with their ids, and the rules by which a name in one file finds its definition."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from tfindex.extract.cpp.facts import CONSTANT, CppFacts, MacroClass, Registrations, Symbol
+from tfindex.extract.cpp.text import split_template
+from tfindex.link.cpp.includes import Includes
+from tfindex.store.rows import FIRST_CPP_ID
+
+TYPE_KINDS = ("class", "struct", "alias")
+SAME_TYPES = {"ThreadPoolDevice": "CPUDevice", "GpuDevice": "GPUDevice", "int32_t": "int32", "int64_t": "int64"}
+MAX_INHERITANCE = 12
+
+
+class Placed(NamedTuple):
+    id: int
+    path: str
+    symbol: Symbol
+
+
+class Instance(NamedTuple):
+    """A class with the values of its template parameters."""
+
+    cls: Placed
+    arguments: dict[str, str]
+
+    def filled(self, spelling: str) -> str:
+        return re.sub(r"\w+", lambda word: self.arguments.get(word[0], word[0]), spelling) if self.arguments else spelling
+
+
+@cache
+def comparable(spelling: str) -> str:
+    """One spelling for `::tensorflow::int32`, `int32_t` and their like, to compare class names by."""
+    bare = re.sub(r"\btypename\b|\w*\s*::|\s", "", spelling)
+    return re.sub(r"\w+", lambda word: SAME_TYPES.get(word[0], word[0].removesuffix("_t")), bare)
+
+
+def last_name(scope: str) -> str:
+    return scope.rpartition("::")[2]
+
+
+def header_of(path: str) -> str:
+    return re.sub(r"(\.cu)?\.\w+$", ".h", path)
+
+
+class Program:
+    def __init__(self, facts: dict[str, CppFacts], registrations: dict[str, Registrations], includes: Includes) -> None:
+        self.facts = facts
+        self.includes = includes
+        self.first_ids: dict[str, int] = {}
+        self.placed: list[Placed] = []
+        for path, found in facts.items():
+            self.first_ids[path] = first = FIRST_CPP_ID + len(self.placed)
+            self.placed += [Placed(i, path, symbol) for i, symbol in enumerate(found.symbols, first)]
+        self.made_in: dict[tuple[str, str], Placed] = {}  # Classes that macros make, by calling file and name.
+        self._methods: dict[int, dict[str, list[Placed]]] = {}
+        self.types: dict[str, list[Placed]] = defaultdict(list)
+        self.functions: dict[str, list[Placed]] = defaultdict(list)
+        self._by_owner: dict[str, list[Placed]] = defaultdict(list)
+        self._by_outer: dict[str, list[Placed]] = defaultdict(list)
+        self._index()
+        for path, registered in registrations.items():
+            for made in registered.classes:
+                self._add_macro_class(path, made)
+        self._constants: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
+        for path, found in facts.items():
+            for name, value in found.constants.items():
+                self._constants[name][path] = value
+
+    def _index(self) -> None:
+        for placed in self.placed:
+            symbol = placed.symbol
+            if symbol.kind in TYPE_KINDS:
+                self.types[symbol.name].append(placed)
+            elif symbol.kind in ("function", "method"):
+                self.functions[symbol.name].append(placed)
+                if symbol.kind == "method":
+                    self._by_owner[last_name(symbol.scope)].append(placed)
+                    for outer in symbol.scope.split("::")[:-1]:
+                        if outer[:1].isupper():
+                            self._by_outer[outer].append(placed)
+
+    def _add_macro_class(self, caller: str, made: MacroClass) -> None:
+        def add(symbol: Symbol) -> Placed:
+            self.placed.append(Placed(FIRST_CPP_ID + len(self.placed), made.path, symbol))
+            return self.placed[-1]
+
+        if (caller, made.name) not in self.made_in:
+            last_line = max((line for _, line in made.methods), default=made.line)
+            signature = f"class {made.name} : public {made.bases[0]}"
+            cls = self.made_in[caller, made.name] = add(
+                Symbol("class", made.name, "", signature, made.line, last_line, bases=made.bases)
+            )
+            methods = (add(Symbol("method", name, made.name, None, line, line)) for name, line in made.methods)
+            self._methods[cls.id] = {method.symbol.name: [method] for method in methods}
+
+    def constant(self, spelling: str, path: str) -> tuple[str, ...] | None:
+        """The value that a registration gives directly, or through a named constant."""
+        if not spelling.startswith(CONSTANT):
+            return (spelling,)
+        values = self._constants.get(spelling.removeprefix(CONSTANT), {})
+        if nearest := self.includes.nearest(path, set(values)):
+            return values[nearest]
+        return next(iter(values.values())) if len(set(values.values())) == 1 else None
+
+    def instance(self, spelling: str, path: str, but_not: int = 0) -> Instance | None:
+        """The class or alias that `spelling` means in this file."""
+        qualified, arguments = split_template(spelling)
+        qualifier, _, name = qualified.rpartition("::")
+        if made := self.made_in.get((path, name)):
+            return Instance(made, {})
+        candidates = [c for c in self.types.get(name, ()) if c.id != but_not and self.includes.sees(path, c.path)]
+        if qualifier:
+            candidates = [c for c in candidates if last_name(c.symbol.scope) == last_name(qualifier)] or candidates
+        else:  # A member of another class is not in scope.
+            candidates = [c for c in candidates if not last_name(c.symbol.scope)[:1].isupper()] or candidates
+        return self.best_fit(candidates, arguments, path)
+
+    def best_fit(self, candidates: list[Placed], arguments: tuple[str, ...], path: str | None) -> Instance | None:
+        """The most specialised candidate that takes these template arguments, and of those the nearest."""
+        fits = [(*fit, c) for c in candidates if (fit := _fit(c.symbol, arguments))]
+        fits = [fit for fit in fits if fit[0] == max(specificity for specificity, _, _ in fits)]
+        nearest = self.includes.nearest(path, {c.path for _, _, c in fits}) if path and len(fits) > 1 else None
+        return next((Instance(c, bound) for _, bound, c in fits if nearest in (None, c.path)), None)
+
+    def lineage(self, start: Instance, path: str) -> list[Instance]:
+        """The class and then its bases, with aliases followed. `path` is the file that uses the class."""
+        found, pending = list[Instance](), [start]
+        while pending and len(found) < MAX_INHERITANCE:
+            found.append(current := pending.pop(0))
+            for base in map(current.filled, current.cls.symbol.bases):
+                where = (current.cls.path, path)
+                pending += next(([i] for p in where if (i := self.instance(base, p, current.cls.id))), [])
+        return found
+
+    def methods(self, cls: Placed) -> dict[str, list[Placed]]:
+        """A class's methods by name, whether they are defined inside it or in another file."""
+        if cls.id not in self._methods:
+            self._methods[cls.id] = methods = defaultdict(list)
+            for method in self._own_methods(cls):
+                methods[method.symbol.name].append(method)
+            for name, found in methods.items():
+                methods[name] = [method for method in found if method.symbol.has_body] or found
+        return self._methods[cls.id]
+
+    def nested_methods(self, cls: Placed) -> list[Placed]:
+        """The methods of the classes inside a class, where a dataset op does its work."""
+        return [method for method in self._by_outer.get(cls.symbol.name, ()) if self.includes.sees(method.path, cls.path)]
+
+    def _own_methods(self, cls: Placed) -> Iterator[Placed]:
+        symbol = cls.symbol
+        rivals = [c for c in self.types[symbol.name] if c.symbol.kind != "alias" and c.symbol.scope == symbol.scope]
+        for method in self._by_owner.get(symbol.name, ()) if symbol.kind != "alias" else ():
+            if _encloses(cls, method):
+                yield method
+            elif not any(_encloses(other, method) for other in self.types[symbol.name]):
+                scope, own = method.symbol.scope.rpartition("::")[0], symbol.scope
+                if last_name(scope) == last_name(own) or not last_name(own)[:1].isupper():
+                    visible = [c for c in rivals if self.includes.sees(method.path, c.path)]
+                    owner = self.best_fit(visible, method.symbol.specialization, method.path)
+                    if owner and owner.cls.id == cls.id:
+                        yield method
+
+
+def _encloses(cls: Placed, method: Placed) -> bool:
+    return cls.path == method.path and cls.symbol.line <= method.symbol.line <= cls.symbol.end_line
+
+
+def _fit(symbol: Symbol, arguments: tuple[str, ...]) -> tuple[int, dict[str, str]] | None:
+    """How specialised the symbol is for these arguments, and its parameters' values; None if it cannot take them."""
+    if not symbol.specialization:
+        is_wrong_shape = bool(arguments) != bool(symbol.parameters) or len(arguments) > len(symbol.parameters)
+        return -1 if is_wrong_shape else 0, dict(zip(symbol.parameters, arguments, strict=False))
+    bound, specificity = {}, 0
+    for pattern, argument in zip(symbol.specialization, arguments, strict=False):
+        if pattern in symbol.parameters:
+            bound[pattern] = argument
+        elif comparable(pattern) == comparable(argument):
+            specificity += 1
+        elif "<" not in pattern or comparable(pattern).partition("<")[0] != comparable(argument).partition("<")[0]:
+            return None
+    return specificity, bound

@@ -1,0 +1,159 @@
+"""Walks `tf` as `dir()` would, and gives every public name its definition and its standing."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tfindex.extract.python.facts import Imported
+from tfindex.extract.python.syntax import called_name
+from tfindex.link.python.program import CALLABLE_KINDS, File, Program, Thing
+from tfindex.store.rows import ApiNameRow
+
+# The modules that make up the API, as opposed to implementation modules that it happens to import.
+API_MODULE = re.compile(r"(^|\.)(_api|api\._v[12])\.|^keras(?!\.src)|^tensorboard\.summary\._tf")
+CONTRIB_MODULE = re.compile(r"tensorflow\.contrib(?!.*\.python)")
+REPEATED_COMPAT = re.compile(r"\.compat\.v\d\.compat\.v\d")
+UNDERSCORED_NAMES = ("__operators__", "__version__")
+MAX_NESTING = 8
+# What makes a name less likely to be the one a person means, or should use.
+DEMERITS = (
+    (re.compile(r"\.compat\.v2\b"), 60),
+    (re.compile(r"\.compat\.v1\b|^tf\.contrib\b"), 30),
+    (re.compile(r"\.raw_ops\.|\.experimental\.numpy\.|\.keras\.backend\.|\.__operators__\.|\.legacy\."), 20),
+    (re.compile(r"\.experimental[._]|\.keras\.(ops|random|tree)\."), 10),
+    (re.compile(r"^tf(\.compat\.v\d)?\.(losses|metrics|optimizers|initializers)\b"), 4),
+    (re.compile(r"\.keras\."), 2),
+)
+DEPRECATED, MEMBER, INHERITED = 8, 6, 8
+
+
+class PublicName(NamedTuple):
+    name: str
+    kind: str
+    thing: Thing | None  # None for what is generated or compiled, such as a protobuf class.
+    preference: int
+    path: str | None = None  # Where such a thing comes from.
+    deprecation: str | None = None  # Empty when deprecated with no advice.
+
+
+def public_names(program: Program) -> list[PublicName]:
+    walk = _Walk(program)
+    names = walk.module("tf", "tensorflow") if "tensorflow" in program.modules else walk.exports()
+    return list({name.name: name for name in names}.values())
+
+
+class _Walk:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self._members: dict[int, list[PublicName]] = {}
+
+    def module(self, prefix: str, module: str) -> Iterator[PublicName]:
+        program = self.program
+        file = program.modules[module]
+        yield PublicName(prefix, "module", Thing(file.first_id), _demerits(prefix + "."))
+        for attribute in sorted(self._attributes(file)):
+            name, value = f"{prefix}.{attribute}", program.attribute(module, attribute)
+            if isinstance(value, Thing):
+                yield from self._thing(name, value)
+            elif value is None:
+                yield from self._opaque(name, file, attribute)
+            elif value in program.modules and name.count(".") < MAX_NESTING and not REPEATED_COMPAT.search(name):
+                if API_MODULE.search(value) or (CONTRIB_MODULE.match(value) and name.startswith("tf.contrib")):
+                    yield from self.module(name, value)
+
+    def exports(self) -> Iterator[PublicName]:
+        """A source tree has no generated API modules, only the decorators from which they are made."""
+        for symbol_id, definition in self.program.definitions.items():
+            for export in definition.exports:
+                yield from self._thing(f"tf.{export}", Thing(symbol_id))
+            for export in definition.v1_exports:
+                yield from self._thing(f"tf.compat.v1.{export}", Thing(symbol_id))
+
+    def _attributes(self, file: File) -> set[str]:
+        names = {*self.program.patches.get(file.module, ()), *self._bound_names(file, set())}
+        statements = self.program.bindings[file.first_id].get("", ())
+        if any(called_name(statement.value) == "remove_undocumented" for statement in statements):
+            documented = set(re.findall(r"@@(\w+)", file.facts.definitions[0].doc or ""))
+            names &= documented.union(*file.facts.listed_names.values())
+        return {name for name in names if name.isidentifier() and (name[0] != "_" or name in UNDERSCORED_NAMES)}
+
+    def _bound_names(self, file: File, seen: set[str]) -> Iterator[str]:
+        seen.add(file.path)
+        yield from self.program.bindings[file.first_id]
+        for starred in self.program.starred_files(file.first_id):
+            if starred.path not in seen:
+                yield from starred.facts.listed_names.get("__all__") or self._bound_names(starred, seen)
+
+    def _opaque(self, name: str, file: File, attribute: str) -> Iterator[PublicName]:
+        for binding in self.program.bindings[file.first_id].get(attribute, ())[-1:]:
+            if isinstance(binding.value, Imported) and binding.value.module.startswith(("tensorflow.", "keras.")):
+                source = self.program.modules.get(self.program.imported(binding.value, file.first_id))
+                kind = "constant" if attribute.isupper() else "class" if attribute[0].isupper() else "function"
+                if source is None or source.module.endswith("_pb2") or API_MODULE.search(file.module):
+                    yield PublicName(name, kind, None, _demerits(name), source and source.path)
+
+    def _thing(self, name: str, thing: Thing) -> Iterator[PublicName]:
+        definition = self.program.definitions[thing.id]
+        kind = self.program.kind(thing) or "constant"
+        export = re.sub(r"^tf\.(compat\.v\d\.)?", "", name)
+        deprecation = definition.deprecation
+        if deprecation is None and export in definition.deprecated_exports:
+            deprecation = ""
+        members = self._class_members(thing.id) if definition.kind == "class" and not thing.kind else []
+        if deprecation is None:
+            deprecation = next((member.deprecation for member in members if member.name == "__init__"), None)
+        exports = definition.exports or definition.v1_exports
+        preference = _demerits(name) + (deprecation is not None) * DEPRECATED + (exports[:1] != (export,))
+        yield PublicName(name, "function" if kind == "method" else kind, thing, preference, None, deprecation)
+        for member, kind, thing, own_preference, _, own_deprecation in members:
+            yield PublicName(f"{name}.{member}", kind, thing, preference + own_preference, None, own_deprecation)
+
+    def _class_members(self, class_id: int) -> list[PublicName]:
+        if class_id not in self._members:
+            program, ancestry = self.program, self.program.ancestry(class_id)
+            owners = {name: c for c in reversed(ancestry) for name in [*program.bindings[c], *program.patches.get(c, ())]}
+            self._members[class_id] = members = []
+            for name, owner in sorted(owners.items()):
+                if name.isidentifier() and (name[0] != "_" or name.endswith("__")):
+                    thing = program.member([owner], name)
+                    if isinstance(thing, Thing) and (kind := program.kind(thing)) in CALLABLE_KINDS:
+                        preference = MEMBER + (owner != class_id) * INHERITED
+                        deprecation = program.definitions[thing.id].deprecation
+                        kind = "property" if kind == "property" else "method"
+                        members.append(PublicName(name, kind, thing, preference, None, deprecation))
+        return self._members[class_id]
+
+
+def _demerits(name: str) -> int:
+    return sum(demerit for pattern, demerit in DEMERITS if pattern.search(name))
+
+
+class Entry(NamedTuple):
+    """One thing that people can call, with all its names, the preferred one first."""
+
+    id: int
+    names: list[PublicName]
+
+
+def group_entries(names: list[PublicName]) -> list[Entry]:
+    """A definition is one entry, unless a factory made several things from it."""
+    groups: dict[object, list[PublicName]] = defaultdict(list)
+    for name in sorted(names, key=lambda name: (name.preference, len(name.name), name.name)):
+        groups[(name.thing.id, name.thing.bound) if name.thing else (name.path, name.name.rpartition(".")[2])].append(name)
+    return [
+        Entry(thing.id if (thing := group[0].thing) and not thing.bound else -position, group)
+        for position, group in enumerate(groups.values(), 1)
+    ]
+
+
+def api_name_rows(program: Program, entries: list[Entry]) -> Iterator[ApiNameRow]:
+    for entry_id, names in entries:
+        thing = names[0].thing
+        symbol_id = thing and thing.id
+        path = program.file_of[thing.id].path if thing else names[0].path
+        line = thing and program.definitions[thing.id].line
+        for position, (name, kind, _, preference, _, deprecation) in enumerate(names):
+            notice = deprecation is not None, deprecation or None
+            tail = name.rpartition(".")[2].lower()
+            yield ApiNameRow(name, kind, symbol_id, path, line, *notice, not position, entry_id, preference, tail)

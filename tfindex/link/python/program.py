@@ -1,0 +1,248 @@
+"""All Python files as one program, in which a name can be followed to its definition."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tfindex.extract.python.facts import (
+    MODULE,
+    Applied,
+    Binding,
+    Defined,
+    Definition,
+    Expression,
+    Imported,
+    PythonFacts,
+    Reference,
+    Text,
+)
+from tfindex.extract.python.syntax import called_name
+from tfindex.store.rows import FIRST_PYTHON_ID
+
+CALLABLE_KINDS = ("function", "method", "property")
+MAX_DEPTH = 60
+
+
+class File(NamedTuple):
+    path: str
+    module: str
+    first_id: int  # The symbol id of the module; its definitions follow.
+    facts: PythonFacts
+
+
+class Thing(NamedTuple):
+    """What a name means, unless it is a module, which is just its dotted name."""
+
+    id: int
+    bound: tuple[int, ...] = ()  # For what a factory made: the functions that the factory was given.
+    instance_of: int | None = None
+    kind: str | None = None  # Where it differs from the definition's.
+
+
+Value = Thing | str | None
+
+
+def module_name(path: str) -> str:
+    return canonical(path[: -len(".py")].removesuffix("/__init__").replace("/", "."))
+
+
+def canonical(module: str) -> str:
+    """TensorFlow 1.15 forwards `tensorflow.x` to `tensorflow_core.x`."""
+    return module.replace("tensorflow_core", "tensorflow", 1) if module.startswith("tensorflow_core") else module
+
+
+class Program:
+    def __init__(self, facts: dict[str, PythonFacts], legacy_keras: bool) -> None:
+        self.files: list[File] = []
+        self.definitions: dict[int, Definition] = {}
+        self.file_of: dict[int, File] = {}
+        self.bindings: dict[int, dict[str, list[Binding]]] = defaultdict(dict)  # By scope and name.
+        self.patches: dict[int | str, dict[str, Value]] = defaultdict(dict)  # By class or module.
+        for path, found in facts.items():
+            self._add(File(path, module_name(path), FIRST_PYTHON_ID + len(self.definitions), found))
+        self.modules = {file.module: file for file in self.files}
+        self.packages = {name.rsplit(".", up)[0] for name in self.modules for up in range(name.count(".") + 1)}
+        self.legacy_keras = legacy_keras
+        self._known: dict[tuple[int, str], Value] = {}
+        self._pending: set[tuple[int, str, int]] = set()
+        self._ancestries: dict[int, list[int]] = {}
+
+    def _add(self, file: File) -> None:
+        self.files.append(file)
+        for symbol_id, definition in enumerate(file.facts.definitions, file.first_id):
+            self.definitions[symbol_id] = definition
+            self.file_of[symbol_id] = file
+        for binding in file.facts.bindings:
+            self.bindings[file.first_id + binding.scope].setdefault(binding.name, []).append(binding)
+
+    def parent(self, symbol_id: int) -> int:
+        return self.file_of[symbol_id].first_id + self.definitions[symbol_id].parent
+
+    def kind(self, value: Value) -> str | None:
+        if isinstance(value, Thing):
+            return value.kind or self.definitions[value.id].kind
+        return value and "module"
+
+    def patch(self, owner: int | str, name: str, value: Value) -> None:
+        self.patches[owner][name] = value
+        self._known.clear()
+
+    def resolve(self, dotted: str, scope: int, before: int | None = None) -> Value:
+        head, *attributes = dotted.split(".")
+        value, file = self.lookup(scope, head, before), self.file_of[scope]
+        while value is None and scope != file.first_id:
+            scope = self.parent(scope)
+            if self.definitions[scope].kind != "class":
+                value = self.lookup(scope, head)
+        if value == "sys" and attributes == ["modules"]:  # sys.modules[__name__]
+            return file.module
+        for name in attributes:
+            value = value and self.attribute(value, name)
+        return value
+
+    def attribute(self, owner: Thing | str, name: str) -> Value:
+        if isinstance(owner, Thing):
+            class_id = owner.instance_of or owner.id
+            return self.member(self.ancestry(class_id), name) if self.definitions[class_id].kind == "class" else None
+        if owner in self.patches and name in self.patches[owner]:
+            return self.patches[owner][name]
+        file, submodule = self.modules.get(owner), f"{owner}.{name}"
+        return (file and self.lookup(file.first_id, name)) or (submodule if submodule in self.packages else None)
+
+    def member(self, classes: list[int], name: str) -> Value:
+        for class_id in classes:
+            if class_id in self.patches and name in self.patches[class_id]:
+                return self.patches[class_id][name]
+            if name in self.bindings[class_id]:
+                return self.lookup(class_id, name)
+        return None
+
+    def lookup(self, scope: int, name: str, before: int | None = None) -> Value:
+        """What `name` means in this very scope: at its end, or just before a line."""
+        bindings = self.bindings[scope].get(name, ())
+        if before is not None and bindings and bindings[-1].line >= before:
+            earlier = [binding for binding in bindings if binding.line < before]
+            return self._last(scope, name, earlier) or self._starred(scope, name)
+        if (scope, name) in self._known:
+            return self._known[scope, name]
+        value = (self._last(scope, name, bindings) if bindings else None) or self._starred(scope, name)
+        if value is not None or not self._pending:  # Inside a cycle, None only means "not this way".
+            self._known[scope, name] = value
+        return value
+
+    def _last(self, scope: int, name: str, bindings: list[Binding]) -> Value:
+        start = max((position for position, binding in enumerate(bindings) if not binding.fallback), default=0)
+        constant = None
+        for binding in bindings[start:]:
+            key = scope, name, binding.line
+            if key in self._pending or len(self._pending) > MAX_DEPTH:
+                continue
+            self._pending.add(key)
+            value = self.evaluate(binding.value, scope, binding.line)
+            self._pending.remove(key)
+            own = None if binding.constant is None else self.file_of[scope].first_id + binding.constant
+            if isinstance(value, Thing) and value.instance_of and own:
+                return value._replace(id=own, kind=None)
+            if value:
+                return value
+            if own and not constant:
+                constant = Thing(own, kind="class" if called_name(binding.value) == "namedtuple" else None)
+        return constant
+
+    def _starred(self, scope: int, name: str) -> Value:
+        if "*" not in self.bindings[scope] or (key := (scope, name, 0)) in self._pending:
+            return None
+        self._pending.add(key)
+        try:
+            for file in self.starred_files(scope):
+                listed = file.facts.listed_names.get("__all__")
+                is_exported = name in listed if listed else not name.startswith("_")
+                if is_exported and (value := self.lookup(file.first_id, name)):
+                    return value
+            return None
+        finally:
+            self._pending.remove(key)
+
+    def starred_files(self, scope: int) -> Iterator[File]:
+        for binding in reversed(self.bindings[scope].get("*", ())):
+            if isinstance(binding.value, Imported) and (file := self.modules.get(self.imported(binding.value, scope))):
+                yield file
+
+    def imported(self, statement: Imported, scope: int) -> str:
+        name = statement.module.lstrip(".")
+        if levels := len(statement.module) - len(name):
+            package = self.file_of[scope].path.split("/")[:-levels]
+            name = ".".join([*package, name] if name else package)
+        return canonical(name)
+
+    def evaluate(self, expression: Expression, scope: int, line: int) -> Value:
+        match expression:
+            case Defined(position):
+                return Thing(self.file_of[scope].first_id + position)
+            case Reference(dotted):
+                return self.resolve(dotted, scope, line)
+            case Imported(_, attribute):
+                module = self.imported(expression, scope)
+                if attribute is None:
+                    return module
+                if module == self.file_of[scope].module and f"{module}.{attribute}" in self.packages:
+                    return f"{module}.{attribute}"
+                return self.attribute(module, attribute)
+            case Applied():
+                return self._applied(expression, scope, line)
+        return None
+
+    def _applied(self, call: Applied, scope: int, line: int) -> Value:
+        name = called_name(call)
+        if name.endswith("LazyLoader"):
+            return self._lazy_module(call, name)
+        callee = self.evaluate(call.function, scope, line) if name else None
+        values = (self.evaluate(argument, scope, line) for argument in [*call.arguments, *dict(call.keywords).values()])
+        given = [value for value in values if isinstance(value, Thing) and self.kind(value) != "constant"]
+        if isinstance(callee, Thing):
+            definition = self.definitions[callee.id]
+            if definition.kind == "class":
+                return Thing(callee.id, instance_of=callee.id, kind="constant")
+            made = None if definition.copies_metadata else self.evaluate(definition.returns, callee.id, 1 << 30)
+            if isinstance(made, Thing) and self.parent(made.id) == callee.id:
+                return made._replace(bound=tuple(thing.id for thing in given))
+        if not given or (self.kind(given[0]) == "class" and name and "deprecat" not in name):
+            return None
+        return given[0]._replace(kind="property") if name == "property" else given[0]
+
+    def _lazy_module(self, call: Applied, loader: str) -> str | None:
+        texts = [argument.value for argument in call.arguments if isinstance(argument, Text)]
+        if "Keras" not in loader:
+            return canonical(texts[1]) if len(texts) > 1 else None
+        keywords = {name: value.value for name, value in call.keywords if isinstance(value, Text)}
+        api = "api._v1.keras" if keywords.get("mode") == "v1" else "api._v2.keras"
+        choices = [f"tf_keras.{api}"] if self.legacy_keras else ["keras._tf_keras.keras", f"keras.{api}"]
+        package = next((choice for choice in choices if choice in self.modules), "")
+        module = ".".join(filter(None, [package, keywords.get("submodule")]))
+        return module if package and module in self.modules else None
+
+    def ancestry(self, class_id: int) -> list[int]:
+        """The class and its bases in the order in which Python searches them."""
+        if class_id not in self._ancestries:
+            self._ancestries[class_id] = [class_id]  # Ends a cycle.
+            lines = [self.ancestry(base) for base in self._bases(class_id)]
+            # Keeping the last mention of each class gives C3's order for all but contrived hierarchies.
+            backwards = dict.fromkeys(ancestor for line in reversed(lines) for ancestor in reversed(line))
+            self._ancestries[class_id] = [class_id, *reversed(backwards)]
+        return self._ancestries[class_id]
+
+    def _bases(self, class_id: int) -> Iterator[int]:
+        definition = self.definitions[class_id]
+        for base in definition.bases:
+            with_metaclass = isinstance(base, Applied) and called_name(base) == "with_metaclass"
+            for expression in base.arguments[1:] if with_metaclass and isinstance(base, Applied) else [base]:
+                value = self.evaluate(expression, self.parent(class_id), definition.line)
+                if isinstance(value, Thing) and not value.kind and self.kind(value) == "class":
+                    yield value.id
+
+    def module_statements(self) -> Iterator[tuple[File, Binding]]:
+        """The module-level statements that change another object: `a.b = c`, setattr, bare calls."""
+        for file in self.files:
+            for binding in file.facts.bindings:
+                if binding.scope == MODULE and ("." in binding.name or not binding.name):
+                    yield file, binding

@@ -1,0 +1,23 @@
+"""Follows each old public name to the name that this installation has for it."""
+
+import csv
+from collections.abc import Iterator
+from importlib.resources import files
+
+from tfindex.link.python.program import Program
+from tfindex.store.rows import RenameRow
+
+MAX_CHAIN = 5
+
+
+def rename_rows(program: Program, public: set[str]) -> Iterator[RenameRow]:
+    # No wheel holds the table of the 0.x renames, and it will not change again.
+    table = dict(csv.reader(files(__package__).joinpath("renames_0x.csv").read_text("utf-8").splitlines()[1:]))
+    for file in sorted(program.files, key=lambda file: file.path, reverse=True):  # The manual table wins.
+        if "/tools/compatibility/" in file.path:
+            table |= file.facts.renames
+    for old, new in sorted(table.items()):
+        for _ in range(MAX_CHAIN):
+            new = new if new in public else table.get(new, new)
+        if new != old:
+            yield RenameRow(old, new, new in public, old.rpartition(".")[2].lower())

@@ -1,0 +1,21 @@
+"""Makes an empty index by running the migrations."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import URL, NullPool, create_engine
+
+from tfindex.store.schema import comments
+
+
+def create_empty_index(path: Path) -> None:
+    config = Config()
+    config.set_main_option("script_location", str(files("tfindex.migrations")).replace("%", "%%"))
+    engine = create_engine(URL.create("sqlite", database=str(path)), poolclass=NullPool)
+    with engine.begin() as connection:
+        connection.exec_driver_sql("PRAGMA synchronous = OFF")
+        config.attributes["connection"] = connection
+        command.upgrade(config, "head")
+        connection.exec_driver_sql("INSERT INTO _columns VALUES (?, ?, ?)", comments())

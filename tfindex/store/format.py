@@ -1,0 +1,50 @@
+"""What marks a file as an index, and how to open one for reading. Shared with the read path."""
+
+import os
+import sqlite3
+
+from tfindex.errors import TfindexError
+
+APPLICATION_ID = int.from_bytes(b"tfix")  # Stands at byte 68 of the file.
+REVISION = "0001"  # The head of migrations/.
+WORD_BYTES = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256)).lower()
+
+
+class DamagedIndexError(TfindexError):
+    def __init__(self, path: str, cause: object) -> None:
+        super().__init__(f'The index {path} is damaged ({cause}). Run `tfindex build --db "{path}"` to replace it.')
+
+
+def words_of(text: bytes) -> list[bytes]:
+    """The lower-case ASCII words by which `grep` rules files out."""
+    return text.translate(WORD_BYTES).split()
+
+
+def read_only_uri(path: str) -> str:
+    escaped = path.replace("%", "%25").replace("?", "%3F").replace("#", "%23").replace(os.sep, "/")
+    return f"file://{'' if escaped.startswith('/') else '/'}{escaped}?mode=ro"
+
+
+def open_read_only(path: str) -> sqlite3.Connection:
+    try:
+        with open(path, "rb") as file:
+            header = file.read(72)
+    except FileNotFoundError:
+        raise TfindexError(f'There is no index at {path}. Run `tfindex build --db "{path}"` to make it.') from None
+    except OSError as error:
+        raise TfindexError(f"Cannot read {path}: {error.strerror}. --db takes an index file.") from None
+    if not header.startswith(b"SQLite format 3") or int.from_bytes(header[68:]) != APPLICATION_ID:
+        raise TfindexError(f"{path} is not a tfindex index, and was left as it is. Give --db another path.")
+    connection = sqlite3.connect(read_only_uri(path), uri=True, check_same_thread=False)
+    try:
+        revision = connection.execute("SELECT max(version_num) FROM alembic_version").fetchone()[0]
+    except sqlite3.DatabaseError as error:
+        connection.close()
+        raise DamagedIndexError(path, error) from None
+    if revision != REVISION:
+        connection.close()
+        raise TfindexError(
+            f"{path} was written by a newer tfindex (format {revision}; this one reads {REVISION}). "
+            "Upgrade tfindex, or build another index with --db."
+        )
+    return connection

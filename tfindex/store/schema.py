@@ -1,0 +1,296 @@
+"""The relations of an index. docs/schema.md and `tfindex sql --schema` are made from these comments.
+
+Names that begin with `_` are internal. A change here needs a migration in migrations/versions.
+"""
+
+from typing import Any, NamedTuple
+
+from sqlalchemy import Column, Float, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text
+
+metadata = MetaData()
+
+
+def _text(name: str, comment: str, refers: str | None = None, key: bool = False) -> Column[Any]:
+    return Column(name, Text, *([ForeignKey(refers)] if refers else []), comment=comment, primary_key=key)
+
+
+def _integer(name: str, comment: str, refers: str | None = None, key: bool = False) -> Column[Any]:
+    return Column(name, Integer, *([ForeignKey(refers)] if refers else []), comment=comment, primary_key=key)
+
+
+def _place(what: str) -> list[Column[Any]]:
+    return [_text("path", f"The file of {what}.", "files.path"), _integer("line", "Its line, counted from 1.")]
+
+
+def _op() -> Column[Any]:
+    return _text("op", "The op's name.", "ops.name")
+
+
+def _in_runtime() -> Column[Any]:
+    return _integer("in_runtime", "1 if the installation has it, 0 if only the sources do, NULL if it was not asked.")
+
+
+def _table(name: str, comment: str, *columns: Column[Any], indexes: tuple[str, ...] = ()) -> Table:
+    lookups = [Index(f"_by_{name}_{keys.split()[0]}".replace("__", "_"), *keys.split()) for keys in indexes]
+    return Table(name, metadata, *columns, *lookups, comment=comment)
+
+
+_table(
+    "meta",
+    "What was indexed.",
+    _text("key", "`tensorflow_version`, `keras_version`, `source_version`, `tfindex_version`, `built_at`...", key=True),
+    _text("value", "NULL if unknown."),
+)
+_table(
+    "files",
+    "Every indexed file.",
+    _text("path", "Relative to its root, with forward slashes.", key=True),
+    _text("full_path", "Where the file was at build time."),
+    _text("language", "`python` or `cpp`."),
+    _text("origin", "`wheel`, `source` or `extra`."),
+    _text("problem", "Why the file is indexed in part or not at all; else NULL."),
+    _integer("_size", "With `_modified_ns`, tells that an answer is stale."),
+    _integer("_modified_ns", "The file's modification time."),
+    _text("_stem", "The file's name in lower case, up to its first dot."),
+    indexes=("_stem",),
+)
+_table(
+    "symbols",
+    "Every definition in either language. Ids change from one build to the next.",
+    _integer("id", "Referred to by the other relations.", key=True),
+    _text("language", "`python` or `cpp`."),
+    _text(
+        "kind",
+        "`module`, `class`, `function`, `method`, `property`, `constant`; in C++ also `namespace`, "
+        "`struct`, `enum`, `alias`, `macro`, `shape_function`.",
+    ),
+    _text("name", "The last part of the name."),
+    _text("qualified_name", "With its module or namespace, and its class."),
+    _text("signature", "With parameters and defaults. A Python class has that of its constructor."),
+    *_place("the definition"),
+    _integer("end_line", "Its last line."),
+    _text("bases", "A class's base classes as written, separated by `; `."),
+    _text("_folded", "The name in lower case."),
+    indexes=("name", "_folded"),
+)
+_table(
+    "docstrings",
+    "Python docstrings and C++ doc comments.",
+    _integer("symbol_id", "The documented symbol.", "symbols.id", key=True),
+    _text("summary", "The first paragraph, on one line."),
+    _text("text", "All of it."),
+)
+_table(
+    "api_names",
+    "Every public name, aliases and inherited members included.",
+    _text("name", "`tf.linalg.matmul`, `tf.keras.layers.Dense.call`."),
+    _text("kind", "`module`, `class`, `function`, `method`, `property` or `constant`."),
+    _integer("symbol_id", "Its definition; NULL if that is generated or compiled.", "symbols.id"),
+    *_place("the definition"),
+    _integer("deprecated", "1 if this name or its definition is deprecated, else 0."),
+    _text("deprecation", "The advice in the deprecation notice."),
+    _integer("canonical", "1 for the preferred name among aliases, else 0."),
+    _integer("_entry", "Shared by the names that mean the same thing."),
+    _integer("_preference", "Lower for the names that people should use."),
+    _text("_tail", "The last part of the name, in lower case."),
+    indexes=("name", "_tail _preference", "_entry"),
+)
+_table(
+    "ops",
+    "Every op that the installation or the sources know.",
+    _text("name", "`MatMul`.", key=True),
+    _text("summary", "One line."),
+    _text("category", "`math`, `array`, `linalg`, `nn`, `io`...: from the file that declares it."),
+    _in_runtime(),
+    *_place("its `REGISTER_OP`"),
+    _text("description", "The rest of its documentation."),
+    _text("deprecation", "Why it is deprecated; NULL if it is not."),
+    _integer("stateful", "1 or 0."),
+    _text("shape_function", "The name of its shape function, or `lambda`."),
+    _integer("shape_function_id", "That function.", "symbols.id"),
+    _text("_folded", "The name in lower case."),
+    indexes=("_folded",),
+)
+_table(
+    "op_args",
+    "The inputs and outputs of ops.",
+    _op(),
+    _text("name", "The argument's name."),
+    _text("type", "A dtype or the attr that gives it: `int32`, `T`, `N * T`, `Ref(T)`."),
+    _text("description", "From api_def, else from the wrapper."),
+    _text("direction", "`input` or `output`."),
+    _integer("position", "Within its direction, counted from 0."),
+    indexes=("op",),
+)
+_table(
+    "op_attrs",
+    "The attrs of ops.",
+    _op(),
+    _text("name", "The attr's name."),
+    _text("type", "`type`, `int`, `list(int)`, `string`..."),
+    _text("description", "From api_def, else from the wrapper."),
+    _text("default_value", "In Python's spelling; NULL if the attr is required."),
+    _text("allowed", "A JSON array of the allowed dtypes or strings; NULL if any is allowed."),
+    _integer("position", "Counted from 0."),
+    indexes=("op",),
+)
+_table(
+    "wrappers",
+    "The generated Python function of each op.",
+    _op(),
+    _integer("symbol_id", "The function in a `gen_*_ops.py`.", "symbols.id"),
+    indexes=("op", "symbol_id"),
+)
+_table(
+    "kernels",
+    "Every kernel registration, after macro expansion.",
+    _integer("id", "Referred to by `kernel_types`.", key=True),
+    _op(),
+    _text("device", "`CPU`, `GPU`, `DEFAULT` (any device but XLA's), `XLA_CPU_JIT`, `XLA_GPU_JIT`, `TPU`..."),
+    _text("label", "Only a node with this `_kernel` attr gets the kernel. NULL for most."),
+    _integer("priority", "Of two kernels that match a node, the higher wins."),
+    _text("class_name", "With its template arguments."),
+    _in_runtime(),
+    _text("guard", "The `#if` conditions around the registration."),
+    *_place("the outermost macro call that registers it"),
+    _text("method_path", "The file of its `Compute`, `ComputeAsync` or `Compile`.", "files.path"),
+    _integer("method_line", "That method's line."),
+    _integer("class_id", "The class.", "symbols.id"),
+    _integer("method_id", "That method.", "symbols.id"),
+    _integer("logic_id", "Where that method is generic, the one with the op's own logic.", "symbols.id"),
+    _integer("functor_id", "The functor that it runs.", "symbols.id"),
+    _text("cuda_path", "The CUDA file of that functor.", "files.path"),
+    _integer("cuda_line", "The line in it."),
+    _text("host_memory", "The arguments that stay in host memory, separated by commas."),
+    _text("_constraints", "`T=float32,int32;is_max_k:True`: `=` for dtypes, `:` for other attrs."),
+    _text("_runtime_class", "The class that TensorFlow itself names for a node that fits this kernel."),
+    _integer("_expected", "1 if it is in the user's own folders or under `#if`s that the Linux wheel takes."),
+    indexes=("op", "class_id", "method_id"),
+)
+_table(
+    "kernel_types",
+    "The dtypes that each kernel accepts. A kernel with no row for an attr accepts any dtype there.",
+    _integer("kernel_id", "The kernel.", "kernels.id"),
+    _text("attr", "`T`, `Tidx`..."),
+    _text("dtype", "By its Python name: `float32`."),
+    indexes=("kernel_id",),
+)
+_table(
+    "gradients",
+    "Gradient registrations. An op with no row has no gradient.",
+    _op(),
+    _text("language", "`python` or `cpp`."),
+    _text("function", "NULL if the op is declared not differentiable."),
+    *_place("the function, or of the declaration"),
+    _integer("symbol_id", "The function.", "symbols.id"),
+    indexes=("op", "symbol_id"),
+)
+_table(
+    "calls",
+    "The calls that can be resolved without running the code, within each language.",
+    _integer("caller_id", "The function that calls.", "symbols.id"),
+    _integer("callee_id", "The function or class that is called, or passed on to be called.", "symbols.id"),
+    _integer("line", "In the caller's file."),
+    indexes=("callee_id", "caller_id"),
+)
+_table(
+    "renames",
+    "Old public names, with chains of renames followed to their end.",
+    _text("old", "`tf.mul`.", key=True),
+    _text("new", "`tf.multiply`. A name in `tfa.` is in TensorFlow Addons."),
+    _integer("available", "1 if this installation has the new name, else 0."),
+    _text("_tail", "The last part of the old name, in lower case."),
+    indexes=("_tail",),
+)
+_table(
+    "checks",
+    "The places that make an error: `OP_REQUIRES`, `errors::*`, `CHECK`, `raise` and their kin.",
+    _integer("id", "Referred to by `op_checks`.", key=True),
+    _integer("symbol_id", "The enclosing function or macro.", "symbols.id"),
+    _text("condition", "What must hold; for `OP_REQUIRES_OK`, the call that must succeed."),
+    _text("message", "With `{expression}` for what is filled in. NULL if it only passes an error on."),
+    *_place("the check"),
+    _integer("end_line", "Its last line."),
+    _text("error", "`InvalidArgument`, `ValueError`..."),
+    _text("_template", "The message as a JSON array: text and expressions in turn."),
+    indexes=("symbol_id",),
+)
+_table(
+    "op_checks",
+    "The checks that running an op can reach.",
+    _op(),
+    _integer("check_id", "The check.", "checks.id"),
+    _text("stage", "`kernel` (CPU or DEFAULT), `gpu` or `xla` (only those kernels), `shape` or `python`."),
+    _integer("distance", "How many calls lie between the kernel or shape function and the check."),
+    indexes=("op", "check_id"),
+)
+_table(
+    "_entry_ops",
+    "The ops that each public thing, and each gradient function, may run.",
+    _integer("entry", "As in `api_names`. A plain definition's entry is its symbol id."),
+    _op(),
+    _integer("rank", "1 for the op that does the work."),
+    _integer("inferred", "1 if the path ends at an operator or passes a method of an unknown object."),
+    Column("fit", Float, comment="Lower for the entries that best stand for the op."),
+    _text("via", "The symbol ids on the call path, separated by commas."),
+    indexes=("entry rank", "op fit"),
+)
+_table(
+    "_topics",
+    "What `search` can find. The id is the rowid in `_topic_words`.",
+    _integer("id", "The topic.", key=True),
+    _text("name", "A canonical public name, an op or a C++ name."),
+    _text("kind", "`op`, or a symbol's kind."),
+    _integer("symbol_id", "NULL for an op."),
+    _integer("preference", "As in `api_names`."),
+)
+_table(
+    "_file_words",
+    "The words of each file, so that `grep` reads only the files that can match.",
+    _text("path", "The file."),
+    Column("words", LargeBinary, comment="Distinct, in lower case, with a space before and after each."),
+)
+_table(
+    "_blobs",
+    "Binary facts from the probe.",
+    _text("key", "`descriptors`: the protobuf schemas of models.", key=True),
+    Column("data", LargeBinary, comment="A serialised FileDescriptorSet."),
+)
+_table(
+    "_columns",
+    "These comments, for `sql --schema`, which does not import SQLAlchemy.",
+    _text("relation", "A table or view."),
+    _text("name", "NULL for the comment on the relation itself."),
+    _text("comment", "The comment."),
+)
+
+
+class View(NamedTuple):
+    comment: str
+    columns: dict[str, str]
+
+
+# SQLAlchemy has no form for these. The migrations hold their SQL.
+VIEWS = {
+    "api_ops": View(
+        "The ops that each public name may run.",
+        {
+            "name": "The public name.",
+            "op": "The op's name.",
+            "rank": "1 is the op that does the work.",
+            "inferred": "1 if it is implied by an operator such as `*`, or by a method of an unknown object.",
+        },
+    )
+}
+FULL_TEXT_TABLES = ("_topic_words", "_check_words")
+
+
+def comments() -> list[tuple[str, str | None, str | None]]:
+    """The rows of `_columns`: every public relation, each followed by its public columns."""
+    described = {name: View(t.comment or "", {c.name: c.comment or "" for c in t.columns}) for name, t in metadata.tables.items()}
+    return [
+        (relation, name, comment)
+        for relation, (about, columns) in (described | VIEWS).items()
+        for name, comment in [(None, about), *columns.items()]
+        if not relation.startswith("_") and not (name or "").startswith("_")
+    ]

@@ -58,21 +58,24 @@ def _read(file: SourceFile) -> list[tuple[Stage, object]]:
         problem = f"cannot be read: {error.strerror}"
     except Exception as error:  # One bad file never stops a build.
         problem = f"could not be parsed: {error!r}"
-    return [(Stage.NOTE, Note(not file.only_if_registering, problem))]
+    return [(Stage.NOTE, Note(not file.optional, problem))]
 
 
 def _extract(file: SourceFile, data: bytes) -> Iterator[tuple[Stage, object]]:
     if file.language == "api_def":
         yield from [(Stage.FACTS, read_api_def(data)), (Stage.NOTE, Note())]
         return
-    if file.only_if_registering and not REGISTRATION.search(data):
+    if file.optional and not REGISTRATION.search(data):
         yield Stage.NOTE, Note(indexed=False)
         return
     yield Stage.WORDS, b" ".join([b"", *dict.fromkeys(words_of(data)), b""])
     if file.language == "python":
         module = extract_python(data)
         has_wrappers = any(definition.op for definition in module.definitions)
-        yield from [(Stage.FACTS, module), (Stage.NOTE, Note(problem=module.problem, has_wrappers=has_wrappers))]
+        yield from [
+            (Stage.FACTS, module),
+            (Stage.NOTE, Note(problem=module.problem, has_wrappers=has_wrappers)),
+        ]
         return
     facts, directives = extract_cpp(data, file.path)
     note = Note(
@@ -100,7 +103,9 @@ class _Expansion:
     def _preprocessor(self, path: str) -> Preprocessor:
         headers = self.includes.direct[path]
         directives = self.shelf.get(Stage.DIRECTIVES, path) or []
-        return Preprocessor(path, directives, lambda name: self.exported[headers[name]] if name in headers else {})
+        return Preprocessor(
+            path, directives, lambda name: self.exported[headers[name]] if name in headers else {}
+        )
 
 
 _expansion = cache(_Expansion)
@@ -108,7 +113,10 @@ _expansion = cache(_Expansion)
 
 def expand_files(shelf: Path, stamps: list[tuple[str, str]]) -> list[Item]:
     expansion = _expansion(shelf)
-    return [item(Stage.REGISTRATIONS, path, stamp, expansion.preprocessor(path).registrations()) for path, stamp in stamps]
+    return [
+        item(Stage.REGISTRATIONS, path, stamp, expansion.preprocessor(path).registrations())
+        for path, stamp in stamps
+    ]
 
 
 def link_python_half(shelf_path: Path, half: Path, paths: list[str], legacy_keras: bool) -> None:

@@ -63,7 +63,9 @@ class Stages:
         except ProbeError as error:
             self.runtime_problem = f"importing TensorFlow failed: {error}"
 
-    def _shelve(self, pool: Executor, title: str, job: Callable[[list[Task]], list[Item]], tasks: list[Task]) -> None:
+    def _shelve(
+        self, pool: Executor, title: str, job: Callable[[list[Task]], list[Item]], tasks: list[Task]
+    ) -> None:
         advance = self.progress.step(title, len(tasks))
         batches = (tasks[start : start + BATCH] for start in range(0, len(tasks), BATCH))
         sizes = {pool.submit(job, batch): len(batch) for batch in batches}
@@ -72,12 +74,27 @@ class Stages:
             advance(sizes.pop(future))
 
     def _read(self, pool: Executor) -> dict[SourceFile, Note]:
-        files, stamps = self.inputs.files, self.shelf.stamps(Stage.NOTE)
+        stamps = self.shelf.stamps(Stage.NOTE)
+        optional_headers = {
+            file.path: file for file in self.inputs.files if file.optional and file.path.endswith(".h")
+        }
+        files = [file for file in self.inputs.files if file.path not in optional_headers]
+        notes = self._notes(pool, "Reading files", files, stamps)
+        included = {name for file, note in notes.items() if file.optional for name in note.includes}
+        if headers := [
+            optional_headers[name]._replace(optional=False) for name in included & optional_headers.keys()
+        ]:
+            notes |= self._notes(pool, "Reading their headers", headers, stamps)
+        self.shelf.discard(FILE_STAGES, stamps.keys() - {file.path for file in [*files, *headers]})
+        return dict(sorted(notes.items()))
+
+    def _notes(
+        self, pool: Executor, title: str, files: list[SourceFile], stamps: dict[str, str]
+    ) -> dict[SourceFile, Note]:
         changed = [file for file in files if stamps.get(file.path) != stamp_of(file)]
-        unchanged = {file.path for file in files} - {file.path for file in changed}
-        self.shelf.discard(FILE_STAGES, stamps.keys() - unchanged)
-        self._shelve(pool, "Reading files", jobs.read_files, changed)
-        self.files_read = len(changed)
+        self.shelf.discard(FILE_STAGES, (file.path for file in changed if file.path in stamps))
+        self._shelve(pool, title, jobs.read_files, changed)
+        self.files_read += len(changed)
         return {file: note for file in files if (note := self.shelf.get(Stage.NOTE, file.path)).indexed}
 
     def _expand(self, pool: Executor, notes: dict[SourceFile, Note]) -> None:
@@ -87,9 +104,15 @@ class Stages:
         self.shelf.put([item(Stage.INCLUDES, "", "", includes)])
         stamps: dict[str, str] = {}
         for path in includes.order:
-            stamps[path] = digest(path, cpp[path].macro_digest, [stamps[h] for h in includes.direct[path].values()])
+            stamps[path] = digest(
+                path, cpp[path].macro_digest, [stamps[h] for h in includes.direct[path].values()]
+            )
         shelved = self.shelf.stamps(Stage.REGISTRATIONS)
-        stale = [(path, stamps[path]) for path in cpp if cpp[path].calls_macros and shelved.get(path) != stamps[path]]
+        stale = [
+            (path, stamps[path])
+            for path in cpp
+            if cpp[path].calls_macros and shelved.get(path) != stamps[path]
+        ]
         self._shelve(pool, "Expanding macros", partial(jobs.expand_files, self.shelf.path), stale)
 
     def _link(self, pool: Executor, notes: dict[SourceFile, Note]) -> Path:
@@ -104,10 +127,14 @@ class Stages:
         python = [file.path for file in notes if file.language == "python"]
         cpp = [file for file, note in notes.items() if file.language != "python" or note.has_wrappers]
         halves = [
-            pool.submit(jobs.link_python_half, self.shelf.path, python_half, python, self.inputs.legacy_keras),
+            pool.submit(
+                jobs.link_python_half, self.shelf.path, python_half, python, self.inputs.legacy_keras
+            ),
             pool.submit(jobs.link_cpp_half, self.shelf.path, cpp_half, cpp),
         ]
-        writer.write_rows(index, self._own_rows({f: note for f, note in notes.items() if f.language != "api_def"}))
+        writer.write_rows(
+            index, self._own_rows({f: note for f, note in notes.items() if f.language != "api_def"})
+        )
         for future in as_completed(halves):
             future.result()
             advance(1)

@@ -27,6 +27,7 @@ class Op:
     shape_function: str | None = None  # Its name, or `lambda`.
     doc: str | None = None  # From `.Doc(...)`.
     line: int | None = None
+    end_line: int | None = None
     guard: str | None = None
     live: bool = True  # False under an `#if` that the usual Linux wheel does not take.
 

@@ -15,7 +15,9 @@ DEFAULT_FOLDERS = (
 )
 OWN_HEADER_FOLDERS = ("tensorflow", "tsl", "xla")  # The rest of a wheel's include/ is third-party.
 API_DEFS = "core/api_def/base_api"
-LEFT_OUT_FILE = re.compile(r"(_test|_tests|_fuzz|_benchmark|_testlib|\.pb|\.pb_text(-impl)?|\.proto)(\.cu)?\.\w+$")
+LEFT_OUT_FILE = re.compile(
+    r"(_test|_tests|_fuzz|_benchmark|_testlib|\.pb|\.pb_text(-impl)?|\.proto)(\.cu)?\.\w+$"
+)
 LEFT_OUT_FOLDERS = frozenset({"__pycache__", "testdata", "node_modules", "site-packages"})
 # Of these packages, only the named part belongs to `tf.*`.
 PACKAGE_PARTS = {"tensorboard": re.compile(r"tensorboard/(summary/|plugins/\w+/summary_v2\.py)")}
@@ -28,7 +30,7 @@ class SourceFile(NamedTuple):
     origin: str  # wheel, source or extra.
     size: int
     modified_ns: int
-    only_if_registering: bool = False
+    optional: bool = False  # Indexed only if it registers something, or is a header of a file that does.
 
 
 def wheel_python(packages: dict[str, Path]) -> Iterator[SourceFile]:
@@ -49,8 +51,8 @@ def tree_cpp(package: Path, all_sources: bool) -> Iterator[SourceFile]:
     for file in _walk(package, "tensorflow", "source", _cpp_only):
         if all_sources or file.path.startswith(DEFAULT_FOLDERS):
             yield file
-        elif file.path.endswith(".cc"):
-            yield file._replace(only_if_registering=True)
+        else:
+            yield file._replace(optional=True)
     vendored = [folder.rstrip("/") for folder in DEFAULT_FOLDERS if folder.startswith("third_party/")]
     for name in ["third_party/xla"] if all_sources else vendored:
         yield from _walk(package.parent / name, name, "source", _cpp_only)

@@ -7,12 +7,18 @@ from tfindex.errors import TfindexError
 
 APPLICATION_ID = int.from_bytes(b"tfix")  # Stands at byte 68 of the file.
 REVISION = "0001"  # The head of migrations/.
+# The two halves of an index are linked at the same time, so each numbers its rows in its own range.
+FIRST_PYTHON_ID = 1
+FIRST_CPP_ID = 8_000_001
+OWN_KERNEL = 2  # In `kernels._expected`.
 WORD_BYTES = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256)).lower()
 
 
 class DamagedIndexError(TfindexError):
     def __init__(self, path: str, cause: object) -> None:
-        super().__init__(f'The index {path} is damaged ({cause}). Run `tfindex build --db "{path}"` to replace it.')
+        super().__init__(
+            f'The index {path} is damaged ({cause}). Run `tfindex build --db "{path}"` to replace it.'
+        )
 
 
 def words_of(text: bytes) -> list[bytes]:
@@ -30,7 +36,9 @@ def open_read_only(path: str) -> sqlite3.Connection:
         with open(path, "rb") as file:
             header = file.read(72)
     except FileNotFoundError:
-        raise TfindexError(f'There is no index at {path}. Run `tfindex build --db "{path}"` to make it.') from None
+        raise TfindexError(
+            f'There is no index at {path}. Run `tfindex build --db "{path}"` to make it.'
+        ) from None
     except OSError as error:
         raise TfindexError(f"Cannot read {path}: {error.strerror}. --db takes an index file.") from None
     if not header.startswith(b"SQLite format 3") or int.from_bytes(header[68:]) != APPLICATION_ID:

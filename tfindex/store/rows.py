@@ -3,10 +3,6 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-# The two halves of an index are linked at the same time, so each numbers its rows in its own range.
-FIRST_PYTHON_ID = 1
-FIRST_CPP_ID = 2_000_001
-
 
 class FileRow(NamedTuple):
     path: str
@@ -65,6 +61,7 @@ class OpRow(NamedTuple):
     stateful: bool
     shape_function: str | None
     shape_function_id: int | None
+    end_line: int | None
     folded: str
 
 
@@ -114,7 +111,7 @@ class KernelRow(NamedTuple):
     host_memory: str | None
     constraints: str
     runtime_class: str | None
-    expected: bool
+    expected: int
 
 
 class KernelTypeRow(NamedTuple):

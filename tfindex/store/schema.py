@@ -19,7 +19,10 @@ def _integer(name: str, comment: str, refers: str | None = None, key: bool = Fal
 
 
 def _place(what: str) -> list[Column[Any]]:
-    return [_text("path", f"The file of {what}.", "files.path"), _integer("line", "Its line, counted from 1.")]
+    return [
+        _text("path", f"The file of {what}.", "files.path"),
+        _integer("line", "Its line, counted from 1."),
+    ]
 
 
 def _op() -> Column[Any]:
@@ -27,7 +30,9 @@ def _op() -> Column[Any]:
 
 
 def _in_runtime() -> Column[Any]:
-    return _integer("in_runtime", "1 if the installation has it, 0 if only the sources do, NULL if it was not asked.")
+    return _integer(
+        "in_runtime", "1 if the installation has it, 0 if only the sources do, NULL if it was not asked."
+    )
 
 
 def _table(name: str, comment: str, *columns: Column[Any], indexes: tuple[str, ...] = ()) -> Table:
@@ -38,7 +43,11 @@ def _table(name: str, comment: str, *columns: Column[Any], indexes: tuple[str, .
 _table(
     "meta",
     "What was indexed.",
-    _text("key", "`tensorflow_version`, `keras_version`, `source_version`, `tfindex_version`, `built_at`...", key=True),
+    _text(
+        "key",
+        "`tensorflow_version`, `keras_version`, `source_version`, `tfindex_version`, `built_at`...",
+        key=True,
+    ),
     _text("value", "NULL if unknown."),
 )
 _table(
@@ -108,6 +117,7 @@ _table(
     _integer("stateful", "1 or 0."),
     _text("shape_function", "The name of its shape function, or `lambda`."),
     _integer("shape_function_id", "That function.", "symbols.id"),
+    _integer("_end_line", "The last line of its `REGISTER_OP`."),
     _text("_folded", "The name in lower case."),
     indexes=("_folded",),
 )
@@ -164,7 +174,7 @@ _table(
     _text("host_memory", "The arguments that stay in host memory, separated by commas."),
     _text("_constraints", "`T=float32,int32;is_max_k:True`: `=` for dtypes, `:` for other attrs."),
     _text("_runtime_class", "The class that TensorFlow itself names for a node that fits this kernel."),
-    _integer("_expected", "1 if it is in the user's own folders or under `#if`s that the Linux wheel takes."),
+    _integer("_expected", "2 in the user's own folders, 1 under `#if`s that the Linux wheel takes, else 0."),
     indexes=("op", "class_id", "method_id"),
 )
 _table(
@@ -287,7 +297,10 @@ FULL_TEXT_TABLES = ("_topic_words", "_check_words")
 
 def comments() -> list[tuple[str, str | None, str | None]]:
     """The rows of `_columns`: every public relation, each followed by its public columns."""
-    described = {name: View(t.comment or "", {c.name: c.comment or "" for c in t.columns}) for name, t in metadata.tables.items()}
+    described = {
+        name: View(t.comment or "", {c.name: c.comment or "" for c in t.columns})
+        for name, t in metadata.tables.items()
+    }
     return [
         (relation, name, comment)
         for relation, (about, columns) in (described | VIEWS).items()

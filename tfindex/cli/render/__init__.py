@@ -1,0 +1,1 @@
+"""Turns answers into text. Nothing here knows SQL."""

@@ -55,6 +55,7 @@ class MacroClass(NamedTuple):
     bases: tuple[str, ...]
     path: str
     line: int
+    end_line: int
     methods: tuple[tuple[str, int], ...]
 
 

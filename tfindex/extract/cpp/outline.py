@@ -28,8 +28,10 @@ ANNOTATION = re.compile(
     re.VERBOSE,
 )
 NULLABILITY = re.compile(rb"absl_(?:nullable|nonnull)\b|=\s*\{\s*\}(?=\s*[,)])")
-INSTANTIATION = re.compile(rb"template(?<!\w.{8})\s+(?:struct|class)\s[^;{]*;")
-STATEMENT_START = re.compile(rb"(?:[;{})]|public:|private:|protected:|\A)\s*+(?=(?:::)?(\w++)\s*+[(;])")
+INSTANTIATION = re.compile(rb"(?:extern\s+template|template)\s++(?!<)[^;{]*;")
+STATEMENT_START = re.compile(
+    rb"[;{}):](?:(?<!:)|(?<=public:)|(?<=private:)|(?<=protected:))\s*+(?=(?:::)?(\w++)\s*+[(;])"
+)
 MACRO_NAME = re.compile(rb"_*[A-Z][A-Z0-9]*_[A-Z0-9]+(?:_\w*)?|[A-Z][A-Z0-9]{3,}")
 CHAINED = re.compile(rb"\s*+(?:\.\s*\w+(?:<[^;(){}]*>)?|\w+)\s*(?=\()")
 BEGINS_BODY = re.compile(rb"\s*+(?:\{|:(?!:))")
@@ -139,13 +141,13 @@ def _blank_bodies(code: bytearray) -> None:
 
 def _macro_calls(code: bytes, own_macros: set[bytes]) -> list[Span]:
     calls: list[Span] = []
-    for match in STATEMENT_START.finditer(code):
-        name, start = match[1], match.start(1)
+    for match in STATEMENT_START.finditer(b";" + code):
+        name, start = match[1], match.start(1) - 1
         if (calls and start < calls[-1].end) or not (name in own_macros or MACRO_NAME.fullmatch(name)):
             continue
-        if code[match.start()] == ord(")") and not (calls and calls[-1].end == match.start() + 1):
+        if match[0].startswith(b")") and not (calls and calls[-1].end == match.start()):
             continue
-        end = _end_of_chain(code, start) or match.end(1)
+        end = _end_of_chain(code, start) or start + len(name)
         if not BEGINS_BODY.match(code, end):
             calls.append(Span(start, end))
     return calls

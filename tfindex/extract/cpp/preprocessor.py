@@ -68,7 +68,7 @@ class Preprocessor:
                 macros = self.macros if self._live() else self.dead_macros | self.macros
                 tokens = tokenize(call.text)
                 if _may_register(tokens, macros):
-                    site = Site(self.path, call.line, self._guard(), self._live())
+                    site = Site(call.line, self._guard(), self._live(), call.line + call.text.count("\n"))
                     read_registrations(self.expander.expand(tokens, macros), site, found)
         except ExpansionLimitError as limit:
             found.problem = f"{limit}; its later registrations are not indexed"

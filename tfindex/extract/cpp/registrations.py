@@ -24,10 +24,10 @@ CLOSERS = {"(": ")", "<": ">", "{": "}"}
 
 
 class Site(NamedTuple):
-    path: str
     line: int
     guard: str | None
     live: bool
+    end_line: int
 
 
 class _Step(NamedTuple):
@@ -105,10 +105,14 @@ def _string(tokens: list[str]) -> str:
 def _op(steps: list[_Step], site: Site) -> Iterator[Op]:
     if not steps:
         return
-    op = Op(_string(steps[0].arguments), line=site.line, guard=site.guard, live=site.live)
+    op = Op(
+        _string(steps[0].arguments), line=site.line, end_line=site.end_line, guard=site.guard, live=site.live
+    )
     for method, _, arguments in steps[1:]:
         if method == "SetShapeFn":
-            op.shape_function = "lambda" if "{" in arguments else spell(arguments).lstrip("&").partition("(")[0]
+            op.shape_function = (
+                "lambda" if "{" in arguments else spell(arguments).lstrip("&").partition("(")[0]
+            )
         elif method == "SetIsStateful":
             op.stateful = True
         elif method == "Deprecated":
@@ -143,7 +147,9 @@ def _kernel(tokens: list[str], device: str, site: Site) -> Iterator[Kernel]:
             constraints.append(Constraint(_string(attr), tuple(sorted(allowed)), is_type=False))
     class_name = spell(tokens[class_start:])
     op = _string(steps[0].arguments)
-    yield Kernel(op, device, tuple(sorted(constraints)), label, priority, tuple(host_memory), class_name, *site[1:])
+    yield Kernel(
+        op, device, tuple(sorted(constraints)), label, priority, tuple(host_memory), class_name, *site[:3]
+    )
 
 
 def _dtype(cpp_type: list[str]) -> tuple[str, ...]:
@@ -166,10 +172,16 @@ def _macro_class(tokens: list[str], position: int) -> Iterator[MacroClass]:
     opening = tokens.index("{", position)
     base_start = position + head.index(":") + 2
     base = [token for token in tokens[base_start:opening] if token not in ("public", "virtual")]
-    methods, depth = [], 0
-    for index in range(opening + 1, min(_closing(tokens, opening), len(tokens) - 1)):
+    methods, depth, last = [], 0, tokens[closing := min(_closing(tokens, opening), len(tokens) - 1)]
+    for index in range(opening + 1, closing):
         token = tokens[index]
         depth += (token in ("{", "(")) - (token in ("}", ")"))
-        if not depth and tokens[index + 1] == "(" and isinstance(token, Located) and token.path == keyword.path:
+        if (
+            not depth
+            and tokens[index + 1] == "("
+            and isinstance(token, Located)
+            and token.path == keyword.path
+        ):
             methods.append((str(token), token.line))
-    yield MacroClass(str(head[0]), (spell(base),), keyword.path, keyword.line, tuple(methods))
+    end_line = max(last.line if isinstance(last, Located) else 0, keyword.line)
+    yield MacroClass(str(head[0]), (spell(base),), keyword.path, keyword.line, end_line, tuple(methods))

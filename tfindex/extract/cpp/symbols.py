@@ -3,7 +3,7 @@
 import re
 
 import tree_sitter_cpp
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node, Parser, Range
 
 from tfindex.extract.cpp.facts import Symbol
 from tfindex.extract.cpp.text import Span, Text, split_template
@@ -14,6 +14,7 @@ CPP = Language(tree_sitter_cpp.language())
 CLASS_KINDS = {"class_specifier": "class", "struct_specifier": "struct", "union_specifier": "struct"}
 TRANSPARENT = frozenset({"linkage_specification", "declaration_list", "ERROR", "compound_statement"})
 INDIRECTIONS = frozenset({"pointer_declarator", "reference_declarator", "attributed_declarator"})
+FILLED = re.compile(rb"\S(?:\s{0,40}+\S++)*+\s?")
 PARAMETER_NAME = re.compile(r"(\w*)\s*$")
 
 
@@ -24,13 +25,18 @@ class SymbolReader:
         self.bodies: list[tuple[Span, int]] = []  # Each function's extent, and its place in `symbols`.
 
     def read(self, outline: bytes) -> None:
-        self._block(Parser(CPP).parse(outline).root_node, "", in_class=False)
+        # Most of an outline is blank, and tree-sitter takes as long over a space as over a letter.
+        ranges = [Range((0, 0), (0, 0), *filled.span()) for filled in FILLED.finditer(outline)]
+        if ranges:
+            self._block(Parser(CPP, included_ranges=ranges).parse(outline).root_node, "", in_class=False)
 
     def _block(self, block: Node, scope: str, in_class: bool) -> None:
         for node in block.named_children:
             self._declaration(node, node, scope, in_class, ())
 
-    def _declaration(self, node: Node, outer: Node, scope: str, in_class: bool, parameters: tuple[str, ...]) -> None:
+    def _declaration(
+        self, node: Node, outer: Node, scope: str, in_class: bool, parameters: tuple[str, ...]
+    ) -> None:
         """`outer` is the node with its `template <...>` header, above which the comment stands."""
         kind = node.type
         if kind in ("function_definition", "field_declaration", "declaration", "type_definition"):
@@ -69,7 +75,9 @@ class SymbolReader:
         path, specialization = split_template(_spelling(named))
         qualifier, _, name = path.rpartition("::")
         clauses = (child for child in node.named_children if child.type == "base_class_clause")
-        bases = [base for clause in clauses for base in clause.named_children if base.type != "access_specifier"]
+        bases = [
+            base for clause in clauses for base in clause.named_children if base.type != "access_specifier"
+        ]
         fields = (child.child_by_field_name("type") for child in body.named_children if _is_field(child))
         self.symbols.append(
             Symbol(
@@ -88,7 +96,9 @@ class SymbolReader:
         if node.type in CLASS_KINDS:
             self._block(body, _joined(scope, path), in_class=True)
 
-    def _alias(self, node: Node, outer: Node, scope: str, named: Node | None, parameters: tuple[str, ...]) -> None:
+    def _alias(
+        self, node: Node, outer: Node, scope: str, named: Node | None, parameters: tuple[str, ...]
+    ) -> None:
         if named is None or named.type != "type_identifier":
             return
         target = node.child_by_field_name("type")
@@ -105,7 +115,9 @@ class SymbolReader:
             )
         )
 
-    def _function(self, node: Node, outer: Node, scope: str, in_class: bool, parameters: tuple[str, ...]) -> None:
+    def _function(
+        self, node: Node, outer: Node, scope: str, in_class: bool, parameters: tuple[str, ...]
+    ) -> None:
         declarator = node.child_by_field_name("declarator")
         while declarator and declarator.type in INDIRECTIONS:
             declarator = declarator.child_by_field_name("declarator") or declarator.named_child(0)

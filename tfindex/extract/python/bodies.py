@@ -39,7 +39,7 @@ UNARY_OPS = {"-": "Neg", "~": "LogicalNot"}
 SUBSCRIPT_OP = "StridedSlice"
 # An operator with such an operand works on Python values, not on tensors.
 PLAIN_OPERAND = re.compile(r"""[\["']|(len|list|tuple|int|str)\(|[\w.]*(\.shape|\.rank|\.ndims?|name)$""")
-METADATA_COPIERS = frozenset({"wraps", "update_wrapper", "make_decorator", "rewrap"})
+METADATA_COPIERS = (b"wraps(", b"update_wrapper(", b"make_decorator(", b"rewrap(")
 CONSTRUCTOR = re.compile(r"[\w.]*\b_*[A-Z]\w*\(")
 IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
 LEAVES = frozenset({"string", "concatenated_string", "integer", "float", "true", "false", "none", "comment"})
@@ -90,7 +90,12 @@ class Body:
         self.raises = False
 
     def read(self, function: Node, block: Node) -> None:
-        self.raises = b"raise " in (block.text or b"")
+        source = block.text or b""
+        self.raises = b"raise " in source
+        if b"def " in source:
+            self.facts.definitions[self.owner].copies_metadata = any(
+                call in source for call in METADATA_COPIERS
+            )
         self._statement(block, _Branch())
         parameters = IDENTIFIER.findall(text(function.child_by_field_name("parameters")))
         self._record_calls({*self.inputs, *parameters} - self.instances - {"self", "cls"})
@@ -117,8 +122,6 @@ class Body:
             for child in node.named_children:
                 self._statement(child, inner)
         elif kind in DECLARATIONS:
-            if kind == "decorated_definition" and "wraps(" in text(node).partition("def ")[0]:
-                self.facts.definitions[self.owner].copies_metadata = True
             self.declare(node, self.owner)
         elif kind == "call" and (receiver := self._mutated(node)):
             self._flow((receiver,), node, branch)
@@ -187,7 +190,9 @@ class Body:
         elif kind == "attribute":
             children = children[:1]
         elif assigned and kind in ("binary_operator", "comparison_operator", "unary_operator", "subscript"):
-            self._operator(node, UNARY_OPS if kind == "unary_operator" else OPERATOR_OPS, cost, assigned, outermost)
+            self._operator(
+                node, UNARY_OPS if kind == "unary_operator" else OPERATOR_OPS, cost, assigned, outermost
+            )
         outermost = outermost and kind in ("parenthesized_expression", "conditional_expression")
         for child in children:
             self._expression(child, cost, assigned, outermost)
@@ -205,8 +210,6 @@ class Body:
                 name = made + ".__call__"
         if name:
             self.mentions.append(_Mention(name, line_of(function), Use.CALL, cost, outermost, assigned))
-            if name.rpartition(".")[2] in METADATA_COPIERS:
-                self.facts.definitions[self.owner].copies_metadata = True
         return inside
 
     def _operator(

@@ -81,7 +81,14 @@ class _ModuleReader:
                 self._conditional(node, scope, fallback)
             case "except_clause":
                 self.block(node, scope, fallback=True)
-            case "expression_statement" | "block" | "try_statement" | "with_statement" | "else_clause" | "ERROR":
+            case (
+                "expression_statement"
+                | "block"
+                | "try_statement"
+                | "with_statement"
+                | "else_clause"
+                | "ERROR"
+            ):
                 self.block(node, scope, fallback)
 
     def _conditional(self, node: Node, scope: int, fallback: bool) -> None:
@@ -98,7 +105,10 @@ class _ModuleReader:
         source = text(node.child_by_field_name("module_name"))
         bound: list[tuple[str, Expression]] = []
         for item in node.children_by_field_name("name"):
-            name, alias = text(item.child_by_field_name("name") or item), text(item.child_by_field_name("alias"))
+            name, alias = (
+                text(item.child_by_field_name("name") or item),
+                text(item.child_by_field_name("alias")),
+            )
             if source:
                 bound.append((alias or name, Imported(source, name)))
             else:
@@ -127,8 +137,12 @@ class _ModuleReader:
         for decorator in decorators:
             self._decorator(decorator, position)
         # `@x.setter` leaves the name with the getter.
-        if not any(text(decorator) in (f"{name}.setter", f"{name}.deleter") for decorator in decorators):
-            self.facts.bindings.append(Binding(scope, name, Defined(position), definition.line, None, fallback))
+        if not any(
+            text(decorator).endswith((f"{name}.setter", f"{name}.deleter")) for decorator in decorators
+        ):
+            self.facts.bindings.append(
+                Binding(scope, name, Defined(position), definition.line, None, fallback)
+            )
         if kind == "class":
             bases = operands(node.child_by_field_name("superclasses"))
             definition.bases = tuple(expression(base) for base in bases if base.type != "keyword_argument")
@@ -188,6 +202,8 @@ class _ModuleReader:
             definition.signature = f"{name} = {one_line(text(right)[:120])}"
             if right.type == "lambda":
                 definition.kind = "function"
+            elif re.match(r"property\(\s*lambda", text(right)):
+                definition.kind = "property"
         value = expression(right)
         if isinstance(value, Applied) and called_name(value.function) == "deprecated":
             self._deprecate(value.arguments[:1], name, right)

@@ -84,8 +84,12 @@ class CallGraph:
         for declared in functions:
             if not declared.symbol.has_body:
                 defined = self._definitions.get((last_name(declared.symbol.scope), declared.symbol.name), [])
-                twins = [d for d in defined if self._headers[d.path] == declared.path or d.path == declared.path]
-                found |= {d.id: d for d in twins or defined if self.program.includes.sees(d.path, declared.path)}
+                twins = [
+                    d for d in defined if self._headers[d.path] == declared.path or d.path == declared.path
+                ]
+                found |= {
+                    d.id: d for d in twins or defined if self.program.includes.sees(d.path, declared.path)
+                }
         return list(found.values()) or functions
 
 

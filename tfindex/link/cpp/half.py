@@ -12,11 +12,12 @@ from tfindex.link.checks import check_row
 from tfindex.link.cpp.calls import CallGraph
 from tfindex.link.cpp.implementations import Implementation, Implementations
 from tfindex.link.cpp.includes import Includes
-from tfindex.link.cpp.kernels import XLA_DEVICES, join_kernels
+from tfindex.link.cpp.kernels import XLA_DEVICES, join_kernels, unbracketed
 from tfindex.link.cpp.op_checks import op_check_rows, stage_of
 from tfindex.link.cpp.ops import join_ops
 from tfindex.link.cpp.program import Placed, Program, header_of
-from tfindex.store.rows import FIRST_CPP_ID, BlobRow, DocstringRow, GradientRow, KernelTypeRow, MetaRow, Rows, SymbolRow
+from tfindex.store.format import FIRST_CPP_ID
+from tfindex.store.rows import BlobRow, DocstringRow, GradientRow, KernelTypeRow, MetaRow, Rows, SymbolRow
 
 
 def link_cpp(
@@ -44,14 +45,18 @@ def link_cpp(
     yield (row for op in ops.values() for row in op.arg_rows())
     yield (row for op in ops.values() for row in op.attr_rows())
 
-    code: dict[str, dict[str, set[Placed]]] = {name: defaultdict(set, shape=set(op.shape_functions)) for name, op in ops.items()}
+    code: dict[str, dict[str, set[Placed]]] = {
+        name: defaultdict(set, shape=set(op.shape_functions)) for name, op in ops.items()
+    }
     kernels = join_kernels(program, registrations, runtime.kernels if runtime else None)
     implementations, kernel_rows = Implementations(program), []
     for kernel_id, joined in enumerate(kernels, 1):
         kernel, source = joined.kernel, joined.source
-        class_name = source.kernel.class_name if source else joined.class_name
+        class_name = unbracketed((source.kernel.class_name if source else joined.class_name) or "")
         path = source.path if source else None
-        found_code = implementations.of(class_name, path, kernel.device == "GPU") if class_name else Implementation()
+        found_code = (
+            implementations.of(class_name, path, kernel.device == "GPU") if class_name else Implementation()
+        )
         kernel_rows.append(row := joined.row(kernel_id, found_code, path in own_files))
         if kernel.op in code and (row.in_runtime or row.expected) and not kernel.label:
             code[kernel.op][stage_of(kernel.device)].update(found_code.code)
@@ -88,23 +93,33 @@ def _symbol_row(placed: Placed) -> SymbolRow:
     name, bases = symbol.name, "; ".join(symbol.bases) or None
     qualified_name = f"{symbol.scope}::{name}" if symbol.scope else name
     place = path, symbol.line, symbol.end_line
-    return SymbolRow(symbol_id, "cpp", symbol.kind, name, qualified_name, symbol.signature, *place, bases, name.lower())
+    return SymbolRow(
+        symbol_id, "cpp", symbol.kind, name, qualified_name, symbol.signature, *place, bases, name.lower()
+    )
 
 
 def _docstring_rows(program: Program) -> Iterator[DocstringRow]:
     """A function that is documented in its header gets that comment on its definition too."""
-    declared = {(path, s.scope, s.name): s.doc for _, path, s in reversed(program.placed) if s.doc and not s.has_body}
+    declared = {
+        (path, s.scope, s.name): s.doc for _, path, s in reversed(program.placed) if s.doc and not s.has_body
+    }
     headers = {path: header_of(path) for path in program.facts}
     for symbol_id, path, symbol in program.placed:
-        if doc := symbol.doc or (symbol.has_body and declared.get((headers[path], symbol.scope, symbol.name))):
+        if doc := symbol.doc or (
+            symbol.has_body and declared.get((headers[path], symbol.scope, symbol.name))
+        ):
             yield DocstringRow(symbol_id, summary_of(doc), doc)
 
 
-def _gradient_rows(program: Program, graph: CallGraph, registrations: dict[str, Registrations]) -> Iterator[GradientRow]:
+def _gradient_rows(
+    program: Program, graph: CallGraph, registrations: dict[str, Registrations]
+) -> Iterator[GradientRow]:
     for path, found in registrations.items():
         for spelling, name, line in found.gradients:
             op = (program.constant(spelling, path) or (spelling,))[0]
             if name and (functions := graph.resolve(path, "", "", name)):
-                yield GradientRow(op, "cpp", name, functions[0].path, functions[0].symbol.line, functions[0].id)
+                yield GradientRow(
+                    op, "cpp", name, functions[0].path, functions[0].symbol.line, functions[0].id
+                )
             else:
                 yield GradientRow(op, "cpp", name, path, line, None)

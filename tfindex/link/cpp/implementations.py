@@ -14,12 +14,25 @@ ENTRY_METHODS = ("Compile", "ComputeAsync", "Compute")
 FRAMEWORK_CLASSES = frozenset({"OpKernel", "AsyncOpKernel", "XlaOpKernel"})
 # How the methods begin in which a subclass puts its own logic, the likeliest first.
 LOGIC_PREFIXES = (
-    *("MakeDataset", "Comput", "Operate", "DoCompute", "DoWork", "Do", "Build", "Create", "Invoke", "Generate"),
+    *(
+        "MakeDataset",
+        "Comput",
+        "Operate",
+        "DoCompute",
+        "DoWork",
+        "Do",
+        "Build",
+        "Create",
+        "Invoke",
+        "Generate",
+    ),
     *("Run", "Apply", "Launch", "Reduce", "Combine", "Compile", "Make"),
 )
 FUNCTOR_NAME = re.compile(r"Functor|^Launch")
 # Functors that kernels of every kind use on the side.
-SIDE_FUNCTORS = re.compile(r"^(Set(Zero|One|Nan)|Fill|DenseUpdate|Transform|NHWC|NCHW|PadInput|Cast|Reverse)\w*")
+SIDE_FUNCTORS = re.compile(
+    r"^(Set(Zero|One|Nan)|Fill|DenseUpdate|Transform|NHWC|NCHW|PadInput|Cast|Reverse)\w*"
+)
 
 
 class Implementation(NamedTuple):
@@ -58,7 +71,9 @@ class Implementations:
         lineage = [i for i in program.lineage(start, path) if i.cls.symbol.name not in FRAMEWORK_CLASSES]
         cls = next((i.cls for i in lineage if i.cls.symbol.kind != "alias"), start.cls)
         methods = [self._methods(instance) for instance in lineage]
-        entries = ((depth, own[name]) for depth, own in enumerate(methods) for name in ENTRY_METHODS if name in own)
+        entries = (
+            (depth, own[name]) for depth, own in enumerate(methods) for name in ENTRY_METHODS if name in own
+        )
         depth, method = next(entries, (0, None))
         logic = _own_logic(methods[:depth])
         functor = self._functor(lineage, [m for m in (logic, method) if m], methods, path)
@@ -75,18 +90,23 @@ class Implementations:
             for c in self.program.types.get(last_name(name), ())
             if len(c.symbol.parameters) >= len(arguments) or c.symbol.specialization
             if bool(c.symbol.parameters) == bool(arguments)
-            if {"OpKernel"} == {i.cls.symbol.name for i in self.program.lineage(Instance(c, {}), c.path)}
+            if {"OpKernel"}
+            == {i.cls.symbol.name for i in self.program.lineage(Instance(c, {}), c.path)}
             & {"OpKernel", "XlaOpKernel"}
         ]
         exact = [c for c in classes if len(c.symbol.parameters) == len(arguments)]
         classes = exact if len({c.path for c in classes}) > 1 else classes
-        return self.program.best_fit(classes, arguments, None) if len({c.path for c in classes}) == 1 else None
+        return (
+            self.program.best_fit(classes, arguments, None) if len({c.path for c in classes}) == 1 else None
+        )
 
     def _methods(self, instance: Instance) -> dict[str, Placed]:
         """Of a method's explicit specialisations, the one for these template arguments."""
         arguments = tuple(instance.arguments.get(name, name) for name in instance.cls.symbol.parameters)
         return {
-            name: fit.cls if len(found) > 1 and (fit := self.program.best_fit(found, arguments, None)) else found[0]
+            name: fit.cls
+            if len(found) > 1 and (fit := self.program.best_fit(found, arguments, None))
+            else found[0]
             for name, found in self.program.methods(instance.cls).items()
         }
 
@@ -109,9 +129,15 @@ class Implementations:
     ) -> Iterator[tuple[str, str]]:
         """The class's template arguments, then its fields, then what its methods name."""
         for instance in lineage:
-            yield from ((argument, path) for argument in instance.arguments.values() if "Device" not in argument or "<" in argument)
+            yield from (
+                (argument, path)
+                for argument in instance.arguments.values()
+                if "Device" not in argument or "<" in argument
+            )
         for instance in lineage:
-            yield from ((instance.filled(member), instance.cls.path) for member in instance.cls.symbol.members)
+            yield from (
+                (instance.filled(member), instance.cls.path) for member in instance.cls.symbol.members
+            )
         spelled = " ".join(a for i in lineage for a in (*i.arguments.values(), *i.cls.symbol.specialization))
         device = "GPUDevice" if "GPUDevice" in comparable(spelled) else "CPUDevice"
         for method in [*main, *(m for own in methods for m in own.values())]:
@@ -134,7 +160,9 @@ class Implementations:
         files = self._cuda_files.get(functor.cls.symbol.name, [])
         declarers = [c.path for c in self.program.types[functor.cls.symbol.name] if sees(home, c.path)]
         related = [place for place in files if any(sees(place[0], declarer) for declarer in declarers)]
-        return min(related, key=lambda place: (not place[0].endswith(".h"), len(place[0]), place), default=None)
+        return min(
+            related, key=lambda place: (not place[0].endswith(".h"), len(place[0]), place), default=None
+        )
 
 
 def _own_logic(subclasses: list[dict[str, Placed]]) -> Placed | None:

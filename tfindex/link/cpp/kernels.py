@@ -10,6 +10,7 @@ from tfindex.extract.cpp.registrations import ANY_XLA_DEVICE
 from tfindex.extract.ops import Constraint, Kernel
 from tfindex.link.cpp.implementations import Implementation
 from tfindex.link.cpp.program import Program, comparable
+from tfindex.store.format import OWN_KERNEL
 from tfindex.store.rows import KernelRow
 
 XLA_DEVICES = ("XLA_CPU_JIT", "XLA_GPU_JIT")
@@ -37,7 +38,7 @@ class Joined(NamedTuple):
             kernel.device,
             kernel.label,
             kernel.priority,
-            self.class_name,
+            self.class_name and unbracketed(self.class_name),
             self.in_runtime,
             guard=source.kernel.guard if source else None,
             path=source.path if source else None,
@@ -53,11 +54,18 @@ class Joined(NamedTuple):
             host_memory=",".join(kernel.host_memory) or None,
             constraints=";".join(constraints),
             runtime_class=kernel.class_name if self.in_runtime else None,
-            expected=is_own or source is None or source.kernel.live,
+            expected=OWN_KERNEL if is_own else int(source is None or source.kernel.live),
         )
 
 
-def join_kernels(program: Program, registrations: dict[str, Registrations], runtime: list[Kernel] | None) -> list[Joined]:
+def unbracketed(class_name: str) -> str:
+    """A class is put in brackets to get its commas through a macro."""
+    return class_name[1:-1] if class_name.startswith("(") else class_name
+
+
+def join_kernels(
+    program: Program, registrations: dict[str, Registrations], runtime: list[Kernel] | None
+) -> list[Joined]:
     sources: dict[tuple[str, str], list[Registered]] = defaultdict(list)
     for path, found in registrations.items():
         for kernel in found.kernels:
@@ -82,7 +90,9 @@ def _settled(program: Program, kernel: Kernel, path: str) -> Iterator[Kernel]:
     for attr, values, is_type in kernel.constraints:
         if values and values[0].startswith(CONSTANT):
             values = tuple(sorted(set(map(dtypes.python_name, program.constant(values[0], path) or ()))))
-        if values and (not is_type or all(value in dtypes.KNOWN for value in values)):  # Else a local typedef.
+        if values and (
+            not is_type or all(value in dtypes.KNOWN for value in values)
+        ):  # Else a local typedef.
             constraints.append(Constraint(text(attr), values, is_type))
     label = kernel.label and text(kernel.label)
     kernel = kernel._replace(
@@ -126,7 +136,9 @@ def _join_group(runtime: list[Kernel], sources: list[Registered], was_asked: boo
 def _compatible(runtime: Kernel, source: Kernel) -> bool:
     """The source may say less than the runtime: the C API and XLA add their dtypes at run time."""
     known = {constraint.attr: set(constraint.values) for constraint in runtime.constraints}
-    overlap = all(not known.get(attr) or not known[attr].isdisjoint(values) for attr, values, _ in source.constraints)
+    overlap = all(
+        not known.get(attr) or not known[attr].isdisjoint(values) for attr, values, _ in source.constraints
+    )
     return overlap and runtime.label == source.label
 
 

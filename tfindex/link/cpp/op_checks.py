@@ -36,9 +36,15 @@ def op_check_rows(
                 ring -= seen
                 seen |= ring
                 for function_id in sorted(ring):
-                    yield from (OpCheckRow(op, check, stage, distance) for check in checks_in.get(function_id, ()))
-                ring = {c.id for caller in ring for c in graph.callees.get(caller, ()) if not _is_framework(c)}
+                    yield from (
+                        OpCheckRow(op, check, stage, distance) for check in checks_in.get(function_id, ())
+                    )
+                ring = {
+                    c.id for caller in ring for c in graph.callees.get(caller, ()) if not _is_framework(c)
+                }
 
 
 def _is_framework(function: Placed) -> bool:
-    return function.symbol.name in FRAMEWORK_FUNCTIONS or last_name(function.symbol.scope) in FRAMEWORK_CLASSES
+    return (
+        function.symbol.name in FRAMEWORK_FUNCTIONS or last_name(function.symbol.scope) in FRAMEWORK_CLASSES
+    )

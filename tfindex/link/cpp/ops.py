@@ -51,6 +51,7 @@ class JoinedOp:
             stateful=self.op.stateful,
             shape_function=source.shape_function if source else None,
             shape_function_id=self.shape_functions[0].id if self.shape_functions else None,
+            end_line=source.end_line if source else None,
             folded=name.lower(),
         )
 

@@ -9,10 +9,15 @@ from typing import NamedTuple
 from tfindex.extract.cpp.facts import CONSTANT, CppFacts, MacroClass, Registrations, Symbol
 from tfindex.extract.cpp.text import split_template
 from tfindex.link.cpp.includes import Includes
-from tfindex.store.rows import FIRST_CPP_ID
+from tfindex.store.format import FIRST_CPP_ID
 
 TYPE_KINDS = ("class", "struct", "alias")
-SAME_TYPES = {"ThreadPoolDevice": "CPUDevice", "GpuDevice": "GPUDevice", "int32_t": "int32", "int64_t": "int64"}
+SAME_TYPES = {
+    "ThreadPoolDevice": "CPUDevice",
+    "GpuDevice": "GPUDevice",
+    "int32_t": "int32",
+    "int64_t": "int64",
+}
 MAX_INHERITANCE = 12
 
 
@@ -29,7 +34,11 @@ class Instance(NamedTuple):
     arguments: dict[str, str]
 
     def filled(self, spelling: str) -> str:
-        return re.sub(r"\w+", lambda word: self.arguments.get(word[0], word[0]), spelling) if self.arguments else spelling
+        return (
+            re.sub(r"\w+", lambda word: self.arguments.get(word[0], word[0]), spelling)
+            if self.arguments
+            else spelling
+        )
 
 
 @cache
@@ -48,7 +57,9 @@ def header_of(path: str) -> str:
 
 
 class Program:
-    def __init__(self, facts: dict[str, CppFacts], registrations: dict[str, Registrations], includes: Includes) -> None:
+    def __init__(
+        self, facts: dict[str, CppFacts], registrations: dict[str, Registrations], includes: Includes
+    ) -> None:
         self.facts = facts
         self.includes = includes
         self.first_ids: dict[str, int] = {}
@@ -56,7 +67,9 @@ class Program:
         for path, found in facts.items():
             self.first_ids[path] = first = FIRST_CPP_ID + len(self.placed)
             self.placed += [Placed(i, path, symbol) for i, symbol in enumerate(found.symbols, first)]
-        self.made_in: dict[tuple[str, str], Placed] = {}  # Classes that macros make, by calling file and name.
+        self.made_in: dict[
+            tuple[str, str], Placed
+        ] = {}  # Classes that macros make, by calling file and name.
         self._methods: dict[int, dict[str, list[Placed]]] = {}
         self.types: dict[str, list[Placed]] = defaultdict(list)
         self.functions: dict[str, list[Placed]] = defaultdict(list)
@@ -90,12 +103,14 @@ class Program:
             return self.placed[-1]
 
         if (caller, made.name) not in self.made_in:
-            last_line = max((line for _, line in made.methods), default=made.line)
             signature = f"class {made.name} : public {made.bases[0]}"
             cls = self.made_in[caller, made.name] = add(
-                Symbol("class", made.name, "", signature, made.line, last_line, bases=made.bases)
+                Symbol("class", made.name, "", signature, made.line, made.end_line, bases=made.bases)
             )
-            methods = (add(Symbol("method", name, made.name, None, line, line)) for name, line in made.methods)
+            methods = (
+                add(Symbol("method", name, made.name, None, line, made.end_line))
+                for name, line in made.methods
+            )
             self._methods[cls.id] = {method.symbol.name: [method] for method in methods}
 
     def constant(self, spelling: str, path: str) -> tuple[str, ...] | None:
@@ -113,18 +128,26 @@ class Program:
         qualifier, _, name = qualified.rpartition("::")
         if made := self.made_in.get((path, name)):
             return Instance(made, {})
-        candidates = [c for c in self.types.get(name, ()) if c.id != but_not and self.includes.sees(path, c.path)]
+        candidates = [
+            c for c in self.types.get(name, ()) if c.id != but_not and self.includes.sees(path, c.path)
+        ]
         if qualifier:
-            candidates = [c for c in candidates if last_name(c.symbol.scope) == last_name(qualifier)] or candidates
+            candidates = [
+                c for c in candidates if last_name(c.symbol.scope) == last_name(qualifier)
+            ] or candidates
         else:  # A member of another class is not in scope.
             candidates = [c for c in candidates if not last_name(c.symbol.scope)[:1].isupper()] or candidates
         return self.best_fit(candidates, arguments, path)
 
-    def best_fit(self, candidates: list[Placed], arguments: tuple[str, ...], path: str | None) -> Instance | None:
+    def best_fit(
+        self, candidates: list[Placed], arguments: tuple[str, ...], path: str | None
+    ) -> Instance | None:
         """The most specialised candidate that takes these template arguments, and of those the nearest."""
         fits = [(*fit, c) for c in candidates if (fit := _fit(c.symbol, arguments))]
         fits = [fit for fit in fits if fit[0] == max(specificity for specificity, _, _ in fits)]
-        nearest = self.includes.nearest(path, {c.path for _, _, c in fits}) if path and len(fits) > 1 else None
+        nearest = (
+            self.includes.nearest(path, {c.path for _, _, c in fits}) if path and len(fits) > 1 else None
+        )
         return next((Instance(c, bound) for _, bound, c in fits if nearest in (None, c.path)), None)
 
     def lineage(self, start: Instance, path: str) -> list[Instance]:
@@ -149,11 +172,17 @@ class Program:
 
     def nested_methods(self, cls: Placed) -> list[Placed]:
         """The methods of the classes inside a class, where a dataset op does its work."""
-        return [method for method in self._by_outer.get(cls.symbol.name, ()) if self.includes.sees(method.path, cls.path)]
+        return [
+            method
+            for method in self._by_outer.get(cls.symbol.name, ())
+            if self.includes.sees(method.path, cls.path)
+        ]
 
     def _own_methods(self, cls: Placed) -> Iterator[Placed]:
         symbol = cls.symbol
-        rivals = [c for c in self.types[symbol.name] if c.symbol.kind != "alias" and c.symbol.scope == symbol.scope]
+        rivals = [
+            c for c in self.types[symbol.name] if c.symbol.kind != "alias" and c.symbol.scope == symbol.scope
+        ]
         for method in self._by_owner.get(symbol.name, ()) if symbol.kind != "alias" else ():
             if _encloses(cls, method):
                 yield method
@@ -181,6 +210,9 @@ def _fit(symbol: Symbol, arguments: tuple[str, ...]) -> tuple[int, dict[str, str
             bound[pattern] = argument
         elif comparable(pattern) == comparable(argument):
             specificity += 1
-        elif "<" not in pattern or comparable(pattern).partition("<")[0] != comparable(argument).partition("<")[0]:
+        elif (
+            "<" not in pattern
+            or comparable(pattern).partition("<")[0] != comparable(argument).partition("<")[0]
+        ):
             return None
     return specificity, bound

@@ -47,6 +47,12 @@ class _Walk:
     def __init__(self, program: Program) -> None:
         self.program = program
         self._members: dict[int, list[PublicName]] = {}
+        self._imported_submodules: dict[str, set[str]] = defaultdict(set)
+        for file in filter(lambda file: CONTRIB_MODULE.match(file.module), program.files):
+            for imported in (b.value for b in file.facts.bindings if isinstance(b.value, Imported)):
+                parts = [*program.imported(imported, file.first_id).split("."), imported.attribute or ""]
+                for length in range(1, len(parts)):
+                    self._imported_submodules[".".join(parts[:length])].add(parts[length])
 
     def module(self, prefix: str, module: str) -> Iterator[PublicName]:
         program = self.program
@@ -58,8 +64,14 @@ class _Walk:
                 yield from self._thing(name, value)
             elif value is None:
                 yield from self._opaque(name, file, attribute)
-            elif value in program.modules and name.count(".") < MAX_NESTING and not REPEATED_COMPAT.search(name):
-                if API_MODULE.search(value) or (CONTRIB_MODULE.match(value) and name.startswith("tf.contrib")):
+            elif (
+                value in program.modules
+                and name.count(".") < MAX_NESTING
+                and not REPEATED_COMPAT.search(name)
+            ):
+                if API_MODULE.search(value) or (
+                    CONTRIB_MODULE.match(value) and name.startswith("tf.contrib")
+                ):
                     yield from self.module(name, value)
 
     def exports(self) -> Iterator[PublicName]:
@@ -72,11 +84,15 @@ class _Walk:
 
     def _attributes(self, file: File) -> set[str]:
         names = {*self.program.patches.get(file.module, ()), *self._bound_names(file, set())}
+        if CONTRIB_MODULE.match(file.module):  # Importing a submodule makes it an attribute of its package.
+            names |= self._imported_submodules[file.module]
         statements = self.program.bindings[file.first_id].get("", ())
         if any(called_name(statement.value) == "remove_undocumented" for statement in statements):
             documented = set(re.findall(r"@@(\w+)", file.facts.definitions[0].doc or ""))
             names &= documented.union(*file.facts.listed_names.values())
-        return {name for name in names if name.isidentifier() and (name[0] != "_" or name in UNDERSCORED_NAMES)}
+        return {
+            name for name in names if name.isidentifier() and (name[0] != "_" or name in UNDERSCORED_NAMES)
+        }
 
     def _bound_names(self, file: File, seen: set[str]) -> Iterator[str]:
         seen.add(file.path)
@@ -87,9 +103,13 @@ class _Walk:
 
     def _opaque(self, name: str, file: File, attribute: str) -> Iterator[PublicName]:
         for binding in self.program.bindings[file.first_id].get(attribute, ())[-1:]:
-            if isinstance(binding.value, Imported) and binding.value.module.startswith(("tensorflow.", "keras.")):
+            if isinstance(binding.value, Imported) and binding.value.module.startswith(
+                ("tensorflow.", "keras.")
+            ):
                 source = self.program.modules.get(self.program.imported(binding.value, file.first_id))
-                kind = "constant" if attribute.isupper() else "class" if attribute[0].isupper() else "function"
+                kind = (
+                    "constant" if attribute.isupper() else "class" if attribute[0].isupper() else "function"
+                )
                 if source is None or source.module.endswith("_pb2") or API_MODULE.search(file.module):
                     yield PublicName(name, kind, None, _demerits(name), source and source.path)
 
@@ -107,12 +127,18 @@ class _Walk:
         preference = _demerits(name) + (deprecation is not None) * DEPRECATED + (exports[:1] != (export,))
         yield PublicName(name, "function" if kind == "method" else kind, thing, preference, None, deprecation)
         for member, kind, thing, own_preference, _, own_deprecation in members:
-            yield PublicName(f"{name}.{member}", kind, thing, preference + own_preference, None, own_deprecation)
+            yield PublicName(
+                f"{name}.{member}", kind, thing, preference + own_preference, None, own_deprecation
+            )
 
     def _class_members(self, class_id: int) -> list[PublicName]:
         if class_id not in self._members:
             program, ancestry = self.program, self.program.ancestry(class_id)
-            owners = {name: c for c in reversed(ancestry) for name in [*program.bindings[c], *program.patches.get(c, ())]}
+            owners = {
+                name: c
+                for c in reversed(ancestry)
+                for name in [*program.bindings[c], *program.patches.get(c, ())]
+            }
             self._members[class_id] = members = []
             for name, owner in sorted(owners.items()):
                 if name.isidentifier() and (name[0] != "_" or name.endswith("__")):
@@ -140,7 +166,9 @@ def group_entries(names: list[PublicName]) -> list[Entry]:
     """A definition is one entry, unless a factory made several things from it."""
     groups: dict[object, list[PublicName]] = defaultdict(list)
     for name in sorted(names, key=lambda name: (name.preference, len(name.name), name.name)):
-        groups[(name.thing.id, name.thing.bound) if name.thing else (name.path, name.name.rpartition(".")[2])].append(name)
+        groups[
+            (name.thing.id, name.thing.bound) if name.thing else (name.path, name.name.rpartition(".")[2])
+        ].append(name)
     return [
         Entry(thing.id if (thing := group[0].thing) and not thing.bound else -position, group)
         for position, group in enumerate(groups.values(), 1)
@@ -156,4 +184,6 @@ def api_name_rows(program: Program, entries: list[Entry]) -> Iterator[ApiNameRow
         for position, (name, kind, _, preference, _, deprecation) in enumerate(names):
             notice = deprecation is not None, deprecation or None
             tail = name.rpartition(".")[2].lower()
-            yield ApiNameRow(name, kind, symbol_id, path, line, *notice, not position, entry_id, preference, tail)
+            yield ApiNameRow(
+                name, kind, symbol_id, path, line, *notice, not position, entry_id, preference, tail
+            )

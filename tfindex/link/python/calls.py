@@ -47,7 +47,9 @@ class CallGraph:
                 self._methods[program.file_of[symbol_id].path, definition.name].append(symbol_id)
                 if program.definitions[owner].name in COMMON_RECEIVERS:
                     self._methods["", definition.name].append(symbol_id)
-                if isinstance(inherited := program.member(program.ancestry(owner)[1:], definition.name), Thing):
+                if isinstance(
+                    inherited := program.member(program.ancestry(owner)[1:], definition.name), Thing
+                ):
                     self._overrides[inherited.id].append(symbol_id)
 
     def _is_abstract(self, method: int) -> bool:
@@ -97,7 +99,9 @@ class CallGraph:
             self.rows.append(CallRow(caller, thing.id, call.line))
         if call.target.endswith(".__call__") and not call.target.startswith("super."):
             is_object = kind == "method"
-            thing = Thing(thing.id, instance_of=self._class_called(call.target, caller)) if is_object else thing
+            thing = (
+                Thing(thing.id, instance_of=self._class_called(call.target, caller)) if is_object else thing
+            )
         head, _, name = call.target.partition(".")
         on_self = name if head == "self" and "." not in name and not is_object else None
         cost = call.cost + (VALUE_COST if call.use == Use.VALUE else 0)

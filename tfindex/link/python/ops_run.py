@@ -63,7 +63,9 @@ class OpSearch:
         callers: dict[int | str, list[tuple[float, int]]] = defaultdict(list)
         for caller, edges in self.graph.edges.items():
             for edge in edges:
-                callers[edge.target if isinstance(edge.target, int) else "operator"].append((edge.cost + HOP, caller))
+                callers[edge.target if isinstance(edge.target, int) else "operator"].append(
+                    (edge.cost + HOP, caller)
+                )
         floors: dict[int, float] = {}
         queue = sorted([(0.0, wrapper) for wrapper in self.wrapped] + callers["operator"])
         while queue:
@@ -76,24 +78,32 @@ class OpSearch:
 
     def _useful(self, edges: list[Edge]) -> list[Edge]:
         cheapest = {edge.target: edge for edge in sorted(edges, key=lambda edge: -edge.cost)}
-        return [e for e in cheapest.values() if e.on_self or isinstance(e.target, str) or e.target in self.floor]
+        return [
+            e for e in cheapest.values() if e.on_self or isinstance(e.target, str) or e.target in self.floor
+        ]
 
     def direct_users(self) -> set[int]:
         """The functions that call a wrapper themselves."""
-        return {caller for caller, edges in self.edges.items() if any(e.target in self.wrapped for e in edges)}
+        return {
+            caller for caller, edges in self.edges.items() if any(e.target in self.wrapped for e in edges)
+        }
 
     def rows(self, entry: Entry) -> Iterator[EntryOpRow]:
         first = entry.names[0]
         if first.thing is None or first.kind in ("module", "constant"):
             return
-        labels = {self.program.definitions[function].name for function in (first.thing.id, *first.thing.bound)}
+        labels = {
+            self.program.definitions[function].name for function in (first.thing.id, *first.thing.bound)
+        }
         labels |= {name.name.rpartition(".")[2] for name in entry.names}
         if labels.intersection(WORK_METHODS + CONSTRUCTORS):
             labels.add(first.name.split(".")[-2])
         yield from self.ranked(entry.id, first.thing, labels, first.preference)
 
     def ranked(self, entry_id: int, thing: Thing, labels: set[str], preference: int) -> Iterator[EntryOpRow]:
-        scored = sorted((self._score(op, reach, labels), op, reach) for op, reach in self._search(thing).items())
+        scored = sorted(
+            (self._score(op, reach, labels), op, reach) for op, reach in self._search(thing).items()
+        )
         for rank, (score, op, reach) in enumerate(scored[:MAX_OPS], 1):
             fit = score + preference / 4 + min(rank - 1, 3)
             yield EntryOpRow(entry_id, op, rank, reach.inferred, fit, ",".join(map(str, reach.via)))
@@ -103,7 +113,9 @@ class OpSearch:
         # The public function may be `dense` while the function that it delegates to is `matmul`.
         on_path = max((_likeness(op, self.program.definitions[f].name) for f in reach.via[1:-2]), default=0.0)
         penalty = ARRANGING_PENALTY * (op in ARRANGING_OPS) * (1 - likeness)
-        return reach.cost + penalty - LIKENESS_REWARD * likeness - PATH_LIKENESS_REWARD * on_path * (not penalty)
+        return (
+            reach.cost + penalty - LIKENESS_REWARD * likeness - PATH_LIKENESS_REWARD * on_path * (not penalty)
+        )
 
     def _search(self, thing: Thing) -> dict[str, _Reach]:
         program, floor = self.program, self.floor
@@ -130,7 +142,10 @@ class OpSearch:
                     continue
                 if on_self and same_object and isinstance(own := program.member(ancestry, on_self), Thing):
                     target = own.id
-                if target not in visited and cost + step + HOP + floor.get(target, BUDGET * (not on_self)) <= BUDGET:
+                if (
+                    target not in visited
+                    and cost + step + HOP + floor.get(target, BUDGET * (not on_self)) <= BUDGET
+                ):
                     stays = same_object and program.parent(target) in ancestry
                     heappush(queue, (cost + step + HOP, inferred or guessed, (*via, target), stays))
         return found
@@ -143,7 +158,10 @@ class OpSearch:
             return own_class, [(start, 0.0) for start in (*thing.bound, thing.id)]
         work = self.graph.methods(thing.id, WORK_METHODS)[:1]
         constructors = self.graph.methods(thing.id, CONSTRUCTORS)
-        return thing.id, [*((m, 0.0) for m in work), *((m, CONSTRUCTOR_COST * bool(work)) for m in constructors)]
+        return thing.id, [
+            *((m, 0.0) for m in work),
+            *((m, CONSTRUCTOR_COST * bool(work)) for m in constructors),
+        ]
 
 
 @cache

@@ -1,0 +1,1 @@
+"""`explain`: from a pasted error to the code that raised it."""

@@ -1,0 +1,1 @@
+"""`model` and `header`: the ops and kernels that a saved graph needs."""

@@ -1,0 +1,64 @@
+"""`tfindex build` at a terminal: progress bars, then a summary."""
+
+from collections.abc import Callable
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+from tfindex.build.options import Options
+from tfindex.build.pipeline import build
+from tfindex.cache import find_index, place_key
+from tfindex.cli.commands import deliver
+from tfindex.cli.render.reports import show_built
+from tfindex.cli.render.screen import complain
+from tfindex.errors import TfindexError
+from tfindex.query.index import open_index
+
+
+class Bars:
+    """Bars at a terminal, and one line for each step in a log."""
+
+    def __init__(self) -> None:
+        console = Console(stderr=True)
+        columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+        self.bars = Progress(
+            *columns,
+            console=console,
+            transient=True,
+            disable=not console.is_interactive,
+            refresh_per_second=4,
+        )
+        self.task: TaskID | None = None
+
+    def step(self, title: str, total: int | None = None) -> Callable[[int], None]:
+        if self.task is not None:
+            self.bars.update(self.task, total=1, completed=1)
+        if self.bars.disable and total != 0:
+            complain("", f"{title}...")
+        self.task = task = self.bars.add_task(title, total=total, visible=total != 0)
+        return lambda amount: self.bars.advance(task, amount)
+
+    def warn(self, message: str) -> None:
+        complain("warning", message)
+
+
+def build_index(
+    options: Options, db: str | None, jobs: int | None, force: bool, forget: bool, as_json: bool
+) -> int:
+    progress = Bars()
+    with progress.bars:
+        built = build(options, db, jobs, force, forget, progress)
+    with open_index(built.index) as index:
+        info = index.info()
+    return deliver(
+        info,
+        as_json,
+        lambda screen, shown: show_built(screen, shown, built.files_read, _is_default(built.index)),
+    )
+
+
+def _is_default(path: str) -> bool:
+    try:
+        return place_key(find_index(None)) == place_key(path)
+    except TfindexError:
+        return False

@@ -1,0 +1,264 @@
+"""Shows the answer to `query`, on one screen unless all of it is asked for."""
+
+from itertools import groupby
+
+from tfindex.cli.render.screen import Screen, place, styled
+from tfindex.cli.render.symbols import (
+    show_candidates,
+    show_definition,
+    show_not_found,
+    show_notes,
+    show_title,
+)
+from tfindex.query.answers import Answer, KernelGroup, Op, Support, Symbol
+from tfindex.query.ops import signature_of
+
+FULL_GROUPS = {"CPU": 2, "GPU": 2}  # On other devices one group is shown in full.
+BRIEF_GROUPS = 2
+MARGIN = " " * 10
+STAGES = {
+    "python": "in Python",
+    "shape": "when the graph is built",
+    "kernel": "in the kernel",
+    "gpu": "on GPU",
+    "xla": "under XLA",
+}
+
+
+def show_answer(screen: Screen, answer: Answer, everything: bool) -> None:
+    if not answer.found:
+        show_not_found(screen, answer.query, answer.notes, answer.suggestions)
+    else:
+        _Chain(screen, answer, everything).show()
+    if answer.missing:
+        screen.line()
+        show_notes(screen, answer.missing)
+
+
+class _Chain:
+    def __init__(self, screen: Screen, answer: Answer, everything: bool) -> None:
+        self.screen = screen
+        self.answer = answer
+        self.everything = everything
+
+    def most(self, lines: int) -> int:
+        return 0 if self.everything else lines
+
+    def show(self) -> None:
+        screen, answer = self.screen, self.answer
+        show_notes(screen, answer.notes)
+        if answer.support:
+            self.support(answer.support)
+        if answer.notes or answer.support:
+            screen.line()
+        if answer.definition:
+            self.definition(answer.definition)
+        if op := answer.op:
+            self.op(op)
+            if (
+                not answer.definition
+                or answer.definition.language == "cpp"
+                or not answer.ops_run
+                or self.everything
+            ):
+                self.python(op)
+            self.kernels(op)
+            self.gradients(op)
+            self.checks(op)
+        show_candidates(screen, "Other things of that name", answer.alternatives)
+
+    def support(self, support: Support) -> None:
+        verdict = {
+            True: styled("green", "Yes: "),
+            False: styled("red", "No: "),
+            None: styled("yellow", "Unknown: "),
+        }
+        self.screen.flow([verdict[support.supported]], f"{support.reason}.".split(), indent=2)
+        for alternative in support.alternatives:
+            self.screen.flow(["  would work  "], alternative.split())
+
+    def definition(self, symbol: Symbol) -> None:
+        screen, answer = self.screen, self.answer
+        show_title(screen, symbol.kind.replace("_", " "), symbol.name, answer.version)
+        if symbol.summary:
+            screen.prose(symbol.summary, 2, most=self.most(2))
+        show_definition(screen, symbol, self.most(5))
+        if symbol.kind in ("module", "class") and symbol.language == "python" and not answer.related_ops:
+            screen.line(styled("dim", "  members     "), f"tfindex list {symbol.name}")
+        for relation, ops in answer.related_ops.items():
+            count = [styled("dim", f"({len(ops)})")] if len(ops) > 8 else []
+            screen.flow([styled("dim", f"  {relation:<10}  ")], [*count, *ops], most=self.most(4))
+        for location in answer.related_files[: None if self.everything else 4]:
+            screen.line(styled("dim", "  declared in "), place(location))
+        if answer.ops_run:
+            self.ops_run()
+        elif symbol.language == "python" and symbol.kind in ("function", "method") and not answer.op:
+            screen.line(styled("dim", "  runs        "), "no op that can be found without running it")
+
+    def ops_run(self) -> None:
+        screen, runs = self.screen, self.answer.ops_run
+        names = [run.op + "?" * run.inferred for run in runs]
+        key = [styled("dim", "(? is inferred)")] if any(run.inferred for run in runs[:8]) else []
+        listed = names if self.everything or len(names) <= 9 else [*names[:8], f"and {len(names) - 8} more"]
+        screen.flow([styled("dim", "  may run     ")], [styled("bold", listed[0]), *listed[1:], *key])
+        for run in runs:
+            if len(run.via) > 1:
+                steps = [f"{step} ->" for step in run.via]
+                screen.flow([styled("dim", "  through     ")], [*steps, run.op], most=self.most(3))
+
+    def op(self, op: Op) -> None:
+        screen = self.screen
+        if self.answer.definition:
+            screen.line()
+        show_title(screen, "op", op.name, None if self.answer.definition else self.answer.version)
+        if op.summary and not (self.answer.definition and self.answer.definition.summary == op.summary):
+            screen.prose(op.summary, 2, most=self.most(2))
+        settings = [
+            f"{a.name}={a.default}" if a.default else f"{a.name}: {a.type}"
+            for a in op.attrs
+            if not _is_implied(a.name, op)
+        ]
+        words = signature_of(op).replace(", ", ",\0").replace(" -> ", "\0-> ").split("\0")
+        screen.flow(
+            ["  "], [*words, *("   " + ",\0".join(settings)).split("\0")], indent=6, most=self.most(3)
+        )
+        if op.deprecation is not None:
+            screen.flow(["  ", styled("yellow", "deprecated  ")], op.deprecation.split())
+        if op.in_runtime is False:
+            screen.line(styled("yellow", "  Importing tensorflow does not load this op here."))
+        screen.line(styled("dim", "  defined     "), place(op.location) or "in C++ that is not indexed")
+
+    def python(self, op: Op) -> None:
+        self.screen.heading("Python")
+        names = [
+            ", ".join([symbol.name, *[a for a in symbol.aliases if ".compat." not in a][:1]])
+            for symbol in op.python
+        ]
+        column = min(max(map(len, names), default=0), 44) + 3
+        for name, symbol in zip(names, op.python, strict=True):
+            self.screen.line("  ", name, " " * max(column - len(name), 3), place(symbol.location))
+        self.screen.line(
+            styled("dim", f"  and more: tfindex callers {op.name}") if names else "  no Python wrapper"
+        )
+
+    def kernels(self, op: Op) -> None:
+        screen = self.screen
+        screen.heading("Kernels")
+        for device, same_device in groupby(op.kernels, key=lambda group: group.device):
+            groups = list(same_device)
+            full = (
+                len(groups)
+                if self.everything
+                else 1
+                if self.answer.definition
+                else FULL_GROUPS.get(device, 1)
+            )
+            for position, group in enumerate(groups[: full + BRIEF_GROUPS]):
+                self.kernel_group(
+                    group,
+                    in_full=position < full
+                    and (self.everything or device != "DEFAULT" or len(op.kernels) < 3),
+                )
+            if rest := groups[full + BRIEF_GROUPS :]:
+                dtypes = dict.fromkeys(dtype for group in rest for dtype in group.dtypes or ())
+                screen.flow(
+                    [f"  {device:<8}"], [*dtypes, styled("dim", f"({len(rest)} more classes: --all)")], most=2
+                )
+        for device, absence in op.absent.items():
+            screen.flow([f"  {device:<7} "], [styled("yellow", word) for word in absence.split()])
+        if op.unimplemented:
+            screen.flow(
+                ["  Allowed by the op, but no kernel: "], op.unimplemented, indent=4, most=self.most(2)
+            )
+        if op.disallowed:
+            screen.flow(
+                ["  With a kernel, but not allowed by the op: "], op.disallowed, indent=4, most=self.most(1)
+            )
+
+    def kernel_group(self, group: KernelGroup, in_full: bool) -> None:
+        screen = self.screen
+        words = list(group.dtypes or ["any dtype"])
+        words += [
+            styled("dim", f"[{attr}: {' '.join(values)}]")
+            for attr, values in group.constraints.items()
+            if len(values) < 5
+        ]
+        marks = [f"label {group.label}"] if group.label else []
+        if group.in_runtime is False:
+            marks.append("not in this installation")
+        if group.guard and not group.in_runtime:
+            marks.append(f"#if {group.guard}")
+        if group.device == "DEFAULT":
+            marks.append("on any device with no kernel of its own")
+        words += [styled("yellow" if group.in_runtime is False else "dim", f"({mark})") for mark in marks]
+        screen.flow([styled("bold", f"  {group.device:<7} ")], words, indent=len(MARGIN), most=self.most(3))
+        name = None if group.class_name == "XlaJitOp" else group.class_name
+        main = group.logic or group.method
+        if not in_full or (group.device == "XLA" and not self.everything):
+            where = main.location if main else next(iter(group.registered), None)
+            if name or where:
+                screen.line(MARGIN, styled("name", name or ""), "   ", place(where))
+            return
+        if name:
+            screen.line(MARGIN, styled("name", name))
+        for method in filter(None, (group.method, group.logic)):
+            *_, owner, own_name = ["", *method.name.split("::")]
+            inherited = (
+                f"  (from {owner})"
+                if method.kind == "method" and owner not in (name or "").partition("<")[0].split("::")
+                else ""
+            )
+            screen.line(MARGIN, f"{own_name:<11} ", place(method.location), styled("dim", inherited))
+        if group.functor:
+            screen.line(
+                MARGIN,
+                "functor     ",
+                place(group.functor.location),
+                styled("dim", f"  ({group.functor.name.rpartition('::')[2]})"),
+            )
+        if group.cuda:
+            screen.line(MARGIN, "CUDA        ", place(group.cuda))
+        if group.registered:
+            first, *others = group.registered
+            beside = [f"{other.path.rpartition('/')[2]}" for other in others]
+            screen.line(MARGIN, "registered  ", place(first))
+            if self.everything:
+                for other in others:
+                    screen.line(MARGIN, "registered  ", place(other))
+            elif beside:
+                screen.flow([MARGIN, " " * 12], [styled("dim", word) for word in ["and in", *beside]], most=1)
+
+    def gradients(self, op: Op) -> None:
+        screen = self.screen
+        screen.heading("Gradient")
+        python = [gradient for gradient in op.gradients if gradient.language == "python"]
+        if not python:
+            screen.line(styled("yellow", "  no gradient" + " in Python" * bool(op.gradients)))
+        for gradient in op.gradients if self.everything or not python else python:
+            language = styled("dim", "  (C++)" if gradient.language == "cpp" else "")
+            screen.line(
+                "  ",
+                gradient.function or "declared not differentiable",
+                "   ",
+                place(gradient.location),
+                language,
+            )
+            if gradient.ops:
+                screen.flow([styled("dim", "  may run     ")], gradient.ops, most=self.most(1))
+
+    def checks(self, op: Op) -> None:
+        for stage, checks in groupby(op.checks, key=lambda check: check.stage):
+            self.screen.heading(f"Requires, {STAGES[stage]}")
+            for check in checks:
+                self.screen.line(
+                    "  ",
+                    check.condition or "(under a condition that is not known)",
+                    "   ",
+                    place(check.location),
+                )
+                self.screen.prose(check.message or "", 6, "dim", most=2)
+
+
+def _is_implied(attr: str, op: Op) -> bool:
+    """An attr such as `T` or `N` follows from the inputs and already stands in the signature."""
+    return any(attr in parameter.type.replace("Ref(", "").rstrip(")").split() for parameter in op.inputs)

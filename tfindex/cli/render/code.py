@@ -1,0 +1,25 @@
+"""Source code, highlighted when the screen has colour."""
+
+from tfindex.cli.render.screen import Screen, harmless, styled
+
+LEXERS = {"python": "python", "cpp": "cpp", "session": "pycon"}
+
+
+def highlighted(screen: Screen, code: str, language: str) -> list[str]:
+    code = harmless(code)
+    if screen.colour:
+        from pygments import highlight
+        from pygments.formatters.terminal import TerminalFormatter
+        from pygments.lexers import get_lexer_by_name
+
+        lexer = get_lexer_by_name(LEXERS[language], stripnl=False)
+        return highlight(code + "\n", lexer, TerminalFormatter()).split("\n")[: code.count("\n") + 1]
+    return code.split("\n")
+
+
+def show_code(screen: Screen, code: str, language: str, first_line: int, marked: int | None = None) -> None:
+    lines = highlighted(screen, code, language)
+    digits = len(str(first_line + len(lines)))
+    for number, line in enumerate(lines, first_line):
+        mark = screen.paint(styled("red", ">" if number == marked else " ")) if marked else ""
+        screen.write(f"{mark} {screen.paint(styled('dim', f'{number:>{digits}}'))}  {line}".rstrip() + "\n")

@@ -1,0 +1,71 @@
+"""Shows the answer to `explain`."""
+
+from tfindex.cli.render.code import show_code
+from tfindex.cli.render.screen import Screen, place, styled
+from tfindex.cli.render.symbols import show_candidates, show_notes
+from tfindex.query.explain.answers import Explanation, Site
+
+TITLES = {
+    "exact": "Raised at",
+    "similar": "Probably raised at (the wording differs)",
+    "line": "Passed on at (by the logged line alone; the text was not found)",
+}
+MAX_VALUES, MAX_VALUE_LENGTH = 8, 100
+
+
+def show_explanation(screen: Screen, answer: Explanation) -> None:
+    screen.flow([styled("dim", "error  ")], answer.message.split(), most=3)
+    if not answer.found:
+        screen.line()
+        screen.line(
+            "No check in the indexed TensorFlow makes this message. It may come from another library or version."
+        )
+    if answer.diagnosis:
+        screen.heading("What it means")
+    for line in answer.diagnosis:
+        screen.flow(
+            ["    " if line.startswith(" ") else "  "], line.split(), indent=9 if line.startswith(" ") else 2
+        )
+    show_candidates(screen, "Did you mean (suggestions, not matches)", answer.suggestions)
+    if answer.sites:
+        _show_best(screen, answer.sites[0])
+    if answer.logged_at:
+        screen.line(styled("dim", "  logged at   "), place(answer.logged_at))
+    if answer.ops:
+        screen.heading("Op" if len(answer.ops) == 1 else "Ops")
+    for op in answer.ops:
+        screen.flow(["  ", styled("name", op.name), "   "], ", ".join(op.python).split(), most=2)
+    if answer.sites[1:]:
+        screen.heading("Other candidates")
+    for site in answer.sites[1:]:
+        screen.line(
+            "  ", place(f"{site.full_path}:{site.line}"), styled("dim", f"  in {_short(site.function)}")
+        )
+    if answer.notes:
+        screen.line()
+        show_notes(screen, answer.notes)
+
+
+def _short(function: str) -> str:
+    separator = "::" if "::" in function else "."
+    return separator.join(function.removeprefix("tensorflow::").split(separator)[-2:])
+
+
+def _show_best(screen: Screen, site: Site) -> None:
+    screen.heading(TITLES[site.match])
+    screen.line("  ", place(f"{site.full_path}:{site.line}"), styled("dim", f"  in {_short(site.function)}"))
+    if site.code:
+        screen.line()
+        show_code(
+            screen, site.code, "python" if site.path.endswith(".py") else "cpp", site.first_line, site.line
+        )
+        screen.line()
+    if site.condition:
+        screen.flow([styled("dim", "  requires    ")], site.condition.split(), most=3)
+    for position, value in enumerate(site.values[:MAX_VALUES]):
+        text = value.value[:MAX_VALUE_LENGTH] + "..." * (len(value.value) > MAX_VALUE_LENGTH)
+        screen.line(
+            styled("dim", " " * 14 if position else "  where       "),
+            f"{value.expression} = ",
+            styled("bold", text),
+        )

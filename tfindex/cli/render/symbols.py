@@ -1,0 +1,63 @@
+"""How a definition, a list of candidates and a failed look-up are shown, by every command."""
+
+import re
+from collections.abc import Iterable
+
+from tfindex.cli.render.screen import Screen, place, styled
+from tfindex.query.answers import Symbol
+
+
+def call_form(symbol: Symbol) -> str | None:
+    """The signature under the name that was asked for."""
+    signature = symbol.signature
+    if signature and symbol.language == "python" and symbol.kind in ("function", "method", "class"):
+        parameters = re.sub(r"^\((self|cls)\b,? ?", "(", signature[signature.find("(") :])
+        return symbol.name.rpartition(".")[2] + parameters
+    return None if symbol.kind == "property" else signature
+
+
+def show_title(screen: Screen, kind: str, name: str, version: str | None) -> None:
+    edition = f"TensorFlow {version}" if version else ""
+    gap = max(min(screen.width, 100) - len(kind) - len(name) - len(edition) - 1, 3)
+    screen.line(styled("dim", f"{kind} "), styled("name", name), " " * gap, styled("dim", edition))
+
+
+def show_definition(screen: Screen, symbol: Symbol, most: int) -> None:
+    if form := call_form(symbol):
+        screen.flow(["  "], re.split(r"(?<=,) ", form), indent=6, most=most)
+    if symbol.deprecation is not None:
+        screen.flow(
+            ["  ", styled("yellow", "deprecated  ")],
+            (symbol.deprecation or "Use one of its other names.").split(),
+            most=most,
+        )
+    screen.line(styled("dim", "  defined     "), place(symbol.location) or "in compiled code")
+    if symbol.aliases:
+        screen.flow([styled("dim", "  also named  ")], ", ".join(symbol.aliases).split(), most=most and 2)
+
+
+def show_notes(screen: Screen, notes: Iterable[str]) -> None:
+    for note in notes:
+        screen.prose(note, style="yellow")
+
+
+def show_candidates(screen: Screen, title: str, symbols: list[Symbol]) -> None:
+    if not symbols:
+        return
+    screen.heading(title)
+    names = [f"op {symbol.name}" if symbol.kind == "op" else symbol.name for symbol in symbols]
+    column = min(max(map(len, names)), 44) + 2
+    for name, symbol in zip(names, symbols, strict=True):
+        lead = ["  ", styled("name", name), " " * max(column - len(name), 2)]
+        if symbol.summary and (symbol.kind == "op" or symbol.name.startswith("tf.")):
+            screen.flow(lead, symbol.summary.split(), most=1)
+        else:
+            screen.line(*lead, place(symbol.location))
+
+
+def show_not_found(screen: Screen, typed: str, notes: list[str], suggestions: list[Symbol]) -> None:
+    screen.line("Nothing is named ", styled("bold", typed), " in this TensorFlow.")
+    show_notes(screen, notes)
+    show_candidates(screen, "Did you mean (suggestions, not matches)", suggestions)
+    if not suggestions and not notes:
+        screen.line("To look by description or by text, use `tfindex search WORDS` or `tfindex grep TEXT`.")

@@ -1,0 +1,45 @@
+"""The answer to `explain`."""
+
+from dataclasses import dataclass, field
+
+from tfindex.query.answers import Location, Symbol
+
+
+@dataclass
+class Value:
+    expression: str
+    value: str
+
+
+@dataclass
+class Site:
+    path: str
+    line: int
+    full_path: str
+    end_line: int
+    function: str
+    condition: str | None
+    message: str | None
+    match: str  # `exact`; `similar` wording; or only the logged `line`.
+    values: list[Value]
+    first_line: int = 0  # Of `code`, which only the best site has.
+    code: str | None = None
+
+
+@dataclass
+class NamedOp:
+    name: str
+    python: list[str]
+
+
+@dataclass
+class Explanation:
+    found: bool
+    message: str  # The part of the paste that was taken for the error.
+    diagnosis: list[str] = field(default_factory=list)  # For the common families of errors.
+    sites: list[Site] = field(default_factory=list)  # Best first.
+    ops: list[NamedOp] = field(default_factory=list)
+    logged_at: Location | None = None  # From `OP_REQUIRES failed at`.
+    notes: list[str] = field(default_factory=list)
+    suggestions: list[Symbol] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)

@@ -1,0 +1,160 @@
+"""Answers the common kinds of error outright, from the index."""
+
+import re
+from collections.abc import Callable
+
+from tfindex import dtypes
+from tfindex.query.chain import not_found
+from tfindex.query.explain.answers import Explanation
+from tfindex.query.explain.paste import Error
+from tfindex.query.kernels import MAIN_DEVICES, Kernels
+from tfindex.query.names import resolve
+from tfindex.query.ops import read_gradients, read_op
+from tfindex.query.reader import Reader
+
+# The patterns are for text with its white space taken out.
+NO_KERNEL = re.compile(
+    r"Noregistered'(?P<op>\w+)'OpKernelfor'?(?P<device>[A-Z_]+)'?devices"
+    r"|NoOpKernelwasregisteredtosupportOp'(?P<op2>\w+)'|Couldnotfind(?:valid)?devicefornode"
+    r"|nosupportedkernelfor(?P<device2>[A-Z]+)devices|Valueforattr'\w+'of(?P<dtype>\w+?)isnotinthelist"
+    r"|hasDataType(?P<dtype2>\w+?)notinlistofallowedvalues"
+)
+NO_GRADIENT = re.compile(
+    r"Nogradientdefinedforop.*?(?:\(optype:|(?<=op):)(\w+)|gradientregistryhasnoentryfor:(\w+)"
+)
+NOT_REGISTERED = re.compile(r"Optypenotregistered'([^']+)'|Noopnamed(\w+?)indefinedoperations")
+NO_ATTRIBUTE = re.compile(
+    r"module'((?:tensorflow|keras)[\w.]*)'hasnoattribute'(\w+)'|Nomodulenamed'(tensorflow)\.([\w.]+)'"
+    r"|cannotimportname'(?P<name>\w+)'from'(?P<module>(?:tensorflow|keras)[\w.]*)'"
+)
+# The modules that stand behind `tf` and `tf.keras` in error messages.
+API_PACKAGES = (
+    (
+        r"^(?:tensorflow\.python\.)?keras(?:\._tf_keras\.keras|\.api\._v\d\.keras|\.api)?(?!\.src)\b",
+        "tf.keras",
+    ),
+    (r"^tensorflow(?:_core)?(?:\._api\.v\d)?\b", "tf"),
+)
+
+
+def diagnose(reader: Reader, error: Error, ops: list[str], answer: Explanation) -> list[str]:
+    """Fills the diagnosis, and returns the ops that the error is about."""
+    for pattern, family in FAMILIES:
+        if found := pattern.search(error.whole):
+            return family(reader, found, error, ops, answer)
+    return ops
+
+
+def _is_op(reader: Reader, name: str) -> bool:
+    return reader.row("SELECT 1 FROM ops WHERE name = ?", name) is not None
+
+
+def _no_kernel(
+    reader: Reader, found: re.Match[str], error: Error, ops: list[str], answer: Explanation
+) -> list[str]:
+    name = found["op"] or found["op2"] or next(iter(ops), None)
+    if name is None or not _is_op(reader, name):
+        answer.diagnosis += [_unknown_op(reader, name)] if name else []
+        return []
+    kernels = Kernels(reader, read_op(reader, name))
+    given = re.search(rf"[\[,]{re.escape(kernels.attr or 'T')}=(DT_[A-Z\d_]+)", error.whole)
+    spelled = found["dtype"] or found["dtype2"] or (given[1] if given else None)
+    dtype = dtypes.python_name(spelled) if spelled else None
+    device = found["device"] or found["device2"]
+    support = kernels.support(device, dtype)
+    if not support.supported:
+        answer.diagnosis.append(f"{support.reason}.")
+    elif spelled and not found["dtype"] and not found["dtype2"] or device or found["op2"]:
+        answer.diagnosis.append(
+            f"In TensorFlow {reader.version}, {support.reason}. So the cause is another of its attrs, "
+            "a device that the machine lacks, or another version."
+        )
+    for other in MAIN_DEVICES:
+        accepted = (
+            " ".join(kernels.dtypes_on(other) or ["any dtype"])
+            if kernels.on(other)
+            else kernels.absence(other)
+        )
+        answer.diagnosis.append(f"  {other}: {accepted}")
+    if device and device.startswith("XLA") and not support.supported:
+        answer.diagnosis.append("Move the op out of the compiled function, or pass jit_compile=False.")
+    elif dtype and not support.supported and (usable := kernels.dtypes_on(device or "CPU")):
+        answer.diagnosis.append(
+            f"Cast the input first: tf.cast(x, tf.{'float32' if 'float32' in usable else usable[0]})."
+        )
+    return [name]
+
+
+def _no_gradient(
+    reader: Reader, found: re.Match[str], error: Error, ops: list[str], answer: Explanation
+) -> list[str]:
+    name = found[1] or found[2]
+    if not _is_op(reader, name):
+        answer.diagnosis.append(
+            f"{_unknown_op(reader, name)} Its gradient must come from the package that defines it."
+        )
+        return []
+    gradient = next((g for g in read_gradients(reader, name) if g.language == "python"), None)
+    if gradient and gradient.function:
+        answer.diagnosis.append(
+            f"TensorFlow {reader.version} has a gradient for {name}: {gradient.function}, at {gradient.location}. "
+            "The error comes from another version, or that module was not imported."
+        )
+    else:
+        answer.diagnosis.append(
+            f"{name} has no gradient in TensorFlow {reader.version}. Give it one with tf.custom_gradient, "
+            "or keep it out of the gradient's path with tf.stop_gradient."
+        )
+    return [name]
+
+
+def _unknown_op(reader: Reader, name: str) -> str:
+    return f"{name} is not an op of TensorFlow {reader.version}."
+
+
+def _not_registered(
+    reader: Reader, found: re.Match[str], error: Error, ops: list[str], answer: Explanation
+) -> list[str]:
+    name = found[1] or found[2]
+    if not _is_op(reader, name):
+        answer.diagnosis.append(
+            f"{_unknown_op(reader, name)} It is a custom op, or from another version. "
+            "Import the package that defines it before you load the model."
+        )
+        return []
+    op = read_op(reader, name)
+    if op.in_runtime is False:
+        where = f", at {op.location}" if op.location else ""
+        answer.diagnosis.append(
+            f"{name} is declared{where}, but importing tensorflow does not load it. Load its library first."
+        )
+    else:
+        answer.diagnosis.append(
+            f"TensorFlow {reader.version} has {name}. The program that failed runs an older or a reduced build."
+        )
+    return [name]
+
+
+def _no_attribute(
+    reader: Reader, found: re.Match[str], error: Error, ops: list[str], answer: Explanation
+) -> list[str]:
+    name = f"{found['module']}.{found['name']}" if found["name"] else ".".join(filter(None, found.groups()))
+    for package, public in API_PACKAGES:
+        name = re.sub(package, public, name)
+    if targets := resolve(reader, name):
+        here = f"TensorFlow {reader.version} has {name}. The program ran with another version, or a file of yours hides the package."
+        answer.diagnosis.append(targets[0].note or here)
+        return []
+    missed = not_found(reader, name)
+    answer.diagnosis += [f"TensorFlow {reader.version} has no {name}.", *missed.notes]
+    answer.suggestions = missed.suggestions
+    return []
+
+
+Family = Callable[[Reader, re.Match[str], Error, list[str], Explanation], list[str]]
+FAMILIES: tuple[tuple[re.Pattern[str], Family], ...] = (
+    (NOT_REGISTERED, _not_registered),
+    (NO_KERNEL, _no_kernel),
+    (NO_GRADIENT, _no_gradient),
+    (NO_ATTRIBUTE, _no_attribute),
+)

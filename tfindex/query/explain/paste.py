@@ -1,0 +1,169 @@
+"""Finds the error in a paste, and reads the clues around it.
+
+Terminals and notebooks wrap lines anywhere, so all matching is done with the white space taken out.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+ESCAPES = re.compile(
+    r"(?:\x1b|\u241b|\\x1b|\\u001b|\\033)\[[0-9;?]*[A-Za-z]|\x1b\][^\x07\x1b]{0,200}(?:\x07|\x1b\\)|[\x08\ufeff]+"
+)
+EXCEPTION = re.compile(r"(?:Error|Exception|StopIteration)(?: \(see above for traceback\))?:")
+EXCEPTION_HEAD = re.compile(r"(?:^|.*[\s:|\]\"])(?<![,.] )(?<!with )([A-Za-z_][\w.]*)$")
+LOGGED = re.compile(r"OP_REQUIRES failed at|Check failed:|(?:status|Status): [A-Z_]{6,}:")
+CHAINED = re.compile(r"During handling of the above|was the direct cause of")
+REGION_END = re.compile(
+    r"\n\s*(?:During handling of|The above exception|Traceback \(most|Epoch \d|Process finished|-{20})"
+)
+# Python's frames, then IPython's in its two styles.
+FRAME = re.compile(
+    r'File "(?P<a>[^"\n]+)", line (?P<la>\d{1,9})(?:, in (?P<fa>\S+))?'
+    r"|File (?P<b>[^\n]+?\.py):(?P<lb>\d{1,9})(?:, in (?:\w+\.(?:<locals>\.)?)*(?P<fb>\w+))?"
+    r"|^(?P<c>\S[^\n]*\.py) in (?P<fc>\w+)\(",
+    re.MULTILINE,
+)
+FRAME_LINE = re.compile(r'^[ \t]*File "[^\n]*', re.MULTILINE)
+# What TensorFlow and Keras put around the message that a check wrote.
+DECORATION = re.compile(
+    r"\{\{function_node[^{}]*\}\}|\[Op:\w+\](?:name:.*)?|\[\[.{0,400}?\]\](?=\[|$|\(|\dsucc|Hint|Err|Add)"
+    r"|^Graphexecutionerror:|Detectedatnode.{0,400}?definedat\(mostrecentcalllast\):|<stacktracesunavailable>"
+    r"|Node:'[^']*'|\drooterror\(s\)found\.\(0\)|^inusercode:|Exceptionencounteredwhencalling.{0,120}?\)\."
+    r"|(?:Calla|A)rgumentsreceived(?:by.*|:.*)|for'(?:\{\{node.*|[^']*'\(op:'\w+'\))withinputshapes:.*"
+    r"|^.{0,200}?OP_REQUIRESfailedat[\w./-]+:\d+:|(?<=[\]:).])[A-Z]{3,}_[A-Z_]{4,}:|^[A-Z]{3,}_[A-Z_]{4,}:"
+    r"|Originalstacktrace.*|Errorsmayhaveoriginated.*|Causedbyop.*"
+)
+# Where a message names its op, the most telling first.
+OP_CLUES = (
+    r"\{\{node[^{}]*\}\}=(\w+)\[",
+    r"\(op(?:type)?:'?(\w+)'?\)",
+    r"\[\[Node:[^=\]]*=(\w+)\[",
+    r"(?:\{\{node|\[\[node|Detectedatnode'?)(?:[^{}\]()']{0,300}?/)?([A-Za-z][A-Za-z\d]*?)(?:_\d+)?(?:\}\}|\(?definedat|')",
+    r"\[Op:(\w+)\]",
+    r"__wrapped__(_?[A-Za-z\d]+)_",
+    r"Op<name=(\w+);",
+    r"'(\w+)'Op|Op'(\w+)'|forop(\w+?):|cannotcompute(\w+?)asinput",
+)
+TENSORFLOW_MARK = re.compile(
+    r"(?i:tensorflow|keras)|\btf\.|\[Op:|\{\{(?:function_)?node|OP_REQUIRES|withinputshapes|DT_[A-Z]|Graphexecutionerror"
+    r"|Exceptionencounteredwhencalling|inusercode"
+    r"|(?:InvalidArgument|FailedPrecondition|ResourceExhausted|Unimplemented|OutOfRange|DataLoss|Internal)Error"
+    r"|(?<!Module)(?<!File)(?<!Key)NotFoundError|INVALID_ARGUMENT"
+)
+MAX_ERRORS = 4
+MAX_REGION, MAX_BEFORE, MAX_MESSAGE = 30_000, 12_000, 2_000
+
+
+class Frame(NamedTuple):
+    path: str  # With forward slashes.
+    line: int | None
+    function: str | None
+
+
+class Message(NamedTuple):
+    text: str
+    squashed: str  # With no white space and no decoration.
+    offsets: list[int]  # For each character of `squashed`, its place in `text`.
+
+    def slice(self, start: int, end: int) -> str:
+        """The text behind a stretch of `squashed`, with single spaces."""
+        places = self.offsets[start:end]
+        pairs = zip(places, [*places[:1], *places], strict=False)
+        return "".join(" " * (place > before + 1) + self.text[place] for place, before in pairs)
+
+
+class Error(NamedTuple):
+    message: Message
+    exception: str | None  # With no module.
+    whole: str  # The error with its decoration, squashed.
+    frames: list[Frame]  # Innermost last.
+    op_names: list[str]  # Not yet checked against the index.
+    logged: tuple[str, int] | None
+    from_tensorflow: bool
+
+    @property
+    def at_graph_building(self) -> bool:
+        return "withinputshapes" in self.whole
+
+
+def errors_in(paste: str) -> Iterator[Error]:
+    """The error that ended the run, then those that caused it."""
+    text = ESCAPES.sub("", paste).replace("\r\n", "\n").replace("\r", "\n")
+    heads = list(_exception_heads(text))
+    if not heads:
+        lines = [text.rfind("\n", 0, found.start()) + 1 for found in list(LOGGED.finditer(text))[-50:]]
+        lines.sort(
+            key=lambda start: "OUT_OF_RANGE" not in text[start : start + 300]
+        )  # Every epoch logs that.
+        for start in lines[: -MAX_ERRORS - 1 : -1] or [max(len(text) - MAX_REGION, 0)]:
+            yield _error(text, start, start, None, len(text))
+        return
+    end = len(text)
+    for start, colon, exception in heads:
+        if end < len(text) and end - start > 400 and not CHAINED.search(text, start, end):
+            return
+        yield _error(text, start, colon, exception, len(text) if end - start <= 400 else end)
+        end = start
+
+
+def _exception_heads(text: str) -> Iterator[tuple[int, int, str]]:
+    """From the end of the paste: where each `SomeError:` starts and ends, and its name."""
+    count = 0
+    for found in reversed(list(EXCEPTION.finditer(text))):
+        line_start = max(text.rfind("\n", 0, found.start()) + 1, found.start() - 300)
+        before = text[line_start : found.start()]
+        head = EXCEPTION_HEAD.match(before)
+        is_code = re.search(r"\b(except|raise|class)\b", before) or (head and head[1] == "Original")
+        if head and not is_code and (count := count + 1) <= MAX_ERRORS:
+            yield (
+                line_start + head.start(1),
+                found.end(),
+                (head[1] + found[0]).rpartition(".")[2].split()[0].rstrip(":"),
+            )
+        elif count > MAX_ERRORS:
+            return
+
+
+def _error(text: str, start: int, message_start: int, exception: str | None, limit: int) -> Error:
+    region = text[message_start : min(message_start + MAX_REGION, limit)]
+    region = region[: end.start()] if (end := REGION_END.search(region, 1)) and exception else region
+    before = text[max(start - MAX_BEFORE, 0) : start]
+    traceback = (
+        before[before.rfind("Traceback (most") :] if "Traceback (most" in before else before * bool(exception)
+    )
+    whole = "".join(text[start : message_start + len(region)].split())
+    message = message_of(FRAME_LINE.sub("", region))
+    frames = [_frame(found) for found in FRAME.finditer(traceback)]
+    op_names = [next(filter(None, found.groups())) for clue in OP_CLUES for found in re.finditer(clue, whole)]
+    marked = TENSORFLOW_MARK.search(whole) or any(
+        re.search("tensorflow|keras", frame.path) for frame in frames[-3:]
+    )
+    return Error(
+        message, exception, whole, frames, op_names[:20], _logged(before, whole, message), bool(marked)
+    )
+
+
+def _frame(found: re.Match[str]) -> Frame:
+    line = found["la"] or found["lb"]
+    path = (found["a"] or found["b"] or found["c"]).replace("\\", "/")
+    return Frame(path, int(line) if line else None, found["fa"] or found["fb"] or found["fc"])
+
+
+def _logged(before: str, whole: str, message: Message) -> tuple[str, int] | None:
+    """An earlier `OP_REQUIRES failed` counts only if it logged this same message."""
+    text = "".join(before.split()) + whole
+    for found in reversed(list(re.finditer(r"OP_REQUIRESfailedat(?:[\w.-]*/)*([\w.-]+):(\d{1,9})", text))):
+        if message.squashed[:30] in text[found.end() : found.end() + 300]:
+            return found[1], int(found[2])
+    return None
+
+
+def message_of(text: str) -> Message:
+    offsets = [place for place, character in enumerate(text) if not character.isspace()]
+    squashed = "".join(text[place] for place in offsets)
+    for _ in range(2):  # Taking one decoration off can bring another to the start.
+        for found in reversed(list(DECORATION.finditer(squashed))):
+            squashed = squashed[: found.start()] + squashed[found.end() :]
+            del offsets[found.start() : found.end()]
+    return Message(text, squashed[:MAX_MESSAGE], offsets[:MAX_MESSAGE])

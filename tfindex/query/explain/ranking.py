@@ -1,0 +1,207 @@
+"""Finds the checks that could have made a message, and orders them by every clue in the paste."""
+
+import json
+import re
+from typing import NamedTuple
+
+from tfindex.query.explain.matching import Fit, Matcher
+from tfindex.query.explain.paste import Error
+from tfindex.query.names import STALE_KERAS
+from tfindex.query.reader import Reader
+
+CANDIDATES = 120
+MAX_QUERY_WORDS = 40
+# Python and NumPy say these themselves. TensorFlow imitates some, but is seldom their source.
+FOREIGN = re.compile(
+    r"indexoutofrange|objecthasnoattribute|objectisnot(callable|subscriptable|iterable)|unexpectedkeywordargument"
+    r"|requiredpositionalargument|positionalarguments?but|invalidliteralfor|^\[Errno|unsupportedoperandtype"
+    r"|^operandscouldnotbebroadcast|^cannotreshapearray|isoutofboundsfor(axis|array)|objectdoesnotsupport|hasnolen"
+    r"|valuestounpack|^alltheinputarray|^settinganarrayelement|^unhashabletype|gotmultiplevalues|^divisionbyzero"
+)
+OWN_PACKAGES = re.compile(r"/(tensorflow\w*|keras\w*|tf_keras)/")
+# Code that an ordinary error on a CPU does not come from, unless the paste has the mark beside it.
+UNLIKELY = (
+    (re.compile(r"xla|/jit/|/mlir/"), re.compile(r"XLA|xla|jit"), 0.3),
+    (re.compile(r"gpu|\.cu\.|cuda|cudnn"), re.compile(r"GPU"), 0.15),
+    (re.compile(r"/mkl/|onednn"), re.compile(r"Mkl|mkl"), 0.15),
+    (
+        re.compile(r"tpu|dtensor|tensorrt|/lite/|grappler|/transforms/|tfrt|/c/experimental|/cc/|/ir/"),
+        re.compile(r"TPU|DTensor"),
+        0.2,
+    ),
+    (re.compile(r"/backend/(jax|torch|numpy|openvino)/"), re.compile(r"jax|torch|openvino"), 0.4),
+    (re.compile(r"/legacy/|_v1\.py"), re.compile(r"legacy|compat\.v1"), 0.05),
+)
+
+
+class Row(NamedTuple):
+    id: int
+    symbol_id: int
+    function: str
+    path: str
+    line: int
+    end_line: int
+    error: str | None
+    condition: str | None
+    message: str | None
+    template: str | None
+
+
+class Ranked(NamedTuple):
+    score: float
+    check: Row
+    fit: Fit
+
+
+def checks_where(reader: Reader, test: str, *values: object) -> list[Row]:
+    rows = reader.rows(
+        f"""
+        SELECT checks.id, symbol_id, qualified_name, checks.path, checks.line, checks.end_line,
+               error, condition, message, _template
+        FROM checks JOIN symbols ON symbols.id = symbol_id WHERE {test}
+        """,
+        *values,
+    )
+    return list(map(Row._make, rows))
+
+
+def logged_checks(reader: Reader, error: Error) -> list[Row]:
+    """The checks that span the line in `OP_REQUIRES failed at file:line`."""
+    if error.logged is None:
+        return []
+    name, line = error.logged
+    return checks_where(
+        reader, "checks.path GLOB '*/' || ? AND ? BETWEEN checks.line AND checks.end_line", name, line
+    )
+
+
+class Ranking:
+    def __init__(self, reader: Reader, error: Error, ops: list[str]) -> None:
+        self.reader = reader
+        self.error = error
+        self.matcher = Matcher(error.message)
+        self.tied: dict[int, tuple[str, int]] = {}  # The op's own checks, with their stage and distance.
+        for op in reversed(ops[:2]):
+            rows = reader.rows("SELECT check_id, stage, distance FROM op_checks WHERE op = ?", op)
+            self.tied |= {check_id: (stage, distance) for check_id, stage, distance in rows}
+        self.logged = logged_checks(reader, error)
+        self.reached = self._reached_from({check.symbol_id for check in self.logged})
+        self.frame = error.frames[-1] if error.frames else None
+
+    def _reached_from(self, functions: set[int]) -> set[int]:
+        for _ in range(3):
+            functions |= set(
+                self.reader.column(
+                    "SELECT callee_id FROM calls WHERE caller_id IN (SELECT value FROM json_each(?))",
+                    json.dumps(sorted(functions)),
+                )
+            )
+        return functions
+
+    def best_first(self) -> list[Ranked]:
+        frame = self.frame
+        if (
+            frame
+            and "-packages/" in frame.path
+            and not OWN_PACKAGES.search(frame.path.rpartition("-packages")[2])
+        ):
+            if not self.error.op_names:
+                return []  # Another library raised it.
+        ranked = []
+        for check in self._candidates():
+            fit = self.matcher.fit(json.loads(check.template or "[]"))
+            if self._is_credible(check, fit):
+                text = (
+                    (fit.letters + fit.marks / 2)
+                    * fit.coverage
+                    * (1.25 if fit.exact else 1)
+                    * (1 + 0.1 * fit.at_start)
+                )
+                ranked.append(Ranked(text * (1 + self._clues(check)), check, fit))
+        return sorted(ranked, key=lambda one: (-one.score, one.check.path, one.check.line))
+
+    def _candidates(self) -> list[Row]:
+        words = list(dict.fromkeys(word.lower() for word in self.matcher.words))[:MAX_QUERY_WORDS]
+        ids = words and self.reader.column(
+            "SELECT rowid FROM _check_words WHERE _check_words MATCH ? ORDER BY rank LIMIT ?",
+            " OR ".join(f'"{word}"' for word in words),
+            CANDIDATES,
+        )
+        # The ranking above favours long templates. A short one is found by the words the message starts with.
+        ids += words[1:] and self.reader.column(
+            "SELECT rowid FROM _check_words WHERE _check_words MATCH ? ORDER BY rank LIMIT ?",
+            " OR ".join(
+                f'"{a} {b}"' for a, b in zip(self.matcher.words[:12], self.matcher.words[1:], strict=False)
+            ),
+            CANDIDATES,
+        )
+        wanted = json.dumps([*ids, *self.tied, *(check.id for check in self.logged)])
+        return checks_where(
+            self.reader, "_template NOT NULL AND checks.id IN (SELECT value FROM json_each(?))", wanted
+        )
+
+    def _in_frame(self, check: Row) -> bool:
+        return self.frame is not None and self.frame.path.replace("tensorflow_core/", "tensorflow/").endswith(
+            check.path.replace("tensorflow_core/", "tensorflow/")
+        )
+
+    def _is_credible(self, check: Row, fit: Fit) -> bool:
+        """The less else points to a check, the more of its text must be there."""
+        error = self.error
+        if self._in_frame(check) or check.id in self.tied or check in self.logged:
+            if fit.exact and (fit.letters >= 12 or (fit.letters >= 4 and fit.at_start and fit.share > 0.3)):
+                return True
+        elif FOREIGN.search(error.message.squashed[:200]) and not (error.op_names and fit.exact):
+            return False
+        is_cut_off = fit.share >= 0.85 and fit.letters >= 30
+        if error.from_tensorflow:
+            if fit.exact:
+                return fit.letters >= 28 or (
+                    fit.letters >= 10 and fit.share >= (0.3 if fit.at_start else 0.5)
+                )
+            return is_cut_off or (
+                fit.coverage >= 0.7 and fit.letters >= 22 and (fit.share >= 0.4 or fit.letters >= 45)
+            )
+        if error.exception and not self._same_error(check) and fit.letters < 45:
+            return False
+        if fit.exact:
+            return fit.letters >= 40 or (fit.letters >= 15 and fit.at_start and fit.share >= 0.4)
+        return (is_cut_off and not error.exception) or (
+            fit.coverage >= 0.7 and fit.share >= 0.6 and fit.letters >= 40
+        )
+
+    def _same_error(self, check: Row) -> bool:
+        exception = "InvalidArgumentError" if self.error.at_graph_building else self.error.exception or ""
+        return exception.removesuffix("Error") == (check.error or "").removesuffix("Error")
+
+    def _clues(self, check: Row) -> float:
+        error, bonus = self.error, 0.0
+        if check.id in self.tied:
+            stage, distance = self.tied[check.id]
+            wanted = "shape" if error.at_graph_building else "xla" if "XLA" in error.whole else "kernel"
+            bonus += (
+                0.5 - 0.04 * distance + (0.25 if stage == wanted else 0) - (0.4 if stage == "python" else 0)
+            )
+        if error.logged and check.path.endswith("/" + error.logged[0]):
+            bonus += 0.6 if check in self.logged else 0.3
+        bonus += 0.2 * (check.symbol_id in self.reached)
+        if self.frame and self._in_frame(check):
+            is_here = self.frame.line is not None and check.line <= self.frame.line <= check.end_line
+            bonus += 0.3 + 0.3 * check.function.endswith(f".{self.frame.function}") + 0.6 * is_here
+        if error.exception:
+            bonus += 0.1 if self._same_error(check) else -0.1
+        is_shape_code = "/ops/" in check.path or "shape_" in check.path.replace("shape_ops", "")
+        if check.path.endswith(".py"):
+            bonus -= 0.3 * (error.at_graph_building or "[Op:" in error.whole)
+        elif error.at_graph_building or "[Op:" in error.whole:
+            bonus += 0.15 if is_shape_code == error.at_graph_building else -0.15
+        bonus -= 0.35 * check.path.startswith(STALE_KERAS)
+        return max(
+            bonus
+            - sum(
+                cost
+                for path, mark, cost in UNLIKELY
+                if path.search(check.path) and not mark.search(error.whole)
+            ),
+            -0.7,
+        )

@@ -1,0 +1,148 @@
+"""The library's face: one method for each command that reads.
+
+Each method imports its own module, so that a query pays for no other command's imports.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Self
+
+from tfindex.cache import StrPath, find_index
+from tfindex.query import chain
+from tfindex.query.reader import Reader
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from tfindex.query.answers import Answer
+    from tfindex.query.callers import Callers
+    from tfindex.query.diff import Diff
+    from tfindex.query.explain.answers import Explanation
+    from tfindex.query.grep import Lines
+    from tfindex.query.info import Info
+    from tfindex.query.listing import Listing
+    from tfindex.query.model.header import Header
+    from tfindex.query.model.needs import Needs
+    from tfindex.query.reading import Doc, Source
+    from tfindex.query.search import Matches
+    from tfindex.query.sql import ColumnInfo, Table
+
+DEFAULT_OPS = "NoOp:NoOp,_Recv:RecvOp,_Send:SendOp"
+
+
+def open_index(path: StrPath | None = None) -> Index:
+    """Opens an index by its path or its TensorFlow version. With neither, the one that commands use."""
+    return Index(find_index(path))
+
+
+class Index:
+    """An open index. Bad input raises TfindexError; an unknown name gives an answer whose `found` is false."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._reader = Reader(path)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._reader.connection.close()
+
+    def query(
+        self, name: str, *, device: str | None = None, dtype: str | None = None, all: bool = False
+    ) -> Answer:
+        """The whole chain, from any name on it."""
+        return chain.query(self._reader, name, device, dtype, all)
+
+    def doc(self, name: str) -> Doc:
+        """The signature and docstring; for an op, its arguments and attrs."""
+        from tfindex.query.reading import doc
+
+        return doc(self._reader, name)
+
+    def source(self, name: str, *, device: str | None = None, dtype: str | None = None) -> Source:
+        """The code of a definition or, with a device, of the kernel behind it."""
+        from tfindex.query.reading import source
+
+        return source(self._reader, name, device, dtype)
+
+    def callers(self, name: str) -> Callers:
+        """Who calls this function or runs this op."""
+        from tfindex.query.callers import callers
+
+        return callers(self._reader, name)
+
+    def search(self, words: str, *, limit: int = 15) -> Matches:
+        """Names and docstrings that hold the words, best first."""
+        from tfindex.query.search import search
+
+        return search(self._reader, words, limit)
+
+    def grep(
+        self, text: str, *, ignore_case: bool = False, regex: bool = False, files_only: bool = False
+    ) -> Lines:
+        """The lines of the indexed files that hold the text; with `files_only`, the first of each file."""
+        from tfindex.query.grep import grep
+
+        return grep(self._reader, text, ignore_case, regex, files_only)
+
+    def list(
+        self,
+        namespace: str | None = None,
+        *,
+        ops: bool = False,
+        category: str | None = None,
+        device: str | None = None,
+        dtype: str | None = None,
+    ) -> Listing:
+        """The members of a namespace or class, or the ops."""
+        from tfindex.query.listing import listing
+
+        return listing(self._reader, namespace, ops, category, device, dtype)
+
+    def explain(self, text: str) -> Explanation:
+        """The code that raised a pasted error."""
+        from tfindex.query.explain.explanation import explain
+
+        return explain(self._reader, text)
+
+    def model(self, *files: StrPath, device: str | None = None) -> Needs:
+        """The ops and kernels that these models need."""
+        from tfindex.query.model.needs import needs
+
+        return needs(self._reader, files, device)
+
+    def header(
+        self, graphs: Sequence[StrPath], *, proto_fileformat: str = "rawproto", default_ops: str = DEFAULT_OPS
+    ) -> Header:
+        """An `ops_to_register.h` for a selective-registration build."""
+        from tfindex.query.model.header import header
+
+        return header(self._reader, graphs, proto_fileformat, default_ops)
+
+    def sql(self, query: str, *, other: StrPath | None = None) -> Table:
+        """Runs one read-only statement. `other` is a second index, whose relations are `other.ops` and so on."""
+        from tfindex.query.sql import run
+
+        return run(self._reader, query, find_index(other) if other else None)
+
+    def schema(self) -> Sequence[ColumnInfo]:
+        """The public relations and their columns."""
+        from tfindex.query.sql import schema
+
+        return schema(self._reader)
+
+    def info(self) -> Info:
+        """What is indexed."""
+        from tfindex.query.info import info
+
+        return info(self._reader)
+
+    def diff(self, new: Index) -> Diff:
+        """What changed from this index to `new`."""
+        from tfindex.query.diff import diff
+
+        return diff(self._reader, new._reader)

@@ -1,0 +1,92 @@
+"""Reads an op: its signature, its Python names, its gradients and its checks."""
+
+import json
+
+from tfindex.query.answers import Check, Gradient, Op, Parameter, Symbol
+from tfindex.query.reader import Reader
+
+MAX_PYTHON_NAMES = 3
+# A name stands for an op if its `fit` is below this, and not this much worse than the best name's.
+MAX_FIT, FIT_SPREAD = 9.0, 2.5
+
+
+def read_op(reader: Reader, name: str) -> Op:
+    summary, category, in_runtime, deprecation, path, line = reader.row(
+        "SELECT summary, category, in_runtime, deprecation, path, line FROM ops WHERE name = ?", name
+    ) or (None, None, 0, None, None, None)
+    arguments = reader.rows(
+        "SELECT direction, name, type, description FROM op_args WHERE op = ? ORDER BY rowid", name
+    )
+    attrs = reader.rows(
+        "SELECT name, type, description, default_value, allowed FROM op_attrs WHERE op = ? ORDER BY position",
+        name,
+    )
+    return Op(
+        name,
+        summary,
+        category,
+        None if in_runtime is None else bool(in_runtime),
+        deprecation,
+        reader.location(path, line),
+        inputs=[Parameter(*argument) for direction, *argument in arguments if direction == "input"],
+        outputs=[Parameter(*argument) for direction, *argument in arguments if direction == "output"],
+        attrs=[
+            Parameter(attr, kind, about, default, allowed and json.loads(allowed))
+            for attr, kind, about, default, allowed in attrs
+        ],
+    )
+
+
+def signature_of(op: Op) -> str:
+    """`(a: T, b: T) -> product: T`"""
+    inputs, outputs = (", ".join(f"{p.name}: {p.type}" for p in side) for side in (op.inputs, op.outputs))
+    return f"({inputs}) -> {outputs if len(op.outputs) == 1 else f'({outputs})'}"
+
+
+def read_python_names(reader: Reader, op: str) -> list[Symbol]:
+    """The few public names that best stand for the op, then its wrapper."""
+    wrappers = reader.column("SELECT symbol_id FROM wrappers WHERE op = ?", op)[:1]
+    rows = reader.rows(
+        "SELECT entry, fit FROM _entry_ops WHERE op = ? AND fit < ? ORDER BY fit LIMIT ?",
+        op,
+        MAX_FIT,
+        MAX_PYTHON_NAMES + 1,
+    )
+    rows = [(entry, fit) for entry, fit in rows if entry not in wrappers]
+    entries = [entry for entry, fit in rows if fit < rows[0][1] + FIT_SPREAD][:MAX_PYTHON_NAMES]
+    found = [
+        reader.public_symbol(name) if (name := reader.canonical_name(entry)) else reader.symbol(entry)
+        for entry in entries + wrappers
+    ]
+    return [symbol for symbol in found if symbol]
+
+
+def read_gradients(reader: Reader, op: str) -> list[Gradient]:
+    rows = reader.rows(
+        "SELECT language, function, path, line, symbol_id FROM gradients WHERE op = ? ORDER BY language DESC",
+        op,
+    )
+    return [
+        Gradient(
+            language,
+            function,
+            reader.location(path, line),
+            reader.column("SELECT op FROM _entry_ops WHERE entry = ? ORDER BY rank", symbol_id),
+        )
+        for language, function, path, line, symbol_id in rows
+    ]
+
+
+def read_checks(reader: Reader, op: str) -> list[Check]:
+    """What the op's own code requires. Deeper checks are for SQL."""
+    rows = reader.rows(
+        """
+        SELECT stage, condition, message, path, line FROM op_checks JOIN checks ON id = check_id
+        WHERE op = ? AND distance <= 1 AND _template NOT NULL AND error IS NOT 'Fatal' AND error IS NOT 'Internal'
+        ORDER BY instr('python shape kernel gpu xla', stage), distance, path, line
+        """,
+        op,
+    )
+    return [
+        Check(stage, test, message, reader.location(path, line)) for stage, test, message, path, line in rows
+    ]

@@ -1,0 +1,85 @@
+"""`search`: names and docstrings, ranked."""
+
+import re
+from dataclasses import dataclass
+
+from tfindex.errors import TfindexError
+from tfindex.query.answers import Symbol
+from tfindex.query.names import Target, describe
+from tfindex.query.reader import Reader
+from tfindex.query.spelling import storable
+
+MAX_WORDS = 50
+STOP_WORDS = frozenset(
+    {
+        "a",
+        "an",
+        "the",
+        "of",
+        "to",
+        "in",
+        "on",
+        "for",
+        "how",
+        "do",
+        "i",
+        "is",
+        "with",
+        "and",
+        "tf",
+        "tensorflow",
+        "what",
+    }
+)
+POOL = 400
+
+
+@dataclass
+class Matches:
+    query: str
+    found: bool
+    all_words: bool  # False if nothing has every word, and these have only some.
+    results: list[Symbol]
+    warnings: list[str]
+
+
+def search(reader: Reader, text: str, limit: int) -> Matches:
+    typed = list(dict.fromkeys(re.findall(r"[^\W_]+", storable(text).lower())))
+    if not text.strip() or len(typed) > MAX_WORDS:
+        raise TfindexError(f"Give between 1 and {MAX_WORDS} words, such as `tfindex search matrix inverse`.")
+    words = [word for word in typed if word not in STOP_WORDS] or typed
+    rows = _matching(reader, words, "AND")
+    all_words = bool(rows)
+    rows = rows or _matching(reader, words, "OR")
+    ranked = sorted(rows, key=lambda row: -_score(words, *row))
+    results = [
+        describe(reader, _target(name, kind, symbol_id)) for _, name, kind, symbol_id, _ in ranked[:limit]
+    ]
+    return Matches(text, bool(results), all_words, results, reader.warnings())
+
+
+def _matching(reader: Reader, words: list[str], joiner: str) -> list[tuple[float, str, str, int | None, int]]:
+    return words and reader.rows(  # type: ignore[return-value]
+        """
+        SELECT -bm25(_topic_words, 8, 4, 1) AS relevance, _topics.name, kind, symbol_id, preference
+        FROM _topic_words JOIN _topics ON id = _topic_words.rowid
+        WHERE _topic_words MATCH ? ORDER BY relevance / (60 + preference) DESC LIMIT ?
+        """,
+        f" {joiner} ".join(f'"{word}"' for word in words),  # Quoted, and with no quote inside.
+        POOL,
+    )
+
+
+def _score(
+    words: list[str], relevance: float, name: str, kind: str, symbol_id: int | None, preference: int
+) -> float:
+    """Current public API comes first, and before that a name that is just the words."""
+    tail = re.sub(r"[^a-z\d]", "", name.rpartition(".")[2].lower())
+    is_named = tail in ("".join(words), "".join(reversed(words)))
+    return relevance * (1.3 if is_named else 1) / (60 + preference)
+
+
+def _target(name: str, kind: str, symbol_id: int | None) -> Target:
+    return Target(
+        0, name, "op" if kind == "op" else "public" if name.partition(".")[0] == "tf" else "symbol", symbol_id
+    )

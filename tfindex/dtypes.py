@@ -1,5 +1,7 @@
 """One name for each dtype: TensorFlow's Python name, whatever the spelling at hand."""
 
+from functools import lru_cache
+
 # Spellings that differ from the Python name by more than case, a `DT_` prefix or a `_t` suffix.
 ALIASES = {
     "float": "float32",
@@ -36,6 +38,7 @@ KNOWN = (
 _POSITIONS = {name: position for position, name in enumerate(KNOWN)}
 
 
+@lru_cache(1024)
 def python_name(spelling: str) -> str:
     """`float32` for `float`, `DT_FLOAT` or `tf.float32`; `float16` for `Eigen::half`."""
     name = "".join(spelling.split()).rpartition("::")[2].rpartition(".")[2].lower()

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import closing
 from functools import cache
@@ -19,7 +20,7 @@ from tfindex.link.cpp.includes import Includes
 from tfindex.link.python.half import link_python
 from tfindex.locate.files import SourceFile
 from tfindex.store.format import words_of
-from tfindex.store.writer import write_rows
+from tfindex.store.writer import take_lookups_off, write_rows
 
 MAX_FILE_BYTES = 8 * 1024**2  # TensorFlow's largest has under 2 MB.
 REGISTRATION = re.compile(rb"REGISTER_(?:OP|XLA_OP|KERNEL_BUILDER)\s*\(")
@@ -34,6 +35,17 @@ class Note(NamedTuple):
     macro_digest: str = ""  # Of all that an includer's expansion can depend on.
     calls_macros: bool = False
     has_wrappers: bool = False
+
+
+def prepare(paths: list[Path]) -> list[str]:
+    """Makes an empty index at each path. Returns the statements that will add its SQL indexes."""
+    from tfindex.store.create import create_empty_index  # Only one worker needs SQLAlchemy.
+
+    create_empty_index(paths[0])
+    lookups = take_lookups_off(paths[0])
+    for path in paths[1:]:
+        shutil.copyfile(paths[0], path)
+    return lookups
 
 
 def stamp_of(file: SourceFile) -> str:

@@ -1,6 +1,5 @@
 """The stages of one build, in order: probe and read, expand, link, complete."""
 
-import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, as_completed
 from datetime import UTC, datetime
@@ -22,6 +21,7 @@ from tfindex.store import writer
 from tfindex.store.rows import FileRow, FileWordsRow, MetaRow, Rows
 
 BATCH = 48
+PARTS = ("index", "python", "cpp")  # The new index, and the halves that are merged into it.
 FILE_STAGES = (Stage.NOTE, Stage.FACTS, Stage.DIRECTIVES, Stage.WORDS, Stage.REGISTRATIONS)
 Task = TypeVar("Task")
 
@@ -40,11 +40,12 @@ class Stages:
         probe = self._start_probe()
         try:
             with worker_pool(workers or default_jobs()) as pool:
+                empty = pool.submit(jobs.prepare, [self.scratch / name for name in PARTS])
                 notes = self._read(pool)
                 self._expand(pool, notes)
                 if probe:
                     self._await_probe(probe)
-                return self._link(pool, notes)
+                return self._link(pool, notes, empty.result())
         finally:
             if probe:
                 probe.stop()
@@ -115,15 +116,9 @@ class Stages:
         ]
         self._shelve(pool, "Expanding macros", partial(jobs.expand_files, self.shelf.path), stale)
 
-    def _link(self, pool: Executor, notes: dict[SourceFile, Note]) -> Path:
-        from tfindex.store.create import create_empty_index  # Workers have no use for SQLAlchemy.
-
+    def _link(self, pool: Executor, notes: dict[SourceFile, Note], lookups: list[str]) -> Path:
         advance = self.progress.step("Linking", 3)
-        index, python_half, cpp_half = (self.scratch / name for name in ("index", "python", "cpp"))
-        create_empty_index(index)
-        lookups = writer.take_lookups_off(index)
-        for half in (python_half, cpp_half):
-            shutil.copyfile(index, half)
+        index, python_half, cpp_half = (self.scratch / name for name in PARTS)
         python = [file.path for file in notes if file.language == "python"]
         cpp = [file for file, note in notes.items() if file.language != "python" or note.has_wrappers]
         halves = [

@@ -2,9 +2,24 @@
 
 import codecs
 from collections.abc import Iterable
-from typing import NamedTuple
+from itertools import repeat
+from typing import NamedTuple, TypeVar
 
 MAX_EXPRESSION_LENGTH = 300
+
+
+Record = TypeVar("Record", bound=tuple[object, ...])
+
+
+class Records(list[Record]):
+    """A list of named tuples of one type. It pickles as plain tuples, which is several times faster."""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return (_typed, (type(self[0]), list(map(tuple, self)))) if self else (Records, ())
+
+
+def _typed(kind: type[Record], rows: list[tuple[object, ...]]) -> Records[Record]:
+    return Records(map(tuple.__new__, repeat(kind), rows))
 
 
 class Hole(NamedTuple):

@@ -9,6 +9,7 @@ from tfindex.query.spelling import device_name, dtype_name, plain_name
 from tfindex.store.format import FIRST_CPP_ID
 
 MAX_ALTERNATIVES = 5
+MAX_WORKING_SCORE = 5.7  # Past this, or less in a long list, even the first op is incidental to the function.
 
 
 def query(reader: Reader, name: str, device: str | None, dtype: str | None, everything: bool) -> Answer:
@@ -31,6 +32,9 @@ def query(reader: Reader, name: str, device: str | None, dtype: str | None, ever
         answer.missing = reader.missing()
     elif device or dtype:
         answer.notes.append("No single op is known behind this name, so there are no kernels to check.")
+    # With its case right, an op's name means the op and not every `matmul`.
+    others = [other for other in others if everything or target.note or not other.note]
+    others = list({other.name: other for other in reversed(others)}.values())[::-1]
     answer.alternatives = [
         describe(reader, other) for other in others[: None if everything else MAX_ALTERNATIVES]
     ]
@@ -46,13 +50,14 @@ def query(reader: Reader, name: str, device: str | None, dtype: str | None, ever
 
 
 def not_found(reader: Reader, typed: str) -> Answer:
-    from tfindex.query.old_names import where_it_went
+    from tfindex.query.old_names import is_old_name, where_it_went
     from tfindex.query.suggestions import suggest
 
     name = plain_name(typed)
     answer = Answer(
         typed, False, reader.version, where_it_went(reader, name), suggestions=suggest(reader, name)
     )
+    answer.found = bool(answer.notes) and is_old_name(reader, name)  # Where it went is the answer.
     answer.missing = [] if name.startswith("tf.") else reader.missing()
     answer.warnings = reader.warnings()
     return answer
@@ -66,9 +71,15 @@ def op_behind(reader: Reader, target: Target) -> str | None:
     for relation in ("gradient of", "implements"):
         if relation in related:
             return related[relation][0] if len(related[relation]) <= 4 else None
-    return next(
-        iter(reader.column("SELECT op FROM _entry_ops WHERE entry = ? AND rank = 1", target.entry)), None
+    working = reader.column(
+        """
+        SELECT op FROM _entry_ops WHERE entry = ?1 AND rank = 1
+          AND score + 0.05 * (SELECT count(*) FROM _entry_ops WHERE entry = ?1) < ?2
+        """,
+        target.entry,
+        MAX_WORKING_SCORE,
     )
+    return next(iter(working), None)
 
 
 def _add_definition(reader: Reader, answer: Answer, target: Target, everything: bool) -> None:

@@ -85,13 +85,18 @@ def successor_of(reader: Reader, name: str) -> str | None:
     guide = re.search(r"(?s)@compatibility\(TF2\)(.{0,600})", doc or "")
     advised = re.findall(r"\b(?:tf|keras)\.[\w.]*\w", advice or "")
     advised += re.findall(
-        r"(?:[Uu]se|switch to|using|equivalent to|replaced by)\s+`(tf\.[\w.]*\w)", guide[1] if guide else ""
+        r"(?:[Uu]se|switch to|using|equivalent to|replaced by)\s+\[?`(tf\.[\w.]*\w)", guide[1] if guide else ""
     )
     candidates = [
         reader.canonical_name(entry) or "",
         *(re.sub(r"^keras\.", "tf.keras.", found) for found in advised),
     ]
     return next((c for c in candidates if ".compat." not in c and reader.has_name(c)), None)
+
+
+def is_old_name(reader: Reader, name: str) -> bool:
+    olds = reader.column("SELECT lower(old) FROM renames WHERE _tail = ?", name.rpartition(".")[2].lower())
+    return name.lower() in olds or name.lower() in MOVED
 
 
 def where_it_went(reader: Reader, name: str) -> list[str]:

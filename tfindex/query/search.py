@@ -32,6 +32,7 @@ STOP_WORDS = frozenset(
     }
 )
 POOL = 400
+NAMED_BOOST = 1.4
 
 
 @dataclass
@@ -51,32 +52,39 @@ def search(reader: Reader, text: str, limit: int) -> Matches:
     rows = _matching(reader, words, "AND")
     all_words = bool(rows)
     rows = rows or _matching(reader, words, "OR")
-    ranked = sorted(rows, key=lambda row: -_score(words, *row))
+    named = _named(reader, words)
+    ranked = sorted(rows, key=lambda row: -row[0] * (NAMED_BOOST if row[1] in named else 1))
     results = [
-        describe(reader, _target(name, kind, symbol_id)) for _, name, kind, symbol_id, _ in ranked[:limit]
+        describe(reader, _target(name, kind, symbol_id)) for _, name, kind, symbol_id in ranked[:limit]
     ]
     return Matches(text, bool(results), all_words, results, reader.warnings())
 
 
-def _matching(reader: Reader, words: list[str], joiner: str) -> list[tuple[float, str, str, int | None, int]]:
-    return words and reader.rows(  # type: ignore[return-value]
+def _matching(reader: Reader, words: list[str], joiner: str) -> list[tuple[float, str, str, int | None]]:
+    """Each with its relevance, which is scaled so that current public API comes first."""
+    return reader.rows(
         """
-        SELECT -bm25(_topic_words, 8, 4, 1) AS relevance, _topics.name, kind, symbol_id, preference
+        SELECT -bm25(_topic_words, 8, 4, 1) / (60 + preference) AS relevance, _topics.name, kind, symbol_id
         FROM _topic_words JOIN _topics ON id = _topic_words.rowid
-        WHERE _topic_words MATCH ? ORDER BY relevance / (60 + preference) DESC LIMIT ?
+        WHERE _topic_words MATCH ? ORDER BY relevance DESC LIMIT ?
         """,
-        f" {joiner} ".join(f'"{word}"' for word in words),  # Quoted, and with no quote inside.
+        f" {joiner} ".join(f'"{word}"' for word in words or [""]),  # Quoted, and with no quote inside.
         POOL,
     )
 
 
-def _score(
-    words: list[str], relevance: float, name: str, kind: str, symbol_id: int | None, preference: int
-) -> float:
-    """Current public API comes first, and before that a name that is just the words."""
-    tail = re.sub(r"[^a-z\d]", "", name.rpartition(".")[2].lower())
-    is_named = tail in ("".join(words), "".join(reversed(words)))
-    return relevance * (1.3 if is_named else 1) / (60 + preference)
+def _named(reader: Reader, words: list[str]) -> set[str]:
+    """The things that have just these words for one of their names."""
+    spellings = [joiner.join(order) for joiner in ("", "_") for order in (words, words[::-1])]
+    return set(
+        reader.column(
+            """
+            SELECT name FROM api_names WHERE canonical AND _entry IN (SELECT _entry FROM api_names WHERE _tail IN (?1, ?2, ?3, ?4))
+            UNION SELECT name FROM ops WHERE _folded IN (?1, ?2)
+            """,
+            *spellings,
+        )
+    )
 
 
 def _target(name: str, kind: str, symbol_id: int | None) -> Target:

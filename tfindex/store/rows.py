@@ -166,6 +166,7 @@ class EntryOpRow(NamedTuple):
     op: str
     rank: int
     inferred: bool
+    score: float
     fit: float
     via: str
 

@@ -241,6 +241,7 @@ _table(
     _op(),
     _integer("rank", "1 for the op that does the work."),
     _integer("inferred", "1 if the path ends at an operator or passes a method of an unknown object."),
+    Column("score", Float, comment="Lower for the ops that are likelier to do the entry's work."),
     Column("fit", Float, comment="Lower for the entries that best stand for the op."),
     _text("via", "The symbol ids on the call path, separated by commas."),
     indexes=("entry rank", "op fit"),

@@ -70,12 +70,14 @@ TOPICS = """
     GROUP BY CASE WHEN kind IN ('method', 'property') THEN symbol_id ELSE _entry END;
 
     INSERT INTO _topics (name, kind, preference)
-    SELECT name, 'op', CASE WHEN name GLOB '_*' OR NOT in_runtime THEN 60 ELSE 20 END FROM ops;
+    SELECT name, 'op', CASE WHEN name GLOB '_*' OR NOT in_runtime THEN 70 ELSE 30 END FROM ops
+    WHERE name NOT IN (SELECT op FROM wrappers JOIN _topics USING (symbol_id));
 
     INSERT INTO _topics (name, kind, symbol_id, preference)
     SELECT qualified_name, kind, symbols.id, CASE origin WHEN 'extra' THEN 20 ELSE 70 END
     FROM symbols JOIN docstrings ON symbol_id = symbols.id JOIN files USING (path)
-    WHERE kind IN ('class', 'struct', 'function') AND (symbols.language = 'cpp' OR origin = 'extra');
+    WHERE kind IN ('class', 'struct', 'function') AND (symbols.language = 'cpp' OR origin = 'extra')
+    GROUP BY qualified_name;
 
     INSERT INTO _topic_words (rowid, name, summary, text)
     SELECT id,

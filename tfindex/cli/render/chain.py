@@ -26,7 +26,7 @@ STAGES = {
 
 
 def show_answer(screen: Screen, answer: Answer, everything: bool) -> None:
-    if not answer.found:
+    if not (answer.definition or answer.op):
         show_not_found(screen, answer.query, answer.notes, answer.suggestions)
     else:
         _Chain(screen, answer, everything).show()
@@ -194,10 +194,10 @@ class _Chain:
         screen.flow([styled("bold", f"  {group.device:<7} ")], words, indent=len(MARGIN), most=self.most(3))
         name = None if group.class_name == "XlaJitOp" else group.class_name
         main = group.logic or group.method
-        if not in_full or (group.device == "XLA" and not self.everything):
+        if not in_full:
             where = main.location if main else next(iter(group.registered), None)
             if name or where:
-                screen.line(MARGIN, styled("name", name or ""), "   ", place(where))
+                screen.line(MARGIN, styled("name", f"{name}   " if name else ""), place(where))
             return
         if name:
             screen.line(MARGIN, styled("name", name))
@@ -214,7 +214,7 @@ class _Chain:
                 MARGIN,
                 "functor     ",
                 place(group.functor.location),
-                styled("dim", f"  ({group.functor.name.rpartition('::')[2]})"),
+                styled("dim", f"  ({group.functor.name.removesuffix('::operator()').rpartition('::')[2]})"),
             )
         if group.cuda:
             screen.line(MARGIN, "CUDA        ", place(group.cuda))

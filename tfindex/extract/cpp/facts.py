@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tfindex.extract.facts import Check
+from tfindex.extract.facts import Check, Records
 from tfindex.extract.ops import Kernel, Op
 
 # Marks a registration's value that is a named constant, which only the linker can look up.
@@ -22,6 +22,7 @@ class Symbol(NamedTuple):
     bases: tuple[str, ...] = ()  # For an alias, the type that it names.
     parameters: tuple[str, ...] = ()  # Of its template.
     specialization: tuple[str, ...] = ()  # Template arguments written after the class's name.
+    inside: int | None = None  # For a method that is written in its class: that class's position.
     members: tuple[str, ...] = ()  # Types of the fields that are templates.
 
 
@@ -62,7 +63,7 @@ class MacroClass(NamedTuple):
 @dataclass(slots=True)
 class Registrations:
     ops: list[Op] = field(default_factory=list)
-    kernels: list[Kernel] = field(default_factory=list)
+    kernels: list[Kernel] = field(default_factory=Records)
     gradients: list[Gradient] = field(default_factory=list)
     classes: list[MacroClass] = field(default_factory=list)
     problem: str | None = None
@@ -70,9 +71,9 @@ class Registrations:
 
 @dataclass(slots=True)
 class CppFacts:
-    symbols: list[Symbol] = field(default_factory=list)
-    calls: list[Call] = field(default_factory=list)
-    checks: list[Check] = field(default_factory=list)
+    symbols: list[Symbol] = field(default_factory=Records)
+    calls: list[Call] = field(default_factory=Records)
+    checks: list[Check] = field(default_factory=Records)
     constants: dict[str, tuple[str, ...]] = field(default_factory=dict)  # A string, or a list of dtypes.
     gpu_mentions: dict[str, int] = field(default_factory=dict)  # In a CUDA file: functor -> line.
     c_api: Registrations = field(default_factory=Registrations)

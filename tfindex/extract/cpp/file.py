@@ -16,7 +16,7 @@ from tfindex.extract.facts import decoded, one_line
 USE = re.compile(
     rb"([A-Z](?<!\w.)\w*+)(?:\s*\(|<(?:[^;(){}<>]|<[^;(){}<>]*>)*+>\s*(?:::(\w+)\s*\(|\w*\s*[(;])| \w+(\())"
 )
-QUALIFIER = re.compile(rb"(\w*)\s*(\.|->|::)\s*$")
+QUALIFIER_BACKWARDS = re.compile(rb"(\.|>-|::)\s*(\w*)")
 STRING_CONSTANT = re.compile(rb'=\s*((?:"0*"\s*)+);')
 TYPES_CONSTANT = re.compile(rb"=\s*\{+\s*(DT_[\w\s,]*)\}+;")
 CONSTANT_NAME = re.compile(rb"\b(k[A-Z]\w*|[A-Z][A-Z_]+)(?:\[\])?\s*$")
@@ -95,10 +95,8 @@ def _read_uses(text: Text, owners: _Owners, calls: list[Call]) -> list[Span]:
             elif use[2]:
                 calls.append(Call(owner, decoded(name), decoded(use[2]), text.line(start)))
             elif not name.isupper():
-                before = (
-                    QUALIFIER.search(code[max(start - 40, 0) : start]) if code[start - 1] in b".>:" else None
-                )
-                qualifier = decoded(before[1] if before[2] == b"::" else b"." + before[1]) if before else ""
+                before = QUALIFIER_BACKWARDS.match(code[start - 1 : max(start - 60, 0) : -1])
+                qualifier = ("" if before[1] == b"::" else ".") + decoded(before[2][::-1]) if before else ""
                 calls.append(Call(owner, qualifier, decoded(name), text.line(start)))
     return sites
 

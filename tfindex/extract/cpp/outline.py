@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tfindex.extract.cpp.facts import Directive
 from tfindex.extract.cpp.text import Span, Text, after_closing
-from tfindex.extract.facts import decoded
+from tfindex.extract.facts import Records, decoded
 
 DIRECTIVE = re.compile(rb"#[ \t]*(\w*)((?:[^\n\\]++|\\[ \t]*\n|\\)*+)")
 DEFINITION = re.compile(rb"\s*(\w+)(?:\(([^)]*)\))?")
@@ -18,7 +18,7 @@ BRACE = re.compile(rb"[{}]")
 CONTAINER_HEAD = re.compile(rb"\b(?:namespace|class|struct|union|enum|extern\s*\"0*\")(?!\w)")
 FUNCTION_HEAD_END = re.compile(rb"(?:[)=]|\b(?:const|override|noexcept)|\)[\w\s]*(?:final|->[^(){};]*))\s*$")
 ANNOTATION = re.compile(
-    rb"""[A-Z_](?<!\w.)(?:
+    rb"""[A-Z_](?<!\w.)(?=[A-Z_])(?:
         [A-Z]*_(?:[A-Z_]*(?:ATTRIBUTE|GUARDED_BY|LOCKS_|LOCK_FUNCTION|LOCK_RETURNED|LOCKABLE|ACQUIRED_
                          |THREAD_SAFETY|MUST_USE_RESULT|DEPRECATE|INLINE|DEVICE_FUNC|CONST_INIT|EXPORT\b
                          |PACKED\b|ALIGN_|CAPI_WEAK)[A-Z_]*)
@@ -27,8 +27,9 @@ ANNOTATION = re.compile(
     )\b""",
     re.VERBOSE,
 )
-NULLABILITY = re.compile(rb"absl_(?:nullable|nonnull)\b|=\s*\{\s*\}(?=\s*[,)])")
-INSTANTIATION = re.compile(rb"(?:extern\s+template|template)\s++(?!<)[^;{]*;")
+# Each pattern here starts with a literal or one class of characters, which `re` scans for much faster.
+UNREADABLE = (ANNOTATION, re.compile(rb"absl_(?:nullable|nonnull)\b"), re.compile(rb"=\s*\{\s*\}(?=\s*[,)])"))
+INSTANTIATIONS = (re.compile(rb"extern\s+template\b[^;{]*;"), re.compile(rb"template\s++(?!<)[^;{]*;"))
 STATEMENT_START = re.compile(
     rb"[;{}):](?:(?<!:)|(?<=public:)|(?<=private:)|(?<=protected:))\s*+(?=(?:::)?(\w++)\s*+[(;])"
 )
@@ -52,7 +53,7 @@ def outline_of(text: Text) -> Outline:
     whole = bytes(code)  # With every branch and body: an `#else` that is hidden below still registers.
     hidden = _hide_broken_branches(found, code)
     _blank_bodies(code)
-    for annotation in [*ANNOTATION.finditer(bytes(code)), *NULLABILITY.finditer(bytes(code))]:
+    for annotation in [found for pattern in UNREADABLE for found in pattern.finditer(bytes(code))]:
         end = annotation.end()
         if code[end : end + 1] == b"(":
             end = after_closing(code, end) or end
@@ -61,12 +62,12 @@ def outline_of(text: Text) -> Outline:
     calls = _macro_calls(bytes(code), own_macros)
     for start, end in hidden:
         calls += [Span(start + a, start + b) for a, b in _macro_calls(whole[start:end], own_macros)]
-    for span in [*calls, *(match.span() for match in INSTANTIATION.finditer(bytes(code)))]:
+    for span in [*calls, *(match.span() for pattern in INSTANTIATIONS for match in pattern.finditer(bytes(code)))]:
         _blank(code, *span)
     calls = _outermost([*calls, *_nested_registrations(whole)])
     steps = [(span.start, directive) for directive, span in found]
     steps += [(a, Directive("call", text.line(a), _without_directives(text, a, b))) for a, b in calls]
-    return Outline(bytes(code), [directive for _, directive in sorted(steps)], macros, calls)
+    return Outline(bytes(code), Records(directive for _, directive in sorted(steps)), macros, calls)
 
 
 def _blank(code: bytearray, start: int, end: int) -> None:

@@ -7,50 +7,50 @@ from tree_sitter import Language, Node, Parser, Range
 
 from tfindex.extract.cpp.facts import Symbol
 from tfindex.extract.cpp.text import Span, Text, split_template
-from tfindex.extract.facts import decoded, one_line
+from tfindex.extract.facts import Records, decoded, one_line
 
 CPP = Language(tree_sitter_cpp.language())
 
 CLASS_KINDS = {"class_specifier": "class", "struct_specifier": "struct", "union_specifier": "struct"}
 TRANSPARENT = frozenset({"linkage_specification", "declaration_list", "ERROR", "compound_statement"})
 INDIRECTIONS = frozenset({"pointer_declarator", "reference_declarator", "attributed_declarator"})
-FILLED = re.compile(rb"\S(?:\s{0,40}+\S++)*+\s?")
+GAP = re.compile(b" " * 100 + b" *")
 PARAMETER_NAME = re.compile(r"(\w*)\s*$")
 
 
 class SymbolReader:
     def __init__(self, text: Text) -> None:
         self.text = text
-        self.symbols: list[Symbol] = []
+        self.symbols: list[Symbol] = Records()
         self.bodies: list[tuple[Span, int]] = []  # Each function's extent, and its place in `symbols`.
 
     def read(self, outline: bytes) -> None:
         # Most of an outline is blank, and tree-sitter takes as long over a space as over a letter.
-        ranges = [Range((0, 0), (0, 0), *filled.span()) for filled in FILLED.finditer(outline)]
-        if ranges:
-            self._block(Parser(CPP, included_ranges=ranges).parse(outline).root_node, "", in_class=False)
+        edges = [0, *(edge for gap in GAP.finditer(outline) for edge in (gap.start() + 1, gap.end())), len(outline)]
+        ranges = [Range((0, 0), (0, 0), start, end) for start, end in zip(edges[::2], edges[1::2], strict=True)]
+        self._block(Parser(CPP, included_ranges=ranges).parse(outline).root_node, "", None)
 
-    def _block(self, block: Node, scope: str, in_class: bool) -> None:
+    def _block(self, block: Node, scope: str, inside: int | None) -> None:
         for node in block.named_children:
-            self._declaration(node, node, scope, in_class, ())
+            self._declaration(node, node, scope, inside, ())
 
     def _declaration(
-        self, node: Node, outer: Node, scope: str, in_class: bool, parameters: tuple[str, ...]
+        self, node: Node, outer: Node, scope: str, inside: int | None, parameters: tuple[str, ...]
     ) -> None:
         """`outer` is the node with its `template <...>` header, above which the comment stands."""
         kind = node.type
         if kind in ("function_definition", "field_declaration", "declaration", "type_definition"):
             declared_type = node.child_by_field_name("type")
             if declared_type and declared_type.type.endswith("_specifier"):
-                self._declaration(declared_type, outer, scope, in_class, parameters)
+                self._declaration(declared_type, outer, scope, inside, parameters)
             if kind == "type_definition":
                 self._alias(node, outer, scope, node.child_by_field_name("declarator"), parameters)
             else:
-                self._function(node, outer, scope, in_class, parameters)
+                self._function(node, outer, scope, inside, parameters)
         elif kind == "template_declaration":
             listed = node.child_by_field_name("parameters")
             names = tuple(map(_parameter_name, listed.named_children)) if listed else ()
-            self._declaration(node.named_children[-1], outer, scope, in_class, parameters + names)
+            self._declaration(node.named_children[-1], outer, scope, inside, parameters + names)
         elif kind in CLASS_KINDS or kind == "enum_specifier":
             self._class(node, outer, scope, parameters)
         elif kind == "alias_declaration":
@@ -58,9 +58,9 @@ class SymbolReader:
         elif kind == "namespace_definition" and (body := node.child_by_field_name("body")):
             if name := _spelling(node.child_by_field_name("name")):
                 self.symbols.append(Symbol("namespace", name, scope, None, *self._lines(node, node)))
-            self._block(body, _joined(scope, name), in_class=False)
+            self._block(body, _joined(scope, name), None)
         elif kind in TRANSPARENT:
-            self._block(node, scope, in_class)
+            self._block(node, scope, inside)
 
     def _lines(self, first: Node, last: Node) -> tuple[int, int]:
         return self.text.line(first.start_byte), self.text.line(last.end_byte - 1)
@@ -94,7 +94,7 @@ class SymbolReader:
             )
         )
         if node.type in CLASS_KINDS:
-            self._block(body, _joined(scope, path), in_class=True)
+            self._block(body, _joined(scope, path), len(self.symbols) - 1)
 
     def _alias(
         self, node: Node, outer: Node, scope: str, named: Node | None, parameters: tuple[str, ...]
@@ -116,7 +116,7 @@ class SymbolReader:
         )
 
     def _function(
-        self, node: Node, outer: Node, scope: str, in_class: bool, parameters: tuple[str, ...]
+        self, node: Node, outer: Node, scope: str, inside: int | None, parameters: tuple[str, ...]
     ) -> None:
         declarator = node.child_by_field_name("declarator")
         while declarator and declarator.type in INDIRECTIONS:
@@ -138,7 +138,7 @@ class SymbolReader:
             return
         if body:
             self.bodies.append((Span(declarator.end_byte, node.end_byte), len(self.symbols)))
-        is_method = in_class or qualifier.rpartition("::")[2][:1].isupper()
+        is_method = inside is not None or qualifier.rpartition("::")[2][:1].isupper()
         self.symbols.append(
             Symbol(
                 "method" if is_method else "function",
@@ -148,6 +148,7 @@ class SymbolReader:
                 *self._lines(named, node),
                 doc=self._doc(outer),
                 has_body=body is not None,
+                inside=inside,
                 parameters=parameters,
                 specialization=specialization,
             )

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -17,8 +18,7 @@ STRING = re.compile(r'R"(\w*)\((.*?)\)\1"|"((?:[^"\\\n]|\\.)*)"', re.DOTALL)
 ESCAPES = {"n": "\n", "t": "\t", "\n": ""}
 BRACKET = re.compile(rb"[()\[\]{}]")
 BRACKET_OR_SEPARATOR = re.compile(rb"[()\[\]{},+;]|<<")
-COMMENT_MARKS = re.compile(r"^\s*(?:///?!?|/\*+|\*+/|\*(?= |$)) ?|\s*\*+/$")
-TO_SPACES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+COMMENT_MARKS = re.compile(r"^[ \t]*(?:///?!?|/\*+|\*+/|\*(?= |$)) ?|\*+/$", re.MULTILINE)
 # A bracket that is still open after this many bytes is taken for a syntax error.
 MAX_BRACKETED = 100_000
 
@@ -31,8 +31,9 @@ class Span(NamedTuple):
 def _mask(match: re.Match[bytes]) -> bytes:
     found = match[0]
     if found.startswith(b"/"):
-        # A comment inside a #define must not end the #define.
-        return b" " * len(found) if b"\\\n" in found else found.translate(TO_SPACES)
+        # Only the line end after a `//` counts, since it may end a directive. Lines are counted in `data`.
+        first_end = found.find(b"\n") if found.startswith(b"//") else -1
+        return b" " * len(found) if first_end < 0 else b"\n".rjust(first_end + 1).ljust(len(found))
     return found[:1] + b"0" * (len(found) - 2) + found[:1]
 
 
@@ -69,8 +70,9 @@ class Text:
         else:
             while first and self.lines[first - 1].lstrip().startswith(b"//"):
                 first -= 1
-        lines = (COMMENT_MARKS.sub("", decoded(text)) for text in self.lines[first:last])
-        return "\n".join(lines).strip() or None
+        if first == last:
+            return None
+        return COMMENT_MARKS.sub("", decoded(b"\n".join(self.lines[first:last]))).strip() or None
 
     def split(self, start: int, separator: bytes = b",", end: int | None = None) -> list[Span]:
         """Cuts at each separator outside brackets, up to `end`, a `;` or an unmatched closing bracket."""
@@ -122,6 +124,7 @@ def string_value(literals: str) -> str:
     )
 
 
+@lru_cache(50_000)
 def split_template(spelling: str) -> tuple[str, tuple[str, ...]]:
     """`a::B<C<D, E>, F>` gives `a::B` and its two arguments."""
     name, _, rest = spelling.partition("<")

@@ -14,7 +14,7 @@ from tree_sitter import Node
 from tfindex.extract.facts import Check, Piece, one_line, template_of
 from tfindex.extract.python.facts import Binding, Call, PythonFacts, Use
 from tfindex.extract.python.messages import has_text, message_pieces
-from tfindex.extract.python.syntax import dotted_name, expression, line_of, operands, text, unbracketed
+from tfindex.extract.python.syntax import dotted_name, expression, line_of, operands, string_value, text, unbracketed
 
 IF_COST, ELSE_COST, EXCEPT_COST = 0.75, 0.25, 2.0
 RETURNED, FEEDS_RESULT, SIDE_EFFECT = 0.0, 0.5, 1.5
@@ -36,12 +36,14 @@ OPERATOR_OPS = {
     "|": "LogicalOr",
 }
 UNARY_OPS = {"-": "Neg", "~": "LogicalNot"}
+OP_CREATORS = ("create_op", "_create_op_internal")  # How tf.constant makes its op, with no wrapper.
 SUBSCRIPT_OP = "StridedSlice"
 # An operator with such an operand works on Python values, not on tensors.
 PLAIN_OPERAND = re.compile(r"""[\["']|(len|list|tuple|int|str)\(|[\w.]*(\.shape|\.rank|\.ndims?|name)$""")
 METADATA_COPIERS = (b"wraps(", b"update_wrapper(", b"make_decorator(", b"rewrap(")
 CONSTRUCTOR = re.compile(r"[\w.]*\b_*[A-Z]\w*\(")
 IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
+PARAMETER = re.compile(r"[(,\n]\s*\**(\w+)(?=\s*[,:=)])")
 LEAVES = frozenset({"string", "concatenated_string", "integer", "float", "true", "false", "none", "comment"})
 DECLARATIONS = frozenset(
     {"function_definition", "class_definition", "decorated_definition"}
@@ -86,8 +88,10 @@ class Body:
         self.mentions: list[_Mention] = []
         self.inputs: dict[str, set[str]] = {}  # For each variable, the names that flow into it.
         self.returned_names: set[str] = set()
+        self.variables: set[str] = set()
         self.instances: set[str] = set()
         self.raises = False
+        self.is_constructor = facts.definitions[owner].name == "__init__"
 
     def read(self, function: Node, block: Node) -> None:
         source = block.text or b""
@@ -96,9 +100,9 @@ class Body:
             self.facts.definitions[self.owner].copies_metadata = any(
                 call in source for call in METADATA_COPIERS
             )
+        self.variables.update(PARAMETER.findall(text(function.child_by_field_name("parameters"))))
         self._statement(block, _Branch())
-        parameters = IDENTIFIER.findall(text(function.child_by_field_name("parameters")))
-        self._record_calls({*self.inputs, *parameters} - self.instances - {"self", "cls"})
+        self._record_calls(self.variables - self.instances - {"self", "cls"})
 
     def _statement(self, node: Node, branch: _Branch) -> None:
         kind = node.type
@@ -125,6 +129,8 @@ class Body:
             self.declare(node, self.owner)
         elif kind == "call" and (receiver := self._mutated(node)):
             self._flow((receiver,), node, branch)
+        elif kind == "call" and self.is_constructor:  # It may hand a function to its base class.
+            self._expression(node, branch.cost, ("self",), False)
         else:
             self._expression(node, branch.cost, (), False)
 
@@ -170,6 +176,7 @@ class Body:
 
     def _flow(self, names: tuple[str, ...], value: Node, branch: _Branch) -> None:
         used = IDENTIFIER.findall(text(value))
+        self.variables.update(names)
         for name in names:
             self.inputs.setdefault(name, set()).update(used)
         self._expression(value, branch.cost, names, True)
@@ -178,8 +185,10 @@ class Body:
         kind = node.type
         if kind in LEAVES:
             return
+        if kind == "identifier" and not assigned:
+            return
         if kind in ("identifier", "attribute") and (name := dotted_name(node)):
-            if assigned:
+            if assigned and name not in self.variables:
                 self.mentions.append(_Mention(name, line_of(node), Use.VALUE, cost, outermost, assigned))
             return
         children = node.named_children
@@ -210,6 +219,8 @@ class Body:
                 name = made + ".__call__"
         if name:
             self.mentions.append(_Mention(name, line_of(function), Use.CALL, cost, outermost, assigned))
+            if name.endswith(OP_CREATORS) and (op := string_value(next(iter(operands(parts[-1])), None))):
+                self.mentions.append(_Mention(op, line_of(function), Use.OP, cost, outermost, assigned))
         return inside
 
     def _operator(
@@ -252,13 +263,13 @@ class Body:
         returns_nothing = len(feeding) == 1
         for target, line, use, cost, outermost, assigned in self.mentions:
             head, dot, _ = target.partition(".")
-            if use != Use.OPERATOR and head in variables:
+            if use < Use.OPERATOR and head in variables:
                 if use == Use.VALUE or not dot:
                     continue
                 target = "?." + target.rpartition(".")[2]
             if outermost and (assigned is RESULT or not self.returned_names.isdisjoint(assigned)):
                 role = RETURNED
-            elif returns_nothing or not feeding.isdisjoint(assigned):
+            elif returns_nothing or (outermost and use == Use.VALUE) or not feeding.isdisjoint(assigned):
                 role = FEEDS_RESULT
             else:
                 role = SIDE_EFFECT

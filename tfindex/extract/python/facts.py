@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
-from tfindex.extract.facts import Check
+from tfindex.extract.facts import Check, Records
 
 MODULE = 0  # The module is its own first definition.
 
@@ -47,7 +47,7 @@ class Binding(NamedTuple):
     fallback: bool = False  # In an `else` or `except`, so an earlier binding that resolves wins.
 
 
-@dataclass(slots=True)
+@dataclass
 class Definition:
     kind: str  # module, class, function, method, property or constant.
     name: str
@@ -71,6 +71,7 @@ class Use(IntEnum):
     CALL = 0
     VALUE = 1  # Named without being called, as when it is passed to another function.
     OPERATOR = 2
+    OP = 3  # An op that is created by its name.
 
 
 class Call(NamedTuple):
@@ -90,9 +91,9 @@ class Gradient(NamedTuple):
 @dataclass(slots=True)
 class PythonFacts:
     definitions: list[Definition] = field(default_factory=list)
-    bindings: list[Binding] = field(default_factory=list)
-    calls: list[Call] = field(default_factory=list)
-    checks: list[Check] = field(default_factory=list)
+    bindings: list[Binding] = field(default_factory=Records)
+    calls: list[Call] = field(default_factory=Records)
+    checks: list[Check] = field(default_factory=Records)
     gradients: list[Gradient] = field(default_factory=list)
     renames: dict[str, str] = field(default_factory=dict)
     listed_names: dict[str, list[str]] = field(default_factory=dict)  # __all__ and its kin.

@@ -12,6 +12,7 @@ from tfindex.extract.python.facts import (
     MODULE,
     Applied,
     Binding,
+    Call,
     Defined,
     Definition,
     Expression,
@@ -20,6 +21,7 @@ from tfindex.extract.python.facts import (
     PythonFacts,
     Reference,
     Text,
+    Use,
 )
 from tfindex.extract.python.messages import has_text, message_pieces
 from tfindex.extract.python.syntax import called_name, expression, line_of, operands, text
@@ -33,6 +35,7 @@ RENAME_TABLES = frozenset({"renames", "manual_symbol_renames", "addons_symbol_ma
 NAME_LISTS = frozenset({"__all__", "_allowed_symbols"})
 GENERATED_MARK = b"MACHINE GENERATED"
 WRAPPED_OP = re.compile(rb'_apply_op_helper\(\s*"(\w+)"')
+WRAPPER_BODY = re.compile(rb'(  """\n(?=  _ctx = )|ctx\)[^\n]*:\n)  [^\n]*+(?:\n++  [^\n]*+)*+')
 # Tests whose outcome is the same in every installation that tfindex describes.
 ALWAYS = re.compile(r"""(\w+\.)*backend\(\) == ["']tensorflow["']$|six\.PY3$""")
 NEVER = re.compile(r"""(\w+\.)*(TYPE_CHECKING|PY2)$|(\w+\.)*backend\(\) == |__name__ == ["']__main__""")
@@ -40,8 +43,8 @@ NEVER = re.compile(r"""(\w+\.)*(TYPE_CHECKING|PY2)$|(\w+\.)*backend\(\) == |__na
 
 def extract_python(data: bytes) -> PythonFacts:
     source = normalised(data)
-    root = Parser(PYTHON).parse(source).root_node
     reader = _ModuleReader(generated=GENERATED_MARK in source[:400])
+    root = Parser(PYTHON).parse(WRAPPER_BODY.sub(_shortened, source) if reader.generated else source).root_node
     facts = reader.facts
     last_line = source.rstrip().count(b"\n") + 1
     facts.definitions.append(Definition("module", "", "", -1, 1, last_line, doc=syntax.docstring(root)))
@@ -51,7 +54,16 @@ def extract_python(data: bytes) -> PythonFacts:
         reader.block(root, MODULE, fallback=False)
     except RecursionError:
         facts.problem = "is nested too deeply; only its beginning is indexed"
+    if not any(binding.name == "*" for binding in facts.bindings):  # Drops the calls of builtins.
+        known = {"self", "cls", "super", "?", *(binding.name for binding in facts.bindings)}
+        facts.calls[:] = [c for c in facts.calls if c.use >= Use.OPERATOR or c.target.partition(".")[0] in known]
     return facts
+
+
+def _shortened(body: re.Match[bytes]) -> bytes:
+    """A generated body with as many lines, and nothing on them but the op. It is a quarter of the wheel."""
+    op = WRAPPED_OP.search(body[0])
+    return body[1] + b"\n" * (body[0].count(b"\n") - 1) + (b'  _apply_op_helper("%s")' % op[1] if op else b"  pass")
 
 
 class _ModuleReader:
@@ -204,6 +216,10 @@ class _ModuleReader:
                 definition.kind = "function"
             elif re.match(r"property\(\s*lambda", text(right)):
                 definition.kind = "property"
+            elif right.type in ("dictionary", "tuple", "list"):  # Perhaps a table of implementations.
+                items = (item.child_by_field_name("value") or item for item in operands(right)[:20])
+                listed_values = map(syntax.dotted_name, items)
+                self.facts.calls += [Call(constant, v, definition.line, 0, Use.VALUE) for v in listed_values if v]
         value = expression(right)
         if isinstance(value, Applied) and called_name(value.function) == "deprecated":
             self._deprecate(value.arguments[:1], name, right)

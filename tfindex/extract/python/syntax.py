@@ -6,12 +6,12 @@ import warnings
 
 from tree_sitter import Node
 
-from tfindex.extract.facts import decoded, one_line
+from tfindex.extract.facts import one_line
 from tfindex.extract.python.facts import Applied, Expression, Reference, Text
 
 
 def text(node: Node | None) -> str:
-    return decoded(node.text) if node else ""
+    return (node.text or b"").decode("utf-8", "replace") if node else ""
 
 
 def line_of(node: Node) -> int:

@@ -10,6 +10,9 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import gc
+import threading
+import time
 import importlib
 import importlib.util
 import json
@@ -47,7 +50,7 @@ def first_module_with(attribute: str, candidates: tuple[str, ...]) -> Any:
 class Registries:
     def __init__(self) -> None:
         self.tf = importlib.import_module("tensorflow")
-        self.types = self.module("core.framework.types_pb2").DataType
+        self.types = {number: name for name, number in self.module("core.framework.types_pb2").DataType.items()}
 
     @staticmethod
     def module(name: str) -> Any:
@@ -83,7 +86,7 @@ class Registries:
 
     def plain(self, field: str, value: Any) -> Any:
         if field == "type":
-            return self.types.Name(value)
+            return self.types[value]
         if field == "s":
             return value.decode("utf-8", "replace")
         if field == "f":
@@ -99,7 +102,7 @@ class Registries:
     def argument(self, arg: Any) -> dict[str, Any]:
         return {
             "name": arg.name,
-            "dtype": self.types.Name(arg.type) if arg.type else None,
+            "dtype": self.types[arg.type] if arg.type else None,
             "attr": arg.type_attr or arg.type_list_attr,
             "count": arg.number_attr,
             "ref": arg.is_ref,
@@ -170,7 +173,17 @@ class Registries:
         return bytes(files.SerializeToString())
 
 
+def exit_with_parent() -> None:
+    """For a TensorFlow that hangs while the build is killed. Only POSIX gives an orphan a new parent."""
+    parent = os.getppid()
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
+
+
 def main(job: str, output: str, *packages: str) -> None:
+    gc.disable()  # Saves a sixth of the import.
+    threading.Thread(target=exit_with_parent, daemon=True).start()
     own_folder = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [folder for folder in sys.path if os.path.abspath(folder) != own_folder]
     answer = locate(list(packages)) if job == "locate" else Registries().describe()

@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 
 from tfindex.extract.cpp.facts import Call
-from tfindex.link.cpp.program import Instance, Placed, Program, header_of, last_name
+from tfindex.link.cpp.program import Placed, Program, header_of, last_name
 from tfindex.store.rows import CallRow
 
 MAX_TARGETS = 6
@@ -20,10 +20,11 @@ class CallGraph:
         self.callees: dict[int, list[Placed]] = defaultdict(list)
         self.rows: list[CallRow] = []
         self._headers = {path: header_of(path) for path in program.facts}
-        self._lineages: dict[tuple[str, str], list[Instance]] = {}
+        self._by_file: dict[str, dict[str, list[Placed]]] = defaultdict(dict)
         self._definitions: dict[tuple[str, str], list[Placed]] = defaultdict(list)
         for name, functions in program.functions.items():
             for function in functions:
+                self._by_file[name].setdefault(function.path, []).append(function)
                 if function.symbol.has_body:
                     self._definitions[last_name(function.symbol.scope), name].append(function)
         for path in program.facts:
@@ -61,21 +62,19 @@ class CallGraph:
         return self._method(path, name, "operator()") or self._method(path, name, name)
 
     def _visible(self, path: str, name: str) -> list[Placed]:
-        sees = self.program.includes.sees
-        return [function for function in self.program.functions.get(name, ()) if sees(path, function.path)]
+        by_file = self._by_file.get(name, {})
+        return [function for file in self.program.includes.seen_among(path, by_file) for function in by_file[file]]
 
     def _method(self, path: str, class_name: str, name: str) -> list[Placed]:
         """Template arguments are unknown here, so every specialisation's method counts."""
-        if (path, class_name) not in self._lineages:
-            program = self.program
-            classes = [c for c in program.types.get(class_name, ()) if program.includes.sees(path, c.path)]
-            classes = [c for c in classes if c.path == path] or classes
-            lineages = [program.lineage(Instance(c, {}), path) for c in classes[:MAX_TARGETS]]
-            self._lineages[path, class_name] = [instance for lineage in lineages for instance in lineage]
+        program = self.program
+        classes = program.classes_named(class_name, path)
         found: dict[int, Placed] = {}
-        for instance in self._lineages[path, class_name]:
-            if not found or instance.cls.symbol.name == class_name:
-                found |= {m.id: m for m in self.program.methods(instance.cls).get(name, ())}
+        for cls in ([c for c in classes if c.path == path] or classes)[:MAX_TARGETS]:
+            for ancestor, _ in program.generic_lineage(cls):
+                if methods := program.methods(ancestor).get(name):
+                    found |= {method.id: method for method in methods}
+                    break
         return list(found.values())
 
     def _bodies(self, functions: list[Placed]) -> list[Placed]:

@@ -28,11 +28,9 @@ LOGIC_PREFIXES = (
     ),
     *("Run", "Apply", "Launch", "Reduce", "Combine", "Compile", "Make"),
 )
+DTYPE = re.compile(r"(?:\w*::)*\b(q?u?int\d+(?:_t)?|b?float\w*|half|double|complex\d+|bool|tstring|Variant|ResourceHandle)\b")
 FUNCTOR_NAME = re.compile(r"Functor|^Launch")
-# Functors that kernels of every kind use on the side.
-SIDE_FUNCTORS = re.compile(
-    r"^(Set(Zero|One|Nan)|Fill|DenseUpdate|Transform|NHWC|NCHW|PadInput|Cast|Reverse)\w*"
-)
+GENERIC_WORDS = frozenset({"Op", "Functor", "Launch", "Base", "Impl", "Gpu", "Cpu", "GPU", "CPU", "Kernel", "Matrix"})
 
 
 class Implementation(NamedTuple):
@@ -41,7 +39,7 @@ class Implementation(NamedTuple):
     logic: Placed | None = None
     functor: Placed | None = None
     cuda: tuple[str, int] | None = None
-    code: tuple[Placed, ...] = ()  # All the methods that are the kernel's own, for finding its checks.
+    code: frozenset[int] = frozenset()  # All the methods that are the kernel's own, for finding its checks.
 
 
 class Implementations:
@@ -50,23 +48,37 @@ class Implementations:
         self._known: dict[tuple[str, str | None, bool], Implementation] = {}
         self._calls: dict[str, dict[int, list[Call]]] = {}
         self._cuda_files: dict[str, list[tuple[str, int]]] = defaultdict(list)
+        self._specialising: dict[str, set[str]] = defaultdict(set)  # The files that specialise a kernel for a type.
+        self._mattering: dict[tuple[str, str | None], bool] = {}
+        for _, path, symbol in program.placed:
+            if symbol.specialization and (len(symbol.specialization) > 1 or symbol.bases or symbol.kind == "method"):
+                for dtype in DTYPE.findall(",".join(symbol.specialization)):
+                    self._specialising[comparable(dtype)].add(path)
         for path, facts in program.facts.items():
             for name, line in facts.gpu_mentions.items():
                 self._cuda_files[name].append((path, line))
 
     def of(self, class_name: str, path: str | None, on_gpu: bool) -> Implementation:
         """`path` is the registering file; None if only the runtime knows the kernel."""
-        key = class_name, path, on_gpu
+        # Kernels that differ in nothing but a dtype have the same code, unless something is specialised for it.
+        key = DTYPE.sub(lambda dtype: dtype[0] * self._matters(dtype[1], path), class_name), path, on_gpu
         if key not in self._known:
             self._known[key] = self._find(class_name, path, on_gpu)
         return self._known[key]
+
+    def _matters(self, dtype: str, path: str | None) -> bool:
+        key = comparable(dtype), path
+        if key not in self._mattering:
+            files = self._specialising.get(key[0], ())
+            self._mattering[key] = bool(self.program.includes.seen_among(path, files) if path else files)
+        return self._mattering[key]
 
     def _find(self, class_name: str, path: str | None, on_gpu: bool) -> Implementation:
         program = self.program
         start = program.instance(class_name, path) if path else self._only_class(class_name)
         if start is None:  # The C API registers a function.
             function = next((f for f in program.functions.get(class_name, ()) if f.path == path), None)
-            return Implementation(method=function, code=(function,) if function else ())
+            return Implementation(method=function, code=frozenset([function.id] if function else []))
         path = path or start.cls.path
         lineage = [i for i in program.lineage(start, path) if i.cls.symbol.name not in FRAMEWORK_CLASSES]
         cls = next((i.cls for i in lineage if i.cls.symbol.kind != "alias"), start.cls)
@@ -80,7 +92,13 @@ class Implementations:
         code = [m for own in methods for m in own.values()] + program.nested_methods(cls)
         code += self._methods(functor).values() if functor else []
         cuda = self._cuda_file(functor, lineage) if functor and on_gpu else None
-        return Implementation(cls, method, logic, functor and functor.cls, cuda, tuple(code))
+        return Implementation(cls, method, logic, functor and self._functor_code(functor), cuda, frozenset(m.id for m in code))
+
+    def _functor_code(self, functor: Instance) -> Placed:
+        """The functor's class, unless that only declares the method that does its work."""
+        cls, method = functor.cls, self._methods(functor).get("operator()")
+        is_apart = method and (method.path != cls.path or method.symbol.line > cls.symbol.end_line)
+        return method if method and is_apart else cls
 
     def _only_class(self, class_name: str) -> Instance | None:
         """With no registering file, a name is trusted only if one kernel class of that shape has it."""
@@ -91,7 +109,7 @@ class Implementations:
             if len(c.symbol.parameters) >= len(arguments) or c.symbol.specialization
             if bool(c.symbol.parameters) == bool(arguments)
             if {"OpKernel"}
-            == {i.cls.symbol.name for i in self.program.lineage(Instance(c, {}), c.path)}
+            == {i.cls.symbol.name for i in self.program.generic_lineage(c)}
             & {"OpKernel", "XlaOpKernel"}
         ]
         exact = [c for c in classes if len(c.symbol.parameters) == len(arguments)]
@@ -119,9 +137,7 @@ class Implementations:
                 continue
             symbol = found.cls.symbol
             if last_name(symbol.scope) == "functor" or FUNCTOR_NAME.search(symbol.name):
-                own_words = SIDE_FUNCTORS.match(symbol.name)
-                if not own_words or own_words[1] in lineage[0].cls.symbol.name:
-                    return found
+                return found
         return None
 
     def _functor_spellings(
@@ -140,11 +156,13 @@ class Implementations:
             )
         spelled = " ".join(a for i in lineage for a in (*i.arguments.values(), *i.cls.symbol.specialization))
         device = "GPUDevice" if "GPUDevice" in comparable(spelled) else "CPUDevice"
+        own_words = {word for instance in lineage[:2] for word in _words(instance.cls.symbol.name)}
         for method in [*main, *(m for own in methods for m in own.values())]:
             for call in self._calls_of(method):
                 name = call.qualifier if call.qualifier[:1].isupper() else call.name
                 if name in self.program.types and not call.qualifier.startswith("."):
-                    yield f"{'functor::' * (call.qualifier == 'functor')}{name}<{device}>", method.path
+                    if not own_words.isdisjoint(_words(name)):  # Else it is one step among several.
+                        yield f"{'functor::' * (call.qualifier == 'functor')}{name}<{device}>", method.path
 
     def _calls_of(self, method: Placed) -> list[Call]:
         if method.path not in self._calls:
@@ -163,6 +181,10 @@ class Implementations:
         return min(
             related, key=lambda place: (not place[0].endswith(".h"), len(place[0]), place), default=None
         )
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[A-Z][a-z]+|[A-Z]{2,}(?![a-z])", name)) - GENERIC_WORDS
 
 
 def _own_logic(subclasses: list[dict[str, Placed]]) -> Placed | None:

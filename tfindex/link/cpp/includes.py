@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 
 OWN_ROOTS = ("tensorflow/", "third_party/", "tsl/", "xla/")
@@ -55,9 +55,13 @@ class Includes:
     def sees(self, path: str, other: str) -> bool:
         return path == other or (other in self._bits and bool(self._reached[path] >> self._bits[other] & 1))
 
+    def seen_among(self, path: str, others: Iterable[str]) -> list[str]:
+        bits, reached = self._bits, self._reached[path]
+        return [other for other in others if other == path or (other in bits and reached >> bits[other] & 1)]
+
     def nearest(self, path: str, candidates: set[str]) -> str | None:
         """The candidate that is the fewest includes away."""
-        visible = sorted(candidate for candidate in candidates if self.sees(path, candidate))
+        visible = sorted(self.seen_among(path, candidates))
         ring, seen = {path}, {path}
         while len(visible) > 1 and ring.isdisjoint(visible):
             ring = {header for file in ring for header in self.direct[file].values()} - seen

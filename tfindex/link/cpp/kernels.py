@@ -72,7 +72,7 @@ def join_kernels(
             for settled in _settled(program, kernel, path):
                 sources[settled.op, settled.device].append(Registered(settled, path))
     live: dict[tuple[str, str], list[Kernel]] = defaultdict(list)
-    for kernel in sorted(runtime or [], key=repr):
+    for kernel in sorted(runtime or [], key=lambda k: (k.constraints, k.label or "", k.priority, k.class_name or "")):
         live[kernel.op, kernel.device].append(kernel)
     joined: list[Joined] = []
     for key in sorted(sources.keys() | live.keys()):
@@ -119,7 +119,9 @@ def _join_group(runtime: list[Kernel], sources: list[Registered], was_asked: boo
         ]
         source = None
         if candidates:
-            best = max(candidates, key=lambda c: (*_likeness(kernel, sources[c].kernel), c not in used))
+            best = candidates[0]
+            if len(candidates) > 1:
+                best = max(candidates, key=lambda c: (*_likeness(kernel, sources[c].kernel), c not in used))
             used.add(best)
             source = sources[best]
         # The runtime names the class that wins for a node, which a kernel of higher priority may be.

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from tfindex.link.cpp.calls import CallGraph
 from tfindex.link.cpp.program import Placed, last_name
@@ -22,16 +23,21 @@ def stage_of(device: str) -> str:
 
 
 def op_check_rows(
-    code: dict[str, dict[str, set[Placed]]], graph: CallGraph, checks: Iterable[CheckRow]
+    code: dict[str, dict[str, set[int]]], graph: CallGraph, checks: Iterable[CheckRow]
 ) -> Iterator[OpCheckRow]:
     """`code` holds each op's own functions, by stage."""
     checks_in: dict[int, list[int]] = defaultdict(list)
     for check in checks:
         checks_in[check.symbol_id].append(check.id)
+
+    @cache
+    def callees(caller: int) -> set[int]:
+        return {callee.id for callee in graph.callees.get(caller, ()) if not _is_framework(callee)}
+
     for op, stages in code.items():
         seen: set[int] = set()
         for stage in STAGES:
-            ring = {function.id for function in stages.get(stage, ())}
+            ring = set(stages.get(stage, ()))
             for distance in range(MAX_DISTANCE + 1):
                 ring -= seen
                 seen |= ring
@@ -39,9 +45,7 @@ def op_check_rows(
                     yield from (
                         OpCheckRow(op, check, stage, distance) for check in checks_in.get(function_id, ())
                     )
-                ring = {
-                    c.id for caller in ring for c in graph.callees.get(caller, ()) if not _is_framework(c)
-                }
+                ring = set().union(*map(callees, ring))
 
 
 def _is_framework(function: Placed) -> bool:

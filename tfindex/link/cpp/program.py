@@ -73,8 +73,11 @@ class Program:
         self._methods: dict[int, dict[str, list[Placed]]] = {}
         self.types: dict[str, list[Placed]] = defaultdict(list)
         self.functions: dict[str, list[Placed]] = defaultdict(list)
-        self._by_owner: dict[str, list[Placed]] = defaultdict(list)
+        self._inside: dict[int, list[Placed]] = defaultdict(list)  # Methods written in a class, by its id.
+        self._outside: dict[str, list[Placed]] = defaultdict(list)  # The other methods, by their class's name.
         self._by_outer: dict[str, list[Placed]] = defaultdict(list)
+        self._named: dict[tuple[str, str], list[Placed]] = {}
+        self._lineages: dict[int, list[Instance]] = {}
         self._index()
         for path, registered in registrations.items():
             for made in registered.classes:
@@ -92,7 +95,10 @@ class Program:
             elif symbol.kind in ("function", "method"):
                 self.functions[symbol.name].append(placed)
                 if symbol.kind == "method":
-                    self._by_owner[last_name(symbol.scope)].append(placed)
+                    if symbol.inside is None:
+                        self._outside[last_name(symbol.scope)].append(placed)
+                    else:
+                        self._inside[self.first_ids[placed.path] + symbol.inside].append(placed)
                     for outer in symbol.scope.split("::")[:-1]:
                         if outer[:1].isupper():
                             self._by_outer[outer].append(placed)
@@ -125,30 +131,40 @@ class Program:
     def instance(self, spelling: str, path: str, but_not: int = 0) -> Instance | None:
         """The class or alias that `spelling` means in this file."""
         qualified, arguments = split_template(spelling)
-        qualifier, _, name = qualified.rpartition("::")
-        if made := self.made_in.get((path, name)):
+        if made := self.made_in.get((path, qualified)):
             return Instance(made, {})
-        candidates = [
-            c for c in self.types.get(name, ()) if c.id != but_not and self.includes.sees(path, c.path)
-        ]
-        if qualifier:
-            candidates = [
-                c for c in candidates if last_name(c.symbol.scope) == last_name(qualifier)
-            ] or candidates
-        else:  # A member of another class is not in scope.
-            candidates = [c for c in candidates if not last_name(c.symbol.scope)[:1].isupper()] or candidates
-        return self.best_fit(candidates, arguments, path)
+        return self.best_fit([c for c in self.classes_named(qualified, path) if c.id != but_not], arguments, path)
+
+    def classes_named(self, qualified: str, path: str) -> list[Placed]:
+        if (qualified, path) not in self._named:
+            qualifier, _, name = qualified.rpartition("::")
+            visible = [c for c in self.types.get(name, ()) if self.includes.sees(path, c.path)]
+            if qualifier:
+                in_scope = [c for c in visible if last_name(c.symbol.scope) == last_name(qualifier)]
+            else:  # A member of another class is not in scope.
+                in_scope = [c for c in visible if not last_name(c.symbol.scope)[:1].isupper()]
+            self._named[qualified, path] = in_scope or visible
+        return self._named[qualified, path]
 
     def best_fit(
         self, candidates: list[Placed], arguments: tuple[str, ...], path: str | None
     ) -> Instance | None:
         """The most specialised candidate that takes these template arguments, and of those the nearest."""
         fits = [(*fit, c) for c in candidates if (fit := _fit(c.symbol, arguments))]
-        fits = [fit for fit in fits if fit[0] == max(specificity for specificity, _, _ in fits)]
+        if len(fits) < 2:
+            return Instance(fits[0][2], fits[0][1]) if fits else None
+        most = max(specificity for specificity, _, _ in fits)
+        fits = [fit for fit in fits if fit[0] == most]
         nearest = (
             self.includes.nearest(path, {c.path for _, _, c in fits}) if path and len(fits) > 1 else None
         )
         return next((Instance(c, bound) for _, bound, c in fits if nearest in (None, c.path)), None)
+
+    def generic_lineage(self, cls: Placed) -> list[Instance]:
+        """For when the template arguments are not known."""
+        if cls.id not in self._lineages:
+            self._lineages[cls.id] = self.lineage(Instance(cls, {}), cls.path)
+        return self._lineages[cls.id]
 
     def lineage(self, start: Instance, path: str) -> list[Instance]:
         """The class and then its bases, with aliases followed. `path` is the file that uses the class."""
@@ -179,24 +195,19 @@ class Program:
         ]
 
     def _own_methods(self, cls: Placed) -> Iterator[Placed]:
-        symbol = cls.symbol
-        rivals = [
-            c for c in self.types[symbol.name] if c.symbol.kind != "alias" and c.symbol.scope == symbol.scope
-        ]
-        for method in self._by_owner.get(symbol.name, ()) if symbol.kind != "alias" else ():
-            if _encloses(cls, method):
-                yield method
-            elif not any(_encloses(other, method) for other in self.types[symbol.name]):
-                scope, own = method.symbol.scope.rpartition("::")[0], symbol.scope
-                if last_name(scope) == last_name(own) or not last_name(own)[:1].isupper():
-                    visible = [c for c in rivals if self.includes.sees(method.path, c.path)]
-                    owner = self.best_fit(visible, method.symbol.specialization, method.path)
-                    if owner and owner.cls.id == cls.id:
-                        yield method
-
-
-def _encloses(cls: Placed, method: Placed) -> bool:
-    return cls.path == method.path and cls.symbol.line <= method.symbol.line <= cls.symbol.end_line
+        yield from self._inside.get(cls.id, ())
+        symbol, sees = cls.symbol, self.includes.sees
+        for method in self._outside.get(symbol.name, ()) if symbol.kind != "alias" else ():
+            outer, own = last_name(method.symbol.scope.rpartition("::")[0]), last_name(symbol.scope)
+            if (outer == own or not own[:1].isupper()) and sees(method.path, cls.path):
+                rivals = [
+                    c
+                    for c in self.types[symbol.name]
+                    if c.symbol.scope == symbol.scope and c.symbol.kind != "alias" and sees(method.path, c.path)
+                ]
+                owner = self.best_fit(rivals, method.symbol.specialization, method.path)
+                if owner and owner.cls.id == cls.id:
+                    yield method
 
 
 def _fit(symbol: Symbol, arguments: tuple[str, ...]) -> tuple[int, dict[str, str]] | None:

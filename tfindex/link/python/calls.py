@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from tfindex.extract.python.facts import Call, Use
+from tfindex.extract.python.facts import Use
 from tfindex.link.python.program import CALLABLE_KINDS, File, Program, Thing, Value
 from tfindex.store.rows import CallRow
 
@@ -12,7 +12,7 @@ WORK_METHODS = ("call", "update_state", "update_step", "__call__")
 CONSTRUCTORS = ("__init__", "__new__")
 # A method of an unknown object is followed only if so few classes nearby have one of its name.
 MAX_GUESSES = 3
-GUESS_COST, OVERRIDE_COST, VALUE_COST = 1.0, 0.5, 0.25
+GUESS_COST, OVERRIDE_COST, VALUE_COST, PROPERTY_COST = 1.0, 0.5, 0.25, 1.5
 # The classes that an unknown object most often belongs to, wherever the call is.
 COMMON_RECEIVERS = ("BaseResourceVariable", "ResourceVariable", "DatasetV2", "_GraphTensorArrayV2")
 BUILTIN_METHODS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind))
@@ -23,6 +23,11 @@ class Edge(NamedTuple):
     cost: float
     inferred: bool = False
     on_self: str | None = None  # The method's name, which a subclass may give another meaning.
+
+
+class _Callee(NamedTuple):
+    symbol_id: int | None  # None if it is only guessed.
+    edges: list[Edge]  # With what they cost beyond the call itself.
 
 
 class CallGraph:
@@ -56,22 +61,41 @@ class CallGraph:
         return all(edge.cost >= 2 for edge in self.edges.get(method, ()))
 
     def _link(self, file: File) -> None:
-        resolved: dict[tuple[int, str], Value] = {}
-        for call in file.facts.calls:
-            caller = file.first_id + call.caller
-            if call.use == Use.OPERATOR:
-                self.edges[caller].append(Edge(call.target, call.cost, True))
+        known: dict[tuple[int, str, int], _Callee] = {}
+        for position, target, line, cost, use in file.facts.calls:
+            edges = self.edges[caller := file.first_id + position]
+            if use >= Use.OPERATOR:
+                edges.append(Edge(target, cost, use == Use.OPERATOR))
                 continue
-            if (caller, call.target) not in resolved:
-                resolved[caller, call.target] = self._resolve(call.target, caller)
-            value = resolved[caller, call.target]
-            if isinstance(value, Thing):
-                self._add(caller, call, value)
-            elif call.use == Use.CALL and call.target.startswith(("?.", "self.")) and value is None:
-                name = call.target.rpartition(".")[2]
-                guesses = self._methods.get(("", name)) or self._methods.get((file.path, name), [])
-                if len(guesses) <= MAX_GUESSES:
-                    self.edges[caller] += [Edge(guess, call.cost + GUESS_COST, True) for guess in guesses]
+            key = self._deciding_scope(caller, target.partition(".")[0]), target, use
+            if (callee := known.get(key)) is None:
+                callee = known[key] = self._callee(target, caller, use)
+            if callee.symbol_id:
+                self.rows.append(CallRow(caller, callee.symbol_id, line))
+            edges += [Edge(to, cost + extra, guessed, on_self) for to, extra, guessed, on_self in callee.edges]
+
+    def _deciding_scope(self, scope: int, head: str) -> int:
+        """The functions in one scope mean the same by a name, unless they bind it themselves."""
+        program = self.program
+        wanted = "class" if head in ("self", "cls", "super") else "module"
+        while head not in program.bindings.get(scope, ()) and program.definitions[scope].kind not in (wanted, "module"):
+            scope = program.parent(scope)
+        return scope
+
+    def _callee(self, target: str, caller: int, use: int) -> _Callee:
+        thing, name = self._resolve(target, caller), target.rpartition(".")[2]
+        if thing is None and use == Use.CALL and target.startswith(("?.", "self.")):
+            guesses = self._methods.get(("", name)) or self._methods.get((self.program.file_of[caller].path, name), [])
+            return _Callee(None, [Edge(guess, GUESS_COST, True) for guess in guesses if len(guesses) <= MAX_GUESSES])
+        kind = self.program.kind(thing)
+        if not isinstance(thing, Thing) or (use == Use.VALUE and (kind == "class" or thing.instance_of)):
+            return _Callee(None, [])
+        symbol_id = thing.id if kind in (*CALLABLE_KINDS, "class") else None
+        if name == "__call__" and isinstance(made := self._resolve(target.rpartition(".")[0], caller), Thing):
+            thing = Thing(made.id, instance_of=made.instance_of or made.id)  # `Dense(3)(x)`
+        on_self = name if target == f"self.{name}" and not thing.instance_of else None
+        extra = PROPERTY_COST if kind == "property" else VALUE_COST if use == Use.VALUE else 0
+        return _Callee(symbol_id, [Edge(start, extra, False, on_self) for start in self.starts(thing)])
 
     def _resolve(self, target: str, caller: int) -> Value:
         program = self.program
@@ -89,27 +113,6 @@ class CallGraph:
         for attribute in attributes:
             value = value and program.attribute(value, attribute)
         return value
-
-    def _add(self, caller: int, call: Call, thing: Thing) -> None:
-        kind = self.program.kind(thing)
-        if call.use == Use.VALUE and kind not in CALLABLE_KINDS:
-            return
-        is_object = thing.instance_of is not None
-        if not is_object and kind in (*CALLABLE_KINDS, "class"):
-            self.rows.append(CallRow(caller, thing.id, call.line))
-        if call.target.endswith(".__call__") and not call.target.startswith("super."):
-            is_object = kind == "method"
-            thing = (
-                Thing(thing.id, instance_of=self._class_called(call.target, caller)) if is_object else thing
-            )
-        head, _, name = call.target.partition(".")
-        on_self = name if head == "self" and "." not in name and not is_object else None
-        cost = call.cost + (VALUE_COST if call.use == Use.VALUE else 0)
-        self.edges[caller] += [Edge(target, cost, False, on_self) for target in self.starts(thing)]
-
-    def _class_called(self, target: str, caller: int) -> int | None:
-        made = self._resolve(target.removesuffix(".__call__"), caller)
-        return made.instance_of or made.id if isinstance(made, Thing) else None
 
     def starts(self, thing: Thing) -> list[int]:
         """The functions that run first when the thing is called."""

@@ -23,8 +23,6 @@ from tfindex.store.rows import (
     WrapperRow,
 )
 
-UNLISTED = 1000  # The preference of a function that has no public name.
-
 
 def link_python(facts: dict[str, PythonFacts], legacy_keras: bool) -> Iterator[Rows]:
     program = Program(facts, legacy_keras)
@@ -42,13 +40,9 @@ def link_python(facts: dict[str, PythonFacts], legacy_keras: bool) -> Iterator[R
     graph = CallGraph(program)
     search = OpSearch(program, graph)
     yield dict.fromkeys(graph.rows)
-    yield (row for entry in entries for row in search.rows(entry))
-
     gradients = list(_gradient_rows(program))
     yield gradients
-    unlisted = {gradient.symbol_id for gradient in gradients if gradient.symbol_id} | search.direct_users()
-    for symbol_id in sorted(unlisted - {entry.id for entry in entries}):
-        yield search.ranked(symbol_id, Thing(symbol_id), {definitions[symbol_id].name}, UNLISTED)
+    yield search.rows(entries, {gradient.symbol_id for gradient in gradients if gradient.symbol_id})
 
     found = ((file, check) for file in program.files for check in file.facts.checks)
     checks = [

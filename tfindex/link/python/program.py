@@ -158,7 +158,9 @@ class Program:
             if value:
                 return value
             if own and not constant:
-                constant = Thing(own, kind="class" if called_name(binding.value) == "namedtuple" else None)
+                # `Point = namedtuple(...)`, or a protobuf class that is exported by a call.
+                is_class = isinstance(binding.value, Applied) and name[0].isupper() and not name.isupper()
+                constant = Thing(own, kind="class" if is_class else None)
         return constant
 
     def _starred(self, scope: int, name: str) -> Value:

@@ -10,7 +10,7 @@ from subject import Subject
 
 import tfindex
 
-PARTS = ("registries", "expander", "names", "ops_run", "errors", "models")
+PARTS = ("registries", "expander", "names", "ops_run", "errors", "models", "versions")
 
 
 def main() -> None:
@@ -20,6 +20,7 @@ def main() -> None:
         "--oracles", type=Path, help="the folder of kernels_truth.py, names_truth.py and ops_truth.py"
     )
     parser.add_argument("--work", type=Path, help="a folder that keeps TensorFlow's answers for the next run")
+    parser.add_argument("--other", metavar="DB", help="the index of another version, to check `diff`")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument(
         "--misses", type=int, default=0, metavar="N", help="list up to N misses of each figure"
@@ -29,6 +30,8 @@ def main() -> None:
         work = (arguments.work or Path(scratch)).absolute()
         work.mkdir(parents=True, exist_ok=True)
         subject = Subject(index, arguments.oracles, work)
+        if arguments.other:
+            subject.other = Subject(tfindex.open_index(arguments.other), arguments.oracles, work)
         print(f"TensorFlow {subject.meta('tensorflow_version')}, sources {subject.meta('source_version')}")
         for part in arguments.only:
             for figure in importlib.import_module(part).measure(subject):

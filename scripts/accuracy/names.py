@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from subject import Figure, Subject, share
+from subject import OWN_TRUTH, Figure, Subject, share
 
 GROUPS = {"functions and classes": ("function", "class"), "class members": ("method", "property")}
 
@@ -22,9 +22,6 @@ def measure(subject: Subject) -> Iterator[Figure]:
             if ours.get(name) != place
         ]
         yield share(f"{title} at the exact file and line", len(placed), misses)
-    unknown = sorted(ours.keys() - truth.keys())
-    yield Figure(
-        "indexed public names that the runtime's walk lacks",
-        f"{len(unknown) / len(ours):.2%} ({len(unknown)} of {len(ours):,})",
-        unknown,
-    )
+    absent = subject.truth(OWN_TRUTH / "absent_names.py", list(ours))
+    value = f"{len(absent) / len(ours):.2%} ({len(absent)} of {len(ours):,})"
+    yield Figure("indexed public names that do not exist at run time", value, absent)

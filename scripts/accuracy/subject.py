@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,9 @@ class Figure:
 
 def share(title: str, total: int, misses: list[str]) -> Figure:
     hits = total - len(misses)
-    return Figure(title, f"{hits / max(total, 1):.2%} ({hits:,} of {total:,})", misses)
+    return Figure(
+        title, f"{hits / total:.2%} ({hits:,} of {total:,})" if total else "none to compare", misses
+    )
 
 
 @dataclass
@@ -29,6 +32,7 @@ class Subject:
     index: tfindex.Index
     oracles: Path | None
     work: Path
+    other: "Subject | None" = None  # A second version, for `diff`.
 
     def rows(self, query: str) -> list[tuple[Any, ...]]:
         return list(self.index.sql(query).rows)
@@ -36,12 +40,17 @@ class Subject:
     def meta(self, key: str) -> Any:
         return dict(self.rows("SELECT key, value FROM meta"))[key]
 
-    def truth(self, script: Path) -> Any:
+    def truth(self, script: Path, given: Sequence[str] = ()) -> Any:
         """What a script reports when the indexed TensorFlow runs it. Kept in the work folder."""
         output = self.work / f"{script.stem}-{self.meta('tensorflow_version')}.json"
-        if not output.exists():
+        if given or not output.exists():
             environment = os.environ | {"CUDA_VISIBLE_DEVICES": "-1"}
-            run = subprocess.run([self.meta("python"), script, output], capture_output=True, env=environment)
+            run = subprocess.run(
+                [self.meta("python"), script, output],
+                input="\n".join(given).encode(),
+                capture_output=True,
+                env=environment,
+            )
             if not output.exists():
                 raise SystemExit(f"{script} failed:\n{run.stderr.decode(errors='replace')[-2000:]}")
         return json.loads(output.read_text(encoding="utf-8"))

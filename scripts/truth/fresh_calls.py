@@ -18,7 +18,15 @@ numbers = tf.data.Dataset.range(4)
 CALLS = [
     ("tf.nn.conv1d_transpose", "Conv2DBackpropInput", series, tf.ones([1, 2, 3]), [1, 8, 2], 1),
     ("tf.nn.conv3d", "Conv3D", volume, tf.ones([1, 1, 1, 1, 1]), [1] * 5, "SAME"),
-    ("tf.nn.separable_conv2d", "DepthwiseConv2dNative", image, tf.ones([1, 1, 3, 1]), tf.ones([1, 1, 3, 2]), [1] * 4, "SAME"),
+    (
+        "tf.nn.separable_conv2d",
+        "DepthwiseConv2dNative",
+        image,
+        tf.ones([1, 1, 3, 1]),
+        tf.ones([1, 1, 3, 2]),
+        [1] * 4,
+        "SAME",
+    ),
     ("tf.nn.avg_pool1d", "AvgPool", series, 2, 2, "VALID"),
     ("tf.nn.erosion2d", "Dilation2D", image, tf.ones([2, 2, 3]), [1] * 4, "SAME", "NHWC", [1] * 4),
     ("tf.nn.log_softmax", "LogSoftmax", m),

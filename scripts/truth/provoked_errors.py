@@ -89,7 +89,10 @@ IN_HELPERS = [
     ("gather_nd_op.h", lambda: tf.gather_nd(m, [[5, 5]])),
     ("sparse_xent_op.cc", lambda: tf.nn.sparse_softmax_cross_entropy_with_logits([0, 7], m)),
     ("linalg_ops_common.cc", lambda: tf.linalg.solve(ones([2, 2]), ones([3, 1]))),
-    ("example_proto_fast_parsing.cc", lambda: tf.io.parse_single_example(b"", {"a": tf.io.FixedLenFeature([], tf.int64)})),
+    (
+        "example_proto_fast_parsing.cc",
+        lambda: tf.io.parse_single_example(b"", {"a": tf.io.FixedLenFeature([], tf.int64)}),
+    ),
     ("execute.cc", lambda: v + tf.constant([1, 2, 3])),
     ("op_def_util.cc", lambda: tf.sqrt(tf.constant([1]))),
 ]
@@ -203,14 +206,19 @@ def case(group, call, label=None):
     logged = re.search(r"^I.*OP_REQUIRES failed at ([\w./-]+):(\d+)", log, re.MULTILINE)
     if error is None or (group == "kernel" and not (label or logged)):
         return {"group": group, "text": None}
-    file, line = (label, None) if label else (logged[1], int(logged[2])) if group == "kernel" else last_raise(error)
+    file, line = (
+        (label, None) if label else (logged[1], int(logged[2])) if group == "kernel" else last_raise(error)
+    )
     text = "".join(traceback.format_exception_only(type(error), error))
     return {"group": group, "text": text, "file": file.replace(os.sep, "/"), "line": line}
 
 
 cases = [case("kernel", call) for call in KERNELS]
 cases += [case("kernel", call, label) for label, call in IN_HELPERS]
-cases += [case("shape", tf.function(call, autograph=False).get_concrete_function, label) for label, call in SHAPE_FUNCTIONS]
+cases += [
+    case("shape", tf.function(call, autograph=False).get_concrete_function, label)
+    for label, call in SHAPE_FUNCTIONS
+]
 cases += [case("python", call) for call in RAISES]
 with open(sys.argv[1], "w") as output:
     json.dump(cases, output, indent=1)

@@ -85,7 +85,8 @@ def successor_of(reader: Reader, name: str) -> str | None:
     guide = re.search(r"(?s)@compatibility\(TF2\)(.{0,600})", doc or "")
     advised = re.findall(r"\b(?:tf|keras)\.[\w.]*\w", advice or "")
     advised += re.findall(
-        r"(?:[Uu]se|switch to|using|equivalent to|replaced by)\s+\[?`(tf\.[\w.]*\w)", guide[1] if guide else ""
+        r"(?:[Uu]se|switch to|using|equivalent to|replaced by)\s+\[?`(tf\.[\w.]*\w)",
+        guide[1] if guide else "",
     )
     candidates = [
         reader.canonical_name(entry) or "",

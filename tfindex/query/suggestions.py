@@ -12,7 +12,15 @@ from tfindex.query.reader import Reader
 MAX_SUGGESTIONS = 6
 MIN_SIMILARITY = 0.7
 PART_SIMILARITY = 0.62  # For a name that holds the typed one, or is a large part of it.
-OLD_WORDS = {"convolution": "conv", "basic": "", "cudnn": "", "optimizer": "", "xavier_initializer": "glorotuniform", "fully_connected": "dense", "_initializer": ""}
+OLD_WORDS = {
+    "convolution": "conv",
+    "basic": "",
+    "cudnn": "",
+    "optimizer": "",
+    "xavier_initializer": "glorotuniform",
+    "fully_connected": "dense",
+    "_initializer": "",
+}
 
 
 def suggest(reader: Reader, name: str) -> list[Symbol]:
@@ -26,7 +34,11 @@ def suggest(reader: Reader, name: str) -> list[Symbol]:
             same_case = target.name.rpartition(".")[2][:1].isupper() == tail[:1].isupper()
             shared = len(set(namespace.split(".")) & set(target.name.split(".")) - {"tf"})
             demerit = max(target.demerit, 25) if namespace and target.kind == "op" else target.demerit
-            if target.name.split(".")[-2:][0][:1].isupper() and target.kind == "public" and namespace.islower():
+            if (
+                target.name.split(".")[-2:][0][:1].isupper()
+                and target.kind == "public"
+                and namespace.islower()
+            ):
                 demerit += 40  # A member of a class, where no class was typed.
             scored.append(
                 (100 * similarity - demerit / 3 + 3 * bool(is_near) + 3 * shared + 3 * same_case, target)

@@ -26,8 +26,14 @@ class SymbolReader:
 
     def read(self, outline: bytes) -> None:
         # Most of an outline is blank, and tree-sitter takes as long over a space as over a letter.
-        edges = [0, *(edge for gap in GAP.finditer(outline) for edge in (gap.start() + 1, gap.end())), len(outline)]
-        ranges = [Range((0, 0), (0, 0), start, end) for start, end in zip(edges[::2], edges[1::2], strict=True)]
+        edges = [
+            0,
+            *(edge for gap in GAP.finditer(outline) for edge in (gap.start() + 1, gap.end())),
+            len(outline),
+        ]
+        ranges = [
+            Range((0, 0), (0, 0), start, end) for start, end in zip(edges[::2], edges[1::2], strict=True)
+        ]
         self._block(Parser(CPP, included_ranges=ranges).parse(outline).root_node, "", None)
 
     def _block(self, block: Node, scope: str, inside: int | None) -> None:

@@ -11,10 +11,18 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from tfindex.extract.facts import Check, Piece, one_line, template_of
+from tfindex.extract.facts import Check, Hole, Piece, one_line, template_of
 from tfindex.extract.python.facts import Binding, Call, PythonFacts, Use
 from tfindex.extract.python.messages import has_text, message_pieces
-from tfindex.extract.python.syntax import dotted_name, expression, line_of, operands, string_value, text, unbracketed
+from tfindex.extract.python.syntax import (
+    dotted_name,
+    expression,
+    line_of,
+    operands,
+    string_value,
+    text,
+    unbracketed,
+)
 
 IF_COST, ELSE_COST, EXCEPT_COST = 0.75, 0.25, 2.0
 RETURNED, FEEDS_RESULT, SIDE_EFFECT = 0.0, 0.5, 1.5
@@ -85,6 +93,7 @@ class Body:
         self.owner = owner
         self.declare = declare
         self.messages: ChainMap[str, list[Piece]] = ChainMap({}, constants)
+        self.message_branches: dict[str, _Branch] = {}
         self.mentions: list[_Mention] = []
         self.inputs: dict[str, set[str]] = {}  # For each variable, the names that flow into it.
         self.returned_names: set[str] = set()
@@ -163,14 +172,15 @@ class Body:
             self.facts.bindings.append(Binding(scope, target, expression(value), line_of(node)))
             self.instances.add(target)
         if self.raises and target.isidentifier():
-            self._remember_text(target, value, appended=node.type == "augmented_assignment")
+            self._remember_text(target, value, node.type == "augmented_assignment", branch)
 
-    def _remember_text(self, name: str, value: Node, appended: bool) -> None:
+    def _remember_text(self, name: str, value: Node, appended: bool, branch: _Branch) -> None:
         pieces = message_pieces(value, self.messages)
-        if appended and name in self.messages:
-            self.messages[name] = self.messages[name] + pieces
+        if appended and name in self.messages:  # What another branch appends may or may not be there.
+            is_certain = self.message_branches.get(name) == branch
+            self.messages[name] = self.messages[name] + (pieces if is_certain else [Hole("...")])
         elif has_text(pieces):
-            self.messages[name] = pieces
+            self.messages[name], self.message_branches[name] = pieces, branch
         else:
             self.messages.pop(name, None)
 

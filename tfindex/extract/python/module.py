@@ -44,7 +44,9 @@ NEVER = re.compile(r"""(\w+\.)*(TYPE_CHECKING|PY2)$|(\w+\.)*backend\(\) == |__na
 def extract_python(data: bytes) -> PythonFacts:
     source = normalised(data)
     reader = _ModuleReader(generated=GENERATED_MARK in source[:400])
-    root = Parser(PYTHON).parse(WRAPPER_BODY.sub(_shortened, source) if reader.generated else source).root_node
+    root = (
+        Parser(PYTHON).parse(WRAPPER_BODY.sub(_shortened, source) if reader.generated else source).root_node
+    )
     facts = reader.facts
     last_line = source.rstrip().count(b"\n") + 1
     facts.definitions.append(Definition("module", "", "", -1, 1, last_line, doc=syntax.docstring(root)))
@@ -56,14 +58,20 @@ def extract_python(data: bytes) -> PythonFacts:
         facts.problem = "is nested too deeply; only its beginning is indexed"
     if not any(binding.name == "*" for binding in facts.bindings):  # Drops the calls of builtins.
         known = {"self", "cls", "super", "?", *(binding.name for binding in facts.bindings)}
-        facts.calls[:] = [c for c in facts.calls if c.use >= Use.OPERATOR or c.target.partition(".")[0] in known]
+        facts.calls[:] = [
+            c for c in facts.calls if c.use >= Use.OPERATOR or c.target.partition(".")[0] in known
+        ]
     return facts
 
 
 def _shortened(body: re.Match[bytes]) -> bytes:
     """A generated body with as many lines, and nothing on them but the op. It is a quarter of the wheel."""
     op = WRAPPED_OP.search(body[0])
-    return body[1] + b"\n" * (body[0].count(b"\n") - 1) + (b'  _apply_op_helper("%s")' % op[1] if op else b"  pass")
+    return (
+        body[1]
+        + b"\n" * (body[0].count(b"\n") - 1)
+        + (b'  _apply_op_helper("%s")' % op[1] if op else b"  pass")
+    )
 
 
 class _ModuleReader:
@@ -219,7 +227,9 @@ class _ModuleReader:
             elif right.type in ("dictionary", "tuple", "list"):  # Perhaps a table of implementations.
                 items = (item.child_by_field_name("value") or item for item in operands(right)[:20])
                 listed_values = map(syntax.dotted_name, items)
-                self.facts.calls += [Call(constant, v, definition.line, 0, Use.VALUE) for v in listed_values if v]
+                self.facts.calls += [
+                    Call(constant, v, definition.line, 0, Use.VALUE) for v in listed_values if v
+                ]
         value = expression(right)
         if isinstance(value, Applied) and called_name(value.function) == "deprecated":
             self._deprecate(value.arguments[:1], name, right)

@@ -63,7 +63,9 @@ class CallGraph:
 
     def _visible(self, path: str, name: str) -> list[Placed]:
         by_file = self._by_file.get(name, {})
-        return [function for file in self.program.includes.seen_among(path, by_file) for function in by_file[file]]
+        return [
+            function for file in self.program.includes.seen_among(path, by_file) for function in by_file[file]
+        ]
 
     def _method(self, path: str, class_name: str, name: str) -> list[Placed]:
         """Template arguments are unknown here, so every specialisation's method counts."""

@@ -46,7 +46,8 @@ def link_cpp(
     yield (row for op in ops.values() for row in op.attr_rows())
 
     code: dict[str, dict[str, set[int]]] = {
-        name: defaultdict(set, shape={function.id for function in op.shape_functions}) for name, op in ops.items()
+        name: defaultdict(set, shape={function.id for function in op.shape_functions})
+        for name, op in ops.items()
     }
     kernels = join_kernels(program, registrations, runtime.kernels if runtime else None)
     implementations, kernel_rows = Implementations(program), []

@@ -28,9 +28,13 @@ LOGIC_PREFIXES = (
     ),
     *("Run", "Apply", "Launch", "Reduce", "Combine", "Compile", "Make"),
 )
-DTYPE = re.compile(r"(?:\w*::)*\b(q?u?int\d+(?:_t)?|b?float\w*|half|double|complex\d+|bool|tstring|Variant|ResourceHandle)\b")
+DTYPE = re.compile(
+    r"(?:\w*::)*\b(q?u?int\d+(?:_t)?|b?float\w*|half|double|complex\d+|bool|tstring|Variant|ResourceHandle)\b"
+)
 FUNCTOR_NAME = re.compile(r"Functor|^Launch")
-GENERIC_WORDS = frozenset({"Op", "Functor", "Launch", "Base", "Impl", "Gpu", "Cpu", "GPU", "CPU", "Kernel", "Matrix"})
+GENERIC_WORDS = frozenset(
+    {"Op", "Functor", "Launch", "Base", "Impl", "Gpu", "Cpu", "GPU", "CPU", "Kernel", "Matrix"}
+)
 
 
 class Implementation(NamedTuple):
@@ -48,10 +52,14 @@ class Implementations:
         self._known: dict[tuple[str, str | None, bool], Implementation] = {}
         self._calls: dict[str, dict[int, list[Call]]] = {}
         self._cuda_files: dict[str, list[tuple[str, int]]] = defaultdict(list)
-        self._specialising: dict[str, set[str]] = defaultdict(set)  # The files that specialise a kernel for a type.
+        self._specialising: dict[str, set[str]] = defaultdict(
+            set
+        )  # The files that specialise a kernel for a type.
         self._mattering: dict[tuple[str, str | None], bool] = {}
         for _, path, symbol in program.placed:
-            if symbol.specialization and (len(symbol.specialization) > 1 or symbol.bases or symbol.kind == "method"):
+            if symbol.specialization and (
+                len(symbol.specialization) > 1 or symbol.bases or symbol.kind == "method"
+            ):
                 for dtype in DTYPE.findall(",".join(symbol.specialization)):
                     self._specialising[comparable(dtype)].add(path)
         for path, facts in program.facts.items():
@@ -92,7 +100,9 @@ class Implementations:
         code = [m for own in methods for m in own.values()] + program.nested_methods(cls)
         code += self._methods(functor).values() if functor else []
         cuda = self._cuda_file(functor, lineage) if functor and on_gpu else None
-        return Implementation(cls, method, logic, functor and self._functor_code(functor), cuda, frozenset(m.id for m in code))
+        return Implementation(
+            cls, method, logic, functor and self._functor_code(functor), cuda, frozenset(m.id for m in code)
+        )
 
     def _functor_code(self, functor: Instance) -> Placed:
         """The functor's class, unless that only declares the method that does its work."""
@@ -109,8 +119,7 @@ class Implementations:
             if len(c.symbol.parameters) >= len(arguments) or c.symbol.specialization
             if bool(c.symbol.parameters) == bool(arguments)
             if {"OpKernel"}
-            == {i.cls.symbol.name for i in self.program.generic_lineage(c)}
-            & {"OpKernel", "XlaOpKernel"}
+            == {i.cls.symbol.name for i in self.program.generic_lineage(c)} & {"OpKernel", "XlaOpKernel"}
         ]
         exact = [c for c in classes if len(c.symbol.parameters) == len(arguments)]
         classes = exact if len({c.path for c in classes}) > 1 else classes

@@ -72,7 +72,9 @@ def join_kernels(
             for settled in _settled(program, kernel, path):
                 sources[settled.op, settled.device].append(Registered(settled, path))
     live: dict[tuple[str, str], list[Kernel]] = defaultdict(list)
-    for kernel in sorted(runtime or [], key=lambda k: (k.constraints, k.label or "", k.priority, k.class_name or "")):
+    for kernel in sorted(
+        runtime or [], key=lambda k: (k.constraints, k.label or "", k.priority, k.class_name or "")
+    ):
         live[kernel.op, kernel.device].append(kernel)
     joined: list[Joined] = []
     for key in sorted(sources.keys() | live.keys()):

@@ -74,7 +74,9 @@ class Program:
         self.types: dict[str, list[Placed]] = defaultdict(list)
         self.functions: dict[str, list[Placed]] = defaultdict(list)
         self._inside: dict[int, list[Placed]] = defaultdict(list)  # Methods written in a class, by its id.
-        self._outside: dict[str, list[Placed]] = defaultdict(list)  # The other methods, by their class's name.
+        self._outside: dict[str, list[Placed]] = defaultdict(
+            list
+        )  # The other methods, by their class's name.
         self._by_outer: dict[str, list[Placed]] = defaultdict(list)
         self._named: dict[tuple[str, str], list[Placed]] = {}
         self._lineages: dict[int, list[Instance]] = {}
@@ -133,7 +135,9 @@ class Program:
         qualified, arguments = split_template(spelling)
         if made := self.made_in.get((path, qualified)):
             return Instance(made, {})
-        return self.best_fit([c for c in self.classes_named(qualified, path) if c.id != but_not], arguments, path)
+        return self.best_fit(
+            [c for c in self.classes_named(qualified, path) if c.id != but_not], arguments, path
+        )
 
     def classes_named(self, qualified: str, path: str) -> list[Placed]:
         if (qualified, path) not in self._named:
@@ -203,7 +207,9 @@ class Program:
                 rivals = [
                     c
                     for c in self.types[symbol.name]
-                    if c.symbol.scope == symbol.scope and c.symbol.kind != "alias" and sees(method.path, c.path)
+                    if c.symbol.scope == symbol.scope
+                    and c.symbol.kind != "alias"
+                    and sees(method.path, c.path)
                 ]
                 owner = self.best_fit(rivals, method.symbol.specialization, method.path)
                 if owner and owner.cls.id == cls.id:

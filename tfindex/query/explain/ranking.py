@@ -18,6 +18,8 @@ FOREIGN = re.compile(
     r"|^operandscouldnotbebroadcast|^cannotreshapearray|isoutofboundsfor(axis|array)|objectdoesnotsupport|hasnolen"
     r"|valuestounpack|^alltheinputarray|^settinganarrayelement|^unhashabletype|gotmultiplevalues|^divisionbyzero"
 )
+# As Python shows them, and as the code names them. A shape function's InvalidArgument becomes a ValueError.
+SAME_ERRORS = frozenset({("OS", "IO"), ("Value", "InvalidArgument")})
 OWN_PACKAGES = re.compile(r"/(tensorflow\w*|keras\w*|tf_keras)/")
 # Code that an ordinary error on a CPU does not come from, unless the paste has the mark beside it.
 UNLIKELY = (
@@ -118,7 +120,8 @@ class Ranking:
                     * (1 + 0.1 * fit.at_start)
                 )
                 ranked.append(Ranked(text * (1 + self._clues(check)), check, fit))
-        return sorted(ranked, key=lambda one: (-one.score, one.check.path, one.check.line))
+        # Of two copies of one check, the shorter path is the commoner thing: dropout.py, not alpha_dropout.py.
+        return sorted(ranked, key=lambda one: (-one.score, len(one.check.path), one.check.id))
 
     def _candidates(self) -> list[Row]:
         words = list(dict.fromkeys(word.lower() for word in self.matcher.words))[:MAX_QUERY_WORDS]
@@ -171,8 +174,8 @@ class Ranking:
         )
 
     def _same_error(self, check: Row) -> bool:
-        exception = "InvalidArgumentError" if self.error.at_graph_building else self.error.exception or ""
-        return exception.removesuffix("Error") == (check.error or "").removesuffix("Error")
+        pasted, own = ((name or "").removesuffix("Error") for name in (self.error.exception, check.error))
+        return pasted == own or (pasted, own) in SAME_ERRORS
 
     def _clues(self, check: Row) -> float:
         error, bonus = self.error, 0.0
@@ -195,6 +198,7 @@ class Ranking:
             bonus -= 0.3 * (error.at_graph_building or "[Op:" in error.whole)
         elif error.at_graph_building or "[Op:" in error.whole:
             bonus += 0.15 if is_shape_code == error.at_graph_building else -0.15
+        bonus -= 0.9 * (check.error is None)  # It only adds context to an error made elsewhere.
         bonus -= 0.35 * check.path.startswith(STALE_KERAS)
         return max(
             bonus

@@ -58,7 +58,7 @@ FUNCTIONS = {
     "loop": (lambda x: tf.scan(tf.add, tf.map_fn(tf.tanh, x)), vector),
     "dataset": (pipeline, vector),
     "table": (table.lookup, words),
-    "mutable_table": (lambda x: (mutable_table.insert(x, [1.0, 2.0]), mutable_table.lookup(x)), words),
+    "mutable_table": (lambda x: mutable_table.insert(x, [1.0, 2.0]) and mutable_table.lookup(x), words),
     "strings": (
         lambda x: tf.strings.to_hash_bucket_fast(tf.strings.split(tf.strings.lower(x)).to_tensor(), 5),
         words,

@@ -50,7 +50,7 @@ def settle(given: Options, index: str | None, forget: bool) -> tuple[Options, In
         earlier = _remembered(cache.index_of(installation.folder))
     source = given.source if not given.source or is_url(given.source) else _absolute(given.source)
     options = Options(
-        python=installation and installation.python,
+        python=installation.python if installation else None,
         source=source or (None if given.download_source else earlier.source),
         download_source=given.download_source or (earlier.download_source and not source),
         extra=tuple(dict.fromkeys(map(_absolute, given.extra))) or earlier.extra,

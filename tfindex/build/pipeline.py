@@ -19,7 +19,7 @@ from tfindex.progress import Progress
 
 
 class Built(NamedTuple):
-    index: str
+    path: str
     files_read: int | None  # None if the index was up to date.
 
 

@@ -158,12 +158,12 @@ class Stages:
         probe_failed = installation and self.runtime_problem
         return {
             "tfindex_version": tfindex.__version__,
-            "tensorflow_version": installation and installation.version,
-            "keras_version": installation and installation.keras_version,
-            "source_version": tree and tree.version,
+            "tensorflow_version": installation.version if installation else None,
+            "keras_version": installation.keras_version if installation else None,
+            "source_version": tree.version if tree else None,
             "built_at": datetime.now(UTC).isoformat(timespec="seconds"),
-            "python": installation and installation.python,
-            "source": tree and str(tree.package),
+            "python": installation.python if installation else None,
+            "source": str(tree.package) if tree else None,
             "_runtime_problem": self.runtime_problem,
             "_options": inputs.options.to_json(),
             "_inputs": None if probe_failed else inputs.stamp(),  # So that the next build tries again.

@@ -284,5 +284,7 @@ def run_app(arguments: list[str]) -> int:
     try:
         app(arguments, prog_name="tfindex", windows_expand_args=False)  # `*` in SQL is not a file pattern.
     except SystemExit as end:
+        if isinstance(end.__context__, BrokenPipeError):  # Typer would give status 1, which means "not found".
+            raise end.__context__ from None
         return int(end.code or 0)
     return 0

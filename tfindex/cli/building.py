@@ -48,12 +48,12 @@ def build_index(
     progress = Bars()
     with progress.bars:
         built = build(options, db, jobs, force, forget, progress)
-    with open_index(built.index) as index:
+    with open_index(built.path) as index:
         info = index.info()
     return deliver(
         info,
         as_json,
-        lambda screen, shown: show_built(screen, shown, built.files_read, _is_default(built.index)),
+        lambda screen, shown: show_built(screen, shown, built.files_read, _is_default(built.path)),
     )
 
 

@@ -16,7 +16,8 @@ QUOTED = re.compile(r'"((?:[^"\\\n]|\\.)*)"')
 DOCUMENTED_PART = re.compile(r"^ {0,4}(\w+): ?(.*(?:\n {3,}(?!\w+: A).*|\n(?=\n {4}))*)", re.MULTILINE)
 # What the wrapper generator writes before an argument's own description.
 GENERATED_PHRASES = re.compile(
-    r"\s*(?:(?:An? |The )(?:optional |mutable |list |function |`)|Must (?:be one|have)|Defaults to|Has the same)"
+    r"\s*(?:(?:An? |The )(?:optional |mutable |list |function |(?=`))"
+    r"|Must (?:be one|have)|Defaults to|Has the same)"
     r"(?:`[^`]*`|[^.`\n])*\.(?=\s|$)"
 )
 UNDOCUMENTED = "TODO: add doc"
@@ -52,7 +53,7 @@ def _unescaped(quoted: str) -> str:
 
 
 def read_wrapper_doc(docstring: str) -> OpDoc:
-    prose, _, sections = docstring.rpartition("\nArgs:\n")
+    prose, sections, *_ = *docstring.rsplit("\nArgs:\n", 1), ""
     doc = _prose("" if prose.startswith(UNDOCUMENTED) else prose)
     for name, description in DOCUMENTED_PART.findall(sections.replace("\nReturns:\n", "\n\n")):
         description = inspect.cleandoc(description)

@@ -15,7 +15,7 @@ CHUNK = 1 << 18
 
 def download(url: str, target: Path, progress: Progress) -> None:
     try:
-        with urllib.request.urlopen(url, timeout=TIMEOUT) as response, target.open("wb") as file:
+        with urllib.request.build_opener().open(url, timeout=TIMEOUT) as response, target.open("wb") as file:
             promised = response.length
             advance = progress.step("Downloading the sources", promised)
             while chunk := response.read(CHUNK):

@@ -88,7 +88,7 @@ def _walk(
     root: Path, prefix: str, origin: str, language_of: Callable[[str], str | None], skip: tuple[str, ...] = ()
 ) -> Iterator[SourceFile]:
     """Follows links, but enters each folder once, and by its real name where it has one here."""
-    pending, linked, seen = [(str(root), prefix)], list[tuple[str, str]](), set()
+    pending, linked, seen = [(str(root), prefix)], list[tuple[str, str]](), set[object]()
     while pending or linked:
         folder, relative = (pending or linked).pop()
         try:
@@ -106,7 +106,7 @@ def _walk(
             if name.startswith((".", "bazel-")) or not name.isprintable():
                 continue
             if language := language_of(name.lower()):
-                if origin == "wheel" and language == "python" or not LEFT_OUT_FILE.search(name):
+                if (origin == "wheel" and language == "python") or not LEFT_OUT_FILE.search(name):
                     yield SourceFile(path, entry.path, language, origin, *_size_and_time(entry))
             elif name not in LEFT_OUT_FOLDERS and path not in skip and os.path.isdir(entry):
                 (linked if entry.is_symlink() else pending).append((entry.path, path))

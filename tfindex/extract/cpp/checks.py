@@ -68,6 +68,7 @@ def read_checks(
                 requirement = extent, text.snippet(*tested)
             continue
         messages = Messages(text, constants, function_start)
+        error: str | None
         condition: str | None
         if assertion := ASSERTION.fullmatch(name):
             if name == b"LOG" and "FATAL" not in text.raw(*arguments[0]):

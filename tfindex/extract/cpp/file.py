@@ -18,7 +18,7 @@ USE = re.compile(
 )
 QUALIFIER_BACKWARDS = re.compile(rb"(\.|>-|::)\s*(\w*)")
 STRING_CONSTANT = re.compile(rb'=\s*((?:"0*"\s*)+);')
-TYPES_CONSTANT = re.compile(rb"=\s*\{+\s*(DT_[\w\s,]*)\}+;")
+TYPES_CONSTANT = re.compile(rb"=\s*\{[{\s]*(DT_[\w\s,]*)[}\s]+;")
 CONSTANT_NAME = re.compile(rb"\b(k[A-Z]\w*|[A-Z][A-Z_]+)(?:\[\])?\s*$")
 GPU_SPECIALIZATION = re.compile(rb"(\w+)<\s*(?:Eigen::)?(?:GPUDevice|GpuDevice)\b|\bstruct\s+(?:\w+::)*(\w+)")
 FIRST_ARGUMENT = re.compile(rb"\w+\(\s*(?:\w+::)*(\w+)")

@@ -68,7 +68,7 @@ def _string_pieces(node: Node, variables: Variables) -> list[Piece]:
 def _field(value: Node, variables: Variables) -> list[Piece]:
     """A variable in a field is spelled out only if it holds a phrase: a single word tends to vary."""
     pieces = message_pieces(value, variables)
-    is_phrase = any(isinstance(piece, str) and " " in piece.strip() for piece in pieces)
+    is_phrase = sum(len(piece.split()) for piece in pieces if isinstance(piece, str)) > 1
     return pieces if is_phrase else [Hole(text(value))]
 
 

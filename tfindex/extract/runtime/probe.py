@@ -11,13 +11,13 @@ from __future__ import annotations
 import base64
 import contextlib
 import gc
-import threading
-import time
 import importlib
 import importlib.util
 import json
 import os
 import sys
+import threading
+import time
 from typing import Any
 
 KERNEL_LOOKUP_MODULES = (

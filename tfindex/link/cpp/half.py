@@ -54,11 +54,13 @@ def link_cpp(
     for kernel_id, joined in enumerate(kernels, 1):
         kernel, source = joined.kernel, joined.source
         class_name = unbracketed((source.kernel.class_name if source else joined.class_name) or "")
-        path = source.path if source else None
+        registrar = source.path if source else None
         found_code = (
-            implementations.of(class_name, path, kernel.device == "GPU") if class_name else Implementation()
+            implementations.of(class_name, registrar, kernel.device == "GPU")
+            if class_name
+            else Implementation()
         )
-        kernel_rows.append(row := joined.row(kernel_id, found_code, path in own_files))
+        kernel_rows.append(row := joined.row(kernel_id, found_code, registrar in own_files))
         if kernel.op in code and (row.in_runtime or row.expected) and not kernel.label:
             code[kernel.op][stage_of(kernel.device)].update(found_code.code)
     yield kernel_rows

@@ -175,7 +175,7 @@ class Implementations:
 
     def _calls_of(self, method: Placed) -> list[Call]:
         if method.path not in self._calls:
-            self._calls[method.path] = calls = defaultdict(list)
+            calls = self._calls[method.path] = defaultdict[int, list[Call]](list)
             for call in self.program.facts[method.path].calls:
                 calls[self.program.first_ids[method.path] + call.caller].append(call)
         return self._calls[method.path].get(method.id, [])

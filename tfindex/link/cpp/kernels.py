@@ -111,15 +111,15 @@ def _settled(program: Program, kernel: Kernel, path: str) -> Iterator[Kernel]:
 def _join_group(runtime: list[Kernel], sources: list[Registered], was_asked: bool) -> Iterator[Joined]:
     """The kernels of one op on one device: first by their constraints and label, then by what is left."""
     exact: dict[object, list[int]] = defaultdict(list)
-    for position, source in enumerate(sources):
-        exact[source.kernel.constraints, source.kernel.label].append(position)
+    for position, (written, _) in enumerate(sources):
+        exact[written.constraints, written.label].append(position)
     used: set[int] = set()
     top_priority = max((kernel.priority for kernel in runtime), default=0)
     for kernel in runtime:
         candidates = exact.get((kernel.constraints, kernel.label)) or [
             position for position, source in enumerate(sources) if _compatible(kernel, source.kernel)
         ]
-        source = None
+        source: Registered | None = None
         if candidates:
             best = candidates[0]
             if len(candidates) > 1:
@@ -132,9 +132,9 @@ def _join_group(runtime: list[Kernel], sources: list[Registered], was_asked: boo
         if source and class_name in (None, XLA_PLACEHOLDER_CLASS):
             class_name = source.kernel.class_name
         yield Joined(kernel, source, True, class_name)
-    for position, source in enumerate(sources):
+    for position, unused in enumerate(sources):
         if position not in used:
-            yield Joined(source.kernel, source, False if was_asked else None, source.kernel.class_name)
+            yield Joined(unused.kernel, unused, False if was_asked else None, unused.kernel.class_name)
 
 
 def _compatible(runtime: Kernel, source: Kernel) -> bool:

@@ -183,7 +183,7 @@ class Program:
     def methods(self, cls: Placed) -> dict[str, list[Placed]]:
         """A class's methods by name, whether they are defined inside it or in another file."""
         if cls.id not in self._methods:
-            self._methods[cls.id] = methods = defaultdict(list)
+            methods = self._methods[cls.id] = defaultdict[str, list[Placed]](list)
             for method in self._own_methods(cls):
                 methods[method.symbol.name].append(method)
             for name, found in methods.items():

@@ -126,9 +126,9 @@ class _Walk:
         exports = definition.exports or definition.v1_exports
         preference = _demerits(name) + (deprecation is not None) * DEPRECATED + (exports[:1] != (export,))
         yield PublicName(name, "function" if kind == "method" else kind, thing, preference, None, deprecation)
-        for member, kind, thing, own_preference, _, own_deprecation in members:
+        for member, member_kind, method, own_preference, _, own_deprecation in members:
             yield PublicName(
-                f"{name}.{member}", kind, thing, preference + own_preference, None, own_deprecation
+                f"{name}.{member}", member_kind, method, preference + own_preference, None, own_deprecation
             )
 
     def _class_members(self, class_id: int) -> list[PublicName]:

@@ -56,7 +56,7 @@ class OpSearch:
         }
         self.edges = {caller: self._cheapest(caller, edges) for caller, edges in graph.edges.items() if edges}
         wrapper_floor = self._floors([(0.0, wrapper) for wrapper in self.wrapped])
-        for caller, edges in self.edges.items():
+        for edges in self.edges.values():
             if not self._handles_tensors(edges, wrapper_floor):
                 edges[:] = [edge for edge in edges if isinstance(edge.target, int) or not edge.inferred]
         operators = [
@@ -119,7 +119,7 @@ class OpSearch:
         users = {
             caller for caller, edges in self.edges.items() if any(e.target in self.wrapped for e in edges)
         }
-        for symbol_id in sorted((others | users) - {entry.id for entry in entries}):
+        for symbol_id in sorted((others | users | self.wrapped.keys()) - {entry.id for entry in entries}):
             subject = subject_of({self.program.definitions[symbol_id].name}, None, None)
             starts.append(_Start(symbol_id, Thing(symbol_id), subject, UNLISTED))
         found = [(start, reached) for start in starts if (reached := self._search(start))]
@@ -162,6 +162,7 @@ class OpSearch:
         own_class, functions = self._first_functions(start.thing)
         ancestry = program.ancestry(own_class) if own_class else []
         wanted = DIMENSIONS.intersection(word for label in start.subject.labels for word in words_of(label))
+        queue: list[tuple[float, bool, tuple[int, ...], bool]]
         queue = sorted((cost, False, (function,), True) for function, cost in functions)
         visited: set[int] = set()
         found: dict[str, _Reach] = {}
@@ -171,7 +172,7 @@ class OpSearch:
                 continue
             visited.add(function)
             own_op = [Edge(self.wrapped[function], 0)] if function in self.wrapped else []
-            for target, step, guessed, on_self in own_op or self.edges.get(function, ()):
+            for target, step, guessed, on_self in own_op or self.edges.get(function, []):
                 if isinstance(target, str):
                     way = _Reach(cost + step, inferred or guessed, via)
                     if way.cost <= BUDGET and (target not in found or way < found[target]):

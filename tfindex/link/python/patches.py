@@ -1,6 +1,6 @@
 """Applies what modules do to classes and to the API's modules at import time, such as adding operators."""
 
-from tfindex.extract.python.facts import Applied, Text
+from tfindex.extract.python.facts import MODULE, Applied, Binding, Imported, Text
 from tfindex.extract.python.syntax import called_name
 from tfindex.link.python.program import CALLABLE_KINDS, File, Program, Thing
 
@@ -11,11 +11,14 @@ TENSOR_CLASSES = ("tensorflow.python.framework.tensor", "tensorflow.python.frame
 # A class that calls this takes over Tensor's operators, but for the ones below.
 OPERATOR_COPIER = "_OverloadAllOperators"
 UNCOPIED_OPERATORS = ("__eq__", "__ne__", "__round__")
+TENSORBOARD_SUMMARY = "tensorboard.summary._tf.summary"
+OWN_SUMMARY_MODULES = ("tensorflow._api.v2.summary", "tensorflow._api.v1.compat.v2.summary")
 VARIABLE_SLICERS = ("_slice_helper_var", "_SliceHelperVar")
 
 
 def apply_patches(program: Program) -> None:
     tensor = next(filter(None, (program.attribute(module, "Tensor") for module in TENSOR_CLASSES)), None)
+    _merge_summary_modules(program)
     copiers = []
     for file, binding in program.module_statements():
         if binding.name:
@@ -41,6 +44,13 @@ def apply_patches(program: Program) -> None:
     for copier in copiers:
         if isinstance(copier, Thing) and isinstance(tensor, Thing):
             _copy_operators(program, tensor.id, program.parent(copier.id))
+
+
+def _merge_summary_modules(program: Program) -> None:
+    """Up to 2.15, `tf.summary` is TensorBoard's module, which copies TensorFlow's own names into itself."""
+    own = next((module for module in OWN_SUMMARY_MODULES if module in program.modules), None)
+    if own and (file := program.modules.get(TENSORBOARD_SUMMARY)):
+        program.bindings[file.first_id].setdefault("*", []).append(Binding(MODULE, "*", Imported(own), 0))
 
 
 def _add_binary_operator(program: Program, file: File, call: Applied, line: int, tensor: Thing) -> None:

@@ -64,7 +64,7 @@ def _no_kernel(
     support = kernels.support(device, dtype)
     if not support.supported:
         answer.diagnosis.append(f"{support.reason}.")
-    elif spelled and not found["dtype"] and not found["dtype2"] or device or found["op2"]:
+    elif (spelled and not found["dtype"] and not found["dtype2"]) or device or found["op2"]:
         answer.diagnosis.append(
             f"In TensorFlow {reader.version}, {support.reason}. So the cause is another of its attrs, "
             "a device that the machine lacks, or another version."

@@ -170,7 +170,7 @@ class Ranking:
         if fit.exact:
             return fit.letters >= 40 or (fit.letters >= 15 and fit.at_start and fit.share >= 0.4)
         return (is_cut_off and not error.exception) or (
-            fit.coverage >= 0.7 and fit.share >= 0.6 and fit.letters >= 40
+            fit.coverage >= 0.7 and fit.share >= 0.6 and fit.letters >= (32 if fit.at_start else 40)
         )
 
     def _same_error(self, check: Row) -> bool:

@@ -111,7 +111,7 @@ def model_file(given: StrPath) -> Path:
 
 def read_bytes(path: Path) -> bytes:
     try:
-        if not path.is_file() and path.exists() or path.stat().st_size > MAX_BYTES:
+        if (not path.is_file() and path.exists()) or path.stat().st_size > MAX_BYTES:
             raise TfindexError(
                 f"{path} is not a file of at most {MAX_BYTES >> 30} GB, so it cannot be a graph."
             )

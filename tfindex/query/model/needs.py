@@ -41,7 +41,8 @@ class Tally(NamedTuple):
 
     def kernels(self) -> Iterator[tuple[Request, int, Choice, Kernel | None]]:
         for request, count, choice in self.choices:
-            yield from ((request, count, choice, kernel) for kernel in [*choice.kernels] or [None])
+            kernels: Sequence[Kernel | None] = choice.kernels or (None,)
+            yield from ((request, count, choice, kernel) for kernel in kernels)
 
 
 def tally(reader: Reader, files: Sequence[StrPath], device: str | None) -> Tally:

@@ -1,0 +1,62 @@
+"""On the installed wheel with a whole source tree. They run when TFINDEX_TEST_SOURCE names one."""
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        (
+            "MatMul",
+            "math_ops.py gen_math_ops.py ops/math_ops.cc BatchMatMulOp matmul_op_impl.h matmul_op_real.cc _MatMulGrad",
+        ),
+        (
+            "Conv2D",
+            "nn_ops.cc Conv2DOp conv_ops_impl.h conv_ops_bfloat16.cc _Conv2DGrad Conv2DBackpropFilter",
+        ),
+        ("Relu", "ReluOp Operate relu_op_gpu.cu.cc _ReluGrad"),
+        ("AddV2", "cwise_op_add_1.cc (add) cwise_op_gpu_add.cu.cc"),
+        ("Cholesky", "ComputeMatrix cholesky_op.cc"),
+        ("RangeDataset", "MakeDataset"),
+        ("ScalarSummary", "c/kernels/summary_op.cc"),
+    ],
+)
+def test_chains(full, run, name, expected):
+    shown = run("query", name).stdout.replace("\\", "/")
+    assert [text for text in expected.split() if text not in shown] == []
+
+
+def test_every_op_fits_one_screen(full, run):
+    names = [name for (name,) in full.sql("SELECT name FROM ops WHERE in_runtime").rows]
+    assert [name for name in names if len(run("query", name).stdout.splitlines()) > 50] == []
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT avg(path NOT NULL) FROM ops WHERE in_runtime",
+        "SELECT avg(path NOT NULL) FROM kernels WHERE in_runtime",
+        "SELECT avg(method_path NOT NULL) FROM kernels WHERE in_runtime AND path NOT NULL",
+    ],
+)
+def test_nearly_everything_is_located(full, query):
+    assert next(full.sql(query).rows)[0] > 0.98  # The wheel may be a release ahead of the tree.
+
+
+@pytest.mark.parametrize(
+    ("text", "file"),
+    [
+        ("Incompatible shapes: [2,3] vs. [4,5] [Op:AddV2]", "cwise_ops_common.cc"),
+        ("indices[0] = 7 is not in [0, 5) [Op:ResourceGather]", "resource_variable_ops.cc"),
+        (
+            "OP_REQUIRES failed at save_restore_v2_ops.cc:1 : Not found: Key w not found in checkpoint",
+            "tensor_bundle.cc",
+        ),
+        (
+            "ValueError: Dimensions must be equal, but are 3 and 4 for 'm' (op: 'MatMul') with input shapes: [2,3], [4,5].",
+            "shape_inference.cc",
+        ),
+    ],
+)
+def test_errors(full, text, file):
+    assert full.explain(text).sites[0].path.endswith("/" + file)

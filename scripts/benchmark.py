@@ -35,9 +35,7 @@ for path in sys.argv[1:]:
 
 def seconds(command):
     start = time.perf_counter()
-    status = subprocess.run(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=False
-    ).returncode
+    status = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=False).returncode
     if status > 1:
         sys.exit(f"{command} failed")
     return time.perf_counter() - start
@@ -60,14 +58,10 @@ def report(title, value, baseline=None, target=None, unit="ms"):
 def build(*arguments):
     """Wall time, and the peak of the memory of all its processes in MB."""
     start, peak = time.perf_counter(), 0
-    process = psutil.Popen(
-        [TFINDEX, "build", *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
+    process = psutil.Popen([TFINDEX, "build", *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while True:
         try:
-            peak = max(
-                peak, sum(one.memory_info().rss for one in [process, *process.children(recursive=True)])
-            )
+            peak = max(peak, sum(one.memory_info().rss for one in [process, *process.children(recursive=True)]))
             status = process.wait(0.2)
         except (psutil.TimeoutExpired, psutil.NoSuchProcess):
             continue
@@ -148,12 +142,7 @@ def lookups(python, tree, work, runs):
     report("baseline: Python with sqlite3, json, dataclasses, pathlib", times["python"])
     report("query MatMul", times["query"], times["python"], 1.4)
     if "rg" in times:
-        report(
-            f"query MatMul, to ripgrep over the tree ({times['rg'] * 1000:.0f} ms)",
-            times["query"],
-            times["rg"],
-            1,
-        )
+        report(f"query MatMul, to ripgrep over the tree ({times['rg'] * 1000:.0f} ms)", times["query"], times["rg"], 1)
     report(
         "import tensorflow and inspect",
         seconds([python, "-c", "import tensorflow as tf, inspect; inspect.getsource(tf.matmul)"]),
@@ -182,13 +171,7 @@ def models(python, tree, work, runs):
         (work / str(size)).write_text("".join(NODE.format(n, ops[n % len(ops)]) for n in range(size)))
     seconds([python, "-c", TO_BINARY, *(work / str(size) for size in sizes)])
     commands = {size: [TFINDEX, "model", work / f"{size}.pb"] for size in sizes}
-    tool = [
-        python,
-        "-m",
-        "tensorflow.python.tools.print_selective_registration_header",
-        "--graphs",
-        work / "1000.pb",
-    ]
+    tool = [python, "-m", "tensorflow.python.tools.print_selective_registration_header", "--graphs", work / "1000.pb"]
     times = medians(commands | {"tool": tool}, runs)
     report("baseline: TensorFlow's header tool, 1,000 nodes", times["tool"])
     report("model, 1,000 nodes", times[1_000], times["tool"], 0.1)
@@ -196,7 +179,7 @@ def models(python, tree, work, runs):
 
 
 def scaling(python, tree, work, runs):
-    """Copies of TensorFlow's kernels and Python ops as a user's own folder. They share every name, which is the worst case."""
+    """Copies of TensorFlow's kernels and Python ops as --extra. They share every name: the worst case."""
     figures = []
     for copies in (1, 10):
         for copy in range(copies):
@@ -205,38 +188,20 @@ def scaling(python, tree, work, runs):
                 shutil.copytree(tree / "tensorflow" / part, target, ignore=shutil.ignore_patterns("*_test*"))
         db = work / f"scaled{copies}.db"
         taken, memory = build(
-            "--python",
-            python,
-            "--source",
-            str(tree),
-            "--extra",
-            str(work / f"extra{copies}"),
-            "--db",
-            str(db),
+            "--python", python, "--source", str(tree), "--extra", str(work / f"extra{copies}"), "--db", str(db)
         )
         with tfindex.open_index(db) as index:
             figures.append(
                 (
-                    sum(os.path.getsize(path) for (path,) in index.sql("SELECT full_path FROM files").rows)
-                    / 1e6,
+                    sum(os.path.getsize(path) for (path,) in index.sql("SELECT full_path FROM files").rows) / 1e6,
                     taken,
                     memory,
                 )
             )
     (size, taken, memory), (large_size, large_taken, large_memory) = figures
+    report(f"build of {large_size:.0f} MB, to one of {size:.0f} MB: time", large_taken, taken, large_size / size, "s")
     report(
-        f"build of {large_size:.0f} MB, to one of {size:.0f} MB: time",
-        large_taken,
-        taken,
-        large_size / size,
-        "s",
-    )
-    report(
-        f"build of {large_size:.0f} MB, to one of {size:.0f} MB: memory",
-        large_memory,
-        memory,
-        large_size / size,
-        "MB",
+        f"build of {large_size:.0f} MB, to one of {size:.0f} MB: memory", large_memory, memory, large_size / size, "MB"
     )
 
 
@@ -253,9 +218,7 @@ def main():
     with TemporaryDirectory() as scratch:
         work = Path(scratch)
         os.environ.update(TFINDEX_CACHE=str(work / "cache"), TFINDEX_DB=str(work / "index.db"))
-        tree = shutil.copytree(
-            arguments.source, work / "tree", symlinks=True, ignore=shutil.ignore_patterns(".git")
-        )
+        tree = shutil.copytree(arguments.source, work / "tree", symlinks=True, ignore=shutil.ignore_patterns(".git"))
         build("--python", arguments.python, "--source", str(tree))
         with tfindex.open_index() as index:
             print(

@@ -259,7 +259,8 @@ def rows_of(db):
     """Everything in an index that does not depend on when and where it was built."""
     with closing(sqlite3.connect(db)) as connection:
         tables = connection.execute(
-            "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT IN ('meta', 'files') AND name NOT GLOB '_*_words*'"
+            "SELECT name FROM sqlite_master WHERE type = 'table' "
+            "AND name NOT IN ('meta', 'files') AND name NOT GLOB '_*_words*'"
         ).fetchall()
         return {name: connection.execute(f'SELECT * FROM "{name}"').fetchall() for (name,) in tables}
 
@@ -276,6 +277,4 @@ class World:
         return [sys.executable, "-m", "tfindex", "build", *places, *options]
 
     def build(self, *options, **how):
-        return subprocess.run(
-            self.command(*options), capture_output=True, encoding="utf-8", check=False, **how
-        )
+        return subprocess.run(self.command(*options), capture_output=True, encoding="utf-8", check=False, **how)

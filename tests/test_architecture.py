@@ -52,9 +52,7 @@ FORBIDDEN = {
 def imports_of(file):
     for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import | ast.ImportFrom):
-            yield from (
-                [node.module] if isinstance(node, ast.ImportFrom) else (alias.name for alias in node.names)
-            )
+            yield from ([node.module] if isinstance(node, ast.ImportFrom) else (alias.name for alias in node.names))
 
 
 @pytest.mark.parametrize("folder", FORBIDDEN)
@@ -72,7 +70,8 @@ def test_the_probe_is_python_37_and_needs_only_the_standard_library():
 
 
 def test_a_plain_query_loads_neither_typer_nor_rich(small):
-    script = "import sys; from tfindex.cli.main import run; run(['query', 'Blend']); sys.exit('typer' in sys.modules or 'rich' in sys.modules)"
+    script = "import sys; from tfindex.cli.main import run; run(['query', 'Blend']); "
+    script += "sys.exit('typer' in sys.modules or 'rich' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=False).returncode == 0
 
 
@@ -86,9 +85,7 @@ def test_a_plain_query_loads_neither_typer_nor_rich(small):
     ],
 )
 def test_the_quick_path_and_typer_agree(small, small_world, run, command):
-    assert (
-        run(*command, "--db", small_world.db).stdout == run(*command, f"--db={small_world.db}").stdout != ""
-    )
+    assert run(*command, "--db", small_world.db).stdout == run(*command, f"--db={small_world.db}").stdout != ""
 
 
 def test_the_migrations_make_the_schema(tmp_path):
@@ -99,38 +96,26 @@ def test_the_migrations_make_the_schema(tmp_path):
         options = {"include_name": lambda name, *_: not (name or "").startswith(schema.FULL_TEXT_TABLES)}
         assert compare_metadata(MigrationContext.configure(connection, opts=options), schema.metadata) == []
         columns = {name: [c.name for c in table.columns] for name, table in schema.metadata.tables.items()}
-        for name, expected in (
-            columns | {name: list(view.columns) for name, view in schema.VIEWS.items()}
-        ).items():
+        for name, expected in (columns | {name: list(view.columns) for name, view in schema.VIEWS.items()}).items():
             assert list(connection.exec_driver_sql(f"SELECT * FROM {name}").keys()) == expected
     engine.dispose()
 
 
 def test_rows_have_their_tables_columns_in_order():
     for row, table in TABLES.items():
-        assert list(row._fields) == [
-            column.name.lstrip("_") for column in schema.metadata.tables[table].columns
-        ]
+        assert list(row._fields) == [column.name.lstrip("_") for column in schema.metadata.tables[table].columns]
 
 
 def test_a_built_wheel_works_on_its_own(world, tmp_path):
     """Installed with no TensorFlow, it has every package, the migrations and the data file."""
     project = tmp_path / "project"
     shutil.copytree(
-        ROOT,
-        project,
-        ignore=lambda folder, names: [n for n in names if n.startswith(".") or n.endswith("egg-info")],
+        ROOT, project, ignore=lambda folder, names: [n for n in names if n.startswith(".") or n.endswith("egg-info")]
     )
     python, _ = empty_environment(tmp_path / "clean")
     subprocess.run(
-        [sys.executable, "-m", "pip", "--python", python, "install", "-q", project],
-        check=True,
-        capture_output=True,
+        [sys.executable, "-m", "pip", "--python", python, "install", "-q", project], check=True, capture_output=True
     )
     command = python.with_name("tfindex.exe" if os.name == "nt" else "tfindex")
-    subprocess.run(
-        [command, "build", "--python", world.python], check=True, capture_output=True, cwd=tmp_path
-    )
-    assert "tf.math.multiply" in subprocess.check_output(
-        [command, "query", "tf.mul"], text=True, cwd=tmp_path
-    )
+    subprocess.run([command, "build", "--python", world.python], check=True, capture_output=True, cwd=tmp_path)
+    assert "tf.math.multiply" in subprocess.check_output([command, "query", "tf.mul"], text=True, cwd=tmp_path)

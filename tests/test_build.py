@@ -17,9 +17,7 @@ def values(db, query):
 
 
 def test_outside_the_default_folders_only_registering_files_and_their_headers_count(small_world):
-    assert values(
-        small_world.db, "SELECT path FROM files WHERE path GLOB '*lite*' OR path GLOB '*_test*'"
-    ) == [
+    assert values(small_world.db, "SELECT path FROM files WHERE path GLOB '*lite*' OR path GLOB '*_test*'") == [
         "tensorflow/lite/named.cc",
         "tensorflow/lite/named.h",
     ]
@@ -41,11 +39,7 @@ def test_options_are_remembered_until_forgotten(world, run):
         == 0
     )
     assert run("build", "--python", world.python).returncode == 0
-    assert [run("query", name, "--db", "9.1").returncode for name in ("Mine", "Interpret", "BlendOp")] == [
-        0,
-        0,
-        0,
-    ]
+    assert [run("query", name, "--db", "9.1").returncode for name in ("Mine", "Interpret", "BlendOp")] == [0, 0, 0]
     assert "--download-source" in run("build", "--python", world.python, "--forget").stdout
     assert [run("query", name).returncode for name in ("Mine", "Interpret", "Blend")] == [1, 1, 0]
 
@@ -73,9 +67,7 @@ def test_mistakes_get_one_message_with_the_next_step(world, run):
         (["build", "--python", world.python, "--extra", world.folder / "absent"], "--forget"),
     ]:
         result = run(*arguments)
-        assert (result.returncode, result.stderr.count("error: "), advice in result.stderr) == (2, 1, True), (
-            arguments
-        )
+        assert (result.returncode, result.stderr.count("error: "), advice in result.stderr) == (2, 1, True), arguments
 
 
 def test_sources_of_another_version_are_pointed_out(world, run):
@@ -83,7 +75,8 @@ def test_sources_of_another_version_are_pointed_out(world, run):
     write_files(
         world.tree,
         {
-            "tensorflow/core/public/version.h": "#define TF_MAJOR_VERSION 1\n#define TF_MINOR_VERSION 15\n#define TF_PATCH_VERSION 5"
+            "tensorflow/core/public/version.h": "#define TF_MAJOR_VERSION 1\n#define TF_MINOR_VERSION 15\n"
+            "#define TF_PATCH_VERSION 5"
         },
     )
     assert "TensorFlow 1.15.5, but 9.1.0" in world.build().stderr
@@ -97,8 +90,7 @@ def test_an_incremental_build_gives_the_rows_of_a_fresh_one(world):
         lambda: header.write_bytes(header.read_bytes().replace(b"m(float)", b"m(float) m(double)")),
         lambda: (world.tree / "tensorflow/core/kernels/fold_op.cc").unlink(),
         lambda: write_files(
-            world.tree,
-            {"tensorflow/lite/named.cc": "void Quiet() {}", "tensorflow/core/kernels/blend_op.cc": ""},
+            world.tree, {"tensorflow/lite/named.cc": "void Quiet() {}", "tensorflow/core/kernels/blend_op.cc": ""}
         ),
         lambda: write_files(world.site, {"keras/src/layers.py": "class Blender: pass"}),
     ]:
@@ -135,8 +127,7 @@ def test_bad_files_never_stop_a_build_even_under_a_memory_cap(world, run):
         "huge.cc": b" " * 9_000_000,
         "deep.py": b"def f():\n  return " + b"[" * 20_000 + b"]" * 20_000,
         "deep.cc": b"namespace a {" * 20_000 + b"}" * 20_000,
-        "bomb.cc": b"".join(b"#define M%d(x) M%d(x x)\n" % (n + 1, n) for n in range(60))
-        + b"M60(REGISTER_OP);",
+        "bomb.cc": b"".join(b"#define M%d(x) M%d(x x)\n" % (n + 1, n) for n in range(60)) + b"M60(REGISTER_OP);",
     }
     folder.mkdir()
     for name, data in {**bad, "latin1.py": b"def caf():\n  'caf\xe9'\n"}.items():
@@ -149,9 +140,7 @@ def test_bad_files_never_stop_a_build_even_under_a_memory_cap(world, run):
     assert built.returncode == 0, built.stderr
     problems = json.loads(run("info", "--json", "--db", world.db).stdout)["problems"]
     assert sorted(map(os.path.basename, problems)) == sorted([*bad, "gone.cc"])
-    assert values(
-        world.db, "SELECT count(*) FROM symbols WHERE name IN ('caf', 'FoldOp') AND kind != 'method'"
-    ) == [2]
+    assert values(world.db, "SELECT count(*) FROM symbols WHERE name IN ('caf', 'FoldOp') AND kind != 'method'") == [2]
 
 
 @pytest.mark.parametrize(
@@ -162,9 +151,7 @@ def test_bad_files_never_stop_a_build_even_under_a_memory_cap(world, run):
         ("import time; time.sleep(600)", "no answer in 3 s"),
     ],
 )
-def test_a_tensorflow_that_cannot_be_imported_still_gets_a_static_index(
-    world, run, monkeypatch, start, cause
-):
+def test_a_tensorflow_that_cannot_be_imported_still_gets_a_static_index(world, run, monkeypatch, start, cause):
     package = world.site / "tensorflow/__init__.py"
     package.write_text(package.read_text().replace("import missing_library", start))
     monkeypatch.setenv("TFINDEX_PROBE_TIMEOUT", "3")
@@ -197,17 +184,11 @@ def test_a_read_only_copy_from_another_machine_still_answers(world, run, tmp_pat
 
 
 def test_diff(world, small_world, run):
-    ops, kernels = (
-        world.tree / "tensorflow/core" / name for name in ("ops/math_ops.cc", "kernels/blend_op.cc")
-    )
-    ops.write_text(
-        ops.read_text().replace("bool = false", "bool = true") + '\nREGISTER_OP("Whisk").Attr("n: int");'
-    )
+    ops, kernels = (world.tree / "tensorflow/core" / name for name in ("ops/math_ops.cc", "kernels/blend_op.cc"))
+    ops.write_text(ops.read_text().replace("bool = false", "bool = true") + '\nREGISTER_OP("Whisk").Attr("n: int");')
     kernels.write_text(kernels.read_text().replace("GPU, float", "GPU, double"))
     module = world.site / "tensorflow/python/ops/blend_ops.py"
-    module.write_text(
-        module.read_text().replace("def cast_like(x)", "@deprecated(None, 'Stop.')\ndef cast_like(x, y)")
-    )
+    module.write_text(module.read_text().replace("def cast_like(x)", "@deprecated(None, 'Stop.')\ndef cast_like(x, y)"))
     write_files(
         world.site,
         {

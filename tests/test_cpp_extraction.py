@@ -46,11 +46,7 @@ def test_symbols_survive_the_macros_around_them():
         ("macro", "", "TWICE", 18),
     ]
     counter = facts.symbols[1]
-    assert (counter.doc, counter.bases, counter.specialization) == (
-        "Counts things.",
-        ("Base<D>",),
-        ("CPU", "N"),
-    )
+    assert (counter.doc, counter.bases, counter.specialization) == ("Counts things.", ("Base<D>",), ("CPU", "N"))
 
 
 @pytest.mark.parametrize(
@@ -59,11 +55,7 @@ def test_symbols_survive_the_macros_around_them():
         ('OP_REQUIRES(c, n > 0,\n errors::Internal("n is " "low: ", n));', "n > 0", "n is low: {n}"),
         ("OP_REQUIRES_OK(c, Load(a, b));", "Load(a, b)", None),
         ('if (!ok(x)) { return absl::NotFoundError(absl::StrCat("No ", x)); }', "ok(x)", "No {x}"),
-        (
-            'if (a < b) return errors::Unknown(absl::StrFormat("%d%% of %s", a, b));',
-            "!(a < b)",
-            "{a}% of {b}",
-        ),
+        ('if (a < b) return errors::Unknown(absl::StrFormat("%d%% of %s", a, b));', "!(a < b)", "{a}% of {b}"),
         ('TF_RET_CHECK(p) << "lost " << name;', "p", "p lost {name}"),
         ('CHECK_EQ(a, b) << "uneven";', "a == b", "Check failed: a == b uneven"),
         ('string msg = "Bad " + key; return errors::Aborted(msg, "!");', None, "Bad {key}!"),
@@ -103,6 +95,4 @@ def test_damaged_files_never_raise_and_keep_their_lines_in_range():
             )
         facts, directives = extract_cpp(bytes(data), "a.cu.cc")
         found = Preprocessor("a.cc", directives, lambda name: {}).registrations()
-        assert all(
-            1 <= one.line <= data.count(b"\n") + 1 for one in [*facts.symbols, *facts.checks, *found.kernels]
-        )
+        assert all(1 <= one.line <= data.count(b"\n") + 1 for one in [*facts.symbols, *facts.checks, *found.kernels])

@@ -8,7 +8,8 @@ from tfindex.query.explain.matching import Matcher
 from tfindex.query.explain.paste import message_of
 
 MESSAGE = "Ingredients differ in size: [2,3] vs. [4]"
-EAGER = f"tensorflow.errors.InvalidArgumentError: {{{{function_node __wrapped__Blend_device_/job:a/device:CPU:0}}}} {MESSAGE} [Op:Blend] name: "
+NODE = "{{function_node __wrapped__Blend_device_/job:a/device:CPU:0}}"
+EAGER = f"tensorflow.errors.InvalidArgumentError: {NODE} {MESSAGE} [Op:Blend] name: "
 TRACEBACK = f'Traceback (most recent call last):\n  File "train.py", line 3, in <module>\n    tf.blend(a, b)\n{EAGER}\n'
 
 
@@ -35,10 +36,7 @@ def test_the_site_its_condition_its_values_and_its_op(small):
         (TRACEBACK.replace("\n", "\r\n").replace("Ingr", "\x1b[0;31mIngr"), "blend_op.h:10"),
         ("\n".join(textwrap.wrap(EAGER, 45)), "blend_op.h:10"),
         (
-            "Epoch 1/9\nValueError: an earlier one\n"
-            + "1/9 [===] loss: 0.1\b\b\r" * 9000
-            + TRACEBACK
-            + "Done\n",
+            "Epoch 1/9\nValueError: an earlier one\n" + "1/9 [===] loss: 0.1\b\b\r" * 9000 + TRACEBACK + "Done\n",
             "blend_op.h:10",
         ),
         (
@@ -46,10 +44,7 @@ def test_the_site_its_condition_its_values_and_its_op(small):
             + "\nDuring handling of the above exception, another exception occurred:\n\nRuntimeError: gave up",
             "blend_op.h:10",
         ),
-        (
-            f"W op_kernel.cc:1] OP_REQUIRES failed at blend_op.h:12 : INVALID_ARGUMENT: {MESSAGE}",
-            "blend_op.h:10",
-        ),
+        (f"W op_kernel.cc:1] OP_REQUIRES failed at blend_op.h:12 : INVALID_ARGUMENT: {MESSAGE}", "blend_op.h:10"),
         (
             f"ValueError: {MESSAGE} for '{{{{node m}}}} = Blend[T=DT_FLOAT](a, b)' with input shapes: [2,3], [4].",
             "math_ops.cc:9",
@@ -74,10 +69,7 @@ def test_files_in_any_encoding(small, run, tmp_path, encoding):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        (
-            "NotFoundError: Could not find device for node: {{node Blend}} = Blend[T=DT_UINT8]",
-            "tf.cast(x, tf.float32)",
-        ),
+        ("NotFoundError: Could not find device for node: {{node Blend}} = Blend[T=DT_UINT8]", "tf.cast(x, tf.float32)"),
         ("No registered 'Fold' OpKernel for XLA_CPU_JIT devices compatible with node", "jit_compile=False"),
         ("LookupError: No gradient defined for operation 'x' (op type: Sift)", "Sift has no gradient"),
         ("NotFoundError: Op type not registered 'Blender' in binary running on h.", "Blender is not an op"),
@@ -95,7 +87,7 @@ def test_families(small, run, text, said):
     "text",
     [
         "ValueError: arrays differ in size: 2 vs. 3",
-        f'Traceback (most recent call last):\n  File "/x/site-packages/torch/a.py", line 1, in f\nValueError: {MESSAGE}',
+        f'  File "/x/site-packages/torch/a.py", line 1, in f\nValueError: {MESSAGE}',
         "!!!",
     ],
 )
@@ -108,9 +100,7 @@ def test_random_values_are_read_back_from_a_wrapped_message():
     rng = random.Random(7)
     for _ in range(300):
         words = rng.sample(["Expected", "rank", "but", "found", "for", "input", "shape", "axis"], 4)
-        values = [
-            str([rng.randrange(99) for _ in range(rng.randrange(3))]).replace(" ", "") for _ in range(3)
-        ]
+        values = [str([rng.randrange(99) for _ in range(rng.randrange(3))]).replace(" ", "") for _ in range(3)]
         template = [f"{words[0]} {words[1]} ", "a", ", ", "b", f" {words[2]}: ", "c", f" {words[3]}."]
         text = "".join(values[i // 2] if i % 2 else part for i, part in enumerate(template))
         cut = rng.randrange(len(text))

@@ -10,10 +10,7 @@ import pytest
             "MatMul",
             "math_ops.py gen_math_ops.py ops/math_ops.cc BatchMatMulOp matmul_op_impl.h matmul_op_real.cc _MatMulGrad",
         ),
-        (
-            "Conv2D",
-            "nn_ops.cc Conv2DOp conv_ops_impl.h conv_ops_bfloat16.cc _Conv2DGrad Conv2DBackpropFilter",
-        ),
+        ("Conv2D", "nn_ops.cc Conv2DOp conv_ops_impl.h conv_ops_bfloat16.cc _Conv2DGrad Conv2DBackpropFilter"),
         ("Relu", "ReluOp Operate relu_op_gpu.cu.cc _ReluGrad"),
         ("AddV2", "cwise_op_add_1.cc (add) cwise_op_gpu_add.cu.cc"),
         ("Cholesky", "ComputeMatrix cholesky_op.cc"),
@@ -53,7 +50,7 @@ def test_nearly_everything_is_located(full, query):
             "tensor_bundle.cc",
         ),
         (
-            "ValueError: Dimensions must be equal, but are 3 and 4 for 'm' (op: 'MatMul') with input shapes: [2,3], [4,5].",
+            "Dimensions must be equal, but are 3 and 4 for 'm' (op: 'MatMul') with input shapes: [2,3], [4,5].",
             "shape_inference.cc",
         ),
     ],

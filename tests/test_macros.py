@@ -41,9 +41,8 @@ def random_program(rng):
         for _ in range(rng.randint(1, 3)):
             choice = rng.random()
             if choice < 0.4 and depth < 2:
-                parts.append(
-                    f"F{rng.randrange(level)}({words(level, parameters, depth + 1)}, {words(level, parameters, depth + 1)})"
-                )
+                arguments = ", ".join(words(level, parameters, depth + 1) for _ in range(2))
+                parts.append(f"F{rng.randrange(level)}({arguments})")
             elif choice < 0.5 and parameters:
                 parts.append(f"x ## {rng.choice('yz')}")
             else:
@@ -74,9 +73,7 @@ def test_random_conditions_agree_with_python():
 
     def condition(depth):
         if not depth:
-            return rng.choice(
-                [("1", 1), ("0x10L", 16), ("UNSET", 0), ("defined(N)", 1), ("!defined N", 0), ("N", 7)]
-            )
+            return rng.choice([("1", 1), ("0x10L", 16), ("UNSET", 0), ("defined(N)", 1), ("!defined N", 0), ("N", 7)])
         (a, x), (b, y) = condition(depth - 1), condition(depth - 1)
         sign, value = rng.choice(
             [("&&", bool(x and y)), ("||", bool(x or y)), (">=", x >= y), ("+", x + y), ("==", x == y)]

@@ -13,9 +13,7 @@ class Module(tf.Module):
     @tf.function(input_signature=[tf.TensorSpec([1, 4, 1, 1])], autograph=False)
     def __call__(self, x):
         y = tf.nn.conv2d(x, tf.ones([1, 1, 1, 1]), 1, "SAME")
-        return tf.cond(
-            tf.reduce_sum(y) > 0, lambda: tf.linalg.cholesky(y), lambda: tf.cast(tf.argsort(y), tf.float32)
-        )
+        return tf.cond(tf.reduce_sum(y) > 0, lambda: tf.linalg.cholesky(y), lambda: tf.cast(tf.argsort(y), tf.float32))
 
 
 @pytest.fixture(scope="module")
@@ -24,9 +22,7 @@ def models(tmp_path_factory):
     graph = module.__call__.get_concrete_function().graph.as_graph_def()
     tf.saved_model.save(module, str(folder / "saved"))
     (folder / "graph.pb").write_bytes(graph.SerializeToString())
-    (folder / "graph.txt").write_bytes(
-        ("# A comment\n" + str(graph)).replace("\n", "\r\n").encode("utf-8-sig")
-    )
+    (folder / "graph.txt").write_bytes(("# A comment\n" + str(graph)).replace("\n", "\r\n").encode("utf-8-sig"))
     meta = tf.compat.v1.MetaGraphDef(graph_def=graph, meta_info_def={"tags": ["serve"]})
     (folder / "graph.meta").write_bytes(meta.SerializeToString())
     (folder / "meta.pbtxt").write_text(str(meta), encoding="utf-16")
@@ -102,21 +98,38 @@ def test_files_that_are_no_graph(wheel, models, run, tmp_path):
 @pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
 def test_the_header_compiles_and_means_what_it_should(wheel, models, run, tmp_path):
     (tmp_path / "odd").write_text(r'node { op: "a\"\\\n??/" } node { op: "SymbolicGradient" }')
-    (tmp_path / "list").write_text(
-        json.dumps([[f"Op{n}", f"K<{n}, T>"] for n in range(3000)] + [["Bare", ""]])
-    )
+    (tmp_path / "list").write_text(json.dumps([[f"Op{n}", f"K<{n}, T>"] for n in range(3000)] + [["Bare", ""]]))
     for arguments, claims in [
         (
             ["--graphs", f"{models / 'saved'},{tmp_path / 'odd'}"],
-            ['OP("Conv2D")', 'OP("_Send")', r'OP("a\"\\\n?\?/")', '!OP("Conv")', '!OP("Conv2DX")', "SHOULD_REGISTER_OP_GRADIENT",
-             'KERNEL(" Conv2DOp < CPUDevice,float >")', '!KERNEL("Conv2DOp<CPUDevice, double>")', '!KERNEL("")'],
+            [
+                'OP("Conv2D")',
+                'OP("_Send")',
+                r'OP("a\"\\\n?\?/")',
+                '!OP("Conv")',
+                '!OP("Conv2DX")',
+                "SHOULD_REGISTER_OP_GRADIENT",
+                'KERNEL(" Conv2DOp < CPUDevice,float >")',
+                '!KERNEL("Conv2DOp<CPUDevice, double>")',
+                '!KERNEL("")',
+            ],
         ),
         (
             ["--graphs", tmp_path / "list", "--proto_fileformat", "ops_list", "--default_ops", "A:B<x::C, D>,E:F"],
-            ['OP("Op2999")', 'OP("Bare")', '!OP("NoOp")', 'KERNEL("K<7,T>")', 'KERNEL("B<x::C,D>")', "!SHOULD_REGISTER_OP_GRADIENT"],
+            [
+                'OP("Op2999")',
+                'OP("Bare")',
+                '!OP("NoOp")',
+                'KERNEL("K<7,T>")',
+                'KERNEL("B<x::C,D>")',
+                "!SHOULD_REGISTER_OP_GRADIENT",
+            ],
         ),
-        (["--graphs", models / "graph.pb", "--default_ops", "all"], ['OP("Any")', 'KERNEL("Any")', "SHOULD_REGISTER_OP_GRADIENT"]),
-    ]:  # fmt: skip
+        (
+            ["--graphs", models / "graph.pb", "--default_ops", "all"],
+            ['OP("Any")', 'KERNEL("Any")', "SHOULD_REGISTER_OP_GRADIENT"],
+        ),
+    ]:
         program = (
             run("header", *arguments).stdout
             + "#define OP SHOULD_REGISTER_OP\n#define KERNEL SHOULD_REGISTER_OP_KERNEL\n"

@@ -45,7 +45,8 @@ def held(world):
     """A build over a finished index, held before its link stage until the file `go` appears."""
     world.build()
     go, waiting = world.folder / "go", world.folder / "waiting"
-    hold = f"import os, time\nopen({str(waiting)!r}, 'w')\nwhile not os.path.exists({str(go)!r}): time.sleep(0.02)\nraise ImportError"
+    hold = f"import os, time\nopen({str(waiting)!r}, 'w')\n"
+    hold += f"while not os.path.exists({str(go)!r}): time.sleep(0.02)\nraise ImportError"
     write_files(world.site, {"missing_library.py": hold})
     before, process = world.db.read_bytes(), start(world)
     wait_for(lambda: waiting.exists() and workers_of(process))

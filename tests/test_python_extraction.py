@@ -48,9 +48,7 @@ def test_definitions():
     ],
 )
 def test_raises(body, message):
-    (check,) = extract_python(
-        f'_NOTICE = "Too late for %s"\ndef f(x):\n  if not x.ok:\n    {body}'.encode()
-    ).checks
+    (check,) = extract_python(f'_NOTICE = "Too late for %s"\ndef f(x):\n  if not x.ok:\n    {body}'.encode()).checks
     row = check_row(1, check, 1, "a.py")
     assert (row.condition, row.message, row.line) == ("x.ok", message, 4)
 
@@ -70,22 +68,22 @@ def test_raises(body, message):
             "real",
         ),
         ("b = LazyLoader('b', globals(), 'p.b')\nname = b.real", "real"),
+        ("where = 'p.'\nb = _LazyLoader('b', globals(), where + 'b')\nname = b.real", "real"),
         ("class A:\n  def m(self): pass\nclass B(A): pass\nname = B.m", "m"),
         ("from p.a import other as name\nfrom p.a import name as other", None),
     ],
 )
 def test_names_lead_to_their_definitions(source, expected):
     files = {"p/__init__.py": "", "p/a.py": source, "p/b.py": "def real(): pass"}
-    program = Program(
-        {path: extract_python(text.encode()) for path, text in files.items()}, legacy_keras=False
-    )
+    program = Program({path: extract_python(text.encode()) for path, text in files.items()}, legacy_keras=False)
     found = program.attribute("p.a", "name")
     assert (found and program.definitions[found.id].name) == expected
 
 
 def test_a_wrappers_docstring_gives_descriptions_without_the_generated_phrases():
     doc = read_wrapper_doc(
-        "Adds.\n\nSlowly.\n\nArgs:\n  a: A `Tensor`. Must be one of the following types: `half`.\n    The first.\n  b: A `Tensor`.\n"
+        "Adds.\n\nSlowly.\n\nArgs:\n"
+        "  a: A `Tensor`. Must be one of the following types: `half`.\n    The first.\n  b: A `Tensor`.\n"
     )
     assert (doc.summary, doc.description, doc.parts) == ("Adds.", "Slowly.", {"a": "The first."})
 
@@ -100,7 +98,4 @@ def test_damaged_files_never_raise_and_keep_their_lines_in_range():
                 [b"", b"(", b")", b"@", b"\n", b'"', b"%", b"\xff", b"=", b"{"]
             )
         facts = extract_python(bytes(data))
-        assert all(
-            1 <= one.line <= data.count(b"\n") + 1
-            for one in [*facts.definitions, *facts.checks, *facts.calls]
-        )
+        assert all(1 <= one.line <= data.count(b"\n") + 1 for one in [*facts.definitions, *facts.checks, *facts.calls])

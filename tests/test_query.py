@@ -14,10 +14,7 @@ def where(location):
 def test_the_chain_of_an_op(small):
     op = small.query("Blend").op
     assert (op.summary, op.category, where(op.location)) == ('Blends "a" into b.', "math", "math_ops.cc:1")
-    assert [argument.description for argument in op.inputs] == [
-        "The first ingredient.",
-        "The second ingredient.",
-    ]
+    assert [argument.description for argument in op.inputs] == ["The first ingredient.", "The second ingredient."]
     assert (op.python[0].name, where(op.python[0].location)) == ("tf.math.blend", "blend_ops.py:6")
     assert [(group.device, group.dtypes, group.class_name) for group in op.kernels] == [
         ("CPU", ["float16", "float32"], "BlendOp<CPUDevice, T>"),
@@ -55,26 +52,9 @@ def test_other_builds_kernels_and_checks_are_shown_only_with_all(small, run):
 @pytest.mark.parametrize(
     "typed",
     [
-        *(
-            "tf.blend",
-            "tensorflow.math.blend",
-            "y = tf.blend(a, (b))",
-            "TF.BLEND",
-            "blend",
-            "bLEND",
-            "`tf.blend`",
-        ),
-        *(
-            "from tensorflow.math import blend",
-            "gen_blend_ops.blend",
-            "tensorflow.python.ops.blend_ops.blend",
-        ),
-        *(
-            "BlendOp",
-            "::tensorflow::BlendOp<CPUDevice, float>::Compute",
-            "_BlendGrad",
-            "keras.layers.Blender",
-        ),
+        *("tf.blend", "tensorflow.math.blend", "y = tf.blend(a, (b))", "TF.BLEND", "blend", "bLEND", "`tf.blend`"),
+        *("from tensorflow.math import blend", "gen_blend_ops.blend", "tensorflow.python.ops.blend_ops.blend"),
+        *("BlendOp", "::tensorflow::BlendOp<CPUDevice, float>::Compute", "_BlendGrad", "keras.layers.Blender"),
         *("tf.mix", "tf.compat.v1.blend", "Blender.work", "core\\kernels\\blend_op.h:10"),
     ],
 )
@@ -168,8 +148,7 @@ def test_json(small, run):
 
 
 @pytest.mark.parametrize(
-    "typed",
-    ["%", "Bl_nd", "Bl*", "tf.%", "' OR 1=1 --", '"', "[bold]x[/]", "\x1b[2J", "a\udcffb", "NEAR(a b)"],
+    "typed", ["%", "Bl_nd", "Bl*", "tf.%", "' OR 1=1 --", '"', "[bold]x[/]", "\x1b[2J", "a\udcffb", "NEAR(a b)"]
 )
 def test_odd_names_are_text(small, run, typed):
     for command in ("query", "doc", "source", "callers", "list"):

@@ -13,13 +13,10 @@ from tfindex.query.answers import Location
 def test_doc(small, run):
     shown = run("doc", "tf.blend").stdout
     assert all(
-        text in shown
-        for text in ("blend(a, b, weight=0.5, name=None)", "Mixes two tensors", ">>> tf.blend(1, 2)")
+        text in shown for text in ("blend(a, b, weight=0.5, name=None)", "Mixes two tensors", ">>> tf.blend(1, 2)")
     )
     assert "Blender(weight=1)" in run("doc", "Blender").stdout
-    assert all(
-        text in run("doc", "Blend").stdout for text in ("gently: bool = False", "The second ingredient.")
-    )
+    assert all(text in run("doc", "Blend").stdout for text in ("gently: bool = False", "The second ingredient."))
 
 
 def test_source(small):
@@ -37,14 +34,10 @@ def test_source(small):
 
 def test_open_starts_the_editor_at_the_line(small, run, monkeypatch, tmp_path):
     assert "EDITOR" in run("open", "tf.blend").stderr
-    (tmp_path / "my editor.py").write_text(
-        "import sys; open(sys.argv[0] + '.out', 'w').write(' '.join(sys.argv[1:]))"
-    )
+    (tmp_path / "my editor.py").write_text("import sys; open(sys.argv[0] + '.out', 'w').write(' '.join(sys.argv[1:]))")
     monkeypatch.setenv("EDITOR", f'"{sys.executable}" "{tmp_path / "my editor.py"}"')
     assert run("open", "tf.blend").returncode == 0
-    assert (
-        tmp_path / "my editor.py.out"
-    ).read_text() == f"+6 {small.query('tf.blend').definition.location.full_path}"
+    assert (tmp_path / "my editor.py.out").read_text() == f"+6 {small.query('tf.blend').definition.location.full_path}"
 
 
 @pytest.mark.parametrize(
@@ -92,8 +85,7 @@ def test_grep(small, run, arguments, lines):
 
 def test_grep_prints_path_line_and_text(small, small_world, run):
     assert (
-        run("grep", "LIMIT").stdout
-        == f"{small_world.site / 'tensorflow/python/framework/tensor.py'}:2:  LIMIT = 3\n"
+        run("grep", "LIMIT").stdout == f"{small_world.site / 'tensorflow/python/framework/tensor.py'}:2:  LIMIT = 3\n"
     )
     assert run("grep", "(", "--regex").returncode == 2
 
@@ -110,9 +102,11 @@ def test_list(small, run):
         "| tf.math.blend | (a, b, weight=0.5, name=None) | Mixes two tensors by a weight. |"
         in run("list", "tf.math", "--format", "markdown").stdout
     )
-    assert [
-        row["name"] for row in csv.DictReader(run("list", "--ops", "--format", "csv").stdout.splitlines())
-    ] == ["Blend", "Fold", "Sift"]
+    assert [row["name"] for row in csv.DictReader(run("list", "--ops", "--format", "csv").stdout.splitlines())] == [
+        "Blend",
+        "Fold",
+        "Sift",
+    ]
     assert len(json.loads(run("list", "Blender", "--json").stdout)["members"]) == 3
     assert "math" in run("list", "--category", "cooking").stderr
 

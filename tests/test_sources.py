@@ -59,9 +59,7 @@ def test_archives(world, kind):
     assert (tree.package / "core/api_def/base_api/api_def_Blend.pbtxt").exists()
 
 
-@pytest.mark.parametrize(
-    "name", ["../../../../escaped.cc", "/escaped.cc", "a\\..\\..\\escaped.cc", "C:/escaped.cc"]
-)
+@pytest.mark.parametrize("name", ["../../../../escaped.cc", "/escaped.cc", "a\\..\\..\\escaped.cc", "C:/escaped.cc"])
 def test_an_archive_cannot_write_outside_its_folder(world, name):
     archive = archive_of(world, "zip")
     with zipfile.ZipFile(archive, "a") as zipped:
@@ -106,8 +104,6 @@ def test_a_proxy_is_used(server, monkeypatch):
 
 def test_release_addresses():
     assert release_url("2.21.0rc1", str).endswith("/refs/tags/v2.21.0-rc1.tar.gz")
-    assert release_url("2.22.0.dev20260101", lambda: "v1.12.1-135-g0a1b2c3d4e").endswith(
-        "/archive/0a1b2c3d4e.tar.gz"
-    )
+    assert release_url("2.22.0.dev20260101", lambda: "v1.12.1-135-g0a1b2c3d4e").endswith("/archive/0a1b2c3d4e.tar.gz")
     with pytest.raises(TfindexError, match="--source"):
         release_url("2.22.0.dev20260101", lambda: "unknown")

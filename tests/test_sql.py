@@ -37,15 +37,8 @@ def test_the_contracts_relations_are_filled_and_explained(small, relation):
 
 def test_formats(small, run):
     query = "SELECT '=1+1' AS a, -1 AS b, NULL AS c, 'x|*y*' AS a"
-    assert list(csv.reader(run("sql", query, "--format", "csv").stdout.splitlines()))[1] == [
-        "'=1+1",
-        "-1",
-        "",
-        "x|*y*",
-    ]
-    assert json.loads(run("sql", query, "--json").stdout) == [
-        {"a": "=1+1", "b": -1, "c": None, "a:1": "x|*y*"}
-    ]
+    assert list(csv.reader(run("sql", query, "--format", "csv").stdout.splitlines()))[1] == ["'=1+1", "-1", "", "x|*y*"]
+    assert json.loads(run("sql", query, "--json").stdout) == [{"a": "=1+1", "b": -1, "c": None, "a:1": "x|*y*"}]
     assert run("sql", query, "--format", "markdown").stdout.splitlines()[2] == r"| =1+1 | -1 |  | x\|\*y\* |"
     assert run("sql", "SELECT char(27) || '[2J' AS a").stdout == "a\n\\x1b[2J\n"
     assert run("sql", "SELECT 1 WHERE 0").returncode == 1

@@ -34,31 +34,24 @@ def test_matmul(wheel, run):
     assert [text for text in expected if text not in shown] == []
     assert len(shown.splitlines()) <= 50
     assert [
-        wheel.query("MatMul", device=device, dtype="int32").support.supported is True
-        for device in ("CPU", "GPU")
+        wheel.query("MatMul", device=device, dtype="int32").support.supported is True for device in ("CPU", "GPU")
     ] == [True, False]
 
 
 def test_the_registries_are_whole(wheel):
     tf.function(lambda x: x + 1, jit_compile=True, autograph=False)(tf.constant(1.0))
-    theirs = sorted(
-        f"{kernel.op} {kernel.device_type}" for kernel in kernels.get_all_registered_kernels().kernel
-    )
+    theirs = sorted(f"{kernel.op} {kernel.device_type}" for kernel in kernels.get_all_registered_kernels().kernel)
     assert sorted(column(wheel, "SELECT op || ' ' || device FROM kernels WHERE in_runtime")) == theirs
     assert set(ops._gradient_registry.list()) <= set(column(wheel, "SELECT op FROM gradients"))
 
 
-@pytest.mark.parametrize(
-    "namespace", ["tf.linalg", "tf.nn", "tf.image", "tf.keras.activations", "tf.compat.v1.train"]
-)
+@pytest.mark.parametrize("namespace", ["tf.linalg", "tf.nn", "tf.image", "tf.keras.activations", "tf.compat.v1.train"])
 def test_functions_are_where_python_says(wheel, namespace):
     module = tf
     for part in namespace.split(".")[1:]:
         module = getattr(module, part)
     functions = {
-        name: inspect.unwrap(f)
-        for name, f in inspect.getmembers(module, inspect.isfunction)
-        if name[0] != "_"
+        name: inspect.unwrap(f) for name, f in inspect.getmembers(module, inspect.isfunction) if name[0] != "_"
     }
     assert functions
     for name, function in functions.items():
@@ -120,7 +113,8 @@ def test_reading_imports_nothing_heavy(wheel, tmp_path):
     script = f"""
 import sys, tfindex, tfindex.cli.app
 with tfindex.open_index() as i:
-    i.query("MatMul"), i.query("Matmol"), i.doc("Relu"), i.source("tf.add"), i.callers("Relu"), i.search("a"), i.grep("a")
+    i.query("MatMul"), i.query("Matmol"), i.doc("Relu"), i.source("tf.add"), i.callers("Relu")
+    i.search("a"), i.grep("a")
     i.list("tf.nn"), i.explain("x"), i.header([{str(tmp_path / "g.pbtxt")!r}]), i.sql("SELECT 1"), i.info(), i.diff(i)
 print(sorted({{"tensorflow", "sqlalchemy", "alembic", "tree_sitter"}} & set(sys.modules)))
 """

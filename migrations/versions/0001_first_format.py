@@ -100,9 +100,7 @@ def upgrade() -> None:
     )
     op.create_index("_by_op_attrs_op", "op_attrs", ["op"])
     op.create_table(
-        "wrappers",
-        Column("op", Text, ForeignKey("ops.name")),
-        Column("symbol_id", Integer, ForeignKey("symbols.id")),
+        "wrappers", Column("op", Text, ForeignKey("ops.name")), Column("symbol_id", Integer, ForeignKey("symbols.id"))
     )
     op.create_index("_by_wrappers_op", "wrappers", ["op"])
     op.create_index("_by_wrappers_symbol_id", "wrappers", ["symbol_id"])
@@ -219,7 +217,5 @@ def upgrade() -> None:
         SELECT name, op, rank, inferred FROM api_names JOIN _entry_ops ON entry = _entry
         """
     )
-    op.execute(
-        "CREATE VIRTUAL TABLE _topic_words USING fts5(name, summary, text, content='', tokenize=porter)"
-    )
+    op.execute("CREATE VIRTUAL TABLE _topic_words USING fts5(name, summary, text, content='', tokenize=porter)")
     op.execute("CREATE VIRTUAL TABLE _check_words USING fts5(text, content='')")

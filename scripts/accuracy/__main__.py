@@ -16,15 +16,11 @@ PARTS = ("registries", "expander", "names", "ops_run", "errors", "models", "vers
 def main() -> None:
     parser = argparse.ArgumentParser(description="Compares an index with the TensorFlow it was built from.")
     parser.add_argument("--db", help="the index, as for every tfindex command")
-    parser.add_argument(
-        "--oracles", type=Path, help="the folder of kernels_truth.py, names_truth.py and ops_truth.py"
-    )
+    parser.add_argument("--oracles", type=Path, help="the folder of kernels_truth.py, names_truth.py and ops_truth.py")
     parser.add_argument("--work", type=Path, help="a folder that keeps TensorFlow's answers for the next run")
     parser.add_argument("--other", metavar="DB", help="the index of another version, to check `diff`")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument(
-        "--misses", type=int, default=0, metavar="N", help="list up to N misses of each figure"
-    )
+    parser.add_argument("--misses", type=int, default=0, metavar="N", help="list up to N misses of each figure")
     arguments = parser.parse_args()
     with tfindex.open_index(arguments.db) as index, TemporaryDirectory() as scratch:
         work = (arguments.work or Path(scratch)).absolute()

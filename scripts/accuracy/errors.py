@@ -42,7 +42,7 @@ def measure(subject: Subject) -> Iterator[Figure]:
     sites = {text: subject.index.explain(text).sites for text in cases}
     for title, top in [("first", 1), ("in the top three", 3)]:
         misses = [
-            f"{case['file'].rpartition('/')[2]}:{case['line']}, not {[(s.path, s.line) for s in sites[text][:top]]}: {text!r}"
+            f"{case['file']}:{case['line']}, not {[(s.path, s.line) for s in sites[text][:top]]}: {text!r}"
             for text, case in cases.items()
             if not any(_is_right(site, case) for site in sites[text][:top])
         ]

@@ -23,8 +23,7 @@ UNWANTED = re.compile(
     r"^[ \t]*#[ \t]*(error|pragma|define REGISTER_(SYSTEM_)?KERNEL_BUILDER\()(?:.*\\\n)*.*", re.MULTILINE
 )
 MARKED = [
-    f"-DREGISTER_{kind}KERNEL_BUILDER(builder,...)=@ __LINE__ @ builder @ __VA_ARGS__ @;"
-    for kind in ("", "SYSTEM_")
+    f"-DREGISTER_{kind}KERNEL_BUILDER(builder,...)=@ __LINE__ @ builder @ __VA_ARGS__ @;" for kind in ("", "SYSTEM_")
 ]
 REGISTRATION = re.compile(r"@ (\d+) @([^@]*)@([^@]*)@;")
 MAX_CALL_LINES = 12  # gcc may give any line of a call that spans several.
@@ -47,9 +46,7 @@ def measure(subject: Subject) -> Iterator[Figure]:
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_text(_reduced(path, Path(full_path), files), encoding="utf-8")
     paths = [
-        p
-        for p in files
-        if p in rows or (p.endswith(".cc") and "REGISTER" in (root / p).read_text(encoding="utf-8"))
+        p for p in files if p in rows or (p.endswith(".cc") and "REGISTER" in (root / p).read_text(encoding="utf-8"))
     ]
     with ThreadPoolExecutor() as pool:
         outputs = list(pool.map(lambda path: _preprocessed(root, path), paths))
@@ -59,9 +56,7 @@ def measure(subject: Subject) -> Iterator[Figure]:
         for miss in _differences(theirs, rows[path])
     ]
     yield share(
-        "gcc's registrations that the expander has too",
-        sum(map(len, outputs)),
-        [m for m in misses if "only gcc" in m],
+        "gcc's registrations that the expander has too", sum(map(len, outputs)), [m for m in misses if "only gcc" in m]
     )
     yield share(
         "the expander's registrations that gcc has too",

@@ -15,13 +15,7 @@ TEST_DATA = (
 
 def measure(subject: Subject) -> Iterator[Figure]:
     tree = subject.meta("source")
-    found = {
-        str(path)
-        for pattern in TEST_DATA
-        if tree
-        for path in Path(tree).glob(pattern)
-        if "fuzz" not in str(path)
-    }
+    found = {str(path) for pattern in TEST_DATA if tree for path in Path(tree).glob(pattern) if "fuzz" not in str(path)}
     truth = subject.truth(OWN_TRUTH / "models.py", sorted(found))
     misses, kept = [], []
     for path, pairs in truth.items():

@@ -13,14 +13,8 @@ def measure(subject: Subject) -> Iterator[Figure]:
     truth = subject.truth(subject.oracles / "names_truth.py")
     ours = {name: (path, line) for name, path, line in subject.rows("SELECT name, path, line FROM api_names")}
     for title, kinds in GROUPS.items():
-        placed = {
-            name: (t["path"], t["line"]) for name, t in truth.items() if t["kind"] in kinds and t["path"]
-        }
-        misses = [
-            f"{name}: {ours.get(name)}, not {place}"
-            for name, place in placed.items()
-            if ours.get(name) != place
-        ]
+        placed = {name: (t["path"], t["line"]) for name, t in truth.items() if t["kind"] in kinds and t["path"]}
+        misses = [f"{name}: {ours.get(name)}, not {place}" for name, place in placed.items() if ours.get(name) != place]
         yield share(f"{title} at the exact file and line", len(placed), misses)
     absent = subject.truth(OWN_TRUTH / "absent_names.py", list(ours))
     value = f"{len(absent) / len(ours):.2%} ({len(absent)} of {len(ours):,})"

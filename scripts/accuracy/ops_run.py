@@ -13,17 +13,11 @@ def measure(subject: Subject) -> Iterator[Figure]:
         ranked[name].append(op)
     if subject.oracles:
         traced = subject.truth(subject.oracles / "ops_truth.py")
-        keras = {
-            name
-            for name, path in subject.rows("SELECT name, path FROM api_names")
-            if "keras/" in (path or "")
-        }
+        keras = {name for name, path in subject.rows("SELECT name, path FROM api_names") if "keras/" in (path or "")}
         for title, names in [("core", traced.keys() - keras), ("Keras", traced.keys() & keras)]:
             yield from _recall(title, {name: set(traced[name]) for name in sorted(names)}, ranked)
     calls = subject.truth(OWN_TRUTH / "fresh_calls.py")
-    misses = [
-        f"{name}: {ranked[name][:3]}, not {op}" for name, op in calls.items() if op not in ranked[name][:3]
-    ]
+    misses = [f"{name}: {ranked[name][:3]}, not {op}" for name, op in calls.items() if op not in ranked[name][:3]]
     yield share("fresh calls with the working op in the top 3", len(calls), misses)
 
 
@@ -32,9 +26,7 @@ def _recall(title: str, traced: dict[str, set[str]], ranked: dict[str, list[str]
         missed = {name: ops - set(ranked[name][:top]) for name, ops in traced.items()}
         by_function = mean(1 - len(missed[name]) / len(ops) for name, ops in traced.items())
         by_pair = 1 - sum(map(len, missed.values())) / sum(map(len, traced.values()))
-        misses = [
-            f"{name}: {' '.join(sorted(ops))} (of {len(traced[name])})" for name, ops in missed.items() if ops
-        ]
+        misses = [f"{name}: {' '.join(sorted(ops))} (of {len(traced[name])})" for name, ops in missed.items() if ops]
         value = f"{by_function:.3f} over {len(traced)} functions; {by_pair:.3f} over pairs"
         yield Figure(f"{title} function -> ops: {label}", value, misses)
     yield Figure(f"{title} function -> ops: median list", str(median(len(ranked[name]) for name in traced)))

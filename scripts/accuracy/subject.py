@@ -22,9 +22,7 @@ class Figure:
 
 def share(title: str, total: int, misses: list[str]) -> Figure:
     hits = total - len(misses)
-    return Figure(
-        title, f"{hits / total:.2%} ({hits:,} of {total:,})" if total else "none to compare", misses
-    )
+    return Figure(title, f"{hits / total:.2%} ({hits:,} of {total:,})" if total else "none to compare", misses)
 
 
 @dataclass

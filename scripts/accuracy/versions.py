@@ -18,16 +18,12 @@ def measure(subject: Subject) -> Iterator[Figure]:
             for name in old[section].keys() | new[section].keys()
             if old[section].get(name) != new[section].get(name)
         }
-        whole_ops = (
-            {change.name for change in changes if change.section == "ops"} if section != "ops" else set()
-        )
+        whole_ops = {change.name for change in changes if change.section == "ops"} if section != "ops" else set()
         theirs = {name for name in theirs if name.partition(" ")[0] not in whole_ops}
         ours = {change.name for change in changes if change.section == section}
         if section == "names":  # The oracle's walk passes over tf.experimental.
             ours = {name for name in ours if not name.startswith("tf.experimental.")}
-        yield share(
-            f"diff of {section} that agrees with the runtimes", len(ours | theirs), sorted(ours ^ theirs)
-        )
+        yield share(f"diff of {section} that agrees with the runtimes", len(ours | theirs), sorted(ours ^ theirs))
 
 
 def _facts(subject: Subject) -> dict[str, dict[str, Any]]:

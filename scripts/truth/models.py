@@ -38,10 +38,7 @@ def pipeline(x):
 
 
 FUNCTIONS = {
-    "convolution": (
-        stack(layers.Conv2D(2, 3, activation="relu"), layers.MaxPooling2D(), layers.Flatten()),
-        image,
-    ),
+    "convolution": (stack(layers.Conv2D(2, 3, activation="relu"), layers.MaxPooling2D(), layers.Flatten()), image),
     "separable": (
         stack(layers.SeparableConv2D(2, 3), layers.BatchNormalization(), layers.Conv2DTranspose(1, 2)),
         image,
@@ -50,24 +47,15 @@ FUNCTIONS = {
     "lstm": (stack(layers.LSTM(2), layers.Dense(2, "softmax")), series),
     "gru_training": (training(stack(layers.Bidirectional(layers.GRU(2)))), series),
     "attention": (lambda x, layer=layers.MultiHeadAttention(1, 2): layer(x, x), series),  # noqa: B008
-    "embedding": (
-        stack(layers.Embedding(9, 2), layers.LayerNormalization()),
-        tf.TensorSpec([1, 3], tf.int32),
-    ),
+    "embedding": (stack(layers.Embedding(9, 2), layers.LayerNormalization()), tf.TensorSpec([1, 3], tf.int32)),
     "cond": (lambda x: tf.cond(x[0] > 0, lambda: tf.sin(x), lambda: tf.exp(x)), vector),
     "loop": (lambda x: tf.scan(tf.add, tf.map_fn(tf.tanh, x)), vector),
     "dataset": (pipeline, vector),
     "table": (table.lookup, words),
     "mutable_table": (lambda x: mutable_table.insert(x, [1.0, 2.0]) and mutable_table.lookup(x), words),
-    "strings": (
-        lambda x: tf.strings.to_hash_bucket_fast(tf.strings.split(tf.strings.lower(x)).to_tensor(), 5),
-        words,
-    ),
+    "strings": (lambda x: tf.strings.to_hash_bucket_fast(tf.strings.split(tf.strings.lower(x)).to_tensor(), 5), words),
     "parsing": (lambda x: tf.io.parse_example(x, {"a": tf.io.VarLenFeature(tf.int64)}), words),
-    "linalg": (
-        lambda x: tf.linalg.svd(tf.linalg.cholesky(x))[0] + tf.linalg.det(x),
-        tf.TensorSpec([3, 3], tf.float64),
-    ),
+    "linalg": (lambda x: tf.linalg.svd(tf.linalg.cholesky(x))[0] + tf.linalg.det(x), tf.TensorSpec([3, 3], tf.float64)),
     "signal": (lambda x: tf.abs(tf.signal.stft(x, 2, 1)), vector),
     "resize": (lambda x: tf.image.random_flip_left_right(tf.image.resize(x, [4, 4], "bicubic")), image),
     "half": (lambda x: tf.nn.softmax(tf.cast(x, tf.float16)) + tf.cast(tf.argsort(x), tf.float16), vector),

@@ -206,9 +206,7 @@ def case(group, call, label=None):
     logged = re.search(r"^I.*OP_REQUIRES failed at ([\w./-]+):(\d+)", log, re.MULTILINE)
     if error is None or (group == "kernel" and not (label or logged)):
         return {"group": group, "text": None}
-    file, line = (
-        (label, None) if label else (logged[1], int(logged[2])) if group == "kernel" else last_raise(error)
-    )
+    file, line = (label, None) if label else (logged[1], int(logged[2])) if group == "kernel" else last_raise(error)
     text = "".join(traceback.format_exception_only(type(error), error))
     return {"group": group, "text": text, "file": file.replace(os.sep, "/"), "line": line}
 
@@ -216,8 +214,7 @@ def case(group, call, label=None):
 cases = [case("kernel", call) for call in KERNELS]
 cases += [case("kernel", call, label) for label, call in IN_HELPERS]
 cases += [
-    case("shape", tf.function(call, autograph=False).get_concrete_function, label)
-    for label, call in SHAPE_FUNCTIONS
+    case("shape", tf.function(call, autograph=False).get_concrete_function, label) for label, call in SHAPE_FUNCTIONS
 ]
 cases += [case("python", call) for call in RAISES]
 with open(sys.argv[1], "w") as output:

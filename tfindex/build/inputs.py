@@ -26,9 +26,7 @@ class Inputs:
 
     @property
     def version(self) -> str:
-        return (
-            self.installation.version if self.installation else self.tree and self.tree.version
-        ) or "unknown"
+        return (self.installation.version if self.installation else self.tree and self.tree.version) or "unknown"
 
     @property
     def origin(self) -> Path:
@@ -48,9 +46,7 @@ class Inputs:
         return digest(self.installation, [_stamps(folder, "*.*") for folder in folders])
 
     def stamp(self) -> str:
-        return digest(
-            self.options, self.tree, self.legacy_keras, self.runtime_stamp(), code_stamp(), self.files
-        )
+        return digest(self.options, self.tree, self.legacy_keras, self.runtime_stamp(), code_stamp(), self.files)
 
 
 def code_stamp() -> str:
@@ -82,8 +78,6 @@ def gather(options: Options, installation: Installation | None, progress: Progre
 def _git_version(installation: Installation) -> str:
     with TemporaryDirectory(prefix="tfindex-") as scratch:
         try:
-            return str(
-                json.loads(Probe(installation.python, Path(scratch), "registries").answer())["git_version"]
-            )
+            return str(json.loads(Probe(installation.python, Path(scratch), "registries").answer())["git_version"])
         except ProbeError:
             return "unknown"

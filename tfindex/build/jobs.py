@@ -84,10 +84,7 @@ def _extract(file: SourceFile, data: bytes) -> Iterator[tuple[Stage, object]]:
     if file.language == "python":
         module = extract_python(data)
         has_wrappers = any(definition.op for definition in module.definitions)
-        yield from [
-            (Stage.FACTS, module),
-            (Stage.NOTE, Note(problem=module.problem, has_wrappers=has_wrappers)),
-        ]
+        yield from [(Stage.FACTS, module), (Stage.NOTE, Note(problem=module.problem, has_wrappers=has_wrappers))]
         return
     facts, directives = extract_cpp(data, file.path)
     note = Note(
@@ -115,9 +112,7 @@ class _Expansion:
     def _preprocessor(self, path: str) -> Preprocessor:
         headers = self.includes.direct[path]
         directives = self.shelf.get(Stage.DIRECTIVES, path) or []
-        return Preprocessor(
-            path, directives, lambda name: self.exported[headers[name]] if name in headers else {}
-        )
+        return Preprocessor(path, directives, lambda name: self.exported[headers[name]] if name in headers else {})
 
 
 _expansion = cache(_Expansion)
@@ -126,8 +121,7 @@ _expansion = cache(_Expansion)
 def expand_files(shelf: Path, stamps: list[tuple[str, str]]) -> list[Item]:
     expansion = _expansion(shelf)
     return [
-        item(Stage.REGISTRATIONS, path, stamp, expansion.preprocessor(path).registrations())
-        for path, stamp in stamps
+        item(Stage.REGISTRATIONS, path, stamp, expansion.preprocessor(path).registrations()) for path, stamp in stamps
     ]
 
 

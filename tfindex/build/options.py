@@ -63,9 +63,7 @@ def settle(given: Options, index: str | None, forget: bool) -> tuple[Options, In
         )
     for folder in options.extra:
         if not os.path.isdir(folder):
-            raise TfindexError(
-                f"--extra {folder} is not a folder. Give the right one, or drop it with --forget."
-            )
+            raise TfindexError(f"--extra {folder} is not a folder. Give the right one, or drop it with --forget.")
     return options, installation
 
 

@@ -23,9 +23,7 @@ class Built(NamedTuple):
     files_read: int | None  # None if the index was up to date.
 
 
-def build(
-    given: Options, db: str | None, jobs: int | None, force: bool, forget: bool, progress: Progress
-) -> Built:
+def build(given: Options, db: str | None, jobs: int | None, force: bool, forget: bool, progress: Progress) -> Built:
     try:
         named = cache.named_index(db)
         inputs = gather(*settle(given, named, forget), progress)
@@ -82,9 +80,7 @@ def _drop_orphaned_shelves(own: Path) -> None:
                 continue  # Its first build is under way.
 
 
-def _rebuild(
-    inputs: Inputs, index: Path, shelf_path: Path, jobs: int | None, force: bool, progress: Progress
-) -> int:
+def _rebuild(inputs: Inputs, index: Path, shelf_path: Path, jobs: int | None, force: bool, progress: Progress) -> int:
     # Imported here so that a build with nothing to do does not load the parsers and SQLAlchemy.
     from tfindex.build.stages import Stages
     from tfindex.store.swap import swap_in

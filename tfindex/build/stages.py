@@ -64,9 +64,7 @@ class Stages:
         except ProbeError as error:
             self.runtime_problem = f"importing TensorFlow failed: {error}"
 
-    def _shelve(
-        self, pool: Executor, title: str, job: Callable[[list[Task]], list[Item]], tasks: list[Task]
-    ) -> None:
+    def _shelve(self, pool: Executor, title: str, job: Callable[[list[Task]], list[Item]], tasks: list[Task]) -> None:
         advance = self.progress.step(title, len(tasks))
         batches = (tasks[start : start + BATCH] for start in range(0, len(tasks), BATCH))
         sizes = {pool.submit(job, batch): len(batch) for batch in batches}
@@ -76,15 +74,11 @@ class Stages:
 
     def _read(self, pool: Executor) -> dict[SourceFile, Note]:
         stamps = self.shelf.stamps(Stage.NOTE)
-        optional_headers = {
-            file.path: file for file in self.inputs.files if file.optional and file.path.endswith(".h")
-        }
+        optional_headers = {file.path: file for file in self.inputs.files if file.optional and file.path.endswith(".h")}
         files = [file for file in self.inputs.files if file.path not in optional_headers]
         notes = self._notes(pool, "Reading files", files, stamps)
         included = {name for file, note in notes.items() if file.optional for name in note.includes}
-        if headers := [
-            optional_headers[name]._replace(optional=False) for name in included & optional_headers.keys()
-        ]:
+        if headers := [optional_headers[name]._replace(optional=False) for name in included & optional_headers.keys()]:
             notes |= self._notes(pool, "Reading their headers", headers, stamps)
         self.shelf.discard(FILE_STAGES, stamps.keys() - {file.path for file in [*files, *headers]})
         return dict(sorted(notes.items()))
@@ -105,15 +99,9 @@ class Stages:
         self.shelf.put([item(Stage.INCLUDES, "", "", includes)])
         stamps: dict[str, str] = {}
         for path in includes.order:
-            stamps[path] = digest(
-                path, cpp[path].macro_digest, [stamps[h] for h in includes.direct[path].values()]
-            )
+            stamps[path] = digest(path, cpp[path].macro_digest, [stamps[h] for h in includes.direct[path].values()])
         shelved = self.shelf.stamps(Stage.REGISTRATIONS)
-        stale = [
-            (path, stamps[path])
-            for path in cpp
-            if cpp[path].calls_macros and shelved.get(path) != stamps[path]
-        ]
+        stale = [(path, stamps[path]) for path in cpp if cpp[path].calls_macros and shelved.get(path) != stamps[path]]
         self._shelve(pool, "Expanding macros", partial(jobs.expand_files, self.shelf.path), stale)
 
     def _link(self, pool: Executor, notes: dict[SourceFile, Note], lookups: list[str]) -> Path:
@@ -122,14 +110,10 @@ class Stages:
         python = [file.path for file in notes if file.language == "python"]
         cpp = [file for file, note in notes.items() if file.language != "python" or note.has_wrappers]
         halves = [
-            pool.submit(
-                jobs.link_python_half, self.shelf.path, python_half, python, self.inputs.legacy_keras
-            ),
+            pool.submit(jobs.link_python_half, self.shelf.path, python_half, python, self.inputs.legacy_keras),
             pool.submit(jobs.link_cpp_half, self.shelf.path, cpp_half, cpp),
         ]
-        writer.write_rows(
-            index, self._own_rows({f: note for f, note in notes.items() if f.language != "api_def"})
-        )
+        writer.write_rows(index, self._own_rows({f: note for f, note in notes.items() if f.language != "api_def"}))
         for future in as_completed(halves):
             future.result()
             advance(1)

@@ -41,19 +41,12 @@ def complete_name(ctx: typer.Context, incomplete: str) -> list[str]:
 
 Name = Annotated[
     str,
-    Argument(
-        help="An op, a public name, a wrapper, a C++ symbol, a module or a file.",
-        autocompletion=complete_name,
-    ),
+    Argument(help="An op, a public name, a wrapper, a C++ symbol, a module or a file.", autocompletion=complete_name),
 ]
-Db = Annotated[
-    str | None, Option("--db", metavar="INDEX", help="An index's path, or its TensorFlow version.")
-]
+Db = Annotated[str | None, Option("--db", metavar="INDEX", help="An index's path, or its TensorFlow version.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Device = Annotated[str | None, Option("--device", metavar="D", help="CPU, GPU, XLA or TPU.")]
-Dtype = Annotated[
-    str | None, Option("--dtype", metavar="T", help="A dtype, such as float32, half or DT_INT32.")
-]
+Dtype = Annotated[str | None, Option("--dtype", metavar="T", help="A dtype, such as float32, half or DT_INT32.")]
 TableFormat = Annotated[Format, Option("--format", case_sensitive=False, help="How to print the table.")]
 File = Annotated[str | None, Option("--file", "-f", metavar="F", help="Read it from a file.")]
 
@@ -86,18 +79,13 @@ def build(
     download_source: Annotated[
         bool, Option("--download-source", help="Fetch the sources of the installed version.")
     ] = False,
-    extra: Annotated[
-        list[str] | None, Option(metavar="DIR", help="Also index your own code. May be repeated.")
-    ] = None,
+    extra: Annotated[list[str] | None, Option(metavar="DIR", help="Also index your own code. May be repeated.")] = None,
     all_sources: Annotated[bool, Option("--all-sources", help="Also index MLIR, Lite and XLA.")] = False,
     jobs: Annotated[
-        int | None,
-        Option(min=1, max=61, metavar="N", help="Worker processes. Default: one for each core, up to 8."),
+        int | None, Option(min=1, max=61, metavar="N", help="Worker processes. Default: one for each core, up to 8.")
     ] = None,
     force: Annotated[bool, Option("--force", help="Read every file again.")] = False,
-    forget: Annotated[
-        bool, Option("--forget", help="Drop the options that earlier builds were given.")
-    ] = False,
+    forget: Annotated[bool, Option("--forget", help="Drop the options that earlier builds were given.")] = False,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
@@ -131,9 +119,7 @@ def doc(name: Name, db: Db = None, as_json: Json = False) -> None:
 
 
 @app.command()
-def source(
-    name: Name, device: Device = None, dtype: Dtype = None, db: Db = None, as_json: Json = False
-) -> None:
+def source(name: Name, device: Device = None, dtype: Dtype = None, db: Db = None, as_json: Json = False) -> None:
     """Print a definition's code; with --device, that of its kernel."""
     sys.exit(commands.source(name, device, dtype, db, as_json))
 
@@ -201,9 +187,7 @@ def listing(
 
 @app.command()
 def explain(
-    text: Annotated[
-        str | None, Argument(help="One line, a traceback or a log. Default: standard input.")
-    ] = None,
+    text: Annotated[str | None, Argument(help="One line, a traceback or a log. Default: standard input.")] = None,
     file: File = None,
     db: Db = None,
     as_json: Json = False,
@@ -214,9 +198,7 @@ def explain(
 
 @app.command()
 def model(
-    files: Annotated[
-        list[str], Argument(help="SavedModel folders, GraphDefs or MetaGraphs, binary or text.")
-    ],
+    files: Annotated[list[str], Argument(help="SavedModel folders, GraphDefs or MetaGraphs, binary or text.")],
     device: Device = None,
     table_format: TableFormat = Format.table,
     db: Db = None,
@@ -269,9 +251,7 @@ def info(db: Db = None, as_json: Json = False) -> None:
 def diff(
     old: Annotated[str, Argument(help="An index's path, or its TensorFlow version.")],
     new: Annotated[str, Argument(help="Likewise.")],
-    section: Annotated[
-        str | None, Option(metavar="S", help="List the changes of one row of the summary.")
-    ] = None,
+    section: Annotated[str | None, Option(metavar="S", help="List the changes of one row of the summary.")] = None,
     everything: Annotated[bool, Option("--all", help="List every change.")] = False,
     db: Annotated[str | None, Option("--db", hidden=True)] = None,  # Accepted, as by every command.
     as_json: Json = False,

@@ -22,11 +22,7 @@ class Bars:
         console = Console(stderr=True)
         columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
         self.bars = Progress(
-            *columns,
-            console=console,
-            transient=True,
-            disable=not console.is_interactive,
-            refresh_per_second=4,
+            *columns, console=console, transient=True, disable=not console.is_interactive, refresh_per_second=4
         )
         self.task: TaskID | None = None
 
@@ -42,18 +38,14 @@ class Bars:
         complain("warning", message)
 
 
-def build_index(
-    options: Options, db: str | None, jobs: int | None, force: bool, forget: bool, as_json: bool
-) -> int:
+def build_index(options: Options, db: str | None, jobs: int | None, force: bool, forget: bool, as_json: bool) -> int:
     progress = Bars()
     with progress.bars:
         built = build(options, db, jobs, force, forget, progress)
     with open_index(built.path) as index:
         info = index.info()
     return deliver(
-        info,
-        as_json,
-        lambda screen, shown: show_built(screen, shown, built.files_read, _is_default(built.path)),
+        info, as_json, lambda screen, shown: show_built(screen, shown, built.files_read, _is_default(built.path))
     )
 
 

@@ -54,11 +54,7 @@ def doc(name: str, db: str | None = None, as_json: bool = False) -> int:
 
 
 def source(
-    name: str,
-    device: str | None = None,
-    dtype: str | None = None,
-    db: str | None = None,
-    as_json: bool = False,
+    name: str, device: str | None = None, dtype: str | None = None, db: str | None = None, as_json: bool = False
 ) -> int:
     from tfindex.cli.render.reading import show_source
 
@@ -85,9 +81,7 @@ def callers(name: str, everything: bool = False, db: str | None = None, as_json:
     from tfindex.cli.render.finding import show_callers
 
     with open_index(db) as index:
-        return deliver(
-            index.callers(name), as_json, lambda screen, shown: show_callers(screen, shown, everything)
-        )
+        return deliver(index.callers(name), as_json, lambda screen, shown: show_callers(screen, shown, everything))
 
 
 def search(words: str, limit: int = 15, db: str | None = None, as_json: bool = False) -> int:
@@ -124,9 +118,7 @@ def explain(text: str | None, file: str | None = None, db: str | None = None, as
     from tfindex.query.explain.explanation import MAX_PASTE
 
     with open_index(db) as index:
-        return deliver(
-            index.explain(given_text(text, file, "the error", MAX_PASTE)), as_json, show_explanation
-        )
+        return deliver(index.explain(given_text(text, file, "the error", MAX_PASTE)), as_json, show_explanation)
 
 
 def listing(namespace: str | None, table_format: str, db: str | None, **filters: Any) -> int:
@@ -134,9 +126,7 @@ def listing(namespace: str | None, table_format: str, db: str | None, **filters:
 
     with open_index(db) as index:
         answer = index.list(namespace, **filters)
-    return deliver(
-        answer, table_format == "json", lambda screen, shown: show_listing(screen, shown, table_format)
-    )
+    return deliver(answer, table_format == "json", lambda screen, shown: show_listing(screen, shown, table_format))
 
 
 def sql(text: str | None, file: str | None, other: str | None, table_format: str, db: str | None) -> int:
@@ -154,9 +144,7 @@ def schema(table_format: str, db: str | None) -> int:
 
     with open_index(db) as index:
         columns = index.schema()
-    return deliver(
-        columns, table_format == "json", lambda screen, shown: show_schema(screen, shown, table_format)
-    )
+    return deliver(columns, table_format == "json", lambda screen, shown: show_schema(screen, shown, table_format))
 
 
 def info(db: str | None, as_json: bool) -> int:
@@ -171,9 +159,7 @@ def model(files: list[str], device: str | None, table_format: str, db: str | Non
 
     with open_index(db) as index:
         answer = index.model(*files, device=device)
-    return deliver(
-        answer, table_format == "json", lambda screen, shown: show_needs(screen, shown, table_format)
-    )
+    return deliver(answer, table_format == "json", lambda screen, shown: show_needs(screen, shown, table_format))
 
 
 def header(graphs: str, proto_fileformat: str, default_ops: str, db: str | None, as_json: bool) -> int:
@@ -192,6 +178,4 @@ def diff(old: str, new: str, section: str | None, everything: bool, as_json: boo
         if section not in answer.summary:
             raise TfindexError(f"--section takes one of: {', '.join(answer.summary)}.")
         answer.changes = [change for change in answer.changes if change.section == section]
-    return deliver(
-        answer, as_json, lambda screen, shown: show_diff(screen, shown, everything or bool(section))
-    )
+    return deliver(answer, as_json, lambda screen, shown: show_diff(screen, shown, everything or bool(section)))

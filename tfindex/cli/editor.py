@@ -24,11 +24,7 @@ ARGUMENTS = (
 
 def editor_command(setting: str, location: Location) -> list[str]:
     """`setting` is a program, perhaps with spaces in its path, or a command line."""
-    words = (
-        [setting]
-        if shutil.which(setting)
-        else [w.strip('"') for w in shlex.split(setting, posix=os.name != "nt")]
-    )
+    words = [setting] if shutil.which(setting) else [w.strip('"') for w in shlex.split(setting, posix=os.name != "nt")]
     name = PureWindowsPath(words[0]).stem.lower()
     templates = next(templates for pattern, templates in ARGUMENTS if re.fullmatch(pattern, name))
     place = (template.format(path=location.full_path, line=location.line) for template in templates)
@@ -38,9 +34,7 @@ def editor_command(setting: str, location: Location) -> list[str]:
 def edit(location: Location) -> None:
     setting = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
     if not setting:
-        raise TfindexError(
-            f"No editor is set. Set VISUAL or EDITOR, such as EDITOR=code. The code is at {location}"
-        )
+        raise TfindexError(f"No editor is set. Set VISUAL or EDITOR, such as EDITOR=code. The code is at {location}")
     try:
         status = subprocess.run(editor_command(setting, location), check=False).returncode
     except (OSError, ValueError) as error:

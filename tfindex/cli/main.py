@@ -41,9 +41,7 @@ def main() -> None:
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python would flush it again at exit.
         # Windows reports a closed pipe as EINVAL.
-        status = (
-            0 if isinstance(error, BrokenPipeError) or (os.name == "nt" and error.errno == 22) else BAD_INPUT
-        )
+        status = 0 if isinstance(error, BrokenPipeError) or (os.name == "nt" and error.errno == 22) else BAD_INPUT
         if status:
             complain("error", str(error))
     sys.exit(status)

@@ -17,9 +17,7 @@ def given_text(text: str | None, file: str | None, what: str, limit: int) -> str
         return text
     if file is None or file == "-":
         if sys.stdin.isatty():
-            complain(
-                "note", f"Paste {what}, then press {'Ctrl-Z and Enter' if os.name == 'nt' else 'Ctrl-D'}."
-            )
+            complain("note", f"Paste {what}, then press {'Ctrl-Z and Enter' if os.name == 'nt' else 'Ctrl-D'}.")
         data = sys.stdin.buffer.read(limit + 1)
     else:
         try:

@@ -11,6 +11,4 @@ def check_row(check_id: int, check: Check, symbol_id: int, path: str) -> CheckRo
     message = "".join(f"{{{part}}}" if position % 2 else part for position, part in enumerate(parts))
     template = json.dumps(parts) if any(text.strip() for text in parts[::2]) else None
     lines = check.line, check.end_line
-    return CheckRow(
-        check_id, symbol_id, check.condition, message or None, path, *lines, check.error, template
-    )
+    return CheckRow(check_id, symbol_id, check.condition, message or None, path, *lines, check.error, template)

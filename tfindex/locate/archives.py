@@ -28,9 +28,7 @@ def unpack(archive: Path, folder: Path, title: str, progress: Progress) -> None:
                 raise TfindexError(f"{title} holds {name!r}, which leads outside it. Use another archive.")
             unpacked += size
             if unpacked > MAX_UNPACKED_BYTES or count > MAX_MEMBERS:
-                raise TfindexError(
-                    f"{title} unpacks to far more than TensorFlow's sources. Use another archive."
-                )
+                raise TfindexError(f"{title} unpacks to far more than TensorFlow's sources. Use another archive.")
             wanted = name.lower().endswith(WANTED) or "base_api" in path.parts
             if wanted and ":" not in name:  # On Windows, `a/C:b` is on another drive.
                 target = folder.joinpath(*path.parts)

@@ -15,9 +15,7 @@ DEFAULT_FOLDERS = (
 )
 OWN_HEADER_FOLDERS = ("tensorflow", "tsl", "xla")  # The rest of a wheel's include/ is third-party.
 API_DEFS = "core/api_def/base_api"
-LEFT_OUT_FILE = re.compile(
-    r"(_test|_tests|_fuzz|_benchmark|_testlib|\.pb|\.pb_text(-impl)?|\.proto)(\.cu)?\.\w+$"
-)
+LEFT_OUT_FILE = re.compile(r"(_test|_tests|_fuzz|_benchmark|_testlib|\.pb|\.pb_text(-impl)?|\.proto)(\.cu)?\.\w+$")
 LEFT_OUT_FOLDERS = frozenset({"__pycache__", "testdata", "node_modules", "site-packages"})
 # Of these packages, only the named part belongs to `tf.*`.
 PACKAGE_PARTS = {"tensorboard": re.compile(r"tensorboard/(summary/|plugins/\w+/summary_v2\.py)")}

@@ -60,27 +60,19 @@ def find_installation(python: str) -> Installation | None:
         with TemporaryDirectory(prefix="tfindex-") as scratch:
             folders = json.loads(Probe(python, Path(scratch), "locate", *PACKAGES).answer())
     except (OSError, ProbeError) as error:
-        raise TfindexError(
-            f"Could not run {python} ({error}). Give --python a Python 3.7 or newer."
-        ) from None
+        raise TfindexError(f"Could not run {python} ({error}). Give --python a Python 3.7 or newer.") from None
     packages = {name: Path(folder) for name, folder in folders.items()}
     if "tensorflow" not in packages:
         return None
-    return Installation(
-        python, packages, _version(packages, "tensorflow") or "unknown", _version(packages, "keras")
-    )
+    return Installation(python, packages, _version(packages, "tensorflow") or "unknown", _version(packages, "keras"))
 
 
 def _version(packages: dict[str, Path], package: str) -> str | None:
     """From the name of the distribution's folder, which pip and conda both put beside the package."""
     if package not in packages:
         return None
-    pattern = re.compile(
-        rf"(?:{DISTRIBUTIONS[package]})-(\d[^-]*?)(?:-py.*)?\.(?:dist|egg)-info", re.IGNORECASE
-    )
+    pattern = re.compile(rf"(?:{DISTRIBUTIONS[package]})-(\d[^-]*?)(?:-py.*)?\.(?:dist|egg)-info", re.IGNORECASE)
     found = [
-        (entry, name[1])
-        for entry in packages[package].parent.iterdir()
-        if (name := pattern.fullmatch(entry.name))
+        (entry, name[1]) for entry in packages[package].parent.iterdir() if (name := pattern.fullmatch(entry.name))
     ]
     return max(found, key=lambda pair: pair[0].stat().st_mtime)[1] if found else None

@@ -115,9 +115,7 @@ class Answer:
     notes: list[str] = field(default_factory=list)  # How the name was read: a rename, another letter case.
     definition: Symbol | None = None
     ops_run: list[OpRun] = field(default_factory=list)  # The one that does the work first.
-    related_ops: dict[str, list[str]] = field(
-        default_factory=dict
-    )  # `implements`, `declares`, `gradient of`...
+    related_ops: dict[str, list[str]] = field(default_factory=dict)  # `implements`, `declares`, `gradient of`...
     related_files: list[Location] = field(default_factory=list)
     op: Op | None = None
     support: Support | None = None

@@ -41,9 +41,7 @@ def callers(reader: Reader, name: str) -> Callers:
             """,
             target.name,
         )
-        answer.runners = [
-            Runner(n, rank, bool(guess), reader.location(*place)) for n, rank, guess, *place in runners
-        ]
+        answer.runners = [Runner(n, rank, bool(guess), reader.location(*place)) for n, rank, guess, *place in runners]
     else:  # With its overloads and declarations.
         callees = reader.column(
             """
@@ -53,8 +51,8 @@ def callers(reader: Reader, name: str) -> Callers:
         )
     rows = reader.rows(
         """
-        SELECT DISTINCT coalesce(
-                   (SELECT name FROM api_names WHERE _entry = caller_id AND canonical), qualified_name), path, calls.line
+        SELECT DISTINCT coalesce((SELECT name FROM api_names WHERE _entry = caller_id AND canonical), qualified_name),
+               path, calls.line
         FROM calls JOIN symbols ON id = caller_id WHERE callee_id IN (SELECT value FROM json_each(?))
         ORDER BY path, calls.line
         """,
@@ -63,8 +61,6 @@ def callers(reader: Reader, name: str) -> Callers:
     answer.callers = [Caller(caller, reader.location(path, line)) for caller, path, line in rows]
     answer.found = bool(answer.callers or answer.runners)
     if not answer.found:
-        answer.notes.append(
-            f"No call of {target.name} is known. Calls made through a variable are not followed."
-        )
+        answer.notes.append(f"No call of {target.name} is known. Calls made through a variable are not followed.")
     answer.warnings = reader.warnings()
     return answer

@@ -35,15 +35,8 @@ def query(reader: Reader, name: str, device: str | None, dtype: str | None, ever
     # With its case right, an op's name means the op and not every `matmul`.
     others = [other for other in others if everything or target.note or not other.note]
     others = list({other.name: other for other in reversed(others)}.values())[::-1]
-    answer.alternatives = [
-        describe(reader, other) for other in others[: None if everything else MAX_ALTERNATIVES]
-    ]
-    if (
-        name[:1].isupper()
-        and name.isalnum()
-        and target.kind != "op"
-        and (similar := _similar_ops(reader, name))
-    ):
+    answer.alternatives = [describe(reader, other) for other in others[: None if everything else MAX_ALTERNATIVES]]
+    if name[:1].isupper() and name.isalnum() and target.kind != "op" and (similar := _similar_ops(reader, name)):
         answer.related_ops["ops with a similar name"] = similar
     answer.warnings = reader.warnings()
     return answer
@@ -54,9 +47,7 @@ def not_found(reader: Reader, typed: str) -> Answer:
     from tfindex.query.suggestions import suggest
 
     name = plain_name(typed)
-    answer = Answer(
-        typed, False, reader.version, where_it_went(reader, name), suggestions=suggest(reader, name)
-    )
+    answer = Answer(typed, False, reader.version, where_it_went(reader, name), suggestions=suggest(reader, name))
     answer.found = bool(answer.notes) and is_old_name(reader, name)  # Where it went is the answer.
     answer.missing = [] if name.startswith("tf.") else reader.missing()
     answer.warnings = reader.warnings()
@@ -103,18 +94,12 @@ def _add_definition(reader: Reader, answer: Answer, target: Target, everything: 
 
 def _call_path(reader: Reader, via: str) -> list[str]:
     """Each function with the last part of its module's name, or with its class."""
-    steps = (
-        reader.column("SELECT qualified_name FROM symbols WHERE id = ?", int(i))[0] for i in via.split(",")
-    )
+    steps = (reader.column("SELECT qualified_name FROM symbols WHERE id = ?", int(i))[0] for i in via.split(","))
     return [".".join(step.replace(".<locals>", "").split(".")[-2:]) for step in steps]
 
 
 def _related_ops(reader: Reader, target: Target) -> dict[str, list[str]]:
-    related = {
-        "gradient of": reader.column(
-            "SELECT DISTINCT op FROM gradients WHERE symbol_id = ?", target.symbol_id
-        )
-    }
+    related = {"gradient of": reader.column("SELECT DISTINCT op FROM gradients WHERE symbol_id = ?", target.symbol_id)}
     if (target.symbol_id or 0) >= FIRST_CPP_ID:
         related["implements"] = reader.column(
             """
@@ -141,9 +126,7 @@ def _add_file_ops(reader: Reader, answer: Answer, path: str) -> None:
     related = {
         "wraps": [op for op, _ in wrapped],
         "declares": reader.column("SELECT name FROM ops WHERE path = ?", path),
-        "has kernels of": reader.column(
-            "SELECT DISTINCT op FROM kernels WHERE ? IN (path, method_path)", path
-        ),
+        "has kernels of": reader.column("SELECT DISTINCT op FROM kernels WHERE ? IN (path, method_path)", path),
         "has gradients of": reader.column("SELECT DISTINCT op FROM gradients WHERE path = ?", path),
     }
     answer.related_ops |= {relation: ops for relation, ops in related.items() if ops}

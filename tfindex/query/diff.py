@@ -35,9 +35,7 @@ def diff(old: Reader, new: Reader) -> Diff:
     # What came or went as a whole is not reported again for each of its parts.
     gone_or_new: set[str] = set()
     for section, read in SECTIONS.items():
-        found = [
-            c for c in _compare(section, read(old), read(new)) if c.name.partition(" ")[0] not in gone_or_new
-        ]
+        found = [c for c in _compare(section, read(old), read(new)) if c.name.partition(" ")[0] not in gone_or_new]
         if section in ("names", "ops"):
             gone_or_new |= {change.name for change in found if change.change != "changed"}
         changes += found
@@ -74,7 +72,8 @@ def _signatures(reader: Reader) -> Facts:
     return dict(
         reader.rows(
             """
-            SELECT api_names.name, substr(signature, instr(signature, '(')) FROM api_names JOIN symbols ON id = symbol_id
+            SELECT api_names.name, substr(signature, instr(signature, '('))
+            FROM api_names JOIN symbols ON id = symbol_id
             WHERE symbols.kind IN ('function', 'method', 'class') AND signature NOT NULL
             """
         )
@@ -144,6 +143,4 @@ SECTIONS: dict[str, Callable[[Reader], Facts]] = {
     "kernels": _kernels,
     "gradients": _gradients,
 }
-DIFFERENT_BUILDS = (
-    "The two installations are built for different devices, so kernels differ for that reason too."
-)
+DIFFERENT_BUILDS = "The two installations are built for different devices, so kernels differ for that reason too."

@@ -33,9 +33,7 @@ def grep(reader: Reader, text: str, ignore_case: bool, regex: bool, first_only: 
     if not 0 < len(text) <= MAX_PATTERN_LENGTH:
         raise TfindexError(f"Give a text of 1 to {MAX_PATTERN_LENGTH} characters to look for.")
     try:
-        pattern = re.compile(
-            text if regex else re.escape(text), re.MULTILINE | (re.IGNORECASE if ignore_case else 0)
-        )
+        pattern = re.compile(text if regex else re.escape(text), re.MULTILINE | (re.IGNORECASE if ignore_case else 0))
     except (re.error, RecursionError, OverflowError) as error:
         raise TfindexError(
             f"That is not a regular expression ({error}). Leave out --regex to look for it as text."

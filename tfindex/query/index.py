@@ -51,9 +51,7 @@ class Index:
     def close(self) -> None:
         self._reader.connection.close()
 
-    def query(
-        self, name: str, *, device: str | None = None, dtype: str | None = None, all: bool = False
-    ) -> Answer:
+    def query(self, name: str, *, device: str | None = None, dtype: str | None = None, all: bool = False) -> Answer:
         """The whole chain, from any name on it."""
         return chain.query(self._reader, name, device, dtype, all)
 
@@ -81,9 +79,7 @@ class Index:
 
         return search(self._reader, words, limit)
 
-    def grep(
-        self, text: str, *, ignore_case: bool = False, regex: bool = False, files_only: bool = False
-    ) -> Lines:
+    def grep(self, text: str, *, ignore_case: bool = False, regex: bool = False, files_only: bool = False) -> Lines:
         """The lines of the indexed files that hold the text; with `files_only`, the first of each file."""
         from tfindex.query.grep import grep
 

@@ -76,16 +76,11 @@ class Kernels:
         """The type attr that people mean by "the op's dtype": that of the data, not of indices or shapes."""
         attrs = {attr.name: attr for attr in self.op.attrs if "type" in attr.type}
         in_order = [
-            word
-            for side in (self.op.inputs, self.op.outputs)
-            for p in side
-            for word in re.findall(r"\w+", p.type)
+            word for side in (self.op.inputs, self.op.outputs) for p in side for word in re.findall(r"\w+", p.type)
         ]
         names = [name for name in [*in_order, *attrs] if name in attrs]
         names = names or [attr for kernel in self.usable for attr in kernel.constraints if attr[0] == "T"]
-        is_index = [
-            name for name in attrs if (allowed := attrs[name].allowed) and all("int" in t for t in allowed)
-        ]
+        is_index = [name for name in attrs if (allowed := attrs[name].allowed) and all("int" in t for t in allowed)]
         return min(names, key=lambda name: name in is_index, default=None)
 
     def on(self, device: str) -> list[Kernel]:
@@ -119,39 +114,33 @@ class Kernels:
     def describe(self, device: str | None, dtype: str | None, everything: bool) -> None:
         """Fills the op's `kernels`, and what is said of those it lacks."""
         op = self.op
-        shown = (
-            self.all if everything else [k for k in self.usable if not k.label and k.family in DEVICE_ORDER]
-        )
+        shown = self.all if everything else [k for k in self.usable if not k.label and k.family in DEVICE_ORDER]
         if not shown or (device and not everything):
             shown = self.on(device) if device else self.usable
         elif device:
             shown = [
-                kernel
-                for kernel in shown
-                if device in (kernel.device, kernel.family) or kernel in self.on(device)
+                kernel for kernel in shown if device in (kernel.device, kernel.family) or kernel in self.on(device)
             ]
         if dtype and (fitting := [k for k in shown if dtype in k.constraints.get(self.attr or "", [dtype])]):
             shown = fitting
         op.kernels = self.groups(shown)
-        op.absent = {
-            name: self.absence(name) for name in ([device] if device else MAIN_DEVICES) if not self.on(name)
-        }
+        asked = [device] if device else MAIN_DEVICES
+        op.absent = {name: self.absence(name) for name in asked if not self.on(name) or self.is_unknown(name)}
         implemented = self._dtypes(self.on("CPU") + self.on("GPU"))
         if self.allowed and implemented:
-            op.unimplemented = sorted(set(self.allowed) - set(implemented), key=display_order)
+            if not self.is_unknown("GPU"):
+                op.unimplemented = sorted(set(self.allowed) - set(implemented), key=display_order)
             op.disallowed = [dtype for dtype in implemented if dtype not in self.allowed]
 
-    def _is_unknown(self, device: str) -> bool:
+    def is_unknown(self, device: str) -> bool:
         family = "XLA" if device in XLA_DEVICES else device
         return family not in self.reader.devices and not self.reader.meta["source"]
 
     def absence(self, device: str) -> str:
-        if self._is_unknown(device):
-            return f"unknown: this installation has no {device} registry, and the C++ sources are not indexed"
+        if self.is_unknown(device):
+            return f"unknown: this installation is not built for {device}, and the C++ sources are not indexed"
         others = [kernel for kernel in self.all if device in (kernel.device, kernel.family)]
-        return f"no {device} kernel" + (
-            " (only labelled ones, or in other builds: see --all)" if others else ""
-        )
+        return f"no {device} kernel" + (" (only labelled ones, or in other builds: see --all)" if others else "")
 
     def groups(self, kernels: list[Kernel]) -> list[KernelGroup]:
         grouped: dict[object, list[Kernel]] = {}
@@ -165,20 +154,15 @@ class Kernels:
 
     def _group(self, kernels: list[Kernel]) -> KernelGroup:
         reader = self.reader
-        typical = next(
-            (k for k in kernels if "float32" in k.constraints.get(self.attr or "", ())), kernels[0]
-        )
+        typical = next((k for k in kernels if "float32" in k.constraints.get(self.attr or "", ())), kernels[0])
         others: dict[str, set[str]] = {}
         for kernel in kernels:
             for attr, values in kernel.constraints.items():
                 if attr != self.attr:
                     others.setdefault(attr, set()).update(values)
-        first_lines = {kernel.path: kernel.line for kernel in reversed(kernels)} | {
-            typical.path: typical.line
-        }
+        first_lines = {kernel.path: kernel.line for kernel in reversed(kernels)} | {typical.path: typical.line}
         places = (
-            reader.location(path, first_lines[path])
-            for path in dict.fromkeys(k.path for k in [typical, *kernels])
+            reader.location(path, first_lines[path]) for path in dict.fromkeys(k.path for k in [typical, *kernels])
         )
         return KernelGroup(
             typical.family,
@@ -206,7 +190,7 @@ class Kernels:
             elif device and device != "DEFAULT" and self._is_default(device, dtype):
                 reason += ", through a DEFAULT kernel"
             return Support(device, dtype, True, reason, [])
-        if device and self._is_unknown(device):
+        if device and self.is_unknown(device):
             return Support(device, dtype, None, self.absence(device).removeprefix("unknown: "), [])
         if dtype and self.allowed and dtype not in self.allowed:
             reason = f"{self.op.name} does not allow {dtype} for {self.attr} on any device"
@@ -216,14 +200,10 @@ class Kernels:
 
     def _is_default(self, device: str, dtype: str | None) -> bool:
         own = [kernel for kernel in self.on(device) if kernel.device != "DEFAULT"]
-        return not any(
-            dtype is None or dtype in kernel.constraints.get(self.attr or "", [dtype]) for kernel in own
-        )
+        return not any(dtype is None or dtype in kernel.constraints.get(self.attr or "", [dtype]) for kernel in own)
 
     def _alternatives(self, asked: list[str], dtype: str | None) -> list[str]:
-        found = [
-            f"on {name}: {' '.join(dtypes)}" for name in asked if dtype and (dtypes := self.dtypes_on(name))
-        ]
+        found = [f"on {name}: {' '.join(dtypes)}" for name in asked if dtype and (dtypes := self.dtypes_on(name))]
         if elsewhere := [name for name in MAIN_DEVICES if name not in asked and self.runs(name, dtype)]:
             found.append(f"{dtype or 'it'} on {', '.join(elsewhere)}")
         return found
@@ -252,8 +232,5 @@ def _common_spelling(typical: str | None, names: set[str]) -> str | None:
 
 def _unqualified(argument: str) -> str:
     return (
-        argument.rpartition(":")[2]
-        .strip()
-        .replace("ThreadPoolDevice", "CPUDevice")
-        .replace("GpuDevice", "GPUDevice")
+        argument.rpartition(":")[2].strip().replace("ThreadPoolDevice", "CPUDevice").replace("GpuDevice", "GPUDevice")
     )

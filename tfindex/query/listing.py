@@ -39,12 +39,7 @@ class Listing(Lookup):
 
 
 def listing(
-    reader: Reader,
-    namespace: str | None,
-    ops: bool,
-    category: str | None,
-    device: str | None,
-    dtype: str | None,
+    reader: Reader, namespace: str | None, ops: bool, category: str | None, device: str | None, dtype: str | None
 ) -> Listing:
     device, dtype, category = device_name(device), dtype_name(dtype), _category(reader, category)
     answer = Listing(namespace or "tf")
@@ -54,26 +49,18 @@ def listing(
         answer.ops = _ops(reader, names, category, device, dtype)
     elif target := answer.locate(reader):
         members = (
-            _public_members(reader, target.name)
-            if target.kind == "public"
-            else _members(reader, target.symbol_id)
+            _public_members(reader, target.name) if target.kind == "public" else _members(reader, target.symbol_id)
         )
         if ops or is_filtered:
             listed = _ops(reader, list({op for _, op in members if op}), category, device, dtype)
             answer.ops = listed if ops else []
-            members = (
-                []
-                if ops
-                else [(member, op) for member, op in members if op in {kept.name for kept in listed}]
-            )
+            members = [] if ops else [(member, op) for member, op in members if op in {kept.name for kept in listed}]
         answer.members = [member for member, _ in members]
     else:
         return answer
     answer.found = bool(answer.members or answer.ops)
     if not answer.found:
-        answer.notes.append(
-            "Nothing fits those filters." if is_filtered else f"{answer.query} has no members to list."
-        )
+        answer.notes.append("Nothing fits those filters." if is_filtered else f"{answer.query} has no members to list.")
     answer.warnings = reader.warnings()
     return answer
 
@@ -104,9 +91,7 @@ def _public_members(reader: Reader, owner: str) -> list[tuple[Member, str | None
         """,
         owner,
     )
-    return [
-        (_member(name, kind, signature, summary, old), op) for name, kind, signature, summary, old, op in rows
-    ]
+    return [(_member(name, kind, signature, summary, old), op) for name, kind, signature, summary, old, op in rows]
 
 
 def _members(reader: Reader, owner_id: int | None) -> list[tuple[Member, str | None]]:
@@ -123,15 +108,11 @@ def _members(reader: Reader, owner_id: int | None) -> list[tuple[Member, str | N
         """,
         owner_id,
     )
-    return [
-        (_member(name, kind, signature, summary, False), op) for name, kind, signature, summary, op in rows
-    ]
+    return [(_member(name, kind, signature, summary, False), op) for name, kind, signature, summary, op in rows]
 
 
 def _member(name: str, kind: str, signature: str | None, summary: str | None, deprecated: bool) -> Member:
-    parameters = (
-        signature[signature.find("(") :] if signature and kind in ("function", "method", "class") else None
-    )
+    parameters = signature[signature.find("(") :] if signature and kind in ("function", "method", "class") else None
     return Member(name, kind, parameters, summary, bool(deprecated))
 
 

@@ -32,11 +32,7 @@ def resolve(reader: Reader, typed: str) -> list[Target]:
     elif "::" in name:
         targets = _symbols(reader, name, "::") or _inherited(reader, name, "::")
     elif name.lower().startswith("tf."):
-        inner = (
-            ("tensorflow" + name[2:], name[3:])
-            if ".src." in name or ".python." in name or ".core." in name
-            else ()
-        )
+        inner = ("tensorflow" + name[2:], name[3:]) if ".src." in name or ".python." in name or ".core." in name else ()
         targets = [target for spelling in inner for target in _symbols(reader, spelling, ".")]
     else:
         targets = _partial_name(reader, name)
@@ -52,9 +48,7 @@ def describe(reader: Reader, target: Target) -> Symbol:
         return Symbol(target.name, "op", "cpp", reader.location(path, line), summary=summary)
     if target.kind == "public":
         return reader.public_symbol(target.name)
-    return reader.symbol(target.symbol_id) or Symbol(
-        target.name, "file", "cpp", reader.location(target.name, 1)
-    )
+    return reader.symbol(target.symbol_id) or Symbol(target.name, "file", "cpp", reader.location(target.name, 1))
 
 
 def public_target(reader: Reader, name: str, note: str | None = None, demerit: int = 0) -> list[Target]:
@@ -79,9 +73,7 @@ def _partial_name(reader: Reader, name: str) -> list[Target]:
     ops = reader.rows("SELECT name, in_runtime FROM ops WHERE _folded = ?", name.lower())
     targets = [_cased(Target(OP + (live == 0) * 20, op, "op"), op, name) for op, live in ops]
     targets += [t for t in _public_suffix(reader, name) if not (ops and ".raw_ops." in t.name)]
-    targets += _symbols(reader, name, ".") + (
-        _symbols(reader, name.replace(".", "::"), "::") if "." in name else []
-    )
+    targets += _symbols(reader, name, ".") + (_symbols(reader, name.replace(".", "::"), "::") if "." in name else [])
     if not any(target.demerit < OLD_NAME and not target.note for target in targets):
         from tfindex.query.old_names import renamed_tail
 
@@ -92,9 +84,7 @@ def _partial_name(reader: Reader, name: str) -> list[Target]:
 def _cased(target: Target, spelling: str, typed: str) -> Target:
     if spelling.endswith(typed):
         return target
-    return target._replace(
-        demerit=target.demerit + OTHER_CASE, note=f"{typed} is spelt {spelling[-len(typed) :]}."
-    )
+    return target._replace(demerit=target.demerit + OTHER_CASE, note=f"{typed} is spelt {spelling[-len(typed) :]}.")
 
 
 def _public_suffix(reader: Reader, name: str) -> list[Target]:
@@ -125,15 +115,8 @@ def _symbols(reader: Reader, name: str, separator: str) -> list[Target]:
     )
     targets = []
     for symbol_id, qualified, kind, path, length in rows:
-        demerit = (
-            UNLISTED
-            + KIND_DEMERITS.get(kind, 10)
-            + (length < 3) * 2
-            + path.startswith(STALE_KERAS) * STALE_COPY
-        )
-        if kind == "class" and reader.row(
-            "SELECT 1 FROM kernels WHERE class_id = ? AND device = 'CPU'", symbol_id
-        ):
+        demerit = UNLISTED + KIND_DEMERITS.get(kind, 10) + (length < 3) * 2 + path.startswith(STALE_KERAS) * STALE_COPY
+        if kind == "class" and reader.row("SELECT 1 FROM kernels WHERE class_id = ? AND device = 'CPU'", symbol_id):
             demerit -= 2  # Rather than XLA's class of the same name.
         targets.append(_cased(Target(demerit, qualified, "symbol", symbol_id, symbol_id), qualified, name))
     return targets
@@ -150,14 +133,10 @@ def _inherited(reader: Reader, name: str, separator: str) -> list[Target]:
         for base in (bases or "").split("; "):
             base_name = base.partition("<")[0].rpartition(separator)[2].strip()
             found = reader.column(
-                "SELECT id FROM symbols WHERE name = ? AND bases NOT NULL ORDER BY path != ? LIMIT 1",
-                base_name,
-                path,
+                "SELECT id FROM symbols WHERE name = ? AND bases NOT NULL ORDER BY path != ? LIMIT 1", base_name, path
             )
             if members := _symbols(reader, f"{base_name}{separator}{member}", separator):
-                return [
-                    target._replace(note=f"{owner} inherits {member} from {base_name}.") for target in members
-                ]
+                return [target._replace(note=f"{owner} inherits {member} from {base_name}.") for target in members]
             pending += [base_id for base_id in found if base_id not in seen]
     return []
 
@@ -176,13 +155,9 @@ def _class_attribute(reader: Reader, name: str) -> list[Target]:
 
 def _files(reader: Reader, name: str) -> list[Target]:
     """A file by its name or the end of its path, or by a longer path such as a traceback's."""
-    wanted, _, line = (
-        name.lower().rpartition(":") if name.rpartition(":")[2].isdecimal() else (name.lower(), "", "")
-    )
+    wanted, _, line = name.lower().rpartition(":") if name.rpartition(":")[2].isdecimal() else (name.lower(), "", "")
     targets = []
-    for path in reader.column(
-        "SELECT path FROM files WHERE _stem = ?", wanted.rpartition("/")[2].partition(".")[0]
-    ):
+    for path in reader.column("SELECT path FROM files WHERE _stem = ?", wanted.rpartition("/")[2].partition(".")[0]):
         own = "/" + (path if wanted.endswith(FILE_SUFFIXES) else path.rpartition(".")[0]).lower()
         if own.endswith("/" + wanted.lstrip("./")) or wanted.endswith(own):
             inside = reader.column(
@@ -195,8 +170,6 @@ def _files(reader: Reader, name: str) -> list[Target]:
             )
             demerit = UNLISTED + path.startswith(STALE_KERAS) * STALE_COPY + ("/core/" not in path)
             targets.append(
-                Target(demerit, path, "symbol", inside[0], inside[0])
-                if inside
-                else Target(demerit, path, "file")
+                Target(demerit, path, "symbol", inside[0], inside[0]) if inside else Target(demerit, path, "file")
             )
     return targets

@@ -14,12 +14,9 @@ def read_op(reader: Reader, name: str) -> Op:
     summary, category, in_runtime, deprecation, path, line = reader.row(
         "SELECT summary, category, in_runtime, deprecation, path, line FROM ops WHERE name = ?", name
     ) or (None, None, 0, None, None, None)
-    arguments = reader.rows(
-        "SELECT direction, name, type, description FROM op_args WHERE op = ? ORDER BY rowid", name
-    )
+    arguments = reader.rows("SELECT direction, name, type, description FROM op_args WHERE op = ? ORDER BY rowid", name)
     attrs = reader.rows(
-        "SELECT name, type, description, default_value, allowed FROM op_attrs WHERE op = ? ORDER BY position",
-        name,
+        "SELECT name, type, description, default_value, allowed FROM op_attrs WHERE op = ? ORDER BY position", name
     )
     return Op(
         name,
@@ -63,8 +60,7 @@ def read_python_names(reader: Reader, op: str) -> list[Symbol]:
 
 def read_gradients(reader: Reader, op: str) -> list[Gradient]:
     rows = reader.rows(
-        "SELECT language, function, path, line, symbol_id FROM gradients WHERE op = ? ORDER BY language DESC",
-        op,
+        "SELECT language, function, path, line, symbol_id FROM gradients WHERE op = ? ORDER BY language DESC", op
     )
     return [
         Gradient(
@@ -87,6 +83,4 @@ def read_checks(reader: Reader, op: str) -> list[Check]:
         """,
         op,
     )
-    return [
-        Check(stage, test, message, reader.location(path, line)) for stage, test, message, path, line in rows
-    ]
+    return [Check(stage, test, message, reader.location(path, line)) for stage, test, message, path, line in rows]

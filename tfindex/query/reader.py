@@ -40,9 +40,7 @@ class Reader:
         if path is None:
             return None
         if path not in self._files:
-            self._files[path] = self.row(
-                "SELECT full_path, _size, _modified_ns FROM files WHERE path = ?", path
-            )
+            self._files[path] = self.row("SELECT full_path, _size, _modified_ns FROM files WHERE path = ?", path)
         if (file := self._files[path]) is None:
             return None
         self._shown.add(path)
@@ -64,22 +62,18 @@ class Reader:
     def public_symbol(self, name: str) -> Symbol:
         """A public name's definition, with its other names. A member's are the same member of other classes."""
         kind, symbol_id, path, line, deprecated, advice, entry = self.row(
-            "SELECT kind, symbol_id, path, line, deprecated, deprecation, _entry FROM api_names WHERE name = ?",
-            name,
+            "SELECT kind, symbol_id, path, line, deprecated, deprecation, _entry FROM api_names WHERE name = ?", name
         )
         symbol = self.symbol(symbol_id) or Symbol(name, kind, "python", self.location(path, line))
         symbol.name, symbol.kind, symbol.deprecation = name, kind, (advice or "") if deprecated else None
         if kind not in ("method", "property"):
             names = self.column("SELECT name FROM api_names WHERE _entry = ? ORDER BY rowid LIMIT 40", entry)
-            symbol.aliases = [other for other in names if other != name and not _repeats(other, names)][
-                :MAX_ALIASES
-            ]
+            symbol.aliases = [other for other in names if other != name and not _repeats(other, names)][:MAX_ALIASES]
         return symbol
 
     def canonical_name(self, entry: int) -> str | None:
         return next(
-            iter(self.column("SELECT name FROM api_names WHERE _entry = ? ORDER BY rowid LIMIT 1", entry)),
-            None,
+            iter(self.column("SELECT name FROM api_names WHERE _entry = ? ORDER BY rowid LIMIT 1", entry)), None
         )
 
     def has_name(self, name: str) -> bool:
@@ -102,9 +96,7 @@ class Reader:
         if not stale:
             return []
         others = f" and {len(stale) - 1} more" if len(stale) > 1 else ""
-        return [
-            f"The index is stale: {stale[0]}{others} changed or moved since it was built. Run `tfindex build`."
-        ]
+        return [f"The index is stale: {stale[0]}{others} changed or moved since it was built. Run `tfindex build`."]
 
 
 def has_changed(full_path: str, size: int, modified_ns: int) -> bool:

@@ -34,9 +34,7 @@ class Lookup:
         self.found, self.definition = True, describe(reader, target)
         self.notes = [target.note] if target.note else []
         if rivals := [
-            other.name
-            for other in others[:3]
-            if other.demerit < target.demerit + 10 and other.name != target.name
+            other.name for other in others[:3] if other.demerit < target.demerit + 10 and other.name != target.name
         ]:
             self.notes.append(f"Taken as {target.name}. It could also be {', '.join(rivals)}.")
         return target
@@ -99,9 +97,7 @@ def source(reader: Reader, name: str, device: str | None, dtype: str | None) -> 
     elif target.kind == "file" and (location := reader.location(target.name, 1)):
         answer.snippets = [_snippet(target.name, "cpp", location, None)]
     else:
-        answer.notes.append(
-            f"{target.name} is compiled, or generated from a .proto file. It has no Python source."
-        )
+        answer.notes.append(f"{target.name} is compiled, or generated from a .proto file. It has no Python source.")
     answer.found = bool(answer.snippets)
     answer.warnings = reader.warnings()
     return answer
@@ -112,32 +108,21 @@ def _op_code(reader: Reader, answer: Source, op: str) -> list[Snippet]:
     if location := reader.location(path, line):
         return [_snippet(f"op {op}", "cpp", location, end_line or line)]
     answer.notes += [f"The REGISTER_OP of {op} is not in the indexed files.", *reader.missing()]
-    return [
-        _symbol_code(reader, i) for i in reader.column("SELECT symbol_id FROM wrappers WHERE op = ?", op)[:1]
-    ]
+    return [_symbol_code(reader, i) for i in reader.column("SELECT symbol_id FROM wrappers WHERE op = ?", op)[:1]]
 
 
-def _kernel_code(
-    reader: Reader, answer: Source, op: str | None, device: str, dtype: str | None
-) -> list[Snippet]:
+def _kernel_code(reader: Reader, answer: Source, op: str | None, device: str, dtype: str | None) -> list[Snippet]:
     if op is None:
         answer.notes.append("No single op is known behind this name, so it has no kernel to show.")
         return []
     kernels = Kernels(reader, read_op(reader, op))
     if not (support := kernels.support(device, dtype)).supported:
-        answer.notes += [
-            f"{support.reason}.",
-            *(f"What would work: {other}." for other in support.alternatives),
-        ]
+        answer.notes += [f"{support.reason}.", *(f"What would work: {other}." for other in support.alternatives)]
         return []
     wanted = dtype or "float32"
     best = max(
         kernels.on(device),
-        key=lambda k: (
-            wanted in k.constraints.get(kernels.attr or "", [wanted]),
-            k.device != "DEFAULT",
-            k.priority,
-        ),
+        key=lambda k: (wanted in k.constraints.get(kernels.attr or "", [wanted]), k.device != "DEFAULT", k.priority),
     )
     if best.method_id is None:
         answer.notes += [f"The code of {best.class_name} is not in the indexed files.", *reader.missing()]
@@ -173,9 +158,7 @@ def _snippet(title: str, language: str, location: Location, end_line: int | None
         if above.startswith(("@", "template")):
             first = number
         elif (
-            not above
-            or above.endswith((":", ";", "{", "}", '"""'))
-            or above.startswith(("def ", "return", "//", "#"))
+            not above or above.endswith((":", ";", "{", "}", '"""')) or above.startswith(("def ", "return", "//", "#"))
         ):
             break
     return Snippet(title, language, location, first, "\n".join(lines[first - 1 : end_line]))

@@ -11,25 +11,7 @@ from tfindex.query.spelling import storable
 
 MAX_WORDS = 50
 STOP_WORDS = frozenset(
-    {
-        "a",
-        "an",
-        "the",
-        "of",
-        "to",
-        "in",
-        "on",
-        "for",
-        "how",
-        "do",
-        "i",
-        "is",
-        "with",
-        "and",
-        "tf",
-        "tensorflow",
-        "what",
-    }
+    {"a", "an", "the", "of", "to", "in", "on", "for", "how", "do", "i", "is", "with", "and", "tf", "tensorflow", "what"}
 )
 POOL = 400
 NAMED_BOOST = 1.4
@@ -54,9 +36,7 @@ def search(reader: Reader, text: str, limit: int) -> Matches:
     rows = rows or _matching(reader, words, "OR")
     named = _named(reader, words)
     ranked = sorted(rows, key=lambda row: -row[0] * (NAMED_BOOST if row[1] in named else 1))
-    results = [
-        describe(reader, _target(name, kind, symbol_id)) for _, name, kind, symbol_id in ranked[:limit]
-    ]
+    results = [describe(reader, _target(name, kind, symbol_id)) for _, name, kind, symbol_id in ranked[:limit]]
     return Matches(text, bool(results), all_words, results, reader.warnings())
 
 
@@ -79,7 +59,8 @@ def _named(reader: Reader, words: list[str]) -> set[str]:
     return set(
         reader.column(
             """
-            SELECT name FROM api_names WHERE canonical AND _entry IN (SELECT _entry FROM api_names WHERE _tail IN (?1, ?2, ?3, ?4))
+            SELECT name FROM api_names
+            WHERE canonical AND _entry IN (SELECT _entry FROM api_names WHERE _tail IN (?1, ?2, ?3, ?4))
             UNION SELECT name FROM ops WHERE _folded IN (?1, ?2)
             """,
             *spellings,

@@ -13,23 +13,10 @@ from tfindex.store.format import open_read_only, read_only_uri
 
 MAX_QUERY_LENGTH = 1_000_000
 MAX_VALUE_BYTES = 100_000_000
-READING_ACTIONS = (
-    sqlite3.SQLITE_SELECT,
-    sqlite3.SQLITE_READ,
-    sqlite3.SQLITE_FUNCTION,
-    sqlite3.SQLITE_RECURSIVE,
-)
+READING_ACTIONS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 # FTS5 asks for data_version.
 READING_PRAGMAS = frozenset(
-    {
-        "data_version",
-        "table_info",
-        "table_xinfo",
-        "table_list",
-        "index_list",
-        "index_info",
-        "foreign_key_list",
-    }
+    {"data_version", "table_info", "table_xinfo", "table_list", "index_list", "index_info", "foreign_key_list"}
 )
 
 
@@ -48,9 +35,7 @@ class ColumnInfo:
 
 def run(reader: Reader, query: str, other: str | None) -> Table:
     if len(query) > MAX_QUERY_LENGTH:
-        raise TfindexError(
-            f"The query is longer than {MAX_QUERY_LENGTH:,} characters. Is that the right file?"
-        )
+        raise TfindexError(f"The query is longer than {MAX_QUERY_LENGTH:,} characters. Is that the right file?")
     results = _results(reader.path, storable(query), other)
     return Table(list(next(results)), results)
 
@@ -92,15 +77,11 @@ def _explained() -> Iterator[None]:
         if code == sqlite3.SQLITE_INTERRUPT:
             raise KeyboardInterrupt from None
         if code == sqlite3.SQLITE_AUTH or "authoriz" in str(error):
-            raise TfindexError(
-                "`tfindex sql` only reads. Use SELECT; to add tables, use the sqlite3 shell."
-            ) from None
+            raise TfindexError("`tfindex sql` only reads. Use SELECT; to add tables, use the sqlite3 shell.") from None
         raise TfindexError(
             f"SQL error: {str(error).rstrip('.')}. `tfindex sql --schema` lists the relations."
         ) from None
 
 
 def schema(reader: Reader) -> list[ColumnInfo]:
-    return [
-        ColumnInfo(*row) for row in reader.rows("SELECT relation, name, comment FROM _columns ORDER BY rowid")
-    ]
+    return [ColumnInfo(*row) for row in reader.rows("SELECT relation, name, comment FROM _columns ORDER BY rowid")]

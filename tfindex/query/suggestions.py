@@ -28,21 +28,13 @@ def suggest(reader: Reader, name: str) -> list[Symbol]:
     scored: list[tuple[float, Target]] = []
     for spelling, similarity in _similar_spellings(reader, tail.lower()).items():
         for target in _named(reader, spelling):
-            is_near = namespace and target.name.replace("compat.v1.", "").startswith(
-                namespace.replace("contrib.", "")
-            )
+            is_near = namespace and target.name.replace("compat.v1.", "").startswith(namespace.replace("contrib.", ""))
             same_case = target.name.rpartition(".")[2][:1].isupper() == tail[:1].isupper()
             shared = len(set(namespace.split(".")) & set(target.name.split(".")) - {"tf"})
             demerit = max(target.demerit, 25) if namespace and target.kind == "op" else target.demerit
-            if (
-                target.name.split(".")[-2:][0][:1].isupper()
-                and target.kind == "public"
-                and namespace.islower()
-            ):
+            if target.name.split(".")[-2:][0][:1].isupper() and target.kind == "public" and namespace.islower():
                 demerit += 40  # A member of a class, where no class was typed.
-            scored.append(
-                (100 * similarity - demerit / 3 + 3 * bool(is_near) + 3 * shared + 3 * same_case, target)
-            )
+            scored.append((100 * similarity - demerit / 3 + 3 * bool(is_near) + 3 * shared + 3 * same_case, target))
     best: dict[object, Target] = {}
     for score, target in sorted(scored, key=lambda pair: (-pair[0], len(pair[1].name), pair[1].name)):
         if score > max(top for top, _ in scored) - 25:
@@ -62,8 +54,7 @@ def _similar_spellings(reader: Reader, tail: str) -> dict[str, float]:
     modern = re.sub("|".join(OLD_WORDS), lambda word: OLD_WORDS[word[0]], tail) or tail
     first_word = tail[: max(5, len(tail) * 2 // 5)]
     found = {
-        spelling: PART_SIMILARITY
-        * (0.8 + 0.2 * min(len(spelling), len(tail)) / max(len(spelling), len(tail)))
+        spelling: PART_SIMILARITY * (0.8 + 0.2 * min(len(spelling), len(tail)) / max(len(spelling), len(tail)))
         for spelling in known
         if len(tail) > 3 and (tail in spelling or (spelling.startswith(first_word) and len(tail) < 20))
     }

@@ -16,9 +16,7 @@ WORD_BYTES = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in ran
 
 class DamagedIndexError(TfindexError):
     def __init__(self, path: str, cause: object) -> None:
-        super().__init__(
-            f'The index {path} is damaged ({cause}). Run `tfindex build --db "{path}"` to replace it.'
-        )
+        super().__init__(f'The index {path} is damaged ({cause}). Run `tfindex build --db "{path}"` to replace it.')
 
 
 def words_of(text: bytes) -> list[bytes]:
@@ -36,9 +34,7 @@ def open_read_only(path: str) -> sqlite3.Connection:
         with open(path, "rb") as file:
             header = file.read(72)
     except FileNotFoundError:
-        raise TfindexError(
-            f'There is no index at {path}. Run `tfindex build --db "{path}"` to make it.'
-        ) from None
+        raise TfindexError(f'There is no index at {path}. Run `tfindex build --db "{path}"` to make it.') from None
     except OSError as error:
         raise TfindexError(f"Cannot read {path}: {error.strerror}. --db takes an index file.") from None
     if not header.startswith(b"SQLite format 3") or int.from_bytes(header[68:]) != APPLICATION_ID:

@@ -19,10 +19,7 @@ def _integer(name: str, comment: str, refers: str | None = None, key: bool = Fal
 
 
 def _place(what: str) -> list[Column[Any]]:
-    return [
-        _text("path", f"The file of {what}.", "files.path"),
-        _integer("line", "Its line, counted from 1."),
-    ]
+    return [_text("path", f"The file of {what}.", "files.path"), _integer("line", "Its line, counted from 1.")]
 
 
 def _op() -> Column[Any]:
@@ -30,9 +27,7 @@ def _op() -> Column[Any]:
 
 
 def _in_runtime() -> Column[Any]:
-    return _integer(
-        "in_runtime", "1 if the installation has it, 0 if only the sources do, NULL if it was not asked."
-    )
+    return _integer("in_runtime", "1 if the installation has it, 0 if only the sources do, NULL if it was not asked.")
 
 
 def _table(name: str, comment: str, *columns: Column[Any], indexes: tuple[str, ...] = ()) -> Table:
@@ -43,11 +38,7 @@ def _table(name: str, comment: str, *columns: Column[Any], indexes: tuple[str, .
 _table(
     "meta",
     "What was indexed.",
-    _text(
-        "key",
-        "`tensorflow_version`, `keras_version`, `source_version`, `tfindex_version`, `built_at`...",
-        key=True,
-    ),
+    _text("key", "`tensorflow_version`, `keras_version`, `source_version`, `tfindex_version`, `built_at`...", key=True),
     _text("value", "NULL if unknown."),
 )
 _table(
@@ -299,8 +290,7 @@ FULL_TEXT_TABLES = ("_topic_words", "_check_words")
 def comments() -> list[tuple[str, str | None, str | None]]:
     """The rows of `_columns`: every public relation, each followed by its public columns."""
     described = {
-        name: View(t.comment or "", {c.name: c.comment or "" for c in t.columns})
-        for name, t in metadata.tables.items()
+        name: View(t.comment or "", {c.name: c.comment or "" for c in t.columns}) for name, t in metadata.tables.items()
     }
     return [
         (relation, name, comment)

@@ -15,18 +15,14 @@ WORD_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 @contextmanager
 def writing(path: Path) -> Iterator[sqlite3.Connection]:
     with closing(sqlite3.connect(path, isolation_level=None, uri=True)) as connection:
-        connection.executescript(
-            "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -65536"
-        )
+        connection.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -65536")
         yield connection
 
 
 def take_lookups_off(path: Path) -> list[str]:
     """Drops the SQL indexes and returns their statements: they are made faster after the rows are in."""
     with writing(path) as connection:
-        lookups = connection.execute(
-            "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND sql NOT NULL"
-        )
+        lookups = connection.execute("SELECT name, sql FROM sqlite_master WHERE type = 'index' AND sql NOT NULL")
         statements = dict(lookups)
         for name in statements:
             connection.execute(f'DROP INDEX "{name}"')
@@ -39,9 +35,7 @@ def write_rows(path: Path, tables: Iterable[Rows]) -> None:
         for rows in map(iter, tables):
             if first := next(rows, None):
                 marks = ", ".join("?" * len(first))
-                connection.executemany(
-                    f"INSERT INTO {TABLES[type(first)]} VALUES ({marks})", chain([first], rows)
-                )
+                connection.executemany(f"INSERT INTO {TABLES[type(first)]} VALUES ({marks})", chain([first], rows))
         connection.execute("COMMIT")
 
 

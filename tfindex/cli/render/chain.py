@@ -3,13 +3,7 @@
 from itertools import groupby
 
 from tfindex.cli.render.screen import Screen, place, styled
-from tfindex.cli.render.symbols import (
-    show_candidates,
-    show_definition,
-    show_not_found,
-    show_notes,
-    show_title,
-)
+from tfindex.cli.render.symbols import show_candidates, show_definition, show_not_found, show_notes, show_title
 from tfindex.query.answers import Answer, KernelGroup, Op, Support, Symbol
 from tfindex.query.ops import signature_of
 
@@ -55,12 +49,7 @@ class _Chain:
             self.definition(answer.definition)
         if op := answer.op:
             self.op(op)
-            if (
-                not answer.definition
-                or answer.definition.language == "cpp"
-                or not answer.ops_run
-                or self.everything
-            ):
+            if not answer.definition or answer.definition.language == "cpp" or not answer.ops_run or self.everything:
                 self.python(op)
             self.kernels(op)
             self.gradients(op)
@@ -68,11 +57,7 @@ class _Chain:
         show_candidates(screen, "Other things of that name", answer.alternatives)
 
     def support(self, support: Support) -> None:
-        verdict = {
-            True: styled("green", "Yes: "),
-            False: styled("red", "No: "),
-            None: styled("yellow", "Unknown: "),
-        }
+        verdict = {True: styled("green", "Yes: "), False: styled("red", "No: "), None: styled("yellow", "Unknown: ")}
         self.screen.flow([verdict[support.supported]], f"{support.reason}.".split(), indent=2)
         for alternative in support.alternatives:
             self.screen.flow(["  would work  "], alternative.split())
@@ -119,9 +104,7 @@ class _Chain:
             if not _is_implied(a.name, op)
         ]
         words = signature_of(op).replace(", ", ",\0").replace(" -> ", "\0-> ").split("\0")
-        screen.flow(
-            ["  "], [*words, *("   " + ",\0".join(settings)).split("\0")], indent=6, most=self.most(3)
-        )
+        screen.flow(["  "], [*words, *("   " + ",\0".join(settings)).split("\0")], indent=6, most=self.most(3))
         if op.deprecation is not None:
             screen.flow(["  ", styled("yellow", "deprecated  ")], op.deprecation.split())
         if op.in_runtime is False:
@@ -131,49 +114,32 @@ class _Chain:
     def python(self, op: Op) -> None:
         self.screen.heading("Python")
         names = [
-            ", ".join([symbol.name, *[a for a in symbol.aliases if ".compat." not in a][:1]])
-            for symbol in op.python
+            ", ".join([symbol.name, *[a for a in symbol.aliases if ".compat." not in a][:1]]) for symbol in op.python
         ]
         column = min(max(map(len, names), default=0), 44) + 3
         for name, symbol in zip(names, op.python, strict=True):
             self.screen.line("  ", name, " " * max(column - len(name), 3), place(symbol.location))
-        self.screen.line(
-            styled("dim", f"  and more: tfindex callers {op.name}") if names else "  no Python wrapper"
-        )
+        self.screen.line(styled("dim", f"  and more: tfindex callers {op.name}") if names else "  no Python wrapper")
 
     def kernels(self, op: Op) -> None:
         screen = self.screen
         screen.heading("Kernels")
         for device, same_device in groupby(op.kernels, key=lambda group: group.device):
             groups = list(same_device)
-            full = (
-                len(groups)
-                if self.everything
-                else 1
-                if self.answer.definition
-                else FULL_GROUPS.get(device, 1)
-            )
+            full = len(groups) if self.everything else 1 if self.answer.definition else FULL_GROUPS.get(device, 1)
             for position, group in enumerate(groups[: full + BRIEF_GROUPS]):
                 self.kernel_group(
-                    group,
-                    in_full=position < full
-                    and (self.everything or device != "DEFAULT" or len(op.kernels) < 3),
+                    group, in_full=position < full and (self.everything or device != "DEFAULT" or len(op.kernels) < 3)
                 )
             if rest := groups[full + BRIEF_GROUPS :]:
                 dtypes = dict.fromkeys(dtype for group in rest for dtype in group.dtypes or ())
-                screen.flow(
-                    [f"  {device:<8}"], [*dtypes, styled("dim", f"({len(rest)} more classes: --all)")], most=2
-                )
+                screen.flow([f"  {device:<8}"], [*dtypes, styled("dim", f"({len(rest)} more classes: --all)")], most=2)
         for device, absence in op.absent.items():
             screen.flow([f"  {device:<7} "], [styled("yellow", word) for word in absence.split()])
         if op.unimplemented:
-            screen.flow(
-                ["  Allowed by the op, but no kernel: "], op.unimplemented, indent=4, most=self.most(2)
-            )
+            screen.flow(["  Allowed by the op, but no kernel: "], op.unimplemented, indent=4, most=self.most(2))
         if op.disallowed:
-            screen.flow(
-                ["  With a kernel, but not allowed by the op: "], op.disallowed, indent=4, most=self.most(1)
-            )
+            screen.flow(["  With a kernel, but not allowed by the op: "], op.disallowed, indent=4, most=self.most(1))
 
     def kernel_group(self, group: KernelGroup, in_full: bool) -> None:
         screen = self.screen
@@ -237,11 +203,7 @@ class _Chain:
         for gradient in op.gradients if self.everything or not python else python:
             language = styled("dim", "  (C++)" if gradient.language == "cpp" else "")
             screen.line(
-                "  ",
-                gradient.function or "declared not differentiable",
-                "   ",
-                place(gradient.location),
-                language,
+                "  ", gradient.function or "declared not differentiable", "   ", place(gradient.location), language
             )
             if gradient.ops:
                 screen.flow([styled("dim", "  may run     ")], gradient.ops, most=self.most(1))
@@ -251,10 +213,7 @@ class _Chain:
             self.screen.heading(f"Requires, {STAGES[stage]}")
             for check in checks:
                 self.screen.line(
-                    "  ",
-                    check.condition or "(under a condition that is not known)",
-                    "   ",
-                    place(check.location),
+                    "  ", check.condition or "(under a condition that is not known)", "   ", place(check.location)
                 )
                 self.screen.prose(check.message or "", 6, "dim", most=2)
 

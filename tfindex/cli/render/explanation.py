@@ -23,9 +23,7 @@ def show_explanation(screen: Screen, answer: Explanation) -> None:
     if answer.diagnosis:
         screen.heading("What it means")
     for line in answer.diagnosis:
-        screen.flow(
-            ["    " if line.startswith(" ") else "  "], line.split(), indent=9 if line.startswith(" ") else 2
-        )
+        screen.flow(["    " if line.startswith(" ") else "  "], line.split(), indent=9 if line.startswith(" ") else 2)
     show_candidates(screen, "Did you mean (suggestions, not matches)", answer.suggestions)
     if answer.sites:
         _show_best(screen, answer.sites[0])
@@ -38,9 +36,7 @@ def show_explanation(screen: Screen, answer: Explanation) -> None:
     if answer.sites[1:]:
         screen.heading("Other candidates")
     for site in answer.sites[1:]:
-        screen.line(
-            "  ", place(f"{site.full_path}:{site.line}"), styled("dim", f"  in {_short(site.function)}")
-        )
+        screen.line("  ", place(f"{site.full_path}:{site.line}"), styled("dim", f"  in {_short(site.function)}"))
     if answer.notes:
         screen.line()
         show_notes(screen, answer.notes)
@@ -56,16 +52,12 @@ def _show_best(screen: Screen, site: Site) -> None:
     screen.line("  ", place(f"{site.full_path}:{site.line}"), styled("dim", f"  in {_short(site.function)}"))
     if site.code:
         screen.line()
-        show_code(
-            screen, site.code, "python" if site.path.endswith(".py") else "cpp", site.first_line, site.line
-        )
+        show_code(screen, site.code, "python" if site.path.endswith(".py") else "cpp", site.first_line, site.line)
         screen.line()
     if site.condition:
         screen.flow([styled("dim", "  requires    ")], site.condition.split(), most=3)
     for position, value in enumerate(site.values[:MAX_VALUES]):
         text = value.value[:MAX_VALUE_LENGTH] + "..." * (len(value.value) > MAX_VALUE_LENGTH)
         screen.line(
-            styled("dim", " " * 14 if position else "  where       "),
-            f"{value.expression} = ",
-            styled("bold", text),
+            styled("dim", " " * 14 if position else "  where       "), f"{value.expression} = ", styled("bold", text)
         )

@@ -26,10 +26,7 @@ def show_callers(screen: Screen, answer: Callers, everything: bool) -> None:
         return
     show_notes(screen, answer.notes)
     screen.line(styled("dim", f"{answer.definition.kind} "), styled("name", answer.definition.name))
-    runners = [
-        (runner.rank == 1, (runner.name + "?" * runner.inferred, runner.location))
-        for runner in answer.runners
-    ]
+    runners = [(runner.rank == 1, (runner.name + "?" * runner.inferred, runner.location)) for runner in answer.runners]
     _show_places(screen, "Does the work of", [row for is_main, row in runners if is_main], everything)
     _show_places(screen, "May also be run by", [row for is_main, row in runners if not is_main], everything)
     title = "Its wrapper is called by" if answer.definition.kind == "op" else "Called by"
@@ -38,9 +35,7 @@ def show_callers(screen: Screen, answer: Callers, everything: bool) -> None:
         screen.line(styled("dim", "\n? is inferred from an operator or from a method's name."))
 
 
-def _show_places(
-    screen: Screen, title: str, rows: list[tuple[str, Location | None]], everything: bool
-) -> None:
+def _show_places(screen: Screen, title: str, rows: list[tuple[str, Location | None]], everything: bool) -> None:
     if not rows:
         return
     screen.heading(f"{title} ({len(rows)})")
@@ -85,8 +80,7 @@ def show_listing(screen: Screen, answer: Listing, table_format: str) -> None:
     show_notes(Screen(sys.stderr), answer.notes)
     if answer.members:
         rows = [
-            (m.name, m.signature or m.kind, "Deprecated. " * m.deprecated + (m.summary or ""))
-            for m in answer.members
+            (m.name, m.signature or m.kind, "Deprecated. " * m.deprecated + (m.summary or "")) for m in answer.members
         ]
         write_table(screen, ["name", "signature", "summary"], rows, table_format)
     elif table_format == "csv":
@@ -95,9 +89,6 @@ def show_listing(screen: Screen, answer: Listing, table_format: str) -> None:
     else:
         for position, (category, ops) in enumerate(groupby(answer.ops, key=lambda op: op.category)):
             title = (category or "other").replace("_", " ")
-            screen.line(
-                "\n" * bool(position),
-                styled("bold", f"## {title}\n" if table_format == "markdown" else title),
-            )
+            screen.line("\n" * bool(position), styled("bold", f"## {title}\n" if table_format == "markdown" else title))
             in_category = ((op.name, op.signature, " ".join(op.devices), op.summary or "") for op in ops)
             write_table(screen, ["name", "signature", "devices", "summary"], in_category, table_format)

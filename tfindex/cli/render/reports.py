@@ -26,15 +26,9 @@ def _fact(screen: Screen, label: str, text: str) -> None:
 def _show_contents(screen: Screen, info: Info) -> None:
     counts = {name: f"{count:,}" for name, count in info.counts.items()}
     _fact(
-        screen,
-        "Python",
-        "{python_files} files, {public_names} public names, {gradients} gradients".format_map(counts),
+        screen, "Python", "{python_files} files, {public_names} public names, {gradients} gradients".format_map(counts)
     )
-    origin = (
-        f"{info.source} (version {info.source_version or 'unknown'})"
-        if info.source
-        else "the wheel's headers"
-    )
+    origin = f"{info.source} (version {info.source_version or 'unknown'})" if info.source else "the wheel's headers"
     _fact(screen, "C++", f"{counts['cpp_files']} files from {origin}")
     _fact(screen, "ops", "{ops}, with {kernels} kernels".format_map(counts))
     for folder in info.extra:
@@ -65,9 +59,7 @@ def show_info(screen: Screen, info: Info) -> None:
     _fact(screen, "also", "{symbols} symbols, {checks} checks".format_map(counts))
     if info.counts["source_only_kernels"] or info.counts["source_only_ops"]:
         _fact(
-            screen,
-            "not loaded",
-            "{source_only_ops} more ops and {source_only_kernels} more kernels".format_map(counts),
+            screen, "not loaded", "{source_only_ops} more ops and {source_only_kernels} more kernels".format_map(counts)
         )
     _fact(screen, "built", f"{info.built_at} by tfindex {info.tfindex_version}")
     if info.problems:
@@ -85,27 +77,14 @@ def show_needs(screen: Screen, answer: Needs, table_format: str) -> None:
             (n.op, n.nodes, n.device, n.status, n.class_name, n.location and str(n.location), n.reason)
             for n in answer.ops
         )
-        write_table(
-            screen,
-            ["op", "nodes", "device", "status", "class_name", "location", "reason"],
-            rows,
-            table_format,
-        )
+        write_table(screen, ["op", "nodes", "device", "status", "class_name", "location", "reason"], rows, table_format)
         return
     files = ", ".join(f"{name} ({kind})" for name, kind in answer.files.items())
-    screen.line(
-        styled("bold", files), f": {answer.nodes:,} nodes, {len({need.op for need in answer.ops})} ops"
-    )
+    screen.line(styled("bold", files), f": {answer.nodes:,} nodes, {len({need.op for need in answer.ops})} ops")
     screen.line()
     fine = [need for need in answer.ops if need.status == "ok"]
     kernels = (
-        (
-            n.op,
-            n.nodes,
-            n.device,
-            " ".join(filter(None, [n.class_name, n.reason and f"({n.reason})"])),
-            n.location,
-        )
+        (n.op, n.nodes, n.device, " ".join(filter(None, [n.class_name, n.reason and f"({n.reason})"])), n.location)
         for n in fine
     )
     write_table(screen, ["op", "nodes", "device", "kernel", "location"], kernels, table_format)
@@ -127,9 +106,7 @@ def show_diff(screen: Screen, answer: Diff, in_detail: bool) -> None:
     write_table(screen, ["section", "added", "removed", "changed"], rows, "table")
     if not in_detail:
         screen.line(
-            "\nFor the changes themselves, add --section NAME or --all."
-            if answer.changes
-            else "\nNo differences."
+            "\nFor the changes themselves, add --section NAME or --all." if answer.changes else "\nNo differences."
         )
         return
     for section, changes in groupby(answer.changes, key=lambda change: change.section):
@@ -147,9 +124,7 @@ def _show_change(screen: Screen, change: Change) -> None:
         )
     elif change.section == "kernels":
         old, new = change.old.split(), change.new.split()
-        delta = [f"+{word}" for word in new if word not in old] + [
-            f"-{word}" for word in old if word not in new
-        ]
+        delta = [f"+{word}" for word in new if word not in old] + [f"-{word}" for word in old if word not in new]
         screen.flow([SIGNS[change.change], change.name, "  "], delta, indent=6)
     else:
         screen.line(SIGNS[change.change], change.name)

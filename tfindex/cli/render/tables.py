@@ -67,14 +67,10 @@ def _markdown_cell(value: object) -> str:
 
 
 def _write_objects(screen: Screen, columns: list[str], rows: Iterable[Row]) -> None:
-    keys = [
-        f"{name}:{columns[:i].count(name)}" if name in columns[:i] else name for i, name in enumerate(columns)
-    ]
+    keys = [f"{name}:{columns[:i].count(name)}" if name in columns[:i] else name for i, name in enumerate(columns)]
     screen.write("[")
     for position, row in enumerate(rows):
-        screen.write(
-            ("," if position else "") + "\n  " + json.dumps(dict(zip(keys, map(_plain, row), strict=True)))
-        )
+        screen.write(("," if position else "") + "\n  " + json.dumps(dict(zip(keys, map(_plain, row), strict=True))))
     screen.write("\n]\n")
 
 
@@ -90,11 +86,7 @@ def _write_aligned(screen: Screen, columns: list[str], sample: list[Row], rows: 
     """At a terminal the widest columns are cut to fit. In a pipe nothing is."""
     widths = [max(_cells(_one_line(row[i])) for row in [columns, *sample]) for i in range(len(columns))]
     natural = list(widths)
-    cuttable = (
-        [i for i, name in enumerate(columns) if not WHOLE_COLUMNS.fullmatch(name)]
-        if screen.is_terminal
-        else []
-    )
+    cuttable = [i for i, name in enumerate(columns) if not WHOLE_COLUMNS.fullmatch(name)] if screen.is_terminal else []
     widths = [min(width, screen.width) if i in cuttable else width for i, width in enumerate(widths)]
     while cuttable and len(sample) > 1 and sum(widths) + 2 * len(widths) - 2 > screen.width:
         widest = max(cuttable, key=lambda i: widths[i])
@@ -106,8 +98,6 @@ def _write_aligned(screen: Screen, columns: list[str], sample: list[Row], rows: 
         cells = []
         for i, text in enumerate(map(_one_line, row)):
             text = text[: widths[i] - 3] + "..." if i in cut and len(text) > widths[i] else text
-            cells.append(
-                text + " " * (min(widths[i], MAX_PADDING if i not in cut else widths[i]) - _cells(text))
-            )
+            cells.append(text + " " * (min(widths[i], MAX_PADDING if i not in cut else widths[i]) - _cells(text)))
         line = "  ".join(cells).rstrip()
         screen.line(line if position else styled("dim", line))

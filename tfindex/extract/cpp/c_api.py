@@ -24,13 +24,9 @@ def read_c_api(text: Text) -> Registrations:
         elif step == "NewOpDefinitionBuilder" and name:
             found.ops.append(Op(name, line=line))
         elif found.ops and len(arguments) > 1:
-            found.ops[-1].end_line = text.line(call.end()) + sum(
-                argument.count("\n") for argument in arguments
-            )
+            found.ops[-1].end_line = text.line(call.end()) + sum(argument.count("\n") for argument in arguments)
             if step.endswith("ShapeInferenceFunction"):
                 found.ops[-1].shape_function = arguments[1].lstrip("&")
             else:
-                add_spec(
-                    found.ops[-1], step.removeprefix("OpDefinitionBuilderAdd"), string_value(arguments[1])
-                )
+                add_spec(found.ops[-1], step.removeprefix("OpDefinitionBuilderAdd"), string_value(arguments[1]))
     return found

@@ -37,18 +37,12 @@ NEGATED = re.compile(r"!((?:[\w:.\[\]]|->|\([^()]*\))+)")
 @cache
 def is_check(name: bytes) -> bool:
     return bool(
-        name.startswith(b"OP_REQUIRES")
-        or name in MESSAGE_CALLS
-        or MAKER.fullmatch(name)
-        or ASSERTION.fullmatch(name)
+        name.startswith(b"OP_REQUIRES") or name in MESSAGE_CALLS or MAKER.fullmatch(name) or ASSERTION.fullmatch(name)
     )
 
 
 def read_checks(
-    text: Text,
-    sites: list[Span],
-    constants: dict[str, tuple[str, ...]],
-    owner_at: Callable[[int], tuple[int, int]],
+    text: Text, sites: list[Span], constants: dict[str, tuple[str, ...]], owner_at: Callable[[int], tuple[int, int]]
 ) -> Iterator[Check]:
     """`sites` are the names for which `is_check` holds; `owner_at` gives a function's place and start."""
     requirement: tuple[Span, str] | None = None  # The OP_REQUIRES whose error is still to come.
@@ -92,17 +86,11 @@ def _passed_on(text: Text, owner: int, extent: Span, condition: str) -> Check:
     return Check(owner, text.line(extent.start), text.line(extent.end), None, condition, ("",))
 
 
-def _error(
-    text: Text, name: bytes, arguments: list[Span], messages: Messages
-) -> tuple[str | None, list[Piece]]:
+def _error(text: Text, name: bytes, arguments: list[Span], messages: Messages) -> tuple[str | None, list[Piece]]:
     if maker := MAKER.fullmatch(name):
         return decoded(maker[1]), messages.formatted(arguments)
     kind_at, message_at = MESSAGE_CALLS[name]
-    kind = (
-        KIND.search(text.snippet(*arguments[kind_at]))
-        if kind_at is not None and arguments[message_at:]
-        else None
-    )
+    kind = KIND.search(text.snippet(*arguments[kind_at])) if kind_at is not None and arguments[message_at:] else None
     error = kind and (kind[1].title().replace("_", "") if kind[1].isupper() else kind[1])
     pieces = messages.formatted(arguments[message_at:])
     return error, pieces if any(isinstance(piece, str) and piece for piece in pieces) else []

@@ -31,9 +31,7 @@ def extract_cpp(data: bytes, path: str) -> tuple[CppFacts, list[Directive]]:
     outline = outline_of(text)
     reader = SymbolReader(text)
     facts = CppFacts(reader.symbols, constants=_constants(text), c_api=read_c_api(text))
-    if text.code.count(b"{") != text.code.count(b"}") and outline.code.count(b"{") != outline.code.count(
-        b"}"
-    ):
+    if text.code.count(b"{") != text.code.count(b"}") and outline.code.count(b"{") != outline.code.count(b"}"):
         facts.problem = "has unbalanced braces; the rest of it is indexed"
     try:
         reader.read(outline.code)
@@ -74,9 +72,7 @@ def _add_macros(text: Text, outline: Outline, symbols: list[Symbol]) -> list[tup
         doc = text.comment_above(macro.line)
         symbols.append(Symbol("macro", macro.name, "", signature, macro.line, text.line(span.end), doc))
     for span in outline.macro_calls:
-        if text.code.startswith(b"REGISTER_OP(", span.start) and (
-            op := OP_WITH_LAMBDA.match(text.raw(*span))
-        ):
+        if text.code.startswith(b"REGISTER_OP(", span.start) and (op := OP_WITH_LAMBDA.match(text.raw(*span))):
             extents.append((span, len(symbols)))
             lines = text.line(span.start), text.line(span.end)
             symbols.append(Symbol("shape_function", f'REGISTER_OP("{op[1]}")', "", None, *lines))

@@ -62,10 +62,7 @@ def outline_of(text: Text) -> Outline:
     calls = _macro_calls(bytes(code), own_macros)
     for start, end in hidden:
         calls += [Span(start + a, start + b) for a, b in _macro_calls(whole[start:end], own_macros)]
-    for span in [
-        *calls,
-        *(match.span() for pattern in INSTANTIATIONS for match in pattern.finditer(bytes(code))),
-    ]:
+    for span in [*calls, *(match.span() for pattern in INSTANTIATIONS for match in pattern.finditer(bytes(code)))]:
         _blank(code, *span)
     calls = _outermost([*calls, *_nested_registrations(whole)])
     steps = [(span.start, directive) for directive, span in found]

@@ -105,14 +105,10 @@ def _string(tokens: list[str]) -> str:
 def _op(steps: list[_Step], site: Site) -> Iterator[Op]:
     if not steps:
         return
-    op = Op(
-        _string(steps[0].arguments), line=site.line, end_line=site.end_line, guard=site.guard, live=site.live
-    )
+    op = Op(_string(steps[0].arguments), line=site.line, end_line=site.end_line, guard=site.guard, live=site.live)
     for method, _, arguments in steps[1:]:
         if method == "SetShapeFn":
-            op.shape_function = (
-                "lambda" if "{" in arguments else spell(arguments).lstrip("&").partition("(")[0]
-            )
+            op.shape_function = "lambda" if "{" in arguments else spell(arguments).lstrip("&").partition("(")[0]
         elif method == "SetIsStateful":
             op.stateful = True
         elif method == "Deprecated":
@@ -147,9 +143,7 @@ def _kernel(tokens: list[str], device: str, site: Site) -> Iterator[Kernel]:
             constraints.append(Constraint(_string(attr), tuple(sorted(allowed)), is_type=False))
     class_name = spell(tokens[class_start:])
     op = _string(steps[0].arguments)
-    yield Kernel(
-        op, device, tuple(sorted(constraints)), label, priority, tuple(host_memory), class_name, *site[:3]
-    )
+    yield Kernel(op, device, tuple(sorted(constraints)), label, priority, tuple(host_memory), class_name, *site[:3])
 
 
 def _dtype(cpp_type: list[str]) -> tuple[str, ...]:
@@ -176,12 +170,7 @@ def _macro_class(tokens: list[str], position: int) -> Iterator[MacroClass]:
     for index in range(opening + 1, closing):
         token = tokens[index]
         depth += (token in ("{", "(")) - (token in ("}", ")"))
-        if (
-            not depth
-            and tokens[index + 1] == "("
-            and isinstance(token, Located)
-            and token.path == keyword.path
-        ):
+        if not depth and tokens[index + 1] == "(" and isinstance(token, Located) and token.path == keyword.path:
             methods.append((str(token), token.line))
     end_line = max(last.line if isinstance(last, Located) else 0, keyword.line)
     yield MacroClass(str(head[0]), (spell(base),), keyword.path, keyword.line, end_line, tuple(methods))

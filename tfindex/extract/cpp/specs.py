@@ -19,12 +19,7 @@ TYPE_FAMILIES = {
     "numerictype": (*_REAL, "complex64", "complex128", *_QUANTIZED),
 }
 # Devices whose constant is not `DEVICE_` and their name.
-DEVICES = {
-    "CPU_XLA_JIT": "XLA_CPU_JIT",
-    "GPU_XLA_JIT": "XLA_GPU_JIT",
-    "TPU_XLA_JIT": "XLA_TPU_JIT",
-    "TPU_NODE": "TPU",
-}
+DEVICES = {"CPU_XLA_JIT": "XLA_CPU_JIT", "GPU_XLA_JIT": "XLA_GPU_JIT", "TPU_XLA_JIT": "XLA_TPU_JIT", "TPU_NODE": "TPU"}
 ATTR = re.compile(r"(list\s*\()?\s*(\{[^}]*\}|\w+)\s*\)?\s*(?:>=\s*-?\d+)?\s*(?:=\s*(.*))?", re.DOTALL)
 
 
@@ -38,9 +33,7 @@ def add_spec(op: Op, role: str, spec: str) -> None:
     name, colon, rest = (part.strip() for part in spec.partition(":"))
     if colon and role in ("Input", "Output"):
         kind = re.sub(r"\b[a-z]\w*", lambda word: dtypes.ALIASES.get(word[0], word[0]), rest)
-        (op.inputs if role == "Input" else op.outputs).append(
-            Argument(name, re.sub(r"\s*\*\s*", " * ", kind))
-        )
+        (op.inputs if role == "Input" else op.outputs).append(Argument(name, re.sub(r"\s*\*\s*", " * ", kind)))
     elif colon and role == "Attr" and (attr := ATTR.match(rest)):
         op.attrs.append(_attr(name, bool(attr[1]), attr[2], attr[3]))
 
@@ -51,9 +44,7 @@ def _attr(name: str, is_list: bool, kind: str, default: str | None) -> Attr:
         kind, allowed = "string", tuple(f'"{choice}"' for choice in choices)
     elif kind.startswith("{") or kind in TYPE_FAMILIES:
         words = re.findall(r"\w+", kind)
-        allowed = tuple(
-            dtype for word in words for dtype in TYPE_FAMILIES.get(word, [dtypes.python_name(word)])
-        )
+        allowed = tuple(dtype for word in words for dtype in TYPE_FAMILIES.get(word, [dtypes.python_name(word)]))
         kind = "type"
     if default is not None:
         default = default.strip().replace("'", '"')

@@ -26,14 +26,8 @@ class SymbolReader:
 
     def read(self, outline: bytes) -> None:
         # Most of an outline is blank, and tree-sitter takes as long over a space as over a letter.
-        edges = [
-            0,
-            *(edge for gap in GAP.finditer(outline) for edge in (gap.start() + 1, gap.end())),
-            len(outline),
-        ]
-        ranges = [
-            Range((0, 0), (0, 0), start, end) for start, end in zip(edges[::2], edges[1::2], strict=True)
-        ]
+        edges = [0, *(edge for gap in GAP.finditer(outline) for edge in (gap.start() + 1, gap.end())), len(outline)]
+        ranges = [Range((0, 0), (0, 0), start, end) for start, end in zip(edges[::2], edges[1::2], strict=True)]
         self._block(Parser(CPP, included_ranges=ranges).parse(outline).root_node, "", None)
 
     def _block(self, block: Node, scope: str, inside: int | None) -> None:
@@ -81,9 +75,7 @@ class SymbolReader:
         path, specialization = split_template(_spelling(named))
         qualifier, _, name = path.rpartition("::")
         clauses = (child for child in node.named_children if child.type == "base_class_clause")
-        bases = [
-            base for clause in clauses for base in clause.named_children if base.type != "access_specifier"
-        ]
+        bases = [base for clause in clauses for base in clause.named_children if base.type != "access_specifier"]
         fields = (child.child_by_field_name("type") for child in body.named_children if _is_field(child))
         self.symbols.append(
             Symbol(
@@ -102,9 +94,7 @@ class SymbolReader:
         if node.type in CLASS_KINDS:
             self._block(body, _joined(scope, path), len(self.symbols) - 1)
 
-    def _alias(
-        self, node: Node, outer: Node, scope: str, named: Node | None, parameters: tuple[str, ...]
-    ) -> None:
+    def _alias(self, node: Node, outer: Node, scope: str, named: Node | None, parameters: tuple[str, ...]) -> None:
         if named is None or named.type != "type_identifier":
             return
         target = node.child_by_field_name("type")
@@ -121,10 +111,12 @@ class SymbolReader:
             )
         )
 
-    def _function(
-        self, node: Node, outer: Node, scope: str, inside: int | None, parameters: tuple[str, ...]
-    ) -> None:
-        declarator = node.child_by_field_name("declarator")
+    def _function(self, node: Node, outer: Node, scope: str, inside: int | None, parameters: tuple[str, ...]) -> None:
+        declarator, body = node.child_by_field_name("declarator"), node.child_by_field_name("body")
+        if declarator and declarator.type == "init_declarator":  # How `void F(A* a) {};` is read.
+            value = declarator.child_by_field_name("value")
+            body = value if value and value.type == "initializer_list" else None
+            declarator = body and declarator.child_by_field_name("declarator")
         while declarator and declarator.type in INDIRECTIONS:
             declarator = declarator.child_by_field_name("declarator") or declarator.named_child(0)
         if declarator is None or declarator.type != "function_declarator":
@@ -139,7 +131,6 @@ class SymbolReader:
         else:
             owner, name = _split_owner(spelling)
         qualifier, specialization = split_template(owner)
-        body = node.child_by_field_name("body")
         if body is None and node.type == "function_definition":  # `= default` and `= delete`.
             return
         if body:

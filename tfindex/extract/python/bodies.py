@@ -14,15 +14,7 @@ from tree_sitter import Node
 from tfindex.extract.facts import Check, Hole, Piece, one_line, template_of
 from tfindex.extract.python.facts import Binding, Call, PythonFacts, Use
 from tfindex.extract.python.messages import has_text, message_pieces
-from tfindex.extract.python.syntax import (
-    dotted_name,
-    expression,
-    line_of,
-    operands,
-    string_value,
-    text,
-    unbracketed,
-)
+from tfindex.extract.python.syntax import dotted_name, expression, line_of, operands, string_value, text, unbracketed
 
 IF_COST, ELSE_COST, EXCEPT_COST = 0.75, 0.25, 2.0
 RETURNED, FEEDS_RESULT, SIDE_EFFECT = 0.0, 0.5, 1.5
@@ -54,8 +46,7 @@ IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
 PARAMETER = re.compile(r"[(,\n]\s*\**(\w+)(?=\s*[,:=)])")
 LEAVES = frozenset({"string", "concatenated_string", "integer", "float", "true", "false", "none", "comment"})
 DECLARATIONS = frozenset(
-    {"function_definition", "class_definition", "decorated_definition"}
-    | {"import_statement", "import_from_statement"}
+    {"function_definition", "class_definition", "decorated_definition"} | {"import_statement", "import_from_statement"}
 )
 COMPOUND = frozenset(
     {"block", "for_statement", "while_statement", "with_statement", "try_statement", "else_clause"}
@@ -83,11 +74,7 @@ RESULT = ("return",)  # Stands for the returned value among variable names.
 
 class Body:
     def __init__(
-        self,
-        facts: PythonFacts,
-        owner: int,
-        constants: dict[str, list[Piece]],
-        declare: Callable[[Node, int], None],
+        self, facts: PythonFacts, owner: int, constants: dict[str, list[Piece]], declare: Callable[[Node, int], None]
     ) -> None:
         self.facts = facts
         self.owner = owner
@@ -106,9 +93,7 @@ class Body:
         source = block.text or b""
         self.raises = b"raise " in source
         if b"def " in source:
-            self.facts.definitions[self.owner].copies_metadata = any(
-                call in source for call in METADATA_COPIERS
-            )
+            self.facts.definitions[self.owner].copies_metadata = any(call in source for call in METADATA_COPIERS)
         self.variables.update(PARAMETER.findall(text(function.child_by_field_name("parameters"))))
         self._statement(block, _Branch())
         self._record_calls(self.variables - self.instances - {"self", "cls"})
@@ -209,9 +194,7 @@ class Body:
         elif kind == "attribute":
             children = children[:1]
         elif assigned and kind in ("binary_operator", "comparison_operator", "unary_operator", "subscript"):
-            self._operator(
-                node, UNARY_OPS if kind == "unary_operator" else OPERATOR_OPS, cost, assigned, outermost
-            )
+            self._operator(node, UNARY_OPS if kind == "unary_operator" else OPERATOR_OPS, cost, assigned, outermost)
         outermost = outermost and kind in ("parenthesized_expression", "conditional_expression")
         for child in children:
             self._expression(child, cost, assigned, outermost)

@@ -93,9 +93,7 @@ def _percent_formatted(pattern: list[Piece], values: Node, variables: Variables)
     return pieces
 
 
-def _brace_formatted(
-    pattern: list[Piece], arguments: Node | None, variables: Variables
-) -> list[Piece] | None:
+def _brace_formatted(pattern: list[Piece], arguments: Node | None, variables: Variables) -> list[Piece] | None:
     if not has_text(pattern):
         return None
     values = {str(position): value for position, value in enumerate(operands(arguments))}

@@ -44,9 +44,7 @@ NEVER = re.compile(r"""(\w+\.)*(TYPE_CHECKING|PY2)$|(\w+\.)*backend\(\) == |__na
 def extract_python(data: bytes) -> PythonFacts:
     source = normalised(data)
     reader = _ModuleReader(generated=GENERATED_MARK in source[:400])
-    root = (
-        Parser(PYTHON).parse(WRAPPER_BODY.sub(_shortened, source) if reader.generated else source).root_node
-    )
+    root = Parser(PYTHON).parse(WRAPPER_BODY.sub(_shortened, source) if reader.generated else source).root_node
     facts = reader.facts
     last_line = source.rstrip().count(b"\n") + 1
     facts.definitions.append(Definition("module", "", "", -1, 1, last_line, doc=syntax.docstring(root)))
@@ -58,20 +56,14 @@ def extract_python(data: bytes) -> PythonFacts:
         facts.problem = "is nested too deeply; only its beginning is indexed"
     if not any(binding.name == "*" for binding in facts.bindings):  # Drops the calls of builtins.
         known = {"self", "cls", "super", "?", *(binding.name for binding in facts.bindings)}
-        facts.calls[:] = [
-            c for c in facts.calls if c.use >= Use.OPERATOR or c.target.partition(".")[0] in known
-        ]
+        facts.calls[:] = [c for c in facts.calls if c.use >= Use.OPERATOR or c.target.partition(".")[0] in known]
     return facts
 
 
 def _shortened(body: re.Match[bytes]) -> bytes:
     """A generated body with as many lines, and nothing on them but the op. It is a quarter of the wheel."""
     op = WRAPPED_OP.search(body[0])
-    return (
-        body[1]
-        + b"\n" * (body[0].count(b"\n") - 1)
-        + (b'  _apply_op_helper("%s")' % op[1] if op else b"  pass")
-    )
+    return body[1] + b"\n" * (body[0].count(b"\n") - 1) + (b'  _apply_op_helper("%s")' % op[1] if op else b"  pass")
 
 
 class _ModuleReader:
@@ -101,14 +93,7 @@ class _ModuleReader:
                 self._conditional(node, scope, fallback)
             case "except_clause":
                 self.block(node, scope, fallback=True)
-            case (
-                "expression_statement"
-                | "block"
-                | "try_statement"
-                | "with_statement"
-                | "else_clause"
-                | "ERROR"
-            ):
+            case "expression_statement" | "block" | "try_statement" | "with_statement" | "else_clause" | "ERROR":
                 self.block(node, scope, fallback)
 
     def _conditional(self, node: Node, scope: int, fallback: bool) -> None:
@@ -125,10 +110,7 @@ class _ModuleReader:
         source = text(node.child_by_field_name("module_name"))
         bound: list[tuple[str, Expression]] = []
         for item in node.children_by_field_name("name"):
-            name, alias = (
-                text(item.child_by_field_name("name") or item),
-                text(item.child_by_field_name("alias")),
-            )
+            name, alias = (text(item.child_by_field_name("name") or item), text(item.child_by_field_name("alias")))
             if source:
                 bound.append((alias or name, Imported(source, name)))
             else:
@@ -157,12 +139,8 @@ class _ModuleReader:
         for decorator in decorators:
             self._decorator(decorator, position)
         # `@x.setter` leaves the name with the getter.
-        if not any(
-            text(decorator).endswith((f"{name}.setter", f"{name}.deleter")) for decorator in decorators
-        ):
-            self.facts.bindings.append(
-                Binding(scope, name, Defined(position), definition.line, None, fallback)
-            )
+        if not any(text(decorator).endswith((f"{name}.setter", f"{name}.deleter")) for decorator in decorators):
+            self.facts.bindings.append(Binding(scope, name, Defined(position), definition.line, None, fallback))
         if kind == "class":
             bases = operands(node.child_by_field_name("superclasses"))
             definition.bases = tuple(expression(base) for base in bases if base.type != "keyword_argument")
@@ -227,13 +205,19 @@ class _ModuleReader:
             elif right.type in ("dictionary", "tuple", "list"):  # Perhaps a table of implementations.
                 items = (item.child_by_field_name("value") or item for item in operands(right)[:20])
                 listed_values = map(syntax.dotted_name, items)
-                self.facts.calls += [
-                    Call(constant, v, definition.line, 0, Use.VALUE) for v in listed_values if v
-                ]
+                self.facts.calls += [Call(constant, v, definition.line, 0, Use.VALUE) for v in listed_values if v]
         value = expression(right)
+        if isinstance(value, Applied) and called_name(value).lstrip("_") == "LazyLoader":
+            value = self._with_texts(value, right)
         if isinstance(value, Applied) and called_name(value.function) == "deprecated":
             self._deprecate(value.arguments[:1], name, right)
         self.facts.bindings.append(Binding(scope, name, value, line_of(node), constant, fallback))
+
+    def _with_texts(self, value: Applied, call: Node) -> Applied:
+        """A lazy loader may be given its module's name in pieces: `_keras_package + "losses"`."""
+        given = (message_pieces(node, self.texts) for node in operands(call.child_by_field_name("arguments")))
+        texts = ("".join(piece for piece in pieces if isinstance(piece, str)) for pieces in given)
+        return value._replace(arguments=tuple(Text(words) for words in texts if words))
 
     def _deprecate(self, wrapped: tuple[Expression, ...], name: str, call: Node) -> None:
         """`f = deprecated(...)(f)` means what the decorator means."""

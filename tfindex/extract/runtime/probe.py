@@ -50,9 +50,7 @@ def first_module_with(attribute: str, candidates: tuple[str, ...]) -> Any:
 class Registries:
     def __init__(self) -> None:
         self.tf = importlib.import_module("tensorflow")
-        self.types = {
-            number: name for name, number in self.module("core.framework.types_pb2").DataType.items()
-        }
+        self.types = {number: name for name, number in self.module("core.framework.types_pb2").DataType.items()}
 
     @staticmethod
     def module(name: str) -> Any:

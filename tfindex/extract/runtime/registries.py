@@ -54,9 +54,7 @@ class Probe:
         try:
             status = self.process.wait(max(self.deadline - time.monotonic(), 0))
         except subprocess.TimeoutExpired:
-            raise ProbeError(
-                f"no answer in {self.timeout} s (set {TIMEOUT_VARIABLE} to wait longer)"
-            ) from None
+            raise ProbeError(f"no answer in {self.timeout} s (set {TIMEOUT_VARIABLE} to wait longer)") from None
         finally:
             self.stop()
         if status == 0 and self.output.exists():

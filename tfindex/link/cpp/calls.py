@@ -63,9 +63,7 @@ class CallGraph:
 
     def _visible(self, path: str, name: str) -> list[Placed]:
         by_file = self._by_file.get(name, {})
-        return [
-            function for file in self.program.includes.seen_among(path, by_file) for function in by_file[file]
-        ]
+        return [function for file in self.program.includes.seen_among(path, by_file) for function in by_file[file]]
 
     def _method(self, path: str, class_name: str, name: str) -> list[Placed]:
         """Template arguments are unknown here, so every specialisation's method counts."""
@@ -85,12 +83,8 @@ class CallGraph:
         for declared in functions:
             if not declared.symbol.has_body:
                 defined = self._definitions.get((last_name(declared.symbol.scope), declared.symbol.name), [])
-                twins = [
-                    d for d in defined if self._headers[d.path] == declared.path or d.path == declared.path
-                ]
-                found |= {
-                    d.id: d for d in twins or defined if self.program.includes.sees(d.path, declared.path)
-                }
+                twins = [d for d in defined if self._headers[d.path] == declared.path or d.path == declared.path]
+                found |= {d.id: d for d in twins or defined if self.program.includes.sees(d.path, declared.path)}
         return list(found.values()) or functions
 
 

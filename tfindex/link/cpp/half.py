@@ -46,8 +46,7 @@ def link_cpp(
     yield (row for op in ops.values() for row in op.attr_rows())
 
     code: dict[str, dict[str, set[int]]] = {
-        name: defaultdict(set, shape={function.id for function in op.shape_functions})
-        for name, op in ops.items()
+        name: defaultdict(set, shape={function.id for function in op.shape_functions}) for name, op in ops.items()
     }
     kernels = join_kernels(program, registrations, runtime.kernels if runtime else None)
     implementations, kernel_rows = Implementations(program), []
@@ -56,9 +55,7 @@ def link_cpp(
         class_name = unbracketed((source.kernel.class_name if source else joined.class_name) or "")
         registrar = source.path if source else None
         found_code = (
-            implementations.of(class_name, registrar, kernel.device == "GPU")
-            if class_name
-            else Implementation()
+            implementations.of(class_name, registrar, kernel.device == "GPU") if class_name else Implementation()
         )
         kernel_rows.append(row := joined.row(kernel_id, found_code, registrar in own_files))
         if kernel.op in code and (row.in_runtime or row.expected) and not kernel.label:
@@ -96,21 +93,15 @@ def _symbol_row(placed: Placed) -> SymbolRow:
     name, bases = symbol.name, "; ".join(symbol.bases) or None
     qualified_name = f"{symbol.scope}::{name}" if symbol.scope else name
     place = path, symbol.line, symbol.end_line
-    return SymbolRow(
-        symbol_id, "cpp", symbol.kind, name, qualified_name, symbol.signature, *place, bases, name.lower()
-    )
+    return SymbolRow(symbol_id, "cpp", symbol.kind, name, qualified_name, symbol.signature, *place, bases, name.lower())
 
 
 def _docstring_rows(program: Program) -> Iterator[DocstringRow]:
     """A function that is documented in its header gets that comment on its definition too."""
-    declared = {
-        (path, s.scope, s.name): s.doc for _, path, s in reversed(program.placed) if s.doc and not s.has_body
-    }
+    declared = {(path, s.scope, s.name): s.doc for _, path, s in reversed(program.placed) if s.doc and not s.has_body}
     headers = {path: header_of(path) for path in program.facts}
     for symbol_id, path, symbol in program.placed:
-        if doc := symbol.doc or (
-            symbol.has_body and declared.get((headers[path], symbol.scope, symbol.name))
-        ):
+        if doc := symbol.doc or (symbol.has_body and declared.get((headers[path], symbol.scope, symbol.name))):
             yield DocstringRow(symbol_id, summary_of(doc), doc)
 
 
@@ -121,8 +112,6 @@ def _gradient_rows(
         for spelling, name, line in found.gradients:
             op = (program.constant(spelling, path) or (spelling,))[0]
             if name and (functions := graph.resolve(path, "", "", name)):
-                yield GradientRow(
-                    op, "cpp", name, functions[0].path, functions[0].symbol.line, functions[0].id
-                )
+                yield GradientRow(op, "cpp", name, functions[0].path, functions[0].symbol.line, functions[0].id)
             else:
                 yield GradientRow(op, "cpp", name, path, line, None)

@@ -14,27 +14,14 @@ ENTRY_METHODS = ("Compile", "ComputeAsync", "Compute")
 FRAMEWORK_CLASSES = frozenset({"OpKernel", "AsyncOpKernel", "XlaOpKernel"})
 # How the methods begin in which a subclass puts its own logic, the likeliest first.
 LOGIC_PREFIXES = (
-    *(
-        "MakeDataset",
-        "Comput",
-        "Operate",
-        "DoCompute",
-        "DoWork",
-        "Do",
-        "Build",
-        "Create",
-        "Invoke",
-        "Generate",
-    ),
+    *("MakeDataset", "Comput", "Operate", "DoCompute", "DoWork", "Do", "Build", "Create", "Invoke", "Generate"),
     *("Run", "Apply", "Launch", "Reduce", "Combine", "Compile", "Make"),
 )
 DTYPE = re.compile(
     r"(?:\w*::)*\b(q?u?int\d+(?:_t)?|b?float\w*|half|double|complex\d+|bool|tstring|Variant|ResourceHandle)\b"
 )
 FUNCTOR_NAME = re.compile(r"Functor|^Launch")
-GENERIC_WORDS = frozenset(
-    {"Op", "Functor", "Launch", "Base", "Impl", "Gpu", "Cpu", "GPU", "CPU", "Kernel", "Matrix"}
-)
+GENERIC_WORDS = frozenset({"Op", "Functor", "Launch", "Base", "Impl", "Gpu", "Cpu", "GPU", "CPU", "Kernel", "Matrix"})
 
 
 class Implementation(NamedTuple):
@@ -52,14 +39,10 @@ class Implementations:
         self._known: dict[tuple[str, str | None, bool], Implementation] = {}
         self._calls: dict[str, dict[int, list[Call]]] = {}
         self._cuda_files: dict[str, list[tuple[str, int]]] = defaultdict(list)
-        self._specialising: dict[str, set[str]] = defaultdict(
-            set
-        )  # The files that specialise a kernel for a type.
+        self._specialising: dict[str, set[str]] = defaultdict(set)  # The files that specialise a kernel for a type.
         self._mattering: dict[tuple[str, str | None], bool] = {}
         for _, path, symbol in program.placed:
-            if symbol.specialization and (
-                len(symbol.specialization) > 1 or symbol.bases or symbol.kind == "method"
-            ):
+            if symbol.specialization and (len(symbol.specialization) > 1 or symbol.bases or symbol.kind == "method"):
                 for dtype in DTYPE.findall(",".join(symbol.specialization)):
                     self._specialising[comparable(dtype)].add(path)
         for path, facts in program.facts.items():
@@ -91,9 +74,7 @@ class Implementations:
         lineage = [i for i in program.lineage(start, path) if i.cls.symbol.name not in FRAMEWORK_CLASSES]
         cls = next((i.cls for i in lineage if i.cls.symbol.kind != "alias"), start.cls)
         methods = [self._methods(instance) for instance in lineage]
-        entries = (
-            (depth, own[name]) for depth, own in enumerate(methods) for name in ENTRY_METHODS if name in own
-        )
+        entries = ((depth, own[name]) for depth, own in enumerate(methods) for name in ENTRY_METHODS if name in own)
         depth, method = next(entries, (0, None))
         logic = _own_logic(methods[:depth])
         functor = self._functor(lineage, [m for m in (logic, method) if m], methods, path)
@@ -123,17 +104,13 @@ class Implementations:
         ]
         exact = [c for c in classes if len(c.symbol.parameters) == len(arguments)]
         classes = exact if len({c.path for c in classes}) > 1 else classes
-        return (
-            self.program.best_fit(classes, arguments, None) if len({c.path for c in classes}) == 1 else None
-        )
+        return self.program.best_fit(classes, arguments, None) if len({c.path for c in classes}) == 1 else None
 
     def _methods(self, instance: Instance) -> dict[str, Placed]:
         """Of a method's explicit specialisations, the one for these template arguments."""
         arguments = tuple(instance.arguments.get(name, name) for name in instance.cls.symbol.parameters)
         return {
-            name: fit.cls
-            if len(found) > 1 and (fit := self.program.best_fit(found, arguments, None))
-            else found[0]
+            name: fit.cls if len(found) > 1 and (fit := self.program.best_fit(found, arguments, None)) else found[0]
             for name, found in self.program.methods(instance.cls).items()
         }
 
@@ -160,18 +137,16 @@ class Implementations:
                 if "Device" not in argument or "<" in argument
             )
         for instance in lineage:
-            yield from (
-                (instance.filled(member), instance.cls.path) for member in instance.cls.symbol.members
-            )
+            yield from ((instance.filled(member), instance.cls.path) for member in instance.cls.symbol.members)
         spelled = " ".join(a for i in lineage for a in (*i.arguments.values(), *i.cls.symbol.specialization))
         device = "GPUDevice" if "GPUDevice" in comparable(spelled) else "CPUDevice"
         own_words = {word for instance in lineage[:2] for word in _words(instance.cls.symbol.name)}
         for method in [*main, *(m for own in methods for m in own.values())]:
             for call in self._calls_of(method):
                 name = call.qualifier if call.qualifier[:1].isupper() else call.name
-                if name in self.program.types and not call.qualifier.startswith("."):
-                    if not own_words.isdisjoint(_words(name)):  # Else it is one step among several.
-                        yield f"{'functor::' * (call.qualifier == 'functor')}{name}<{device}>", method.path
+                is_class = name in self.program.types and not call.qualifier.startswith(".")
+                if is_class and not own_words.isdisjoint(_words(name)):  # Else it is one step among several.
+                    yield f"{'functor::' * (call.qualifier == 'functor')}{name}<{device}>", method.path
 
     def _calls_of(self, method: Placed) -> list[Call]:
         if method.path not in self._calls:
@@ -187,9 +162,7 @@ class Implementations:
         files = self._cuda_files.get(functor.cls.symbol.name, [])
         declarers = [c.path for c in self.program.types[functor.cls.symbol.name] if sees(home, c.path)]
         related = [place for place in files if any(sees(place[0], declarer) for declarer in declarers)]
-        return min(
-            related, key=lambda place: (not place[0].endswith(".h"), len(place[0]), place), default=None
-        )
+        return min(related, key=lambda place: (not place[0].endswith(".h"), len(place[0]), place), default=None)
 
 
 def _words(name: str) -> set[str]:

@@ -78,7 +78,5 @@ def _resolve(name: str, includer: str, by_name: dict[str, list[str]]) -> str | N
             return path
     # The compiler's -I folders are unknown. A bare name is a system header, except in a user's project.
     if "/" not in name:
-        candidates = (
-            [] if includer.startswith(OWN_ROOTS) else [c for c in candidates if not c.startswith(OWN_ROOTS)]
-        )
+        candidates = [] if includer.startswith(OWN_ROOTS) else [c for c in candidates if not c.startswith(OWN_ROOTS)]
     return next((path for path in candidates if path.endswith("/" + name) or name.endswith("/" + path)), None)

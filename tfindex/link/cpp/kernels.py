@@ -72,9 +72,7 @@ def join_kernels(
             for settled in _settled(program, kernel, path):
                 sources[settled.op, settled.device].append(Registered(settled, path))
     live: dict[tuple[str, str], list[Kernel]] = defaultdict(list)
-    for kernel in sorted(
-        runtime or [], key=lambda k: (k.constraints, k.label or "", k.priority, k.class_name or "")
-    ):
+    for kernel in sorted(runtime or [], key=lambda k: (k.constraints, k.label or "", k.priority, k.class_name or "")):
         live[kernel.op, kernel.device].append(kernel)
     joined: list[Joined] = []
     for key in sorted(sources.keys() | live.keys()):
@@ -92,9 +90,7 @@ def _settled(program: Program, kernel: Kernel, path: str) -> Iterator[Kernel]:
     for attr, values, is_type in kernel.constraints:
         if values and values[0].startswith(CONSTANT):
             values = tuple(sorted(set(map(dtypes.python_name, program.constant(values[0], path) or ()))))
-        if values and (
-            not is_type or all(value in dtypes.KNOWN for value in values)
-        ):  # Else a local typedef.
+        if values and (not is_type or all(value in dtypes.KNOWN for value in values)):  # Else a local typedef.
             constraints.append(Constraint(text(attr), values, is_type))
     label = kernel.label and text(kernel.label)
     kernel = kernel._replace(
@@ -140,9 +136,7 @@ def _join_group(runtime: list[Kernel], sources: list[Registered], was_asked: boo
 def _compatible(runtime: Kernel, source: Kernel) -> bool:
     """The source may say less than the runtime: the C API and XLA add their dtypes at run time."""
     known = {constraint.attr: set(constraint.values) for constraint in runtime.constraints}
-    overlap = all(
-        not known.get(attr) or not known[attr].isdisjoint(values) for attr, values, _ in source.constraints
-    )
+    overlap = all(not known.get(attr) or not known[attr].isdisjoint(values) for attr, values, _ in source.constraints)
     return overlap and runtime.label == source.label
 
 

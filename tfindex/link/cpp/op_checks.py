@@ -42,13 +42,9 @@ def op_check_rows(
                 ring -= seen
                 seen |= ring
                 for function_id in sorted(ring):
-                    yield from (
-                        OpCheckRow(op, check, stage, distance) for check in checks_in.get(function_id, ())
-                    )
+                    yield from (OpCheckRow(op, check, stage, distance) for check in checks_in.get(function_id, ()))
                 ring = set().union(*map(callees, ring))
 
 
 def _is_framework(function: Placed) -> bool:
-    return (
-        function.symbol.name in FRAMEWORK_FUNCTIONS or last_name(function.symbol.scope) in FRAMEWORK_CLASSES
-    )
+    return function.symbol.name in FRAMEWORK_FUNCTIONS or last_name(function.symbol.scope) in FRAMEWORK_CLASSES

@@ -12,12 +12,7 @@ from tfindex.link.cpp.includes import Includes
 from tfindex.store.format import FIRST_CPP_ID
 
 TYPE_KINDS = ("class", "struct", "alias")
-SAME_TYPES = {
-    "ThreadPoolDevice": "CPUDevice",
-    "GpuDevice": "GPUDevice",
-    "int32_t": "int32",
-    "int64_t": "int64",
-}
+SAME_TYPES = {"ThreadPoolDevice": "CPUDevice", "GpuDevice": "GPUDevice", "int32_t": "int32", "int64_t": "int64"}
 MAX_INHERITANCE = 12
 
 
@@ -35,9 +30,7 @@ class Instance(NamedTuple):
 
     def filled(self, spelling: str) -> str:
         return (
-            re.sub(r"\w+", lambda word: self.arguments.get(word[0], word[0]), spelling)
-            if self.arguments
-            else spelling
+            re.sub(r"\w+", lambda word: self.arguments.get(word[0], word[0]), spelling) if self.arguments else spelling
         )
 
 
@@ -57,9 +50,7 @@ def header_of(path: str) -> str:
 
 
 class Program:
-    def __init__(
-        self, facts: dict[str, CppFacts], registrations: dict[str, Registrations], includes: Includes
-    ) -> None:
+    def __init__(self, facts: dict[str, CppFacts], registrations: dict[str, Registrations], includes: Includes) -> None:
         self.facts = facts
         self.includes = includes
         self.first_ids: dict[str, int] = {}
@@ -67,16 +58,12 @@ class Program:
         for path, found in facts.items():
             self.first_ids[path] = first = FIRST_CPP_ID + len(self.placed)
             self.placed += [Placed(i, path, symbol) for i, symbol in enumerate(found.symbols, first)]
-        self.made_in: dict[
-            tuple[str, str], Placed
-        ] = {}  # Classes that macros make, by calling file and name.
+        self.made_in: dict[tuple[str, str], Placed] = {}  # Classes that macros make, by calling file and name.
         self._methods: dict[int, dict[str, list[Placed]]] = {}
         self.types: dict[str, list[Placed]] = defaultdict(list)
         self.functions: dict[str, list[Placed]] = defaultdict(list)
         self._inside: dict[int, list[Placed]] = defaultdict(list)  # Methods written in a class, by its id.
-        self._outside: dict[str, list[Placed]] = defaultdict(
-            list
-        )  # The other methods, by their class's name.
+        self._outside: dict[str, list[Placed]] = defaultdict(list)  # The other methods, by their class's name.
         self._by_outer: dict[str, list[Placed]] = defaultdict(list)
         self._named: dict[tuple[str, str], list[Placed]] = {}
         self._lineages: dict[int, list[Instance]] = {}
@@ -115,10 +102,7 @@ class Program:
             cls = self.made_in[caller, made.name] = add(
                 Symbol("class", made.name, "", signature, made.line, made.end_line, bases=made.bases)
             )
-            methods = (
-                add(Symbol("method", name, made.name, None, line, made.end_line))
-                for name, line in made.methods
-            )
+            methods = (add(Symbol("method", name, made.name, None, line, made.end_line)) for name, line in made.methods)
             self._methods[cls.id] = {method.symbol.name: [method] for method in methods}
 
     def constant(self, spelling: str, path: str) -> tuple[str, ...] | None:
@@ -135,9 +119,7 @@ class Program:
         qualified, arguments = split_template(spelling)
         if made := self.made_in.get((path, qualified)):
             return Instance(made, {})
-        return self.best_fit(
-            [c for c in self.classes_named(qualified, path) if c.id != but_not], arguments, path
-        )
+        return self.best_fit([c for c in self.classes_named(qualified, path) if c.id != but_not], arguments, path)
 
     def classes_named(self, qualified: str, path: str) -> list[Placed]:
         if (qualified, path) not in self._named:
@@ -150,18 +132,14 @@ class Program:
             self._named[qualified, path] = in_scope or visible
         return self._named[qualified, path]
 
-    def best_fit(
-        self, candidates: list[Placed], arguments: tuple[str, ...], path: str | None
-    ) -> Instance | None:
+    def best_fit(self, candidates: list[Placed], arguments: tuple[str, ...], path: str | None) -> Instance | None:
         """The most specialised candidate that takes these template arguments, and of those the nearest."""
         fits = [(*fit, c) for c in candidates if (fit := _fit(c.symbol, arguments))]
         if len(fits) < 2:
             return Instance(fits[0][2], fits[0][1]) if fits else None
         most = max(specificity for specificity, _, _ in fits)
         fits = [fit for fit in fits if fit[0] == most]
-        nearest = (
-            self.includes.nearest(path, {c.path for _, _, c in fits}) if path and len(fits) > 1 else None
-        )
+        nearest = self.includes.nearest(path, {c.path for _, _, c in fits}) if path and len(fits) > 1 else None
         return next((Instance(c, bound) for _, bound, c in fits if nearest in (None, c.path)), None)
 
     def generic_lineage(self, cls: Placed) -> list[Instance]:
@@ -193,9 +171,7 @@ class Program:
     def nested_methods(self, cls: Placed) -> list[Placed]:
         """The methods of the classes inside a class, where a dataset op does its work."""
         return [
-            method
-            for method in self._by_outer.get(cls.symbol.name, ())
-            if self.includes.sees(method.path, cls.path)
+            method for method in self._by_outer.get(cls.symbol.name, ()) if self.includes.sees(method.path, cls.path)
         ]
 
     def _own_methods(self, cls: Placed) -> Iterator[Placed]:
@@ -207,9 +183,7 @@ class Program:
                 rivals = [
                     c
                     for c in self.types[symbol.name]
-                    if c.symbol.scope == symbol.scope
-                    and c.symbol.kind != "alias"
-                    and sees(method.path, c.path)
+                    if c.symbol.scope == symbol.scope and c.symbol.kind != "alias" and sees(method.path, c.path)
                 ]
                 owner = self.best_fit(rivals, method.symbol.specialization, method.path)
                 if owner and owner.cls.id == cls.id:
@@ -227,9 +201,6 @@ def _fit(symbol: Symbol, arguments: tuple[str, ...]) -> tuple[int, dict[str, str
             bound[pattern] = argument
         elif comparable(pattern) == comparable(argument):
             specificity += 1
-        elif (
-            "<" not in pattern
-            or comparable(pattern).partition("<")[0] != comparable(argument).partition("<")[0]
-        ):
+        elif "<" not in pattern or comparable(pattern).partition("<")[0] != comparable(argument).partition("<")[0]:
             return None
     return specificity, bound

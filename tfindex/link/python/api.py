@@ -64,15 +64,8 @@ class _Walk:
                 yield from self._thing(name, value)
             elif value is None:
                 yield from self._opaque(name, file, attribute)
-            elif (
-                value in program.modules
-                and name.count(".") < MAX_NESTING
-                and not REPEATED_COMPAT.search(name)
-            ):
-                if API_MODULE.search(value) or (
-                    CONTRIB_MODULE.match(value) and name.startswith("tf.contrib")
-                ):
-                    yield from self.module(name, value)
+            elif value in program.modules and _is_namespace(name, value):
+                yield from self.module(name, value)
 
     def exports(self) -> Iterator[PublicName]:
         """A source tree has no generated API modules, only the decorators from which they are made."""
@@ -90,9 +83,7 @@ class _Walk:
         if any(called_name(statement.value) == "remove_undocumented" for statement in statements):
             documented = set(re.findall(r"@@(\w+)", file.facts.definitions[0].doc or ""))
             names &= documented.union(*file.facts.listed_names.values())
-        return {
-            name for name in names if name.isidentifier() and (name[0] != "_" or name in UNDERSCORED_NAMES)
-        }
+        return {name for name in names if name.isidentifier() and (name[0] != "_" or name in UNDERSCORED_NAMES)}
 
     def _bound_names(self, file: File, seen: set[str]) -> Iterator[str]:
         seen.add(file.path)
@@ -103,13 +94,9 @@ class _Walk:
 
     def _opaque(self, name: str, file: File, attribute: str) -> Iterator[PublicName]:
         for binding in self.program.bindings[file.first_id].get(attribute, ())[-1:]:
-            if isinstance(binding.value, Imported) and binding.value.module.startswith(
-                ("tensorflow.", "keras.")
-            ):
+            if isinstance(binding.value, Imported) and binding.value.module.startswith(("tensorflow.", "keras.")):
                 source = self.program.modules.get(self.program.imported(binding.value, file.first_id))
-                kind = (
-                    "constant" if attribute.isupper() else "class" if attribute[0].isupper() else "function"
-                )
+                kind = "constant" if attribute.isupper() else "class" if attribute[0].isupper() else "function"
                 if source is None or source.module.endswith("_pb2") or API_MODULE.search(file.module):
                     yield PublicName(name, kind, None, _demerits(name), source and source.path)
 
@@ -135,9 +122,7 @@ class _Walk:
         if class_id not in self._members:
             program, ancestry = self.program, self.program.ancestry(class_id)
             owners = {
-                name: c
-                for c in reversed(ancestry)
-                for name in [*program.bindings[c], *program.patches.get(c, ())]
+                name: c for c in reversed(ancestry) for name in [*program.bindings[c], *program.patches.get(c, ())]
             }
             self._members[class_id] = members = []
             for name, owner in sorted(owners.items()):
@@ -149,6 +134,11 @@ class _Walk:
                         kind = "property" if kind == "property" else "method"
                         members.append(PublicName(name, kind, thing, preference, None, deprecation))
         return self._members[class_id]
+
+
+def _is_namespace(name: str, module: str) -> bool:
+    is_api = API_MODULE.search(module) or (CONTRIB_MODULE.match(module) and name.startswith("tf.contrib"))
+    return bool(is_api) and name.count(".") < MAX_NESTING and not REPEATED_COMPAT.search(name)
 
 
 def _demerits(name: str) -> int:
@@ -166,9 +156,9 @@ def group_entries(names: list[PublicName]) -> list[Entry]:
     """A definition is one entry, unless a factory made several things from it."""
     groups: dict[object, list[PublicName]] = defaultdict(list)
     for name in sorted(names, key=lambda name: (name.preference, len(name.name), name.name)):
-        groups[
-            (name.thing.id, name.thing.bound) if name.thing else (name.path, name.name.rpartition(".")[2])
-        ].append(name)
+        groups[(name.thing.id, name.thing.bound) if name.thing else (name.path, name.name.rpartition(".")[2])].append(
+            name
+        )
     return [
         Entry(thing.id if (thing := group[0].thing) and not thing.bound else -position, group)
         for position, group in enumerate(groups.values(), 1)
@@ -184,6 +174,4 @@ def api_name_rows(program: Program, entries: list[Entry]) -> Iterator[ApiNameRow
         for position, (name, kind, _, preference, _, deprecation) in enumerate(names):
             notice = deprecation is not None, deprecation or None
             tail = name.rpartition(".")[2].lower()
-            yield ApiNameRow(
-                name, kind, symbol_id, path, line, *notice, not position, entry_id, preference, tail
-            )
+            yield ApiNameRow(name, kind, symbol_id, path, line, *notice, not position, entry_id, preference, tail)

@@ -52,9 +52,7 @@ class CallGraph:
                 self._methods[program.file_of[symbol_id].path, definition.name].append(symbol_id)
                 if program.definitions[owner].name in COMMON_RECEIVERS:
                     self._methods["", definition.name].append(symbol_id)
-                if isinstance(
-                    inherited := program.member(program.ancestry(owner)[1:], definition.name), Thing
-                ):
+                if isinstance(inherited := program.member(program.ancestry(owner)[1:], definition.name), Thing):
                     self._overrides[inherited.id].append(symbol_id)
 
     def _is_abstract(self, method: int) -> bool:
@@ -72,30 +70,21 @@ class CallGraph:
                 callee = known[key] = self._callee(target, caller, use)
             if callee.symbol_id:
                 self.rows.append(CallRow(caller, callee.symbol_id, line))
-            edges += [
-                Edge(to, cost + extra, guessed, on_self) for to, extra, guessed, on_self in callee.edges
-            ]
+            edges += [Edge(to, cost + extra, guessed, on_self) for to, extra, guessed, on_self in callee.edges]
 
     def _deciding_scope(self, scope: int, head: str) -> int:
         """The functions in one scope mean the same by a name, unless they bind it themselves."""
         program = self.program
         wanted = "class" if head in ("self", "cls", "super") else "module"
-        while head not in program.bindings.get(scope, ()) and program.definitions[scope].kind not in (
-            wanted,
-            "module",
-        ):
+        while head not in program.bindings.get(scope, ()) and program.definitions[scope].kind not in (wanted, "module"):
             scope = program.parent(scope)
         return scope
 
     def _callee(self, target: str, caller: int, use: int) -> _Callee:
         thing, name = self._resolve(target, caller), target.rpartition(".")[2]
         if thing is None and use == Use.CALL and target.startswith(("?.", "self.")):
-            guesses = self._methods.get(("", name)) or self._methods.get(
-                (self.program.file_of[caller].path, name), []
-            )
-            return _Callee(
-                None, [Edge(guess, GUESS_COST, True) for guess in guesses if len(guesses) <= MAX_GUESSES]
-            )
+            guesses = self._methods.get(("", name)) or self._methods.get((self.program.file_of[caller].path, name), [])
+            return _Callee(None, [Edge(guess, GUESS_COST, True) for guess in guesses if len(guesses) <= MAX_GUESSES])
         kind = self.program.kind(thing)
         if not isinstance(thing, Thing) or (use == Use.VALUE and (kind == "class" or thing.instance_of)):
             return _Callee(None, [])

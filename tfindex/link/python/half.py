@@ -13,15 +13,7 @@ from tfindex.link.python.patches import apply_patches
 from tfindex.link.python.program import Program, Thing
 from tfindex.link.python.renames import rename_rows
 from tfindex.store.format import FIRST_PYTHON_ID
-from tfindex.store.rows import (
-    CheckRow,
-    DocstringRow,
-    GradientRow,
-    OpCheckRow,
-    Rows,
-    SymbolRow,
-    WrapperRow,
-)
+from tfindex.store.rows import CheckRow, DocstringRow, GradientRow, OpCheckRow, Rows, SymbolRow, WrapperRow
 
 
 def link_python(facts: dict[str, PythonFacts], legacy_keras: bool) -> Iterator[Rows]:
@@ -45,10 +37,7 @@ def link_python(facts: dict[str, PythonFacts], legacy_keras: bool) -> Iterator[R
     yield search.rows(entries, {gradient.symbol_id for gradient in gradients if gradient.symbol_id})
 
     found = ((file, check) for file in program.files for check in file.facts.checks)
-    checks = [
-        check_row(i, c, file.first_id + c.owner, file.path)
-        for i, (file, c) in enumerate(found, FIRST_PYTHON_ID)
-    ]
+    checks = [check_row(i, c, file.first_id + c.owner, file.path) for i, (file, c) in enumerate(found, FIRST_PYTHON_ID)]
     yield checks
     yield _op_check_rows(checks, graph, search)
 
@@ -60,18 +49,14 @@ def _symbol_row(program: Program, symbol_id: int) -> SymbolRow:
     signature = _constructor(program, symbol_id) if definition.kind == "class" else definition.signature
     bases = "; ".join(base.dotted for base in definition.bases if isinstance(base, Reference)) or None
     place = file.path, definition.line, definition.end_line
-    return SymbolRow(
-        symbol_id, "python", definition.kind, name, qualified_name, signature, *place, bases, name.lower()
-    )
+    return SymbolRow(symbol_id, "python", definition.kind, name, qualified_name, signature, *place, bases, name.lower())
 
 
 def _constructor(program: Program, class_id: int) -> str | None:
     for name in ("__init__", "__new__"):
         method = program.member(program.ancestry(class_id), name)
         if isinstance(method, Thing) and (signature := program.definitions[method.id].signature):
-            parameters = (
-                signature.partition("(")[2].removeprefix("self").removeprefix("cls").removeprefix(", ")
-            )
+            parameters = signature.partition("(")[2].removeprefix("self").removeprefix("cls").removeprefix(", ")
             return f"{program.definitions[class_id].name}({parameters.removesuffix(' -> None')}"
     return None
 

@@ -12,18 +12,10 @@ NAMED, NAMED_ON_PATH, MENTIONED = 6.0, 1.5, 1.0
 COMMON, INFERRED = 0.6, 0.75
 # What an op's name says of its role, unless the function's name says the same.
 ROLES = (
-    (
-        re.compile(
-            r"Conv(\dD)?(Backprop|$)|^Depthwise|^(Batch)?MatMul|Einsum|Pool|Cudnn|Norm|CrossEntropy|FFT"
-        ),
-        -2.0,
-    ),
+    (re.compile(r"Conv(\dD)?(Backprop|$)|^Depthwise|^(Batch)?MatMul|Einsum|Pool|Cudnn|Norm|CrossEntropy|FFT"), -2.0),
     (re.compile(r"^(Stateless)?Random(?!.*(Key|Int))|^Gather|^Resize|TopK|Segment|Scatter"), -1.0),
     (re.compile(r"^(Sparse|Ragged|Quantized)|^(Ref[A-Z]|Relayout|Xla|Anonymous)|Complex|Conj"), 2.0),
-    (
-        re.compile(r"^(Assert|Cast|Identity|NoOp|Range|Rank|ShapeN?|Size|ReadVariableOp|Switch|Merge|Add)$"),
-        1.0,
-    ),
+    (re.compile(r"^(Assert|Cast|Identity|NoOp|Range|Rank|ShapeN?|Size|ReadVariableOp|Switch|Merge|Add)$"), 1.0),
 )
 WORD = re.compile(r"\d[dD]|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 VERSION_SUFFIX = re.compile(r"_?[vV]\d+$")

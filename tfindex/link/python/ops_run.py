@@ -51,24 +51,17 @@ class OpSearch:
         self.graph = graph
         definitions = program.definitions
         self.wrapped = {symbol_id: d.op for symbol_id, d in definitions.items() if d.op}
-        self.plumbing = {
-            i for i, d in definitions.items() if d.kind == "function" and PLUMBING.fullmatch(d.name)
-        }
+        self.plumbing = {i for i, d in definitions.items() if d.kind == "function" and PLUMBING.fullmatch(d.name)}
         self.edges = {caller: self._cheapest(caller, edges) for caller, edges in graph.edges.items() if edges}
         wrapper_floor = self._floors([(0.0, wrapper) for wrapper in self.wrapped])
         for edges in self.edges.values():
             if not self._handles_tensors(edges, wrapper_floor):
                 edges[:] = [edge for edge in edges if isinstance(edge.target, int) or not edge.inferred]
         operators = [
-            (e.cost, caller)
-            for caller, edges in self.edges.items()
-            for e in edges
-            if isinstance(e.target, str)
+            (e.cost, caller) for caller, edges in self.edges.items() for e in edges if isinstance(e.target, str)
         ]
         # No path is followed that cannot end at an op within the budget.
-        self.floor = self._floors(
-            [*operators, *((cost, function) for function, cost in wrapper_floor.items())]
-        )
+        self.floor = self._floors([*operators, *((cost, function) for function, cost in wrapper_floor.items())])
         for edges in self.edges.values():
             edges[:] = [e for e in edges if e.on_self or isinstance(e.target, str) or e.target in self.floor]
 
@@ -103,9 +96,7 @@ class OpSearch:
     def _handles_tensors(self, edges: list[Edge], wrapper_floor: dict[int, float]) -> bool:
         """Elsewhere `a * b` and `a[0]` are plain Python. A function of nothing but one operator is trusted."""
         functions = [edge.target for edge in edges if isinstance(edge.target, int) and not edge.inferred]
-        if any(
-            isinstance(e.target, str) and e.cost <= OPERATOR and e.target != "StridedSlice" for e in edges
-        ):
+        if any(isinstance(e.target, str) and e.cost <= OPERATOR and e.target != "StridedSlice" for e in edges):
             return True
         return any(
             wrapper_floor.get(function, BUDGET) <= 1.5
@@ -116,9 +107,7 @@ class OpSearch:
     def rows(self, entries: list[Entry], others: set[int]) -> Iterator[EntryOpRow]:
         """For the public things, for `others`, and for every function that calls a wrapper itself."""
         starts = [start for entry in entries if (start := self._public_start(entry))]
-        users = {
-            caller for caller, edges in self.edges.items() if any(e.target in self.wrapped for e in edges)
-        }
+        users = {caller for caller, edges in self.edges.items() if any(e.target in self.wrapped for e in edges)}
         for symbol_id in sorted((others | users | self.wrapped.keys()) - {entry.id for entry in entries}):
             subject = subject_of({self.program.definitions[symbol_id].name}, None, None)
             starts.append(_Start(symbol_id, Thing(symbol_id), subject, UNLISTED))
@@ -147,15 +136,11 @@ class OpSearch:
         ):
             return None
         definition = self.program.definitions[first.thing.id]
-        labels = {
-            self.program.definitions[function].name for function in (first.thing.id, *first.thing.bound)
-        }
+        labels = {self.program.definitions[function].name for function in (first.thing.id, *first.thing.bound)}
         labels |= {name.name.rpartition(".")[2] for name in entry.names}
         if labels.intersection(WORK_METHODS + CONSTRUCTORS):
             labels.add(first.name.split(".")[-2])
-        return _Start(
-            entry.id, first.thing, subject_of(labels, definition.signature, definition.doc), first.preference
-        )
+        return _Start(entry.id, first.thing, subject_of(labels, definition.signature, definition.doc), first.preference)
 
     def _search(self, start: _Start) -> dict[str, _Reach]:
         program, floor = self.program, self.floor
@@ -180,10 +165,7 @@ class OpSearch:
                     continue
                 if on_self and same_object and isinstance(own := program.member(ancestry, on_self), Thing):
                     target = own.id
-                if (
-                    target not in visited
-                    and cost + step + floor.get(target, BUDGET * (not on_self)) <= BUDGET
-                ):
+                if target not in visited and cost + step + floor.get(target, BUDGET * (not on_self)) <= BUDGET:
                     stays = same_object and program.parent(target) in ancestry
                     total = cost + step + DETOUR_COST * self._is_detour(target, wanted)
                     heappush(queue, (total, inferred or guessed, (*via, target), stays))
@@ -203,7 +185,4 @@ class OpSearch:
             return own_class, [(function, 0.0) for function in (*thing.bound, thing.id)]
         work = self.graph.methods(thing.id, WORK_METHODS)[:1]
         constructors = self.graph.methods(thing.id, CONSTRUCTORS)
-        return thing.id, [
-            *((m, 0.0) for m in work),
-            *((m, CONSTRUCTOR_COST * bool(work)) for m in constructors),
-        ]
+        return thing.id, [*((m, 0.0) for m in work), *((m, CONSTRUCTOR_COST * bool(work)) for m in constructors)]

@@ -25,14 +25,9 @@ def apply_patches(program: Program) -> None:
             head, _, name = binding.name.rpartition(".")
             owner = program.resolve(head, file.first_id)
             is_own_api = (
-                isinstance(owner, str)
-                and program.resolve(head.partition(".")[0], file.first_id) == file.module
+                isinstance(owner, str) and program.resolve(head.partition(".")[0], file.first_id) == file.module
             )
-            if (is_own_api or program.kind(owner) == "class") and name not in (
-                "__doc__",
-                "__module__",
-                "__path__",
-            ):
+            if (is_own_api or program.kind(owner) == "class") and name not in ("__doc__", "__module__", "__path__"):
                 value = program.evaluate(binding.value, file.first_id, binding.line)
                 if owner and (value or is_own_api):
                     program.patch(owner.id if isinstance(owner, Thing) else owner, name, value)

@@ -48,9 +48,7 @@ def module_name(path: str) -> str:
 
 def canonical(module: str) -> str:
     """TensorFlow 1.15 forwards `tensorflow.x` to `tensorflow_core.x`."""
-    return (
-        module.replace("tensorflow_core", "tensorflow", 1) if module.startswith("tensorflow_core") else module
-    )
+    return module.replace("tensorflow_core", "tensorflow", 1) if module.startswith("tensorflow_core") else module
 
 
 class Program:
@@ -63,9 +61,7 @@ class Program:
         for path, found in facts.items():
             self._add(File(path, module_name(path), FIRST_PYTHON_ID + len(self.definitions), found))
         self.modules = {file.module: file for file in self.files}
-        self.packages = {
-            name.rsplit(".", up)[0] for name in self.modules for up in range(name.count(".") + 1)
-        }
+        self.packages = {name.rsplit(".", up)[0] for name in self.modules for up in range(name.count(".") + 1)}
         self.legacy_keras = legacy_keras
         self._known: dict[tuple[int, str], Value] = {}
         self._pending: set[tuple[int, str, int]] = set()
@@ -107,17 +103,11 @@ class Program:
     def attribute(self, owner: Thing | str, name: str) -> Value:
         if isinstance(owner, Thing):
             class_id = owner.instance_of or owner.id
-            return (
-                self.member(self.ancestry(class_id), name)
-                if self.definitions[class_id].kind == "class"
-                else None
-            )
+            return self.member(self.ancestry(class_id), name) if self.definitions[class_id].kind == "class" else None
         if owner in self.patches and name in self.patches[owner]:
             return self.patches[owner][name]
         file, submodule = self.modules.get(owner), f"{owner}.{name}"
-        return (file and self.lookup(file.first_id, name)) or (
-            submodule if submodule in self.packages else None
-        )
+        return (file and self.lookup(file.first_id, name)) or (submodule if submodule in self.packages else None)
 
     def member(self, classes: list[int], name: str) -> Value:
         for class_id in classes:
@@ -141,9 +131,7 @@ class Program:
         return value
 
     def _last(self, scope: int, name: str, bindings: list[Binding]) -> Value:
-        start = max(
-            (position for position, binding in enumerate(bindings) if not binding.fallback), default=0
-        )
+        start = max((position for position, binding in enumerate(bindings) if not binding.fallback), default=0)
         constant = None
         for binding in bindings[start:]:
             key = scope, name, binding.line
@@ -179,9 +167,7 @@ class Program:
 
     def starred_files(self, scope: int) -> Iterator[File]:
         for binding in reversed(self.bindings[scope].get("*", ())):
-            if isinstance(binding.value, Imported) and (
-                file := self.modules.get(self.imported(binding.value, scope))
-            ):
+            if isinstance(binding.value, Imported) and (file := self.modules.get(self.imported(binding.value, scope))):
                 yield file
 
     def imported(self, statement: Imported, scope: int) -> str:
@@ -213,18 +199,13 @@ class Program:
         if name.endswith("LazyLoader"):
             return self._lazy_module(call, name)
         callee = self.evaluate(call.function, scope, line) if name else None
-        values = (
-            self.evaluate(argument, scope, line)
-            for argument in [*call.arguments, *dict(call.keywords).values()]
-        )
+        values = (self.evaluate(argument, scope, line) for argument in [*call.arguments, *dict(call.keywords).values()])
         given = [value for value in values if isinstance(value, Thing) and self.kind(value) != "constant"]
         if isinstance(callee, Thing):
             definition = self.definitions[callee.id]
             if definition.kind == "class":
                 return Thing(callee.id, instance_of=callee.id, kind="constant")
-            made = (
-                None if definition.copies_metadata else self.evaluate(definition.returns, callee.id, 1 << 30)
-            )
+            made = None if definition.copies_metadata else self.evaluate(definition.returns, callee.id, 1 << 30)
             if isinstance(made, Thing) and self.parent(made.id) == callee.id:
                 return made._replace(bound=tuple(thing.id for thing in given))
         if not given or (self.kind(given[0]) == "class" and name and "deprecat" not in name):

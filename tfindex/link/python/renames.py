@@ -12,9 +12,7 @@ MAX_CHAIN = 5
 
 def rename_rows(program: Program, public: set[str]) -> Iterator[RenameRow]:
     # No wheel holds the table of the 0.x renames, and it will not change again.
-    table = dict(
-        csv.reader(files(__package__).joinpath("renames_0x.csv").read_text("utf-8").splitlines()[1:])
-    )
+    table = dict(csv.reader(files(__package__).joinpath("renames_0x.csv").read_text("utf-8").splitlines()[1:]))
     for file in sorted(program.files, key=lambda file: file.path, reverse=True):  # The manual table wins.
         if "/tools/compatibility/" in file.path:
             table |= file.facts.renames

@@ -39,9 +39,7 @@ def explain(reader: Reader, paste: str) -> Explanation:
 def _explain(reader: Reader, error: Error) -> Explanation:
     answer = Explanation(False, error.message.slice(0, 400))
     named = (
-        op
-        for name in error.op_names
-        for op in reader.column("SELECT name FROM ops WHERE _folded = ?", name.lower())
+        op for name in error.op_names for op in reader.column("SELECT name FROM ops WHERE _folded = ?", name.lower())
     )
     ops = diagnose(reader, error, list(dict.fromkeys(named)), answer)
     ranking = Ranking(reader, error, ops)
@@ -58,15 +56,9 @@ def _explain(reader: Reader, error: Error) -> Explanation:
     _add_logged_line(reader, answer, error, ranking.logged)
     if not ops and not answer.diagnosis:
         ops = _ops_of(reader, [check for check, _ in shown[:1]], answer.logged_at)
-    answer.ops = [
-        NamedOp(op, [symbol.name for symbol in read_python_names(reader, op)]) for op in ops[:MAX_OPS]
-    ]
+    answer.ops = [NamedOp(op, [symbol.name for symbol in read_python_names(reader, op)]) for op in ops[:MAX_OPS]]
     answer.found = bool(answer.sites or answer.diagnosis)
-    if (
-        not answer.sites
-        and not reader.meta["source"]
-        and (ops or (error.from_tensorflow and not answer.found))
-    ):
+    if not answer.sites and not reader.meta["source"] and (ops or (error.from_tensorflow and not answer.found)):
         answer.found |= bool(ops)
         answer.notes.append("The C++ sources would show the line: run `tfindex build --download-source`.")
     return answer
@@ -85,15 +77,7 @@ def _site(reader: Reader, check: Row, fit: Fit | None) -> Site:
     match = "line" if fit is None else "exact" if fit.exact else "similar"
     values = fit.values if fit else []
     return Site(
-        check.path,
-        check.line,
-        full_path,
-        check.end_line,
-        check.function,
-        check.condition,
-        check.message,
-        match,
-        values,
+        check.path, check.line, full_path, check.end_line, check.function, check.condition, check.message, match, values
     )
 
 
@@ -115,9 +99,7 @@ def _add_logged_line(reader: Reader, answer: Explanation, error: Error, logged: 
     )
     answer.logged_at = reader.location(next(iter(paths), None), line)
     if paths and not logged:
-        answer.notes.append(
-            f"{name}:{line} is not a check in these sources, so the log is from another version."
-        )
+        answer.notes.append(f"{name}:{line} is not a check in these sources, so the log is from another version.")
 
 
 def _ops_of(reader: Reader, checks: list[Row], logged_at: Location | None) -> list[str]:
@@ -127,7 +109,8 @@ def _ops_of(reader: Reader, checks: list[Row], logged_at: Location | None) -> li
         for check in checks
         for op in reader.column(
             """
-            SELECT op FROM op_checks JOIN ops ON name = op WHERE check_id = ? AND in_runtime IS NOT 0 AND op NOT GLOB '_*'
+            SELECT op FROM op_checks JOIN ops ON name = op
+            WHERE check_id = ? AND in_runtime IS NOT 0 AND op NOT GLOB '_*'
             GROUP BY op ORDER BY min(distance), length(op)
             """,
             check.id,

@@ -19,9 +19,7 @@ NO_KERNEL = re.compile(
     r"|nosupportedkernelfor(?P<device2>[A-Z]+)devices|Valueforattr'\w+'of(?P<dtype>\w+?)isnotinthelist"
     r"|hasDataType(?P<dtype2>\w+?)notinlistofallowedvalues"
 )
-NO_GRADIENT = re.compile(
-    r"Nogradientdefinedforop.*?(?:\(optype:|(?<=op):)(\w+)|gradientregistryhasnoentryfor:(\w+)"
-)
+NO_GRADIENT = re.compile(r"Nogradientdefinedforop.*?(?:\(optype:|(?<=op):)(\w+)|gradientregistryhasnoentryfor:(\w+)")
 NOT_REGISTERED = re.compile(r"Optypenotregistered'([^']+)'|Noopnamed(\w+?)indefinedoperations")
 NO_ATTRIBUTE = re.compile(
     r"module'((?:tensorflow|keras)[\w.]*)'hasnoattribute'(\w+)'|Nomodulenamed'(tensorflow)\.([\w.]+)'"
@@ -29,10 +27,7 @@ NO_ATTRIBUTE = re.compile(
 )
 # The modules that stand behind `tf` and `tf.keras` in error messages.
 API_PACKAGES = (
-    (
-        r"^(?:tensorflow\.python\.)?keras(?:\._tf_keras\.keras|\.api\._v\d\.keras|\.api)?(?!\.src)\b",
-        "tf.keras",
-    ),
+    (r"^(?:tensorflow\.python\.)?keras(?:\._tf_keras\.keras|\.api\._v\d\.keras|\.api)?(?!\.src)\b", "tf.keras"),
     (r"^tensorflow(?:_core)?(?:\._api\.v\d)?\b", "tf"),
 )
 
@@ -49,9 +44,7 @@ def _is_op(reader: Reader, name: str) -> bool:
     return reader.row("SELECT 1 FROM ops WHERE name = ?", name) is not None
 
 
-def _no_kernel(
-    reader: Reader, found: re.Match[str], error: Error, ops: list[str], answer: Explanation
-) -> list[str]:
+def _no_kernel(reader: Reader, found: re.Match[str], error: Error, ops: list[str], answer: Explanation) -> list[str]:
     name = found["op"] or found["op2"] or next(iter(ops), None)
     if name is None or not _is_op(reader, name):
         answer.diagnosis += [_unknown_op(reader, name)] if name else []
@@ -70,11 +63,7 @@ def _no_kernel(
             "a device that the machine lacks, or another version."
         )
     for other in MAIN_DEVICES:
-        accepted = (
-            " ".join(kernels.dtypes_on(other) or ["any dtype"])
-            if kernels.on(other)
-            else kernels.absence(other)
-        )
+        accepted = " ".join(kernels.dtypes_on(other) or ["any dtype"]) if kernels.on(other) else kernels.absence(other)
         answer.diagnosis.append(f"  {other}: {accepted}")
     if device and device.startswith("XLA") and not support.supported:
         answer.diagnosis.append("Move the op out of the compiled function, or pass jit_compile=False.")
@@ -85,14 +74,10 @@ def _no_kernel(
     return [name]
 
 
-def _no_gradient(
-    reader: Reader, found: re.Match[str], error: Error, ops: list[str], answer: Explanation
-) -> list[str]:
+def _no_gradient(reader: Reader, found: re.Match[str], error: Error, ops: list[str], answer: Explanation) -> list[str]:
     name = found[1] or found[2]
     if not _is_op(reader, name):
-        answer.diagnosis.append(
-            f"{_unknown_op(reader, name)} Its gradient must come from the package that defines it."
-        )
+        answer.diagnosis.append(f"{_unknown_op(reader, name)} Its gradient must come from the package that defines it.")
         return []
     gradient = next((g for g in read_gradients(reader, name) if g.language == "python"), None)
     if gradient and gradient.function:
@@ -135,14 +120,12 @@ def _not_registered(
     return [name]
 
 
-def _no_attribute(
-    reader: Reader, found: re.Match[str], error: Error, ops: list[str], answer: Explanation
-) -> list[str]:
+def _no_attribute(reader: Reader, found: re.Match[str], error: Error, ops: list[str], answer: Explanation) -> list[str]:
     name = f"{found['module']}.{found['name']}" if found["name"] else ".".join(filter(None, found.groups()))
     for package, public in API_PACKAGES:
         name = re.sub(package, public, name)
     if targets := resolve(reader, name):
-        here = f"TensorFlow {reader.version} has {name}. The program ran with another version, or a file of yours hides the package."
+        here = f"TensorFlow {reader.version} has {name}. The program ran another version, or a file hides it."
         answer.diagnosis.append(targets[0].note or here)
         return []
     missed = not_found(reader, name)

@@ -45,13 +45,7 @@ class Matcher:
         for position, literal in enumerate(literals):
             after = spans[-1][1] if spans else 0
             is_last = position == len(literals) - 1
-            start = (
-                self._find(literal, after, literals[position + 1 :])
-                if literal
-                else len(text)
-                if is_last
-                else after
-            )
+            start = self._find(literal, after, literals[position + 1 :]) if literal else len(text) if is_last else after
             # People leave a final full stop out.
             if start < 0 and is_last and (start := text.find(literal := literal.rstrip("."), after)) < 0:
                 return None
@@ -62,9 +56,7 @@ class Matcher:
         marks = sum(map(len, literals)) - letters
         first = next((start for start, end in spans if end > start), 0)
         at_start = first == 0 or (not literals[0] and first < 60)
-        return Fit(
-            True, letters, marks, 1.0, min(letters / self.letters, 1), at_start, self._values(template, spans)
-        )
+        return Fit(True, letters, marks, 1.0, min(letters / self.letters, 1), at_start, self._values(template, spans))
 
     def _find(self, literal: str, after: int, rest: list[str]) -> int:
         """A `,` inside the value `[2,3]` is not the `,` of the template, so prefer a place outside brackets."""
@@ -105,9 +97,7 @@ class Matcher:
         if max((run.size for run in runs), default=0) < 2:
             return Fit(False, 0, 0, 0.0, 0.0, False, [])
         letters = sum(len(word) for run in runs for word in words[run.a : run.a + run.size])
-        return Fit(
-            False, letters, 0, letters / sum(map(len, words)), letters / self.letters, runs[0].b < 2, []
-        )
+        return Fit(False, letters, 0, letters / sum(map(len, words)), letters / self.letters, runs[0].b < 2, [])
 
 
 def _in_order(text: str, position: int, literals: list[str]) -> bool:

@@ -93,9 +93,7 @@ def errors_in(paste: str) -> Iterator[Error]:
     heads = list(_exception_heads(text))
     if not heads:
         lines = [text.rfind("\n", 0, found.start()) + 1 for found in list(LOGGED.finditer(text))[-50:]]
-        lines.sort(
-            key=lambda start: "OUT_OF_RANGE" not in text[start : start + 300]
-        )  # Every epoch logs that.
+        lines.sort(key=lambda start: "OUT_OF_RANGE" not in text[start : start + 300])  # Every epoch logs that.
         for start in lines[: -MAX_ERRORS - 1 : -1] or [max(len(text) - MAX_REGION, 0)]:
             yield _error(text, start, start, None, len(text))
         return
@@ -129,19 +127,13 @@ def _error(text: str, start: int, message_start: int, exception: str | None, lim
     region = text[message_start : min(message_start + MAX_REGION, limit)]
     region = region[: end.start()] if (end := REGION_END.search(region, 1)) and exception else region
     before = text[max(start - MAX_BEFORE, 0) : start]
-    traceback = (
-        before[before.rfind("Traceback (most") :] if "Traceback (most" in before else before * bool(exception)
-    )
+    traceback = before[before.rfind("Traceback (most") :] if "Traceback (most" in before else before * bool(exception)
     whole = "".join(text[start : message_start + len(region)].split())
     message = message_of(FRAME_LINE.sub("", region))
     frames = [_frame(found) for found in FRAME.finditer(traceback)]
     op_names = [next(filter(None, found.groups())) for clue in OP_CLUES for found in re.finditer(clue, whole)]
-    marked = TENSORFLOW_MARK.search(whole) or any(
-        re.search("tensorflow|keras", frame.path) for frame in frames[-3:]
-    )
-    return Error(
-        message, exception, whole, frames, op_names[:20], _logged(before, whole, message), bool(marked)
-    )
+    marked = TENSORFLOW_MARK.search(whole) or any(re.search("tensorflow|keras", frame.path) for frame in frames[-3:])
+    return Error(message, exception, whole, frames, op_names[:20], _logged(before, whole, message), bool(marked))
 
 
 def _frame(found: re.Match[str]) -> Frame:

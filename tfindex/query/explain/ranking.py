@@ -72,9 +72,7 @@ def logged_checks(reader: Reader, error: Error) -> list[Row]:
     if error.logged is None:
         return []
     name, line = error.logged
-    return checks_where(
-        reader, "checks.path GLOB '*/' || ? AND ? BETWEEN checks.line AND checks.end_line", name, line
-    )
+    return checks_where(reader, "checks.path GLOB '*/' || ? AND ? BETWEEN checks.line AND checks.end_line", name, line)
 
 
 class Ranking:
@@ -101,23 +99,15 @@ class Ranking:
         return functions
 
     def best_first(self) -> list[Ranked]:
-        frame = self.frame
-        if (
-            frame
-            and "-packages/" in frame.path
-            and not OWN_PACKAGES.search(frame.path.rpartition("-packages")[2])
-        ):
-            if not self.error.op_names:
-                return []  # Another library raised it.
+        _, installed, inside = (self.frame.path if self.frame else "").rpartition("-packages")
+        if installed and not OWN_PACKAGES.search(inside) and not self.error.op_names:
+            return []  # Another library raised it.
         ranked = []
         for check in self._candidates():
             fit = self.matcher.fit(json.loads(check.template or "[]"))
             if self._is_credible(check, fit):
                 text = (
-                    (fit.letters + fit.marks / 2)
-                    * fit.coverage
-                    * (1.25 if fit.exact else 1)
-                    * (1 + 0.1 * fit.at_start)
+                    (fit.letters + fit.marks / 2) * fit.coverage * (1.25 if fit.exact else 1) * (1 + 0.1 * fit.at_start)
                 )
                 ranked.append(Ranked(text * (1 + self._clues(check)), check, fit))
         # Of two copies of one check, the shorter path is the commoner thing: dropout.py, not alpha_dropout.py.
@@ -133,15 +123,11 @@ class Ranking:
         # The ranking above favours long templates. A short one is found by the words the message starts with.
         ids += words[1:] and self.reader.column(
             "SELECT rowid FROM _check_words WHERE _check_words MATCH ? ORDER BY rank LIMIT ?",
-            " OR ".join(
-                f'"{a} {b}"' for a, b in zip(self.matcher.words[:12], self.matcher.words[1:], strict=False)
-            ),
+            " OR ".join(f'"{a} {b}"' for a, b in zip(self.matcher.words[:12], self.matcher.words[1:], strict=False)),
             CANDIDATES,
         )
         wanted = json.dumps([*ids, *self.tied, *(check.id for check in self.logged)])
-        return checks_where(
-            self.reader, "_template NOT NULL AND checks.id IN (SELECT value FROM json_each(?))", wanted
-        )
+        return checks_where(self.reader, "_template NOT NULL AND checks.id IN (SELECT value FROM json_each(?))", wanted)
 
     def _in_frame(self, check: Row) -> bool:
         return self.frame is not None and self.frame.path.replace("tensorflow_core/", "tensorflow/").endswith(
@@ -159,12 +145,8 @@ class Ranking:
         is_cut_off = fit.share >= 0.85 and fit.letters >= 30
         if error.from_tensorflow:
             if fit.exact:
-                return fit.letters >= 28 or (
-                    fit.letters >= 10 and fit.share >= (0.3 if fit.at_start else 0.5)
-                )
-            return is_cut_off or (
-                fit.coverage >= 0.7 and fit.letters >= 22 and (fit.share >= 0.4 or fit.letters >= 45)
-            )
+                return fit.letters >= 28 or (fit.letters >= 10 and fit.share >= (0.3 if fit.at_start else 0.5))
+            return is_cut_off or (fit.coverage >= 0.7 and fit.letters >= 22 and (fit.share >= 0.4 or fit.letters >= 45))
         if error.exception and not self._same_error(check) and fit.letters < 45:
             return False
         if fit.exact:
@@ -182,9 +164,7 @@ class Ranking:
         if check.id in self.tied:
             stage, distance = self.tied[check.id]
             wanted = "shape" if error.at_graph_building else "xla" if "XLA" in error.whole else "kernel"
-            bonus += (
-                0.5 - 0.04 * distance + (0.25 if stage == wanted else 0) - (0.4 if stage == "python" else 0)
-            )
+            bonus += 0.5 - 0.04 * distance + (0.25 if stage == wanted else 0) - (0.4 if stage == "python" else 0)
         if error.logged and check.path.endswith("/" + error.logged[0]):
             bonus += 0.6 if check in self.logged else 0.3
         bonus += 0.2 * (check.symbol_id in self.reached)
@@ -202,10 +182,6 @@ class Ranking:
         bonus -= 0.35 * check.path.startswith(STALE_KERAS)
         return max(
             bonus
-            - sum(
-                cost
-                for path, mark, cost in UNLIKELY
-                if path.search(check.path) and not mark.search(error.whole)
-            ),
+            - sum(cost for path, mark, cost in UNLIKELY if path.search(check.path) and not mark.search(error.whole)),
             -0.7,
         )

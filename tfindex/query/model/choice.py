@@ -42,9 +42,7 @@ class Chooser:
         op, attrs = node.op, node.attr
         if op not in self._kernels:
             self._kernels[op] = Kernels(self.reader, read_op(self.reader, op))
-            self._constrained[op] = sorted(
-                {attr for kernel in self._kernels[op].usable for attr in kernel.constraints}
-            )
+            self._constrained[op] = sorted({attr for kernel in self._kernels[op].usable for attr in kernel.constraints})
         if device is None:
             placed = NODE_DEVICE.search("/" + node.device) if node.device else None
             device = placed[1].upper() if placed else "CPU"
@@ -68,14 +66,10 @@ class Chooser:
         kernels = self._kernels[request.op]
         if not kernels.all and self.reader.row("SELECT 1 FROM ops WHERE name = ?", request.op) is None:
             return Choice(
-                [],
-                "unknown_op",
-                f"not an op of TensorFlow {self.reader.version}; if it is yours, build with --extra",
+                [], "unknown_op", f"not an op of TensorFlow {self.reader.version}; if it is yours, build with --extra"
             )
         defaults = {
-            a.name: tuple(re.findall(r'[^\[\]", ]+', a.default))
-            for a in kernels.op.attrs
-            if a.default is not None
+            a.name: tuple(re.findall(r'[^\[\]", ]+', a.default)) for a in kernels.op.attrs if a.default is not None
         }
         values: dict[str, Values] = {**defaults, **dict(request.attrs)}
         device = "XLA_CPU_JIT" if request.device == "XLA" else request.device
@@ -83,9 +77,7 @@ class Chooser:
             fitting = [
                 kernel
                 for kernel in kernels.usable
-                if kernel.device == candidate_device
-                and kernel.label == request.label
-                and _accepts(kernel, values)
+                if kernel.device == candidate_device and kernel.label == request.label and _accepts(kernel, values)
             ]
             if fitting:
                 is_open = None in values.values()
@@ -99,8 +91,7 @@ class Chooser:
 
 def _accepts(kernel: Kernel, values: dict[str, Values]) -> bool:
     return all(
-        attr in values and set(values[attr] or ()) <= set(allowed)
-        for attr, allowed in kernel.constraints.items()
+        attr in values and set(values[attr] or ()) <= set(allowed) for attr, allowed in kernel.constraints.items()
     )
 
 
@@ -108,7 +99,7 @@ def _why_not(kernels: Kernels, request: Request, values: dict[str, Values]) -> s
     available = kernels.on(request.device)
     if request.label:
         return f"no {request.device} kernel with the label {request.label!r} fits"
-    if not available:
+    if not available or kernels.is_unknown(request.device):
         return kernels.absence(request.device)
     for attr in sorted({attr for kernel in available for attr in kernel.constraints}):
         if attr not in values:

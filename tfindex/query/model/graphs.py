@@ -84,8 +84,7 @@ class GraphReader:
     def _from_text(self, kind: str, text: str, path: Path) -> Graph | None:
         try:
             return _graph(
-                kind,
-                text_format.Merge(text, self._new(kind), allow_unknown_field=True, descriptor_pool=self.pool),
+                kind, text_format.Merge(text, self._new(kind), allow_unknown_field=True, descriptor_pool=self.pool)
             )
         except (text_format.Error, RecursionError, UnicodeError) as error:
             raise TfindexError(
@@ -112,9 +111,7 @@ def model_file(given: StrPath) -> Path:
 def read_bytes(path: Path) -> bytes:
     try:
         if (not path.is_file() and path.exists()) or path.stat().st_size > MAX_BYTES:
-            raise TfindexError(
-                f"{path} is not a file of at most {MAX_BYTES >> 30} GB, so it cannot be a graph."
-            )
+            raise TfindexError(f"{path} is not a file of at most {MAX_BYTES >> 30} GB, so it cannot be a graph.")
         return path.read_bytes()
     except OSError as error:
         raise TfindexError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
@@ -123,14 +120,10 @@ def read_bytes(path: Path) -> bytes:
 def _graph(kind: str, message: Any) -> Graph | None:
     graphs = list(_graph_defs(kind, message))
     functions = [function for graph in graphs for function in graph.library.function]
-    nodes = [node for graph in graphs for node in graph.node] + [
-        node for f in functions for node in f.node_def
-    ]
+    nodes = [node for graph in graphs for node in graph.node] + [node for f in functions for node in f.node_def]
     if not nodes or not all(node.op for node in nodes):
         return None
-    return Graph(
-        kind.replace("MetaGraphDef", "MetaGraph"), nodes, {function.signature.name for function in functions}
-    )
+    return Graph(kind.replace("MetaGraphDef", "MetaGraph"), nodes, {function.signature.name for function in functions})
 
 
 def _graph_defs(kind: str, message: Any) -> Iterator[Any]:

@@ -75,11 +75,7 @@ def header(reader: Reader, graphs: Sequence[StrPath], file_format: str, default_
             if kernel is None:
                 warnings.append(f"{request.op} gets no kernel in the header: {choice.reason}.")
     ordered = sorted(pairs, key=lambda pair: (pair[0], pair[1] or ""))
-    text = (
-        FRAME.format(lists="", op="true", kernel="true", gradient="true")
-        if default_ops == "all"
-        else _text(ordered)
-    )
+    text = FRAME.format(lists="", op="true", kernel="true", gradient="true") if default_ops == "all" else _text(ordered)
     return Header(ordered, text, [*dict.fromkeys(warnings), *reader.warnings()])
 
 
@@ -95,9 +91,7 @@ def _default_pairs(text: str) -> set[Pair]:
     for item in filter(None, re.split(r",(?=\s*\w+:(?!:)|$)", text)):  # A class may have commas of its own.
         op, colon, class_name = item.strip().partition(":")
         if not (op.isidentifier() and colon):
-            raise TfindexError(
-                f"--default_ops takes `all`, or Op:KernelClass pairs between commas; not {item!r}."
-            )
+            raise TfindexError(f"--default_ops takes `all`, or Op:KernelClass pairs between commas; not {item!r}.")
         pairs.add((op, class_name or None))
     return pairs
 
@@ -112,9 +106,7 @@ def _listed_pairs(path: Path) -> Iterable[Pair]:
             case [str(op), str() | None as class_name]:
                 yield op, class_name or None
             case _:
-                raise TfindexError(
-                    f'{path} is not an ops list. That is JSON such as [["Add", "BinaryOp<...>"]].'
-                )
+                raise TfindexError(f'{path} is not an ops list. That is JSON such as [["Add", "BinaryOp<...>"]].')
 
 
 def _text(pairs: list[Pair]) -> str:
@@ -131,7 +123,5 @@ def _text(pairs: list[Pair]) -> str:
 def _item(name: str) -> str:
     """A string literal. `?` is escaped because of trigraphs."""
     encoded = name.encode(errors="replace")
-    escaped = "".join(
-        chr(byte) if 32 <= byte < 127 and byte not in b'"\\?' else f"\\{byte:03o}" for byte in encoded
-    )
+    escaped = "".join(chr(byte) if 32 <= byte < 127 and byte not in b'"\\?' else f"\\{byte:03o}" for byte in encoded)
     return f'    "{escaped}",\n'

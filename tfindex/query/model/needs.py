@@ -54,9 +54,7 @@ def tally(reader: Reader, files: Sequence[StrPath], device: str | None) -> Tally
     for file in files:
         graph = graphs.read(file)
         kinds[str(file)] = graph.kind
-        requests.update(
-            chooser.request(node, device) for node in graph.nodes if node.op not in graph.functions
-        )
+        requests.update(chooser.request(node, device) for node in graph.nodes if node.op not in graph.functions)
     return Tally(kinds, [(request, count, chooser.choose(request)) for request, count in requests.items()])
 
 
@@ -68,14 +66,8 @@ def needs(reader: Reader, files: Sequence[StrPath], device: str | None) -> Needs
         key = request.op, request.device, class_name or "", choice.reason or ""
         if key not in found:
             code = reader.symbol(kernel.logic_id or kernel.method_id) if kernel else None
-            location = (
-                code.location if code else reader.location(kernel.path, kernel.line) if kernel else None
-            )
-            found[key] = Need(
-                request.op, 0, request.device, choice.status, class_name, location, choice.reason
-            )
+            location = code.location if code else reader.location(kernel.path, kernel.line) if kernel else None
+            found[key] = Need(request.op, 0, request.device, choice.status, class_name, location, choice.reason)
         found[key].nodes += count
     nodes = sum(count for _, count, _ in counted.choices)
-    return Needs(
-        counted.files, nodes, [found[key] for key in sorted(found)], reader.missing(), reader.warnings()
-    )
+    return Needs(counted.files, nodes, [found[key] for key in sorted(found)], reader.missing(), reader.warnings())

@@ -134,7 +134,7 @@ class SymbolReader:
         if body is None and node.type == "function_definition":  # `= default` and `= delete`.
             return
         if body:
-            self.bodies.append((Span(declarator.end_byte, node.end_byte), len(self.symbols)))
+            self.bodies.append((Span(declarator.end_byte, body.end_byte), len(self.symbols)))
         is_method = inside is not None or qualifier.rpartition("::")[2][:1].isupper()
         self.symbols.append(
             Symbol(
@@ -142,7 +142,7 @@ class SymbolReader:
                 name,
                 _joined(scope, qualifier),
                 self.text.snippet(node.start_byte, declarator.end_byte),
-                *self._lines(named, node),
+                *self._lines(named, body or node),
                 doc=self._doc(outer),
                 has_body=body is not None,
                 inside=inside,

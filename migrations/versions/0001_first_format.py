@@ -33,6 +33,7 @@ def upgrade() -> None:
         Column("path", Text, ForeignKey("files.path")),
         Column("line", Integer),
         Column("end_line", Integer),
+        Column("declaration", Integer),
         Column("bases", Text),
         Column("_folded", Text),
     )

@@ -109,14 +109,14 @@ SHAPE_FUNCTIONS = [
     ("array_ops.cc", lambda: tf.transpose(m, [0, 5])),
     ("array_ops.cc", lambda: tf.pad(m, [[-1, 1], [0, 0]])),
     ("array_ops.cc", lambda: tf.reverse(m, [0, 0])),
-    ("array_ops.cc", lambda: tf.fill([-2], 1.0)),
+    ("shape_inference.cc", lambda: tf.fill([-2], 1.0)),
     ("math_ops.cc", lambda: tf.argmax(m, 4)),
     ("math_ops.cc", lambda: tf.range(5, 1, 1)),
     ("nn_ops.cc", lambda: tf.math.top_k(v, 5)),
     ("common_shape_fns.cc", lambda: tf.reduce_sum(m, 4)),
     ("common_shape_fns.cc", lambda: tf.nn.conv2d(ones([1, 4, 4, 3]), ones([1, 1, 2, 1]), 1, "SAME")),
     ("common_shape_fns.cc", lambda: tf.gather_nd(v, [[0, 0]])),
-    ("common_shape_fns.cc", lambda: tf.einsum("ij,jk->ik", v, m)),
+    ("shape_inference.cc", lambda: tf.einsum("ij,jk->ik", v, m)),
     ("strided_slice_op.cc", lambda: v[7]),
 ]
 RAISES = [

@@ -24,6 +24,7 @@ class Symbol:
     qualified_name: str | None = None
     aliases: list[str] = field(default_factory=list)
     deprecation: str | None = None  # The notice; empty if it gives no advice.
+    declaration: bool = False  # A C++ function whose body is elsewhere.
 
 
 @dataclass

@@ -103,7 +103,7 @@ def _public_suffix(reader: Reader, name: str) -> list[Target]:
 def _symbols(reader: Reader, name: str, separator: str) -> list[Target]:
     rows = reader.rows(
         """
-        SELECT id, qualified_name, kind, path, end_line - line FROM symbols
+        SELECT id, qualified_name, kind, path, declaration FROM symbols
         WHERE _folded = ?1 AND kind != 'namespace'
           AND (?2 = ?1 OR lower(substr(?3 || qualified_name, -length(?3 || ?2))) = ?3 || ?2)
         ORDER BY kind = 'method', end_line - line DESC LIMIT ?4
@@ -114,8 +114,8 @@ def _symbols(reader: Reader, name: str, separator: str) -> list[Target]:
         MAX_CANDIDATES,
     )
     targets = []
-    for symbol_id, qualified, kind, path, length in rows:
-        demerit = UNLISTED + KIND_DEMERITS.get(kind, 10) + (length < 3) * 2 + path.startswith(STALE_KERAS) * STALE_COPY
+    for symbol_id, qualified, kind, path, declaration in rows:
+        demerit = UNLISTED + KIND_DEMERITS.get(kind, 10) + declaration * 2 + path.startswith(STALE_KERAS) * STALE_COPY
         if kind == "class" and reader.row("SELECT 1 FROM kernels WHERE class_id = ? AND device = 'CPU'", symbol_id):
             demerit -= 2  # Rather than XLA's class of the same name.
         targets.append(_cased(Target(demerit, qualified, "symbol", symbol_id, symbol_id), qualified, name))

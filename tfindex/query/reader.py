@@ -49,15 +49,17 @@ class Reader:
     def symbol(self, symbol_id: int | None) -> Symbol | None:
         row = symbol_id and self.row(
             """
-            SELECT qualified_name, kind, language, path, line, signature, summary
+            SELECT qualified_name, kind, language, path, line, signature, summary, declaration
             FROM symbols LEFT JOIN docstrings ON symbol_id = id WHERE id = ?
             """,
             symbol_id,
         )
         if not row:
             return None
-        name, kind, language, path, line, signature, summary = row
-        return Symbol(name, kind, language, self.location(path, line), signature, summary, name)
+        name, kind, language, path, line, signature, summary, declaration = row
+        return Symbol(
+            name, kind, language, self.location(path, line), signature, summary, name, declaration=bool(declaration)
+        )
 
     def public_symbol(self, name: str) -> Symbol:
         """A public name's definition, with its other names. A member's are the same member of other classes."""

@@ -25,6 +25,7 @@ class SymbolRow(NamedTuple):
     path: str
     line: int
     end_line: int
+    declaration: bool
     bases: str | None
     folded: str
 

@@ -56,7 +56,7 @@ _table(
 )
 _table(
     "symbols",
-    "Every definition in either language. Ids change from one build to the next.",
+    "Every definition in either language, and C++ declarations. Ids change from one build to the next.",
     _integer("id", "Referred to by the other relations.", key=True),
     _text("language", "`python` or `cpp`."),
     _text(
@@ -69,6 +69,7 @@ _table(
     _text("signature", "With parameters and defaults. A Python class has that of its constructor."),
     *_place("the definition"),
     _integer("end_line", "Its last line."),
+    _integer("declaration", "1 for a C++ function with no body here, else 0."),
     _text("bases", "A class's base classes as written, separated by `; `."),
     _text("_folded", "The name in lower case."),
     indexes=("name", "_folded"),

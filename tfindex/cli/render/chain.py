@@ -174,7 +174,8 @@ class _Chain:
                 if method.kind == "method" and owner not in (name or "").partition("<")[0].split("::")
                 else ""
             )
-            screen.line(MARGIN, f"{own_name:<11} ", place(method.location), styled("dim", inherited))
+            declared = "  (declaration only)" * method.declaration
+            screen.line(MARGIN, f"{own_name:<11} ", place(method.location), styled("dim", inherited + declared))
         if group.functor:
             screen.line(
                 MARGIN,

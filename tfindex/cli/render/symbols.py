@@ -31,7 +31,10 @@ def show_definition(screen: Screen, symbol: Symbol, most: int) -> None:
             (symbol.deprecation or "Use one of its other names.").split(),
             most=most,
         )
-    screen.line(styled("dim", "  defined     "), place(symbol.location) or "in compiled code")
+    screen.line(
+        styled("dim", "  declared    " if symbol.declaration else "  defined     "),
+        place(symbol.location) or "in compiled code",
+    )
     if symbol.aliases:
         screen.flow([styled("dim", "  also named  ")], ", ".join(symbol.aliases).split(), most=most and 2)
 

@@ -124,11 +124,12 @@ def _kernel(tokens: list[str], device: str, site: Site) -> Iterator[Kernel]:
     steps, class_start = _chain(tokens, 0)
     if not steps or steps[0].method != "Name":
         return
-    constraints, host_memory, label, priority = [], [], None, 0
+    devices, constraints, host_memory, label, priority = [device], [], [], None, 0
     for method, template, arguments in steps[1:]:
         attr, *values = _split(arguments)
         if method == "Device":
-            device = device_name(spell(arguments))
+            several = [token for token in arguments if token.startswith("DEVICE_")] if "{" in arguments else []
+            devices = [device_name(spelling) for spelling in several or [spell(arguments)]]
         elif method == "HostMemory":
             host_memory.append(_string(arguments))
         elif method == "Label":
@@ -143,7 +144,8 @@ def _kernel(tokens: list[str], device: str, site: Site) -> Iterator[Kernel]:
             constraints.append(Constraint(_string(attr), tuple(sorted(allowed)), is_type=False))
     class_name = spell(tokens[class_start:])
     op = _string(steps[0].arguments)
-    yield Kernel(op, device, tuple(sorted(constraints)), label, priority, tuple(host_memory), class_name, *site[:3])
+    for name in devices:
+        yield Kernel(op, name, tuple(sorted(constraints)), label, priority, tuple(host_memory), class_name, *site[:3])
 
 
 def _dtype(cpp_type: list[str]) -> tuple[str, ...]:

@@ -92,7 +92,7 @@ def _symbol_row(placed: Placed) -> SymbolRow:
     symbol_id, path, symbol = placed
     name, bases = symbol.name, "; ".join(symbol.bases) or None
     qualified_name = f"{symbol.scope}::{name}" if symbol.scope else name
-    place = path, symbol.line, symbol.end_line
+    place = path, symbol.line, symbol.end_line, not symbol.has_body
     return SymbolRow(symbol_id, "cpp", symbol.kind, name, qualified_name, symbol.signature, *place, bases, name.lower())
 
 

@@ -9,13 +9,13 @@ from tfindex.extract.cpp.facts import Call
 from tfindex.extract.cpp.text import split_template
 from tfindex.link.cpp.program import Instance, Placed, Program, comparable, last_name
 
-ENTRY_METHODS = ("Compile", "ComputeAsync", "Compute")
+ENTRY_METHODS = ("ComputeAsync", "Compute", "Compile")
 # Their entry methods only dispatch, and every kernel derives from one of them.
 FRAMEWORK_CLASSES = frozenset({"OpKernel", "AsyncOpKernel", "XlaOpKernel"})
 # How the methods begin in which a subclass puts its own logic, the likeliest first.
 LOGIC_PREFIXES = (
     *("MakeDataset", "Comput", "Operate", "DoCompute", "DoWork", "Do", "Build", "Create", "Invoke", "Generate"),
-    *("Run", "Apply", "Launch", "Reduce", "Combine", "Compile", "Make"),
+    *("Run", "Apply", "Launch", "Reduce", "Combine", "Compile", "Make", "Fill", "Copy"),
 )
 DTYPE = re.compile(
     r"(?:\w*::)*\b(q?u?int\d+(?:_t)?|b?float\w*|half|double|complex\d+|bool|tstring|Variant|ResourceHandle)\b"
@@ -71,10 +71,13 @@ class Implementations:
             function = next((f for f in program.functions.get(class_name, ()) if f.path == path), None)
             return Implementation(method=function, code=frozenset([function.id] if function else []))
         path = path or start.cls.path
-        lineage = [i for i in program.lineage(start, path) if i.cls.symbol.name not in FRAMEWORK_CLASSES]
+        whole_lineage = program.lineage(start, path)
+        lineage = [i for i in whole_lineage if i.cls.symbol.name not in FRAMEWORK_CLASSES]
+        is_xla = any(instance.cls.symbol.name == "XlaOpKernel" for instance in whole_lineage)
+        entry_names = ("Compile",) if is_xla else ENTRY_METHODS
         cls = next((i.cls for i in lineage if i.cls.symbol.kind != "alias"), start.cls)
         methods = [self._methods(instance) for instance in lineage]
-        entries = ((depth, own[name]) for depth, own in enumerate(methods) for name in ENTRY_METHODS if name in own)
+        entries = ((depth, own[name]) for depth, own in enumerate(methods) for name in entry_names if name in own)
         depth, method = next(entries, (0, None))
         logic = _own_logic(methods[:depth])
         functor = self._functor(lineage, [m for m in (logic, method) if m], methods, path)

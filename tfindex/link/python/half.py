@@ -48,7 +48,7 @@ def _symbol_row(program: Program, symbol_id: int) -> SymbolRow:
     qualified_name = f"{file.module}.{definition.qualified_name}".rstrip(".")
     signature = _constructor(program, symbol_id) if definition.kind == "class" else definition.signature
     bases = "; ".join(base.dotted for base in definition.bases if isinstance(base, Reference)) or None
-    place = file.path, definition.line, definition.end_line
+    place = file.path, definition.line, definition.end_line, False
     return SymbolRow(symbol_id, "python", definition.kind, name, qualified_name, signature, *place, bases, name.lower())
 
 

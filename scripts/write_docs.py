@@ -1,0 +1,87 @@
+"""Writes docs/commands.md and docs/schema.md from the code. A test fails when they are out of date."""
+
+from itertools import groupby
+from pathlib import Path
+
+import typer.main
+
+from tfindex.cli.app import app
+from tfindex.store import schema
+
+DOCS = Path(__file__).parents[1] / "docs"
+COMMON_FLAGS = ("--db", "--json", "--help")
+
+COMMANDS_HEAD = """\
+# Commands
+
+<!-- Made by scripts/write_docs.py. -->
+
+Every command takes `--db INDEX`: a path, or the TensorFlow version of an index in the cache. Without it,
+a command uses `TFINDEX_DB`, else the index of the TensorFlow in the running environment, else the one built last.
+Every command but `open` takes `--json`. Answers go to standard output; progress and warnings go to standard error.
+
+| exit status | meaning |
+|---|---|
+| 0 | Answered. "No kernel for that dtype" is an answer, and so is where a removed name went. |
+| 1 | Nothing found. Suggestions may be printed. |
+| 2 | Bad use or bad input. |
+
+| variable | effect |
+|---|---|
+| `TFINDEX_DB` | The default for `--db`. |
+| `TFINDEX_CACHE` | The folder of indexes and unpacked sources. Default: `tfindex` in the user's cache folder. |
+| `TFINDEX_PROBE_TIMEOUT` | Seconds that `build` waits for TensorFlow to import. Default: 180. |
+| `TF_USE_LEGACY_KERAS` | If set during `build`, `tf.keras` means tf_keras, as it does in TensorFlow. |
+| `NO_COLOR` | No colour. There is none in a pipe either. |
+| `VISUAL`, `EDITOR` | The editor that `open` starts. |
+
+`tfindex --install-completion` sets up completion of commands, ops and public names in your shell.
+"""
+SCHEMA_HEAD = """\
+# Schema
+
+<!-- Made by scripts/write_docs.py. -->
+
+An index is one SQLite file that any client can open. These relations and columns stay in every later release.
+Those whose names begin with `_` are internal and may change. Unknown is NULL. [sql.md](sql.md) has examples.
+"""
+
+
+def commands_page():
+    parts = [COMMANDS_HEAD]
+    for name, command in typer.main.get_command(app).commands.items():
+        rows, usage = [], [f"tfindex {name}"]
+        for parameter in command.params:
+            if parameter.param_type_name == "argument":
+                label = parameter.name.upper() + "..." * (parameter.nargs < 0)
+                usage.append(label if parameter.required else f"[{label}]")
+            elif parameter.opts[0] in COMMON_FLAGS:
+                continue
+            else:
+                value = parameter.metavar or ("table|csv|markdown|json" if "--format" in parameter.opts else "")
+                label = f"{', '.join(parameter.opts)} {value}".strip().replace("|", "\\|")
+            default = f" Default: `{parameter.default}`." if parameter.default else ""
+            rows.append(f"| `{label}` | {parameter.help}{default} |\n")
+        table = "\n| argument | meaning |\n|---|---|\n" + "".join(rows) if rows else ""
+        parts.append(f"## {name}\n\n`{' '.join(usage)}`\n\n{command.help}\n{table}")
+    return "\n".join(parts)
+
+
+def schema_page():
+    tables = [table for name, table in schema.metadata.tables.items() if not name.startswith("_")]
+    links = {(key.column.table.name, table.name) for table in tables for key in table.foreign_keys}
+    links |= {("api_names", "api_ops"), ("ops", "api_ops")}
+    lines = (f'    {one} ||--o{{ {many} : ""\n' for one, many in sorted(links) if one != "files" or many == "symbols")
+    parts = [SCHEMA_HEAD, f"```mermaid\nerDiagram\n{''.join(lines)}```\n\nEvery `path` refers to `files.path`.\n"]
+    for relation, described in groupby(schema.comments(), key=lambda row: row[0]):
+        (_, _, about), *columns = described
+        rows = "".join(f"| `{name}` | {comment} |\n" for _, name, comment in columns)
+        parts.append(f"## {relation}\n\n{about}\n\n| column | meaning |\n|---|---|\n{rows}")
+    return "\n".join(parts)
+
+
+PAGES = {"commands.md": commands_page, "schema.md": schema_page}
+
+if __name__ == "__main__":
+    for name, page in PAGES.items():
+        (DOCS / name).write_text(page(), encoding="utf-8")

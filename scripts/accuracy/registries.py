@@ -9,7 +9,10 @@ from subject import OWN_TRUTH, Figure, Subject, share
 def measure(subject: Subject) -> Iterator[Figure]:
     ops = subject.rows("SELECT name, path FROM ops WHERE in_runtime")
     yield share("runtime ops with a REGISTER_OP location", len(ops), [name for name, path in ops if not path])
-    kernels = subject.rows("SELECT id, op, device, label, class_name, path, method_path FROM kernels WHERE in_runtime")
+    kernels = subject.rows(
+        "SELECT id, op, device, label, class_name, path, (SELECT NOT declaration FROM symbols WHERE id = method_id) "
+        "FROM kernels WHERE in_runtime"
+    )
     unplaced = [f"{op} {device} {cls}" for _, op, device, _, cls, path, _ in kernels if not path]
     yield share("runtime kernels with a registration location", len(kernels), unplaced)
     for title, devices in [("CPU and GPU", ("CPU", "GPU")), ("XLA", ("XLA_CPU_JIT", "XLA_GPU_JIT"))]:

@@ -9,7 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tfindex.build.shelf import Item, Shelf, Stage, digest, item
+from tfindex.build.shelf import Item, Kind, Shelf, digest, item
+from tfindex.extract.cpp.facts import Registrations
 from tfindex.extract.cpp.file import extract_cpp
 from tfindex.extract.cpp.preprocessor import Macros, Preprocessor
 from tfindex.extract.op_docs import read_api_def
@@ -35,6 +36,7 @@ class Note(NamedTuple):
     macro_digest: str = ""  # Of all that an includer's expansion can depend on.
     calls_macros: bool = False
     has_wrappers: bool = False
+    try_again: bool = False  # The fault may pass while the file stays as it is.
 
 
 def prepare(paths: list[Path]) -> list[str]:
@@ -53,10 +55,14 @@ def stamp_of(file: SourceFile) -> str:
 
 
 def read_files(files: list[SourceFile]) -> list[Item]:
-    return [item(stage, file.path, stamp_of(file), value) for file in files for stage, value in _read(file)]
+    return [
+        item(kind, file.path, "" if isinstance(value, Note) and value.try_again else stamp_of(file), value)
+        for file in files
+        for kind, value in _read(file)
+    ]
 
 
-def _read(file: SourceFile) -> list[tuple[Stage, object]]:
+def _read(file: SourceFile) -> list[tuple[Kind, object]]:
     try:
         if file.size > MAX_FILE_BYTES:
             problem = f"is larger than {MAX_FILE_BYTES >> 20} MB"
@@ -67,24 +73,24 @@ def _read(file: SourceFile) -> list[tuple[Stage, object]]:
         else:
             return list(_extract(file, data))
     except OSError as error:
-        problem = f"cannot be read: {error.strerror}"
+        return [(Kind.NOTE, Note(not file.optional, f"cannot be read: {error.strerror}", try_again=True))]
     except Exception as error:  # One bad file never stops a build.
         problem = f"could not be parsed: {error!r}"
-    return [(Stage.NOTE, Note(not file.optional, problem))]
+    return [(Kind.NOTE, Note(not file.optional, problem))]
 
 
-def _extract(file: SourceFile, data: bytes) -> Iterator[tuple[Stage, object]]:
+def _extract(file: SourceFile, data: bytes) -> Iterator[tuple[Kind, object]]:
     if file.language == "api_def":
-        yield from [(Stage.FACTS, read_api_def(data)), (Stage.NOTE, Note())]
+        yield from [(Kind.FACTS, read_api_def(data)), (Kind.NOTE, Note())]
         return
     if file.optional and not REGISTRATION.search(data):
-        yield Stage.NOTE, Note(indexed=False)
+        yield Kind.NOTE, Note(indexed=False)
         return
-    yield Stage.WORDS, b" ".join([b"", *dict.fromkeys(words_of(data)), b""])
+    yield Kind.WORDS, b" ".join([b"", *dict.fromkeys(words_of(data)), b""])
     if file.language == "python":
         module = extract_python(data)
         has_wrappers = any(definition.op for definition in module.definitions)
-        yield from [(Stage.FACTS, module), (Stage.NOTE, Note(problem=module.problem, has_wrappers=has_wrappers))]
+        yield from [(Kind.FACTS, module), (Kind.NOTE, Note(problem=module.problem, has_wrappers=has_wrappers))]
         return
     facts, directives = extract_cpp(data, file.path)
     note = Note(
@@ -93,7 +99,7 @@ def _extract(file: SourceFile, data: bytes) -> Iterator[tuple[Stage, object]]:
         macro_digest=digest([tuple(step) for step in directives]),
         calls_macros=any(step.kind == "call" for step in directives),
     )
-    yield from [(Stage.FACTS, facts), (Stage.DIRECTIVES, directives), (Stage.NOTE, note)]
+    yield from [(Kind.FACTS, facts), (Kind.DIRECTIVES, directives), (Kind.NOTE, note)]
 
 
 class _Expansion:
@@ -101,17 +107,20 @@ class _Expansion:
 
     def __init__(self, shelf: Path) -> None:
         self.shelf = Shelf(shelf)
-        self.includes: Includes = self.shelf.get(Stage.INCLUDES, "")
+        self.includes: Includes = self.shelf.get(Kind.INCLUDES, "")
         self.exported: dict[str, Macros] = {}
 
-    def preprocessor(self, path: str) -> Preprocessor:
-        for header in self.includes.deepest_first(path, done=self.exported):
-            self.exported[header] = self._preprocessor(header).exported_macros()
-        return self._preprocessor(path)
+    def registrations(self, path: str) -> Registrations:
+        try:
+            for header in self.includes.deepest_first(path, done=self.exported):
+                self.exported[header] = self._preprocessor(header).exported_macros()
+            return self._preprocessor(path).registrations()
+        except (LookupError, ValueError, RecursionError) as error:  # One bad file never stops a build.
+            return Registrations(problem=f"has registrations that could not be read: {error!r}")
 
     def _preprocessor(self, path: str) -> Preprocessor:
         headers = self.includes.direct[path]
-        directives = self.shelf.get(Stage.DIRECTIVES, path) or []
+        directives = self.shelf.get(Kind.DIRECTIVES, path) or []
         return Preprocessor(path, directives, lambda name: self.exported[headers[name]] if name in headers else {})
 
 
@@ -119,29 +128,30 @@ _expansion = cache(_Expansion)
 
 
 def expand_files(shelf: Path, stamps: list[tuple[str, str]]) -> list[Item]:
-    expansion = _expansion(shelf)
-    return [
-        item(Stage.REGISTRATIONS, path, stamp, expansion.preprocessor(path).registrations()) for path, stamp in stamps
-    ]
+    return [item(Kind.REGISTRATIONS, path, stamp, _expansion(shelf).registrations(path)) for path, stamp in stamps]
 
 
-def link_python_half(shelf_path: Path, half: Path, paths: list[str], legacy_keras: bool) -> None:
+def link_python_half(shelf_path: Path, half: Path, files: list[SourceFile], legacy_keras: bool) -> None:
+    """`files` are the Python files, and the user's own C++ files."""
     with closing(Shelf(shelf_path)) as shelf:
-        write_rows(half, link_python(dict(shelf.each(Stage.FACTS, paths)), legacy_keras))
+        facts = dict(shelf.each(Kind.FACTS, (file.path for file in files if file.language == "python")))
+        own_files = [file.path for file in files if file.origin == "extra"]
+        own_ops = {op.name for _, found in shelf.each(Kind.REGISTRATIONS, own_files) for op in found.ops}
+        write_rows(half, link_python(facts, legacy_keras, set(own_files), own_ops))
 
 
 def link_cpp_half(shelf_path: Path, half: Path, files: list[SourceFile]) -> None:
     """`files` are the C++ and api_def files, and the Python files that hold wrappers."""
     with closing(Shelf(shelf_path)) as shelf:
         cpp, api_defs, wrappers = (
-            dict(shelf.each(Stage.FACTS, (file.path for file in files if file.language == language)))
+            dict(shelf.each(Kind.FACTS, (file.path for file in files if file.language == language)))
             for language in ("cpp", "api_def", "python")
         )
-        answer = shelf.get(Stage.PROBE, "")
+        answer = shelf.get(Kind.PROBE, "")
         tables = link_cpp(
             facts=cpp,
-            registrations=dict(shelf.each(Stage.REGISTRATIONS, cpp)),
-            includes=shelf.get(Stage.INCLUDES, ""),
+            registrations=dict(shelf.each(Kind.REGISTRATIONS, cpp)),
+            includes=shelf.get(Kind.INCLUDES, ""),
             api_defs={op: doc for docs in api_defs.values() for op, doc in docs.items()},
             wrappers=wrappers,
             runtime=read_registries(answer) if answer else None,

@@ -12,7 +12,7 @@ from tfindex import cache
 from tfindex.errors import TfindexError
 from tfindex.locate.installation import Installation, find_installation, find_interpreter
 from tfindex.locate.sources import is_url
-from tfindex.store.format import DamagedIndexError, open_read_only
+from tfindex.store.format import DamagedIndexError, open_read_only, unreadable
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,11 @@ class Options:
 def stored_meta(index: str | None) -> dict[str, str]:
     """Empty for a missing or damaged index. Raises for a file that a build must not replace."""
     if index and os.path.exists(index) and (os.path.isdir(index) or os.path.getsize(index)):
-        with suppress(DamagedIndexError, sqlite3.DatabaseError), closing(open_read_only(index)) as connection:
-            return dict(connection.execute("SELECT key, value FROM meta"))
+        with suppress(DamagedIndexError), closing(open_read_only(index)) as connection:
+            try:
+                return dict(connection.execute("SELECT key, value FROM meta"))
+            except sqlite3.DatabaseError as error:
+                raise unreadable(index, error) from None
     return {}
 
 

@@ -27,6 +27,8 @@ def build(given: Options, db: str | None, jobs: int | None, force: bool, forget:
     try:
         named = cache.named_index(db)
         inputs = gather(*settle(given, named, forget), progress)
+        if named and cache.INDEX_NAME.fullmatch(os.path.basename(named)) and f"-{inputs.version}-" not in named:
+            named = None  # TensorFlow was upgraded. The old version's index stays, for `diff`.
         index = Path(named or cache.default_index_path(inputs.version, inputs.origin)).resolve()
         with _exclusive(index, progress) as shelf:
             meta = stored_meta(str(index))
@@ -38,7 +40,7 @@ def build(given: Options, db: str | None, jobs: int | None, force: bool, forget:
             return Built(str(index), _rebuild(inputs, index, shelf, jobs, force, progress))
     except (OSError, sqlite3.OperationalError) as error:
         raise TfindexError(
-            f"The build could not write its files ({error}). The index is as it was. Free some disk space, "
+            f"The build failed: {error}. The index is as it was. Check disk space and permissions, "
             "or choose other places with --db and TFINDEX_CACHE."
         ) from None
 
@@ -51,7 +53,7 @@ def _exclusive(index: Path, progress: Progress) -> Iterator[Path]:
     index.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / "lock")
     try:
-        lock.acquire(blocking=False)
+        lock.acquire(timeout=0)
     except Timeout:
         progress.warn("Another build is writing this index. Waiting for it to end.")
         lock.acquire()
@@ -74,7 +76,7 @@ def _drop_orphaned_shelves(own: Path) -> None:
     for label in own.parent.glob("*/index"):
         if label.parent != own and not os.path.exists(label.read_bytes()):
             try:
-                with FileLock(label.with_name("lock"), blocking=False):
+                with FileLock(label.with_name("lock"), timeout=0):
                     label.with_name("shelf").unlink(missing_ok=True)
             except Timeout:
                 continue  # Its first build is under way.

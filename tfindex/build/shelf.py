@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 
-class Stage(StrEnum):
+class Kind(StrEnum):
     FACTS = "facts"
     DIRECTIVES = "directives"
     REGISTRATIONS = "registrations"
@@ -20,14 +20,14 @@ class Stage(StrEnum):
 
 
 class Item(NamedTuple):
-    stage: Stage
+    kind: Kind
     path: str
     stamp: str  # Changes whenever the value would.
     value: bytes
 
 
-def item(stage: Stage, path: str, stamp: str, value: object) -> Item:
-    return Item(stage, path, stamp, pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+def item(kind: Kind, path: str, stamp: str, value: object) -> Item:
+    return Item(kind, path, stamp, pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
 
 
 def digest(*parts: object) -> str:
@@ -59,7 +59,7 @@ class Shelf:
         shelf.connection.executescript(
             f"""
             PRAGMA synchronous = OFF;
-            CREATE TABLE items (stage TEXT, path TEXT, stamp TEXT, value BLOB, PRIMARY KEY (stage, path));
+            CREATE TABLE items (kind TEXT, path TEXT, stamp TEXT, value BLOB, PRIMARY KEY (kind, path));
             PRAGMA user_version = {version};
             """
         )
@@ -68,21 +68,21 @@ class Shelf:
     def close(self) -> None:
         self.connection.close()
 
-    def stamps(self, stage: Stage) -> dict[str, str]:
-        return dict(self.connection.execute("SELECT path, stamp FROM items WHERE stage = ?", [stage]))
+    def stamps(self, kind: Kind) -> dict[str, str]:
+        return dict(self.connection.execute("SELECT path, stamp FROM items WHERE kind = ?", [kind]))
 
-    def get(self, stage: Stage, path: str) -> Any:
-        rows = self.connection.execute("SELECT value FROM items WHERE stage = ? AND path = ?", [stage, path])
+    def get(self, kind: Kind, path: str) -> Any:
+        rows = self.connection.execute("SELECT value FROM items WHERE kind = ? AND path = ?", [kind, path])
         return next((pickle.loads(value) for (value,) in rows.fetchall()), None)
 
-    def each(self, stage: Stage, paths: Iterable[str]) -> Iterator[tuple[str, Any]]:
-        return ((path, value) for path in paths if (value := self.get(stage, path)) is not None)
+    def each(self, kind: Kind, paths: Iterable[str]) -> Iterator[tuple[str, Any]]:
+        return ((path, value) for path in paths if (value := self.get(kind, path)) is not None)
 
     def put(self, items: Iterable[Item]) -> None:
         with self.connection:
             self.connection.executemany("INSERT OR REPLACE INTO items VALUES (?, ?, ?, ?)", items)
 
-    def discard(self, stages: Iterable[Stage], paths: Iterable[str]) -> None:
+    def discard(self, kinds: Iterable[Kind], paths: Iterable[str]) -> None:
         with self.connection:
-            pairs = [(stage, path) for path in paths for stage in stages]
-            self.connection.executemany("DELETE FROM items WHERE stage = ? AND path = ?", pairs)
+            pairs = [(kind, path) for path in paths for kind in kinds]
+            self.connection.executemany("DELETE FROM items WHERE kind = ? AND path = ?", pairs)

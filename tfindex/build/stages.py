@@ -11,7 +11,7 @@ import tfindex
 from tfindex.build import jobs
 from tfindex.build.inputs import Inputs
 from tfindex.build.jobs import Note, stamp_of
-from tfindex.build.shelf import Item, Shelf, Stage, digest, item
+from tfindex.build.shelf import Item, Kind, Shelf, digest, item
 from tfindex.build.workers import default_jobs, worker_pool
 from tfindex.extract.runtime.registries import Probe, ProbeError
 from tfindex.link.cpp.includes import Includes
@@ -22,7 +22,7 @@ from tfindex.store.rows import FileRow, FileWordsRow, MetaRow, Rows
 
 BATCH = 48
 PARTS = ("index", "python", "cpp")  # The new index, and the halves that are merged into it.
-FILE_STAGES = (Stage.NOTE, Stage.FACTS, Stage.DIRECTIVES, Stage.WORDS, Stage.REGISTRATIONS)
+FILE_KINDS = (Kind.NOTE, Kind.FACTS, Kind.DIRECTIVES, Kind.WORDS, Kind.REGISTRATIONS)
 Task = TypeVar("Task")
 
 
@@ -51,16 +51,16 @@ class Stages:
                 probe.stop()
 
     def _start_probe(self) -> Probe | None:
-        if self.shelf.stamps(Stage.PROBE).get("") == self.inputs.runtime_stamp():
+        if self.shelf.stamps(Kind.PROBE).get("") == self.inputs.runtime_stamp():
             return None
-        self.shelf.discard([Stage.PROBE], [""])
+        self.shelf.discard([Kind.PROBE], [""])
         installation = self.inputs.installation
         return Probe(installation.python, self.scratch, "registries") if installation else None
 
     def _await_probe(self, probe: Probe) -> None:
         self.progress.step("Asking TensorFlow for its registries")
         try:
-            self.shelf.put([item(Stage.PROBE, "", self.inputs.runtime_stamp(), probe.answer())])
+            self.shelf.put([item(Kind.PROBE, "", self.inputs.runtime_stamp(), probe.answer())])
         except ProbeError as error:
             self.runtime_problem = f"importing TensorFlow failed: {error}"
 
@@ -73,41 +73,41 @@ class Stages:
             advance(sizes.pop(future))
 
     def _read(self, pool: Executor) -> dict[SourceFile, Note]:
-        stamps = self.shelf.stamps(Stage.NOTE)
+        stamps = self.shelf.stamps(Kind.NOTE)
         optional_headers = {file.path: file for file in self.inputs.files if file.optional and file.path.endswith(".h")}
         files = [file for file in self.inputs.files if file.path not in optional_headers]
         notes = self._notes(pool, "Reading files", files, stamps)
         included = {name for file, note in notes.items() if file.optional for name in note.includes}
         if headers := [optional_headers[name]._replace(optional=False) for name in included & optional_headers.keys()]:
             notes |= self._notes(pool, "Reading their headers", headers, stamps)
-        self.shelf.discard(FILE_STAGES, stamps.keys() - {file.path for file in [*files, *headers]})
+        self.shelf.discard(FILE_KINDS, stamps.keys() - {file.path for file in [*files, *headers]})
         return dict(sorted(notes.items()))
 
     def _notes(
         self, pool: Executor, title: str, files: list[SourceFile], stamps: dict[str, str]
     ) -> dict[SourceFile, Note]:
         changed = [file for file in files if stamps.get(file.path) != stamp_of(file)]
-        self.shelf.discard(FILE_STAGES, (file.path for file in changed if file.path in stamps))
+        self.shelf.discard(FILE_KINDS, (file.path for file in changed if file.path in stamps))
         self._shelve(pool, title, jobs.read_files, changed)
         self.files_read += len(changed)
-        return {file: note for file in files if (note := self.shelf.get(Stage.NOTE, file.path)).indexed}
+        return {file: note for file in files if (note := self.shelf.get(Kind.NOTE, file.path)).indexed}
 
     def _expand(self, pool: Executor, notes: dict[SourceFile, Note]) -> None:
         """A file is expanded again when its directives change, or those of any header that it reaches."""
         cpp = {file.path: note for file, note in notes.items() if file.language == "cpp"}
         includes = Includes({path: note.includes for path, note in cpp.items()})
-        self.shelf.put([item(Stage.INCLUDES, "", "", includes)])
+        self.shelf.put([item(Kind.INCLUDES, "", "", includes)])
         stamps: dict[str, str] = {}
         for path in includes.order:
             stamps[path] = digest(path, cpp[path].macro_digest, [stamps[h] for h in includes.direct[path].values()])
-        shelved = self.shelf.stamps(Stage.REGISTRATIONS)
+        shelved = self.shelf.stamps(Kind.REGISTRATIONS)
         stale = [(path, stamps[path]) for path in cpp if cpp[path].calls_macros and shelved.get(path) != stamps[path]]
         self._shelve(pool, "Expanding macros", partial(jobs.expand_files, self.shelf.path), stale)
 
     def _link(self, pool: Executor, notes: dict[SourceFile, Note], lookups: list[str]) -> Path:
         advance = self.progress.step("Linking", 3)
         index, python_half, cpp_half = (self.scratch / name for name in PARTS)
-        python = [file.path for file in notes if file.language == "python"]
+        python = [file for file in notes if file.language == "python" or file.origin == "extra"]
         cpp = [file for file, note in notes.items() if file.language != "python" or note.has_wrappers]
         halves = [
             pool.submit(jobs.link_python_half, self.shelf.path, python_half, python, self.inputs.legacy_keras),
@@ -122,7 +122,7 @@ class Stages:
 
     def _own_rows(self, notes: dict[SourceFile, Note]) -> Iterator[Rows]:
         paths = [file.path for file in notes]
-        problems = {path: found.problem for path, found in self.shelf.each(Stage.REGISTRATIONS, paths)}
+        problems = {path: found.problem for path, found in self.shelf.each(Kind.REGISTRATIONS, paths)}
         yield (
             FileRow(
                 *file[:4],
@@ -133,13 +133,13 @@ class Stages:
             )
             for file, note in notes.items()
         )
-        yield (FileWordsRow(path, words) for path, words in self.shelf.each(Stage.WORDS, paths))
-        yield (MetaRow(key, value) for key, value in self._meta().items())
+        yield (FileWordsRow(path, words) for path, words in self.shelf.each(Kind.WORDS, paths))
+        yield (MetaRow(key, value) for key, value in self._meta(any(note.try_again for note in notes.values())).items())
 
-    def _meta(self) -> dict[str, str | None]:
+    def _meta(self, had_unreadable_files: bool) -> dict[str, str | None]:
         inputs = self.inputs
         installation, tree = inputs.installation, inputs.tree
-        probe_failed = installation and self.runtime_problem
+        is_incomplete = had_unreadable_files or (installation and self.runtime_problem)
         return {
             "tfindex_version": tfindex.__version__,
             "tensorflow_version": installation.version if installation else None,
@@ -150,5 +150,5 @@ class Stages:
             "source": str(tree.package) if tree else None,
             "_runtime_problem": self.runtime_problem,
             "_options": inputs.options.to_json(),
-            "_inputs": None if probe_failed else inputs.stamp(),  # So that the next build tries again.
+            "_inputs": None if is_incomplete else inputs.stamp(),  # So that the next build tries again.
         }

@@ -8,9 +8,11 @@ import typer
 from typer import Argument, Option
 
 import tfindex
+from tfindex import dtypes
 from tfindex.cli import commands
 from tfindex.errors import TfindexError
 from tfindex.query.index import DEFAULT_OPS
+from tfindex.query.kernels import MAIN_DEVICES
 
 app = typer.Typer(
     name="tfindex",
@@ -45,8 +47,18 @@ Name = Annotated[
 ]
 Db = Annotated[str | None, Option("--db", metavar="INDEX", help="An index's path, or its TensorFlow version.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Device = Annotated[str | None, Option("--device", metavar="D", help="CPU, GPU, XLA or TPU.")]
-Dtype = Annotated[str | None, Option("--dtype", metavar="T", help="A dtype, such as float32, half or DT_INT32.")]
+Device = Annotated[
+    str | None, Option("--device", metavar="D", help="CPU, GPU or XLA.", autocompletion=lambda: list(MAIN_DEVICES))
+]
+Dtype = Annotated[
+    str | None,
+    Option(
+        "--dtype",
+        metavar="T",
+        help="A dtype, such as float32, half or DT_INT32.",
+        autocompletion=lambda: list(dtypes.KNOWN),
+    ),
+]
 TableFormat = Annotated[Format, Option("--format", case_sensitive=False, help="How to print the table.")]
 File = Annotated[str | None, Option("--file", "-f", metavar="F", help="Read it from a file.")]
 

@@ -105,10 +105,10 @@ def grep(
     with open_index(db) as index:
         answer = index.grep(text, ignore_case=ignore_case, regex=regex, files_only=files_only)
     if as_json:
-        write_json({"lines": (lines := list(answer.lines)), "warnings": answer.warnings})
+        write_json({"lines": (lines := list(answer.lines)), "missing": answer.missing, "warnings": answer.warnings})
         return _conclude(answer, bool(lines))
     if not (found := show_lines(Screen(), answer, files_only)):
-        complain("note", "No indexed file has that text." + " Try -i." * (not ignore_case))
+        complain("note", " ".join(["No indexed file has that text.", *answer.missing[:1]]))
     return _conclude(answer, found)
 
 

@@ -11,9 +11,10 @@ from tfindex.errors import TfindexError
 
 BAD_INPUT, INTERRUPTED = 2, 130
 # For the commands that people wait on: the flags that can be read without Typer, and their parameters.
-# Flags in capitals take a value. Anything else, mistakes and --help included, goes to Typer.
-COMMON = {"--db": "DB", "--json": "as_json"}
-SUPPORT = {"--device": "DEVICE", "--dtype": "DTYPE"}
+# Anything else, mistakes and --help included, goes to Typer.
+TAKE_A_VALUE = ("--db", "--device", "--dtype", "--file")
+COMMON = {"--db": "db", "--json": "as_json"}
+SUPPORT = {"--device": "device", "--dtype": "dtype"}
 QUICK = {
     "query": COMMON | SUPPORT | {"--all": "everything"},
     "doc": COMMON,
@@ -21,7 +22,7 @@ QUICK = {
     "callers": COMMON | {"--all": "everything"},
     "search": COMMON,
     "grep": COMMON | {"-i": "ignore_case", "-l": "files_only"},
-    "explain": COMMON | {"--file": "FILE"},
+    "explain": COMMON | {"--file": "file"},
 }
 WORD_COUNTS = {"search": range(1, 1000), "explain": range(2)}
 
@@ -68,6 +69,6 @@ def read_quickly(arguments: list[str]) -> tuple[list[str], dict[str, Any]] | Non
         elif argument not in flags:
             return None
         else:
-            options[flags[argument].lower()] = next(remaining, None) if flags[argument].isupper() else True
+            options[flags[argument]] = next(remaining, None) if argument in TAKE_A_VALUE else True
     is_complete = None not in options.values() and len(words) in WORD_COUNTS.get(arguments[0], [1])
     return (words, options) if is_complete else None

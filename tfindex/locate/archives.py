@@ -10,8 +10,8 @@ from pathlib import Path, PureWindowsPath
 from typing import IO
 
 from tfindex.errors import TfindexError
-from tfindex.locate.files import CPP_SUFFIXES
 from tfindex.progress import Progress
+from tfindex.store.format import CPP_SUFFIXES
 
 WANTED = (*CPP_SUFFIXES, ".py", ".bzl")
 MAX_UNPACKED_BYTES = 2 * 1024**3  # TensorFlow's wanted files have about 300 MB.

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-CPP_SUFFIXES = (".cc", ".h", ".cpp", ".cxx", ".hpp", ".cu", ".cuh")
+from tfindex.store.format import CPP_SUFFIXES
+
 # The C++ that stands between a Python call and its kernel. Elsewhere a file is indexed only if it registers.
 DEFAULT_FOLDERS = (
     *(f"tensorflow/{name}/" for name in ("core", "c", "cc", "python", "dtensor", "distribute", "tsl")),

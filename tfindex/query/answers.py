@@ -43,7 +43,7 @@ class KernelGroup:
     """The kernels of one op on one device that share their code."""
 
     device: str  # XLA stands for XLA_CPU_JIT and XLA_GPU_JIT.
-    class_name: str | None  # With `T` where the kernels' classes differ.
+    class_name: str | None  # With `T`, `U`... where the kernels' classes differ.
     dtypes: list[str] | None  # Of the op's main type attr; None for any that the op allows.
     constraints: dict[str, list[str]]  # On its other attrs.
     registered: list[Location]  # One for each registering file.

@@ -4,8 +4,8 @@ import json
 from dataclasses import dataclass, field
 
 from tfindex.query.answers import Location
+from tfindex.query.lookup import Lookup, look_up
 from tfindex.query.reader import Reader
-from tfindex.query.reading import Lookup
 
 
 @dataclass
@@ -30,7 +30,7 @@ class Callers(Lookup):
 
 def callers(reader: Reader, name: str) -> Callers:
     answer = Callers(name)
-    if (target := answer.locate(reader)) is None:
+    if (target := look_up(reader, answer)) is None:
         return answer
     if target.kind == "op":
         callees = reader.column("SELECT symbol_id FROM wrappers WHERE op = ?", target.name)

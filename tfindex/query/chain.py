@@ -1,11 +1,11 @@
 """`query`: from whatever a name means, along the chain in both directions."""
 
 from tfindex.query.answers import Answer, OpRun
-from tfindex.query.kernels import Kernels
-from tfindex.query.names import Target, describe, resolve
-from tfindex.query.ops import read_checks, read_gradients, read_op, read_python_names
+from tfindex.query.names import STALE_KERAS, Target, describe, resolve
+from tfindex.query.ops import read_checks, read_gradients, read_python_names
 from tfindex.query.reader import Reader
 from tfindex.query.spelling import device_name, dtype_name, plain_name
+from tfindex.query.support import verdict_on
 from tfindex.store.format import FIRST_CPP_ID
 
 MAX_ALTERNATIVES = 5
@@ -22,13 +22,13 @@ def query(reader: Reader, name: str, device: str | None, dtype: str | None, ever
     if target.kind != "op":
         _add_definition(reader, answer, target, everything)
     if op_name := op_behind(reader, target):
-        answer.op = op = read_op(reader, op_name)
-        kernels = Kernels(reader, op)
+        kernels, support = verdict_on(reader, op_name, target.entry if device or dtype else None, device, dtype)
         kernels.describe(device, dtype, everything)
-        answer.support = kernels.support(device, dtype) if device or dtype else None
-        op.python = read_python_names(reader, op_name)
-        op.gradients = read_gradients(reader, op_name)
-        op.checks = read_checks(reader, op_name) if everything else []
+        answer.op = op = kernels.op
+        answer.support = support if device or dtype else None
+        op.python = read_python_names(reader, op.name)
+        op.gradients = read_gradients(reader, op.name)
+        op.checks = read_checks(reader, op.name) if everything else []
         answer.missing = reader.missing()
     elif device or dtype:
         answer.notes.append("No single op is known behind this name, so there are no kernels to check.")
@@ -77,6 +77,11 @@ def _add_definition(reader: Reader, answer: Answer, target: Target, everything: 
     # A private name of something public is answered under its public name.
     public = reader.canonical_name(target.entry) if target.kind == "symbol" and target.entry else None
     answer.definition = definition = reader.public_symbol(public) if public else describe(reader, target)
+    path = definition.location.path if definition.location else ""
+    if path.startswith(STALE_KERAS) and not definition.name.startswith("tf."):
+        answer.notes.append("This is in TensorFlow's private, outdated copy of Keras. tf.keras does not have it.")
+    elif path.startswith("keras/src/legacy/") and answer.query.lstrip().startswith(("keras.", "from keras")):
+        answer.notes.append("Keras 3 keeps this only for tf.keras. Import it from tensorflow.keras.")
     if target.kind == "public" and target.name.startswith("tf.compat.v1.") and not target.note:
         from tfindex.query.old_names import successor_of
 

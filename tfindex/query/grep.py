@@ -25,6 +25,7 @@ class Line:
 @dataclass
 class Lines:
     lines: Iterator[Line]  # Found as they are asked for.
+    missing: list[str]
     warnings: list[str]
 
 
@@ -46,7 +47,9 @@ def grep(reader: Reader, text: str, ignore_case: bool, regex: bool, first_only: 
     for path in changed:
         reader.location(path, 1)
     chosen = [(path, full_path) for path, full_path, _, _ in files if path in candidates or path in changed]
-    return Lines((line for file in chosen for line in _search(pattern, *file, first_only)), reader.warnings())
+    return Lines(
+        (line for file in chosen for line in _search(pattern, *file, first_only)), reader.missing(), reader.warnings()
+    )
 
 
 def _search(pattern: re.Pattern[str], path: str, full_path: str, first_only: bool) -> Iterator[Line]:
@@ -58,7 +61,7 @@ def _search(pattern: re.Pattern[str], path: str, full_path: str, first_only: boo
     position, number = 0, 1
     while position < len(content) and (found := pattern.search(content, position)):
         start = content.rfind("\n", 0, found.start()) + 1
-        end = content.find("\n", found.start()) % (len(content) + 1)
+        end = newline if (newline := content.find("\n", found.start())) >= 0 else len(content)
         number += content.count("\n", position, start)
         if start < len(content) and (found.end() <= end or pattern.search(content, start, end)):
             yield Line(path, number, full_path, content[start:end])

@@ -1,16 +1,17 @@
-"""An op's kernels: grouped for reading, and what they support."""
+"""An op's kernels: which ones a device would use, and how they group for reading."""
 
+import json
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
 from tfindex.dtypes import display_order
-from tfindex.query.answers import KernelGroup, Op, Support
+from tfindex.query.answers import KernelGroup, Op
 from tfindex.query.reader import Reader
-from tfindex.store.format import OWN_KERNEL
+from tfindex.store.format import OWN_KERNEL, XLA_DEVICES
 
 MAIN_DEVICES = ("CPU", "GPU", "XLA")
-XLA_DEVICES = ("XLA_CPU_JIT", "XLA_GPU_JIT")
 DEVICE_ORDER = {"CPU": 0, "GPU": 1, "DEFAULT": 2, "XLA": 3}
 ENUM_IN_NAME = re.compile(r"DT_[A-Z\d_]+?(?=DT_|Op\b)")  # MlirAddV2GPUDT_HALFDT_HALFOp
 
@@ -42,10 +43,7 @@ class Kernel(NamedTuple):
         return "XLA" if self.device in XLA_DEVICES else self.device
 
 
-@lru_cache(4096)
-def _parsed(constraints: str) -> dict[str, list[str]]:
-    pairs = (re.split("[=:]", constraint, maxsplit=1) for constraint in constraints.split(";") if constraint)
-    return {attr: values.split(",") for attr, values in pairs}
+_parsed: Callable[[str], dict[str, list[str]]] = lru_cache(4096)(json.loads)
 
 
 class Kernels:
@@ -80,7 +78,11 @@ class Kernels:
         ]
         names = [name for name in [*in_order, *attrs] if name in attrs]
         names = names or [attr for kernel in self.usable for attr in kernel.constraints if attr[0] == "T"]
-        is_index = [name for name in attrs if (allowed := attrs[name].allowed) and all("int" in t for t in allowed)]
+        is_index = [
+            name
+            for name in attrs
+            if (allowed := attrs[name].allowed) and all(t.startswith(("int", "uint")) for t in allowed)
+        ]
         return min(names, key=lambda name: name in is_index, default=None)
 
     def on(self, device: str) -> list[Kernel]:
@@ -103,13 +105,19 @@ class Kernels:
             found.update(dtypes)
         return sorted(found, key=display_order)
 
-    def runs(self, device: str, dtype: str | None) -> bool:
-        if not self.on(device) or dtype is None:
-            return bool(self.on(device))
-        if self.attr is None:
-            return any(re.search(rf"\b{dtype}\b", p.type) for p in self.op.inputs or self.op.outputs)
-        dtypes = self.dtypes_on(device)
-        return dtypes is None or dtype in dtypes
+    def accepting(self, device: str, dtype: str | None) -> list[Kernel]:
+        if dtype is None or dtype in self._fixed_dtypes():
+            return self.on(device)
+        if self.attr is None or (self.allowed and dtype not in self.allowed):
+            return []
+        return [kernel for kernel in self.on(device) if dtype in kernel.constraints.get(self.attr, [dtype])]
+
+    def _fixed_dtypes(self) -> list[str]:
+        """Where no attr sets the type of an input, as in DecodeJpeg, the dtypes that the signature spells out."""
+        if any(self.attr in re.findall(r"\w+", parameter.type) for parameter in self.op.inputs):
+            return []
+        parameters = self.op.inputs[:1] + ([] if self.attr else self.op.outputs)
+        return [word for parameter in parameters for word in re.findall(r"\w+", parameter.type)]
 
     def describe(self, device: str | None, dtype: str | None, everything: bool) -> None:
         """Fills the op's `kernels`, and what is said of those it lacks."""
@@ -133,10 +141,14 @@ class Kernels:
             op.disallowed = [dtype for dtype in implemented if dtype not in self.allowed]
 
     def is_unknown(self, device: str) -> bool:
+        if "TPU" in device:
+            return device != "TPU_SYSTEM"
         family = "XLA" if device in XLA_DEVICES else device
-        return family not in self.reader.devices and not self.reader.meta["source"]
+        return family in MAIN_DEVICES and family not in self.reader.devices and not self.reader.meta["source"]
 
     def absence(self, device: str) -> str:
+        if "TPU" in device and device != "TPU_SYSTEM":
+            return "unknown: a TPU runs ops through XLA, with limits of its own; see --device XLA"
         if self.is_unknown(device):
             return f"unknown: this installation is not built for {device}, and the C++ sources are not indexed"
         others = [kernel for kernel in self.all if device in (kernel.device, kernel.family)]
@@ -179,35 +191,6 @@ class Kernels:
             in_runtime=None if typical.in_runtime is None else bool(typical.in_runtime),
         )
 
-    def support(self, device: str | None, dtype: str | None) -> Support:
-        asked = [device] if device else ["CPU", "GPU"]
-        working = [name for name in asked if self.runs(name, dtype)]
-        subject = f"{self.op.name}{f' with {dtype}' if dtype else ''}"
-        if working:
-            reason = f"{subject} runs on {' and '.join(working)}"
-            if device and all(kernel.in_runtime == 0 for kernel in self.on(device)):
-                reason += ", by the sources; this installation does not have that kernel"
-            elif device and device != "DEFAULT" and self._is_default(device, dtype):
-                reason += ", through a DEFAULT kernel"
-            return Support(device, dtype, True, reason, [])
-        if device and self.is_unknown(device):
-            return Support(device, dtype, None, self.absence(device).removeprefix("unknown: "), [])
-        if dtype and self.allowed and dtype not in self.allowed:
-            reason = f"{self.op.name} does not allow {dtype} for {self.attr} on any device"
-        else:
-            reason = f"{subject} has no {' or '.join(asked)} kernel"
-        return Support(device, dtype, False, reason, self._alternatives(asked, dtype))
-
-    def _is_default(self, device: str, dtype: str | None) -> bool:
-        own = [kernel for kernel in self.on(device) if kernel.device != "DEFAULT"]
-        return not any(dtype is None or dtype in kernel.constraints.get(self.attr or "", [dtype]) for kernel in own)
-
-    def _alternatives(self, asked: list[str], dtype: str | None) -> list[str]:
-        found = [f"on {name}: {' '.join(dtypes)}" for name in asked if dtype and (dtypes := self.dtypes_on(name))]
-        if elsewhere := [name for name in MAIN_DEVICES if name not in asked and self.runs(name, dtype)]:
-            found.append(f"{dtype or 'it'} on {', '.join(elsewhere)}")
-        return found
-
 
 def _reading_order(group: KernelGroup) -> tuple[object, ...]:
     dtypes = group.dtypes or ["float32"]
@@ -222,11 +205,12 @@ def _common_spelling(typical: str | None, names: set[str]) -> str | None:
     if "<" not in typical:
         return ENUM_IN_NAME.sub("*", typical).replace("**", "*")
     parts = re.split(r"([<>,])", typical)
-    for name in names:
-        if len(other := re.split(r"([<>,])", name)) == len(parts):
-            for position, (ours, theirs) in enumerate(zip(parts, other, strict=True)):
-                if ours != theirs and _unqualified(ours) != _unqualified(theirs):
-                    parts[position] = " " * ours.startswith(" ") + ("Device" if "Device" in ours else "T")
+    others = [split for name in sorted(names) if len(split := re.split(r"([<>,])", name)) == len(parts)]
+    letters: dict[tuple[str, ...], str] = {}  # Arguments that vary together share one.
+    for position, part in enumerate(parts):
+        if len(set(values := tuple(_unqualified(other[position]) for other in others))) > 1:
+            letter = "Device" if "Device" in part else letters.setdefault(values, "TUVWXYZ"[min(len(letters), 6)])
+            parts[position] = " " * part.startswith(" ") + letter
     return "".join(parts).replace(" >", ">")
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from tfindex.errors import TfindexError
 from tfindex.query.kernels import MAIN_DEVICES, Kernels
+from tfindex.query.lookup import Lookup, look_up
 from tfindex.query.ops import read_op, signature_of
 from tfindex.query.reader import Reader
-from tfindex.query.reading import Lookup
 from tfindex.query.spelling import device_name, dtype_name, storable
 
 MAX_COMPLETIONS = 500
@@ -47,7 +47,7 @@ def listing(
     if namespace is None and (ops or is_filtered):
         names = reader.column("SELECT name FROM ops WHERE in_runtime IS NOT 0 AND name NOT GLOB '_*'")
         answer.ops = _ops(reader, names, category, device, dtype)
-    elif target := answer.locate(reader):
+    elif target := look_up(reader, answer):
         members = (
             _public_members(reader, target.name) if target.kind == "public" else _members(reader, target.symbol_id)
         )
@@ -123,18 +123,22 @@ def _ops(
     for op in (read_op(reader, name) for name in names):
         if category in (None, op.category):
             kernels = Kernels(reader, op)
-            devices = [name for name in MAIN_DEVICES if kernels.runs(name, dtype)]
-            if kernels.runs(device, dtype) if device else devices or not dtype:
+            devices = [name for name in MAIN_DEVICES if kernels.accepting(name, dtype)]
+            if kernels.accepting(device, dtype) if device else devices or not dtype:
                 listed.append(ListedOp(op.name, op.category, signature_of(op), devices, op.summary))
     return sorted(listed, key=lambda op: (op.category is None, op.category or "", op.name))
 
 
 def completions(reader: Reader, prefix: str) -> list[str]:
-    """Ops, and public names up to their next dot."""
+    """Ops, kernel classes, and public names up to their next dot."""
+    if prefix.startswith("keras."):
+        return [name.removeprefix("tf.") for name in completions(reader, "tf." + prefix)]
     return reader.column(
         """
         SELECT name FROM api_names WHERE name BETWEEN ?1 AND ?2 AND NOT instr(substr(name, length(?1) + 1), '.')
-        UNION SELECT name FROM ops WHERE name BETWEEN ?1 AND ?2 LIMIT ?3
+        UNION SELECT name FROM ops WHERE name BETWEEN ?1 AND ?2
+        UNION SELECT name FROM symbols WHERE name BETWEEN ?1 AND ?2 AND length(?1) > 2
+                                         AND id IN (SELECT class_id FROM kernels) LIMIT ?3
         """,
         storable(prefix),
         storable(prefix) + AFTER_ANY_NAME,

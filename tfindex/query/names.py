@@ -32,8 +32,8 @@ def resolve(reader: Reader, typed: str) -> list[Target]:
     elif "::" in name:
         targets = _symbols(reader, name, "::") or _inherited(reader, name, "::")
     elif name.lower().startswith("tf."):
-        inner = ("tensorflow" + name[2:], name[3:]) if ".src." in name or ".python." in name or ".core." in name else ()
-        targets = [target for spelling in inner for target in _symbols(reader, spelling, ".")]
+        inner = name[3:] if name.startswith("tf.keras.src.") else "tensorflow" + name[2:]
+        targets = _symbols(reader, inner, ".")
     else:
         targets = _partial_name(reader, name)
     best: dict[object, Target] = {}

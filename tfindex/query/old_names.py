@@ -21,7 +21,11 @@ MOVED = {
     "tf.contrib.seq2seq": "It moved to TensorFlow Addons as tfa.seq2seq.",
     "tf.contrib.slim": "It became the tf_slim package.",
     "tf.estimator": "Estimators were removed in TensorFlow 2.16. Use `tf.keras`.",
-    "tf.flags": "Flags are in the absl package.",
+    "tf.app.flags": "Flags are in the absl package, which tf.compat.v1.flags is another name for.",
+    "tf.examples": "The tutorials' data sets are in `tf.keras.datasets`.",
+    "tf.keras.engine": "Keras's inner modules are private now. Use `tf.keras.Model` and `tf.keras.layers.Layer`.",
+    "tf.keras.utils.np_utils": "Its functions are in `tf.keras.utils` itself, such as `tf.keras.utils.to_categorical`.",
+    "tf.flags": "Flags are in the absl package, which tf.compat.v1.flags is another name for.",
     "tf.layers": "tf.layers needs Keras 2 (the tf_keras package, with TF_USE_LEGACY_KERAS=1). See `tf.keras.layers`.",
     "tf.nn.rnn_cell": "tf.nn.rnn_cell needs Keras 2 (the tf_keras package, with TF_USE_LEGACY_KERAS=1).",
 }

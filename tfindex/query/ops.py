@@ -7,7 +7,7 @@ from tfindex.query.reader import Reader
 
 MAX_PYTHON_NAMES = 3
 # A name stands for an op if its `fit` is below this, and not this much worse than the best name's.
-MAX_FIT, FIT_SPREAD = 9.0, 2.5
+MAX_FIT, FIT_SPREAD = 7.0, 3.5
 
 
 def read_op(reader: Reader, name: str) -> Op:
@@ -41,21 +41,16 @@ def signature_of(op: Op) -> str:
 
 
 def read_python_names(reader: Reader, op: str) -> list[Symbol]:
-    """The few public names that best stand for the op, then its wrapper."""
+    """The few public names that best stand for the op, and its wrapper."""
     wrappers = reader.column("SELECT symbol_id FROM wrappers WHERE op = ?", op)[:1]
     rows = reader.rows(
-        "SELECT entry, fit FROM _entry_ops WHERE op = ? AND fit < ? ORDER BY fit LIMIT ?",
-        op,
-        MAX_FIT,
-        MAX_PYTHON_NAMES + 1,
+        "SELECT entry, fit FROM _entry_ops WHERE op = ? AND fit < ? ORDER BY fit LIMIT ?", op, MAX_FIT, MAX_PYTHON_NAMES
     )
-    rows = [(entry, fit) for entry, fit in rows if entry not in wrappers]
-    entries = [entry for entry, fit in rows if fit < rows[0][1] + FIT_SPREAD][:MAX_PYTHON_NAMES]
-    found = [
-        reader.public_symbol(name) if (name := reader.canonical_name(entry)) else reader.symbol(entry)
-        for entry in entries + wrappers
-    ]
-    return [symbol for symbol in found if symbol]
+    # A wrapper with a name such as tf.nn.relu is among the best. One that is only in tf.raw_ops comes last.
+    entries = [entry for entry, fit in rows if fit < rows[0][1] + FIT_SPREAD]
+    names = {entry: reader.canonical_name(entry) for entry in [*entries, *wrappers]}
+    found = (reader.public_symbol(name) if name else reader.symbol(entry) for entry, name in names.items())
+    return sorted(filter(None, found), key=lambda symbol: ".raw_ops." in symbol.name)
 
 
 def read_gradients(reader: Reader, op: str) -> list[Gradient]:

@@ -5,7 +5,7 @@ import sqlite3
 from typing import Any
 
 from tfindex.query.answers import Location, Symbol
-from tfindex.store.format import DamagedIndexError, open_read_only
+from tfindex.store.format import open_read_only, unreadable
 
 INSTALLATION_MARKER = "tensorflow/__init__.py"  # Every install or upgrade rewrites it.
 MAX_ALIASES = 8
@@ -23,12 +23,14 @@ class Reader:
         self.devices: list[str] = self.meta["_devices"].split(",") if "_devices" in self.meta else []
 
     def rows(self, query: str, *values: object) -> list[Any]:
+        # Python 3.12.0 to 3.12.3 take `?1` for a named parameter.
+        bound = {str(number): value for number, value in enumerate(values, 1)} if "?1" in query else values
         try:
-            return self.connection.execute(query, values).fetchall()
+            return self.connection.execute(query, bound).fetchall()
         except sqlite3.ProgrammingError:
             raise
         except sqlite3.DatabaseError as error:
-            raise DamagedIndexError(self.path, error) from None
+            raise unreadable(self.path, error) from None
 
     def row(self, query: str, *values: object) -> Any:
         return next(iter(self.rows(query, *values)), None)

@@ -3,41 +3,14 @@
 from dataclasses import dataclass, field
 
 from tfindex.errors import TfindexError
-from tfindex.query.answers import Location, Op, Symbol
-from tfindex.query.chain import not_found, op_behind
-from tfindex.query.kernels import Kernels
-from tfindex.query.names import Target, describe, resolve
+from tfindex.query.answers import Location, Op
+from tfindex.query.chain import op_behind
+from tfindex.query.lookup import Lookup, look_up
+from tfindex.query.names import Target
 from tfindex.query.ops import read_op
 from tfindex.query.reader import Reader
 from tfindex.query.spelling import device_name, dtype_name
-
-
-@dataclass
-class Lookup:
-    """What the answers about one name share."""
-
-    query: str
-    found: bool = False
-    notes: list[str] = field(default_factory=list)
-    definition: Symbol | None = None
-    suggestions: list[Symbol] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-
-    def locate(self, reader: Reader) -> Target | None:
-        """Fills these fields."""
-        targets = resolve(reader, self.query)
-        if not targets:
-            missed = not_found(reader, self.query)
-            self.notes, self.suggestions, self.warnings = missed.notes, missed.suggestions, missed.warnings
-            return None
-        target, *others = targets
-        self.found, self.definition = True, describe(reader, target)
-        self.notes = [target.note] if target.note else []
-        if rivals := [
-            other.name for other in others[:3] if other.demerit < target.demerit + 10 and other.name != target.name
-        ]:
-            self.notes.append(f"Taken as {target.name}. It could also be {', '.join(rivals)}.")
-        return target
+from tfindex.query.support import verdict_on
 
 
 @dataclass
@@ -62,7 +35,7 @@ class Source(Lookup):
 
 def doc(reader: Reader, name: str) -> Doc:
     answer = Doc(name)
-    if (target := answer.locate(reader)) is None:
+    if (target := look_up(reader, answer)) is None:
         return answer
     if target.kind == "op":
         answer.op = read_op(reader, target.name)
@@ -86,10 +59,10 @@ def doc(reader: Reader, name: str) -> Doc:
 def source(reader: Reader, name: str, device: str | None, dtype: str | None) -> Source:
     device, dtype = device_name(device), dtype_name(dtype)
     answer = Source(name)
-    if (target := answer.locate(reader)) is None:
+    if (target := look_up(reader, answer)) is None:
         return answer
     if device or dtype:
-        answer.snippets = _kernel_code(reader, answer, op_behind(reader, target), device or "CPU", dtype)
+        answer.snippets = _kernel_code(reader, answer, target, device or "CPU", dtype)
     elif target.kind == "op":
         answer.snippets = _op_code(reader, answer, target.name)
     elif target.symbol_id:
@@ -111,17 +84,17 @@ def _op_code(reader: Reader, answer: Source, op: str) -> list[Snippet]:
     return [_symbol_code(reader, i) for i in reader.column("SELECT symbol_id FROM wrappers WHERE op = ?", op)[:1]]
 
 
-def _kernel_code(reader: Reader, answer: Source, op: str | None, device: str, dtype: str | None) -> list[Snippet]:
-    if op is None:
+def _kernel_code(reader: Reader, answer: Source, target: Target, device: str, dtype: str | None) -> list[Snippet]:
+    if (op := op_behind(reader, target)) is None:
         answer.notes.append("No single op is known behind this name, so it has no kernel to show.")
         return []
-    kernels = Kernels(reader, read_op(reader, op))
-    if not (support := kernels.support(device, dtype)).supported:
+    kernels, support = verdict_on(reader, op, target.entry, device, dtype)
+    if not support.supported:
         answer.notes += [f"{support.reason}.", *(f"What would work: {other}." for other in support.alternatives)]
         return []
     wanted = dtype or "float32"
     best = max(
-        kernels.on(device),
+        kernels.accepting(device, dtype),
         key=lambda k: (wanted in k.constraints.get(kernels.attr or "", [wanted]), k.device != "DEFAULT", k.priority),
     )
     if best.method_id is None:

@@ -4,6 +4,7 @@ import re
 
 from tfindex import dtypes
 from tfindex.errors import TfindexError
+from tfindex.store.format import CPP_SUFFIXES
 
 MAX_NAME_LENGTH = 2000
 PREFIXES = (
@@ -12,7 +13,7 @@ PREFIXES = (
     ("tf.compat.v1.compat.", "tf.compat."),
     ("tf.compat.v2.compat.", "tf.compat."),
 )
-FILE_SUFFIXES = (".py", ".cc", ".h", ".cpp", ".cu", ".hpp", ".cuh", ".cxx")
+FILE_SUFFIXES = (".py", *CPP_SUFFIXES)
 DEVICE_ALIASES = {"CUDA": "GPU", "JIT": "XLA", "XLA_CPU": "XLA_CPU_JIT", "XLA_GPU": "XLA_GPU_JIT"}
 DEVICES = ("CPU", "GPU", "XLA", "XLA_CPU_JIT", "XLA_GPU_JIT", "DEFAULT", "TPU", "TPU_SYSTEM", "XLA_TPU_JIT")
 
@@ -40,7 +41,7 @@ def plain_name(typed: str) -> str:
         return text.replace("\\", "/")
     if imported := re.fullmatch(r"(?:from\s+(\S+)\s+)?import\s+([\w.]+).*", text):
         text = ".".join(filter(None, imported.groups()))
-    text = re.sub(r"^(?:with\s+|[\w\s,]+=\s*|\[?Op:(?!:))", "", text) or text
+    text = re.sub(r"^(?:with\s+|[\w\s,.]+=\s*|\[?Op:(?!:))", "", text) or text
     head, operator, sign = text.partition("::operator")
     head = re.split("[(\uff08]", head)[0] or head
     while "<" in head and (shorter := re.sub(r"<[^<>]*>", "", head)) != head:

@@ -24,16 +24,22 @@ OLD_WORDS = {
 
 
 def suggest(reader: Reader, name: str) -> list[Symbol]:
-    namespace, tail = re.fullmatch(r"(?s)(.*?)([^.:/]*)", name).groups()  # type: ignore[union-attr]
+    tail = re.split(r"[.:/]", name)[-1]
+    namespace = name.removesuffix(tail)
+    receiver = namespace.rstrip(".").rpartition(".")[2].lower() if len(namespace) > 3 else ""
+    receiver = receiver if receiver and (namespace.count(".") == 1 or not namespace.split(".")[-2].islower()) else ""
     scored: list[tuple[float, Target]] = []
     for spelling, similarity in _similar_spellings(reader, tail.lower()).items():
-        for target in _named(reader, spelling):
+        for target in _named(reader, spelling, receiver):
             is_near = namespace and target.name.replace("compat.v1.", "").startswith(namespace.replace("contrib.", ""))
             same_case = target.name.rpartition(".")[2][:1].isupper() == tail[:1].isupper()
             shared = len(set(namespace.split(".")) & set(target.name.split(".")) - {"tf"})
             demerit = max(target.demerit, 25) if namespace and target.kind == "op" else target.demerit
             if target.name.split(".")[-2:][0][:1].isupper() and target.kind == "public" and namespace.islower():
                 demerit += 40  # A member of a class, where no class was typed.
+            owner = target.name.lower().rpartition(".")[0]
+            if receiver and (owner.rpartition(".")[2].startswith(receiver) or f"{owner}." == namespace.lower()):
+                demerit -= 75  # `sess.run`, or another member of the very class.
             scored.append((100 * similarity - demerit / 3 + 3 * bool(is_near) + 3 * shared + 3 * same_case, target))
     best: dict[object, Target] = {}
     for score, target in sorted(scored, key=lambda pair: (-pair[0], len(pair[1].name), pair[1].name)):
@@ -59,6 +65,7 @@ def _similar_spellings(reader: Reader, tail: str) -> dict[str, float]:
         if len(tail) > 3 and (tail in spelling or (spelling.startswith(first_word) and len(tail) < 20))
     }
     found = dict(sorted(found.items(), key=lambda pair: -pair[1])[:20])
+    found.setdefault(tail.partition("_")[0], PART_SIMILARITY)  # `fit` for `fit_generator`.
     for typed in dict.fromkeys([tail, modern]):
         close = process.extract(
             typed,
@@ -73,13 +80,15 @@ def _similar_spellings(reader: Reader, tail: str) -> dict[str, float]:
     return found
 
 
-def _named(reader: Reader, spelling: str) -> list[Target]:
+def _named(reader: Reader, spelling: str, receiver: str) -> list[Target]:
     public = reader.rows(
         """
         SELECT _preference, name, symbol_id, _entry FROM api_names
-        WHERE _tail = ? AND name NOT GLOB '*.raw_ops.*' ORDER BY _preference LIMIT 8
+        WHERE _tail = ? AND name NOT GLOB '*.raw_ops.*'
+        ORDER BY NOT instr(lower(name), '.' || ?), _preference LIMIT 8
         """,
         spelling,
+        receiver,
     )
     ops = reader.column("SELECT name FROM ops WHERE _folded = ? AND in_runtime IS NOT 0", spelling)
     classes = reader.rows(

@@ -1,4 +1,4 @@
-"""What marks a file as an index, and how to open one for reading. Shared with the read path."""
+"""What the writers and the readers of an index agree on, and how to open one for reading."""
 
 import os
 import sqlite3
@@ -11,12 +11,23 @@ REVISION = "0001"  # The head of migrations/.
 FIRST_PYTHON_ID = 1
 FIRST_CPP_ID = 8_000_001
 OWN_KERNEL = 2  # In `kernels._expected`.
+XLA_DEVICES = ("XLA_CPU_JIT", "XLA_GPU_JIT")
+CPP_SUFFIXES = (".cc", ".h", ".cpp", ".cxx", ".hpp", ".cu", ".cuh")
 WORD_BYTES = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256)).lower()
 
 
 class DamagedIndexError(TfindexError):
-    def __init__(self, path: str, cause: object) -> None:
-        super().__init__(f'The index {path} is damaged ({cause}). Run `tfindex build --db "{path}"` to replace it.')
+    pass
+
+
+def unreadable(path: str, error: sqlite3.DatabaseError) -> TfindexError:
+    if is_busy(error):
+        return TfindexError(f"Another program is writing to {path}. Let it finish, or close it, and try again.")
+    return DamagedIndexError(f'The index {path} is damaged ({error}). Run `tfindex build --force --db "{path}"`.')
+
+
+def is_busy(error: sqlite3.DatabaseError) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
 
 
 def words_of(text: bytes) -> list[bytes]:
@@ -44,7 +55,7 @@ def open_read_only(path: str) -> sqlite3.Connection:
         revision = connection.execute("SELECT max(version_num) FROM alembic_version").fetchone()[0]
     except sqlite3.DatabaseError as error:
         connection.close()
-        raise DamagedIndexError(path, error) from None
+        raise unreadable(path, error) from None
     if revision != REVISION:
         connection.close()
         raise TfindexError(

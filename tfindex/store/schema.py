@@ -164,7 +164,7 @@ _table(
     _text("cuda_path", "The CUDA file of that functor.", "files.path"),
     _integer("cuda_line", "The line in it."),
     _text("host_memory", "The arguments that stay in host memory, separated by commas."),
-    _text("_constraints", "`T=float32,int32;is_max_k:True`: `=` for dtypes, `:` for other attrs."),
+    _text("_constraints", "A JSON object of the values that each attr may have, dtypes or not."),
     _text("_runtime_class", "The class that TensorFlow itself names for a node that fits this kernel."),
     _integer("_expected", "2 in the user's own folders, 1 under `#if`s that the Linux wheel takes, else 0."),
     indexes=("op", "class_id", "method_id"),

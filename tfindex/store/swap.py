@@ -4,32 +4,39 @@ import os
 import shutil
 import sqlite3
 import time
+from contextlib import closing
+from itertools import count
 from pathlib import Path
 
 from tfindex.errors import TfindexError
-from tfindex.store.format import read_only_uri
+from tfindex.store.format import is_busy, read_only_uri, unreadable
 from tfindex.store.writer import writing
 
 REPLACE_ATTEMPTS = 20
+SIDE_FILES = ("-wal", "-shm", "-journal")  # A client's. They would be replayed on the new file.
 
 
 def swap_in(new: Path, index: Path) -> str | None:
-    """Returns a warning if the old file had to be set aside."""
+    """Returns a warning if the old file had to be kept."""
     warning = None
     if index.exists() and index.stat().st_size:
-        try:
-            _carry_additions(index, new)
-        except sqlite3.DatabaseError as error:
-            if error.sqlite_errorcode == sqlite3.SQLITE_FULL:
-                raise
-            kept = shutil.copyfile(index, index.with_name(index.name + ".old"))
-            warning = f"Could not look for your own tables in the old index ({error}). It is kept as {kept}."
+        if left := _carry_additions(index, new):
+            warning = f"Could not carry over from the old index: {'; '.join(left)}. It is kept as {_keep(index)}."
+        shutil.copymode(index, new)
     with new.open("rb+") as file:
         os.fsync(file.fileno())
     _replace(new, index)
-    for suffix in ("-wal", "-shm", "-journal"):  # A client's leftovers would be replayed on the new file.
+    for suffix in SIDE_FILES:
         Path(f"{index}{suffix}").unlink(missing_ok=True)
     return warning
+
+
+def _keep(index: Path) -> Path:
+    kept = next(path for number in count(1) if not (path := Path(f"{index}.old{number}")).exists())
+    for suffix in ("", *SIDE_FILES):
+        if os.path.exists(f"{index}{suffix}"):
+            shutil.copy(f"{index}{suffix}", f"{kept}{suffix}")
+    return kept
 
 
 def _replace(new: Path, index: Path) -> None:
@@ -44,26 +51,50 @@ def _replace(new: Path, index: Path) -> None:
     raise TfindexError(f"Cannot replace {index}. Close the program that has it open, then build again.")
 
 
-def _carry_additions(old: Path, new: Path) -> None:
-    with writing(new) as connection:
-        connection.execute("ATTACH ? AS old", [read_only_uri(str(old))])
-        additions = connection.execute(
-            """
-            SELECT type, name, sql FROM old.sqlite_master
-            WHERE sql NOT NULL AND name NOT GLOB 'sqlite_*' AND name NOT IN (SELECT name FROM main.sqlite_master)
-            ORDER BY type != 'table', sql NOT LIKE 'CREATE VIRTUAL%', rowid
-            """
-        ).fetchall()
+def _carry_additions(old: Path, new: Path) -> list[str]:
+    """Returns what could not be carried."""
+    with closing(sqlite3.connect(old, isolation_level=None)) as guard, writing(new) as connection:
+        try:
+            guard.execute("BEGIN IMMEDIATE")  # Fails if a client is in the middle of a change.
+            connection.execute("ATTACH ? AS old", [read_only_uri(str(old))])
+            left = [f"the column {name}" for (name,) in connection.execute(ADDED_COLUMNS)]
+            additions = connection.execute(ADDITIONS).fetchall()
+        except sqlite3.DatabaseError as error:
+            if is_busy(error):
+                raise unreadable(str(old), error) from None
+            return [f"any tables of your own ({error})"]
         for kind, name, statement in additions:
-            # A virtual table has made its own shadow tables, and they hold its rows.
-            if not connection.execute("SELECT 1 FROM main.sqlite_master WHERE name = ?", [name]).fetchone():
-                connection.execute(statement)
-            if kind == "table" and not statement.upper().startswith("CREATE VIRTUAL"):
-                stored = connection.execute("SELECT name FROM pragma_table_info(?, 'old')", [name])
-                table, columns = _quoted(name), ", ".join(_quoted(column) for (column,) in stored)
-                connection.execute(f"DELETE FROM main.{table}")
-                connection.execute(f"INSERT INTO main.{table} ({columns}) SELECT {columns} FROM old.{table}")
+            try:
+                _carry(connection, kind, name, statement)
+            except sqlite3.DatabaseError as error:
+                if error.sqlite_errorcode in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE):
+                    raise
+                left.append(f"the {kind} {name} ({error})")
+    return left
+
+
+def _carry(connection: sqlite3.Connection, kind: str, name: str, statement: str) -> None:
+    # A virtual table has made its own shadow tables, and they hold its rows.
+    if not connection.execute("SELECT 1 FROM main.sqlite_master WHERE name = ?", [name]).fetchone():
+        connection.execute(statement)
+    if kind == "table" and not statement.upper().startswith("CREATE VIRTUAL"):
+        stored = connection.execute("SELECT name FROM pragma_table_info(?, 'old')", [name])
+        has_rowid = "WITHOUT ROWID" not in " ".join(statement.rpartition(")")[2].upper().split())
+        columns = ", ".join(["_rowid_"] * has_rowid + [_quoted(column) for (column,) in stored])
+        connection.execute(f"DELETE FROM main.{_quoted(name)}")
+        connection.execute(f"INSERT INTO main.{_quoted(name)} ({columns}) SELECT {columns} FROM old.{_quoted(name)}")
 
 
 def _quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
+
+
+ADDITIONS = """
+    SELECT type, name, sql FROM old.sqlite_master
+    WHERE sql NOT NULL AND name NOT GLOB 'sqlite_*' AND name NOT IN (SELECT name FROM main.sqlite_master)
+    ORDER BY type != 'table', sql NOT LIKE 'CREATE VIRTUAL%', rowid
+"""
+ADDED_COLUMNS = """
+    SELECT own.name || '.' || theirs.name FROM main.sqlite_master AS own, pragma_table_info(own.name, 'old') AS theirs
+    WHERE own.type = 'table' AND theirs.name NOT IN (SELECT name FROM pragma_table_info(own.name, 'main'))
+"""

@@ -59,8 +59,9 @@ def _spaced(names: str) -> str:
 
 TOPICS = """
     INSERT INTO _topics (name, kind, symbol_id, preference)
-    SELECT name, kind, symbol_id, min(_preference) FROM api_names
-    WHERE canonical AND symbol_id NOT IN (SELECT symbol_id FROM wrappers WHERE name GLOB '*.raw_ops.*')
+    SELECT name, kind, symbol_id, min(_preference) + 10 * (kind IN ('method', 'property')) FROM api_names
+    WHERE canonical AND _tail NOT IN ('__init__', '__call__', 'get_config', 'from_config')
+      AND symbol_id NOT IN (SELECT symbol_id FROM wrappers WHERE name GLOB '*.raw_ops.*')
     GROUP BY CASE WHEN kind IN ('method', 'property') THEN symbol_id ELSE _entry END;
 
     INSERT INTO _topics (name, kind, preference)

@@ -1,5 +1,6 @@
 """Shows the answer to `query`, on one screen unless all of it is asked for."""
 
+import re
 from itertools import groupby
 
 from tfindex.cli.render.screen import Screen, place, styled
@@ -9,6 +10,7 @@ from tfindex.query.ops import signature_of
 
 FULL_GROUPS = {"CPU": 2, "GPU": 2}  # On other devices one group is shown in full.
 BRIEF_GROUPS = 2
+BETWEEN_PARAMETERS = re.compile(r"(?<=,) (?=[A-Za-z_])| (?=-> |   \w)")
 MARGIN = " " * 10
 STAGES = {
     "python": "in Python",
@@ -103,8 +105,8 @@ class _Chain:
             for a in op.attrs
             if not _is_implied(a.name, op)
         ]
-        words = signature_of(op).replace(", ", ",\0").replace(" -> ", "\0-> ").split("\0")
-        screen.flow(["  "], [*words, *("   " + ",\0".join(settings)).split("\0")], indent=6, most=self.most(3))
+        text = f"{signature_of(op)}    {', '.join(settings)}"
+        screen.flow(["  "], BETWEEN_PARAMETERS.split(text), indent=6, most=self.most(3))
         if op.deprecation is not None:
             screen.flow(["  ", styled("yellow", "deprecated  ")], op.deprecation.split())
         if op.in_runtime is False:

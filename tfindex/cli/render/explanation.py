@@ -8,6 +8,7 @@ from tfindex.query.explain.answers import Explanation, Site
 TITLES = {
     "exact": "Raised at",
     "similar": "Probably raised at (the wording differs)",
+    "other_op": "The same text is at (in another op's kernel)",
     "line": "Passed on at (by the logged line alone; the text was not found)",
 }
 MAX_VALUES, MAX_VALUE_LENGTH = 8, 100
@@ -18,7 +19,7 @@ def show_explanation(screen: Screen, answer: Explanation) -> None:
     if not answer.found:
         screen.line()
         screen.line(
-            "No check in the indexed TensorFlow makes this message. It may come from another library or version."
+            "No check matches. The message may come from another library or version, or be put together at run time."
         )
     if answer.diagnosis:
         screen.heading("What it means")
@@ -54,8 +55,8 @@ def _show_best(screen: Screen, site: Site) -> None:
         screen.line()
         show_code(screen, site.code, "python" if site.path.endswith(".py") else "cpp", site.first_line, site.line)
         screen.line()
-    if site.condition:
-        screen.flow([styled("dim", "  requires    ")], site.condition.split(), most=3)
+    if site.condition not in (None, "false"):
+        screen.flow([styled("dim", "  requires    ")], str(site.condition).split(), most=3)
     for position, value in enumerate(site.values[:MAX_VALUES]):
         text = value.value[:MAX_VALUE_LENGTH] + "..." * (len(value.value) > MAX_VALUE_LENGTH)
         screen.line(

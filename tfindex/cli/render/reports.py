@@ -88,13 +88,18 @@ def show_needs(screen: Screen, answer: Needs, table_format: str) -> None:
         for n in fine
     )
     write_table(screen, ["op", "nodes", "device", "kernel", "location"], kernels, table_format)
-    if failing := [need for need in answer.ops if need.status != "ok"]:
+    failing = [need for need in answer.ops if need.status != "ok"]
+    if blocking := [need for need in failing if not need.saver_only]:
         screen.heading("Cannot run")
-        for need in failing:
-            count = f" ({need.nodes} node{'s' * (need.nodes > 1)})  "
-            screen.flow(["  ", styled("red", need.op), count], (need.reason or "").split(), indent=6)
-    else:
-        screen.line("\nEvery node has a kernel on ", " or ".join(sorted({need.device for need in fine})), ".")
+    for need in blocking:
+        count = f" ({need.nodes} node{'s' * (need.nodes > 1)})  "
+        screen.flow(["  ", styled("red", need.op), count], (need.reason or "").split(), indent=6)
+    if not blocking:
+        devices = " or ".join(sorted({need.device for need in answer.ops}))
+        screen.line(f"\nEvery node{' that computes' * bool(failing)} has a kernel on {devices}.")
+    if saver_ops := dict.fromkeys(need.op for need in failing if need.saver_only):
+        screen.heading("Cannot run there either, but only save or restore checkpoints")
+        screen.flow(["  "], saver_ops)
     for lack in answer.missing:
         complain("note", lack)
 

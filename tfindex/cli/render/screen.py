@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TextIO
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -32,8 +33,9 @@ class Screen:
         self.is_terminal = self.stream.isatty()
         self.colour = self.is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         self.width = PIPE_WIDTH
-        if self.is_terminal and os.isatty(self.stream.fileno()):
-            self.width = max(os.get_terminal_size(self.stream.fileno()).columns or PIPE_WIDTH, 40)
+        if self.is_terminal:
+            with suppress(OSError):  # Windows calls NUL a terminal.
+                self.width = max(os.get_terminal_size(self.stream.fileno()).columns or PIPE_WIDTH, 40)
         if self.colour and sys.platform == "win32":
             import colorama
 

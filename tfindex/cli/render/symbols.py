@@ -59,7 +59,7 @@ def show_candidates(screen: Screen, title: str, symbols: list[Symbol]) -> None:
 
 
 def show_not_found(screen: Screen, typed: str, notes: list[str], suggestions: list[Symbol]) -> None:
-    screen.line("Nothing is named ", styled("bold", typed), " in this TensorFlow.")
+    screen.line("This TensorFlow has nothing named ", styled("bold", typed), ".")
     show_notes(screen, notes)
     show_candidates(screen, "Did you mean (suggestions, not matches)", suggestions)
     if not suggestions and not notes:

@@ -16,7 +16,7 @@ SAMPLE = 300  # The rows that decide the columns' widths.
 MIN_COLUMN, MAX_PADDING = 12, 80
 FORMULA = re.compile(r"[\t\r]|\s*[=+\-@](?!\d+(\.\d+)?$)")
 MARKDOWN_MARKS = re.compile(r"(`[^`]*`)|([\\*<\[`]|(?<!\w)_|_(?!\w))")
-WHOLE_COLUMNS = re.compile(r"name|op|.*path|location")  # Never cut: people copy these.
+WHOLE_COLUMNS = re.compile(r"name|op|kernel|.*path|location")  # Never cut: people copy these.
 
 
 def write_json(answer: object) -> None:
@@ -93,6 +93,8 @@ def _write_aligned(screen: Screen, columns: list[str], sample: list[Row], rows: 
         if widths[widest] <= MIN_COLUMN:
             break
         widths[widest] -= 1
+    if sum(widths) + 2 * len(widths) - 2 > screen.width:  # It wraps anyway, so nothing need be lost.
+        widths = natural
     cut = {i for i in cuttable if widths[i] < natural[i] and len(sample) > 1}
     for position, row in enumerate(chain([columns], rows)):
         cells = []

@@ -28,6 +28,7 @@ MESSAGE_CALLS = {
 COMPARISONS = {b"EQ": "==", b"NE": "!=", b"LT": "<", b"LE": "<=", b"GT": ">", b"GE": ">="}
 MAKER = re.compile(rb"(%s)(?:Error|WithPayloads|StrCat)?" % "|".join(CODES).encode())
 ASSERTION = re.compile(rb"TF_RET_CHECK|Q?CHECK(?:_(EQ|NE|LT|LE|GT|GE))?|LOG")
+RETURNED_MESSAGE = re.compile(rb"return (Error\w+);")
 IF_BEFORE = re.compile(rb"\bif\s*(?:constexpr\s*)?$")
 KIND = re.compile(r"(?:::k|error::|TF_|PyExc_)(\w+)\)?$")
 PREDICTION = re.compile(r"(?:TF|ABSL)_PREDICT_(?:TRUE|FALSE)\((.*)\)")
@@ -79,6 +80,17 @@ def read_checks(
         yield Check(owner, *lines, error, condition or _enclosing_test(text, site.start), template_of(pieces))
     if requirement:
         yield _passed_on(text, owner_at(requirement[0].start)[0], *requirement)
+
+
+def returned_messages(
+    text: Text, constants: dict[str, tuple[str, ...]], functions: list[tuple[Span, int]]
+) -> Iterator[Check]:
+    """For code that reports an error by returning a constant text, as the conversion of Python values does."""
+    for span, owner in functions if any(name.startswith("Error") for name in constants) else ():
+        for found in RETURNED_MESSAGE.finditer(text.code, *span):
+            if message := constants.get(decoded(found[1])):
+                line = text.line(found.start())
+                yield Check(owner, line, line, "ValueError", _enclosing_test(text, found.start()), message[:1])
 
 
 def _passed_on(text: Text, owner: int, extent: Span, condition: str) -> Check:

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 
 from tfindex.extract.cpp.c_api import read_c_api
-from tfindex.extract.cpp.checks import is_check, read_checks
+from tfindex.extract.cpp.checks import is_check, read_checks, returned_messages
 from tfindex.extract.cpp.facts import Call, CppFacts, Directive, Symbol
 from tfindex.extract.cpp.outline import Outline, outline_of
 from tfindex.extract.cpp.symbols import SymbolReader
@@ -19,7 +19,7 @@ USE = re.compile(
 QUALIFIER_BACKWARDS = re.compile(rb"(\.|>-|::)\s*(\w*)")
 STRING_CONSTANT = re.compile(rb'=\s*((?:"0*"\s*)+);')
 TYPES_CONSTANT = re.compile(rb"=\s*\{[{\s]*(DT_[\w\s,]*)[}\s]+;")
-CONSTANT_NAME = re.compile(rb"\b(k[A-Z]\w*|[A-Z][A-Z_]+)(?:\[\])?\s*$")
+CONSTANT_NAME = re.compile(rb"\b(k[A-Z]\w*|[A-Z][A-Z_]+|Error\w+)(?:\[\])?\s*$")
 GPU_SPECIALIZATION = re.compile(rb"(\w+)<\s*(?:Eigen::)?(?:GPUDevice|GpuDevice)\b|\bstruct\s+(?:\w+::)*(\w+)")
 FIRST_ARGUMENT = re.compile(rb"\w+\(\s*(?:\w+::)*(\w+)")
 OP_WITH_LAMBDA = re.compile(r'\w+\(\s*"(\w+)"\s*\).*\]\s*\(', re.DOTALL)
@@ -40,6 +40,7 @@ def extract_cpp(data: bytes, path: str) -> tuple[CppFacts, list[Directive]]:
     owners = _Owners([*reader.bodies, *_add_macros(text, outline, facts.symbols)])
     sites = _read_uses(text, owners, facts.calls)
     facts.checks += read_checks(text, sites, facts.constants, owners.at)
+    facts.checks += returned_messages(text, facts.constants, owners.extents)
     if path.lower().endswith(CUDA_SUFFIXES):
         facts.gpu_mentions = _gpu_mentions(text, outline)
     return facts, outline.directives

@@ -8,7 +8,7 @@ from tfindex import dtypes
 from tfindex.extract.cpp.facts import CONSTANT, Gradient, MacroClass, Registrations
 from tfindex.extract.cpp.macros import Located, spell
 from tfindex.extract.cpp.specs import add_spec, device_name
-from tfindex.extract.cpp.text import split_template, string_value
+from tfindex.extract.cpp.text import string_value
 from tfindex.extract.ops import Constraint, Kernel, Op
 
 OP_MACROS = frozenset({"REGISTER_OP", "REGISTER_SYSTEM_OP"})
@@ -157,7 +157,7 @@ def _dtypes(tokens: list[str]) -> tuple[str, ...]:
     if named := {dtypes.python_name(token) for token in tokens if token.startswith("DT_")}:
         return tuple(sorted(named))
     if "<" in tokens:  # DataTypeToEnum<float>::value
-        return _dtype([split_template(spell(tokens[: _closing(tokens, tokens.index("<")) + 1]))[1][0]])
+        return _dtype(tokens[tokens.index("<") + 1 : _closing(tokens, tokens.index("<"))])
     return (_string(tokens),)
 
 

@@ -57,26 +57,21 @@ class Registries:
         return importlib.import_module("tensorflow." + name)
 
     def describe(self) -> dict[str, Any]:
-        # Read first: compiling a function below may register gradients of its own.
-        gradients = sorted(self.module("python.framework.ops")._gradient_registry.list())
+        self.register_xla_kernels()
         return {
-            "version": self.tf.__version__,
             "git_version": self.tf.__git_version__,
-            "xla": self.register_xla_kernels(),
             "ops": self.ops(),
             "kernels": self.kernels(),
-            "gradients": gradients,
             "descriptors": base64.b64encode(self.descriptors()).decode(),
         }
 
-    def register_xla_kernels(self) -> bool:
+    def register_xla_kernels(self) -> None:
         """XLA registers its kernels at the first compilation. Not every build can compile."""
         for option in ("jit_compile", "experimental_compile"):
             with contextlib.suppress(Exception):
                 compiled = self.tf.function(lambda x: x + 1, autograph=False, **{option: True})
                 compiled(self.tf.constant(1.0))
-                return True
-        return False
+                return
 
     def values(self, attr: Any) -> list[Any] | None:
         """The items of an AttrValue that holds a list; None if it holds none."""
@@ -89,6 +84,8 @@ class Registries:
             return self.types[value]
         if field == "s":
             return value.decode("utf-8", "replace")
+        if field == "shape":
+            return "unknown" if value.unknown_rank else str([dimension.size for dimension in value.dim])
         if field == "f":
             return float("%.7g" % value)  # noqa: UP031
         return value if field in ("i", "b") else " ".join(str(value).split())

@@ -25,11 +25,9 @@ class ProbeError(Exception):
 
 @dataclass(frozen=True)
 class Registries:
-    version: str
     git_version: str
     ops: list[Op]
     kernels: list[Kernel]
-    gradients: list[str]
     descriptors: bytes
 
 
@@ -71,11 +69,9 @@ class Probe:
 def read_registries(answer: bytes) -> Registries:
     found = json.loads(answer)
     return Registries(
-        version=found["version"],
         git_version=found["git_version"],
         ops=[_op(op) for op in found["ops"]],
         kernels=[_kernel(kernel) for kernel in found["kernels"]],
-        gradients=found["gradients"],
         descriptors=base64.b64decode(found["descriptors"]),
     )
 

@@ -12,11 +12,11 @@ from tfindex.link.checks import check_row
 from tfindex.link.cpp.calls import CallGraph
 from tfindex.link.cpp.implementations import Implementation, Implementations
 from tfindex.link.cpp.includes import Includes
-from tfindex.link.cpp.kernels import XLA_DEVICES, join_kernels, unbracketed
+from tfindex.link.cpp.kernels import join_kernels, unbracketed
 from tfindex.link.cpp.op_checks import op_check_rows, stage_of
 from tfindex.link.cpp.ops import join_ops
 from tfindex.link.cpp.program import Placed, Program, header_of
-from tfindex.store.format import FIRST_CPP_ID
+from tfindex.store.format import FIRST_CPP_ID, XLA_DEVICES
 from tfindex.store.rows import BlobRow, DocstringRow, GradientRow, KernelTypeRow, MetaRow, Rows, SymbolRow
 
 

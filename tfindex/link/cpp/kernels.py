@@ -1,7 +1,9 @@
 """Joins the runtime's kernels, which say what exists, to the sources' registrations, which say where."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from tfindex import dtypes
@@ -10,10 +12,9 @@ from tfindex.extract.cpp.registrations import ANY_XLA_DEVICE
 from tfindex.extract.ops import Constraint, Kernel
 from tfindex.link.cpp.implementations import Implementation
 from tfindex.link.cpp.program import Program, comparable
-from tfindex.store.format import OWN_KERNEL
+from tfindex.store.format import OWN_KERNEL, XLA_DEVICES
 from tfindex.store.rows import KernelRow
 
-XLA_DEVICES = ("XLA_CPU_JIT", "XLA_GPU_JIT")
 XLA_PLACEHOLDER_CLASS = "XlaJitOp"  # What the runtime calls every XLA kernel.
 DROPPED_LABELS = ("JITCompiledKernel",)  # The runtime takes these off when it loads a kernel.
 
@@ -31,7 +32,6 @@ class Joined(NamedTuple):
 
     def row(self, kernel_id: int, found: Implementation, is_own: bool) -> KernelRow:
         kernel, source, method = self.kernel, self.source, found.method
-        constraints = (f"{c.attr}{'=' if c.is_type else ':'}{','.join(c.values)}" for c in kernel.constraints)
         return KernelRow(
             kernel_id,
             kernel.op,
@@ -52,10 +52,15 @@ class Joined(NamedTuple):
             cuda_path=found.cuda[0] if found.cuda else None,
             cuda_line=found.cuda[1] if found.cuda else None,
             host_memory=",".join(kernel.host_memory) or None,
-            constraints=";".join(constraints),
+            constraints=_spelled(kernel.constraints),
             runtime_class=kernel.class_name if self.in_runtime else None,
             expected=OWN_KERNEL if is_own else int(source is None or source.kernel.live),
         )
+
+
+@cache
+def _spelled(constraints: tuple[Constraint, ...]) -> str:
+    return json.dumps({attr: values for attr, values, _ in constraints}, separators=(",", ":"))
 
 
 def unbracketed(class_name: str) -> str:

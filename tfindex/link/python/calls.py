@@ -31,8 +31,9 @@ class _Callee(NamedTuple):
 
 
 class CallGraph:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, own_ops: set[str]) -> None:
         self.program = program
+        self._own_ops = {op.lower(): op for op in own_ops}
         self.edges: dict[int, list[Edge]] = defaultdict(list)
         self.rows: list[CallRow] = []
         self._methods: dict[tuple[str, str], list[int]] = defaultdict(list)  # By file and name.
@@ -82,6 +83,8 @@ class CallGraph:
 
     def _callee(self, target: str, caller: int, use: int) -> _Callee:
         thing, name = self._resolve(target, caller), target.rpartition(".")[2]
+        if "." in target and thing is None and (op := self._own_ops.get(name.replace("_", "").lower())):
+            return _Callee(None, [Edge(op, 0)])  # `library.zero_out`, on what tf.load_op_library gave.
         if thing is None and use == Use.CALL and target.startswith(("?.", "self.")):
             guesses = self._methods.get(("", name)) or self._methods.get((self.program.file_of[caller].path, name), [])
             return _Callee(None, [Edge(guess, GUESS_COST, True) for guess in guesses if len(guesses) <= MAX_GUESSES])

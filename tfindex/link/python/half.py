@@ -15,13 +15,18 @@ from tfindex.link.python.renames import rename_rows
 from tfindex.store.format import FIRST_PYTHON_ID
 from tfindex.store.rows import CheckRow, DocstringRow, GradientRow, OpCheckRow, Rows, SymbolRow, WrapperRow
 
+# Overridden by hundreds of classes, and the base's docstring says nothing about any of them.
+BOILERPLATE_METHODS = frozenset({"call", "build", "get_config", "from_config", "compute_output_shape"})
 
-def link_python(facts: dict[str, PythonFacts], legacy_keras: bool) -> Iterator[Rows]:
+
+def link_python(
+    facts: dict[str, PythonFacts], legacy_keras: bool, own_files: set[str], own_ops: set[str]
+) -> Iterator[Rows]:
     program = Program(facts, legacy_keras)
     apply_patches(program)
     definitions = program.definitions
     yield (_symbol_row(program, symbol_id) for symbol_id in definitions)
-    yield (DocstringRow(i, summary_of(d.doc), d.doc) for i, d in definitions.items() if d.doc)
+    yield (DocstringRow(i, summary_of(doc), doc) for i in definitions if (doc := _docstring(program, i)))
     yield (WrapperRow(d.op, i) for i, d in definitions.items() if d.op)
 
     names = public_names(program)
@@ -29,12 +34,13 @@ def link_python(facts: dict[str, PythonFacts], legacy_keras: bool) -> Iterator[R
     yield api_name_rows(program, entries)
     yield rename_rows(program, {name.name for name in names})
 
-    graph = CallGraph(program)
+    graph = CallGraph(program, own_ops)
     search = OpSearch(program, graph)
     yield dict.fromkeys(graph.rows)
     gradients = list(_gradient_rows(program))
     yield gradients
-    yield search.rows(entries, {gradient.symbol_id for gradient in gradients if gradient.symbol_id})
+    own = {i for i, d in definitions.items() if d.kind != "module" and program.file_of[i].path in own_files}
+    yield search.rows(entries, own | {gradient.symbol_id for gradient in gradients if gradient.symbol_id})
 
     found = ((file, check) for file in program.files for check in file.facts.checks)
     checks = [check_row(i, c, file.first_id + c.owner, file.path) for i, (file, c) in enumerate(found, FIRST_PYTHON_ID)]
@@ -50,6 +56,21 @@ def _symbol_row(program: Program, symbol_id: int) -> SymbolRow:
     bases = "; ".join(base.dotted for base in definition.bases if isinstance(base, Reference)) or None
     place = file.path, definition.line, definition.end_line, False
     return SymbolRow(symbol_id, "python", definition.kind, name, qualified_name, signature, *place, bases, name.lower())
+
+
+def _docstring(program: Program, symbol_id: int) -> str | None:
+    """Keras documents `fit` on a base class and overrides it with no docstring."""
+    definition = program.definitions[symbol_id]
+    if (
+        definition.doc
+        or definition.kind != "method"
+        or definition.name.startswith("_")
+        or definition.name in BOILERPLATE_METHODS
+    ):
+        return None if (definition.doc or "").startswith("DO NOT EDIT") else definition.doc
+    bases = program.ancestry(program.parent(symbol_id))[1:]
+    overridden = (program.member([base], definition.name) for base in bases)
+    return next((doc for m in overridden if isinstance(m, Thing) and (doc := program.definitions[m.id].doc)), None)
 
 
 def _constructor(program: Program, class_id: int) -> str | None:

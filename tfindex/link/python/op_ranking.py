@@ -6,8 +6,8 @@ from collections import Counter
 from functools import cache
 from typing import NamedTuple
 
-# Rewards: for being named like the function, like a function on the call path, or in its docstring or defaults.
-NAMED, NAMED_ON_PATH, MENTIONED = 6.0, 1.5, 1.0
+# Rewards: for being named like the function, like a function on the call path, in its docstring, in a default.
+NAMED, NAMED_ON_PATH, MENTIONED, DEFAULT = 6.0, 1.5, 1.0, 2.0
 # Penalties: for each factor of e in the number of functions that reach the op, and for being only inferred.
 COMMON, INFERRED = 0.6, 0.75
 # What an op's name says of its role, unless the function's name says the same.
@@ -42,11 +42,13 @@ class Subject(NamedTuple):
     """The function whose ops are ranked."""
 
     labels: frozenset[str]  # Its names.
-    text: str  # Its signature and the start of its docstring, in lower case with only letters and digits.
+    text: str  # The start of its docstring, in lower case with only letters and digits.
+    defaults: str  # Its parameters' defaults, in lower case.
 
 
 def subject_of(labels: set[str], signature: str | None, doc: str | None) -> Subject:
-    return Subject(frozenset(labels), re.sub(r"[\W_]+", "", f"{signature or ''} {(doc or '')[:200]}".lower()))
+    defaults = " ".join(re.findall(r"=([^,]*)", signature or "")).lower()
+    return Subject(frozenset(labels), re.sub(r"[\W_]+", "", (doc or "")[:200].lower()), defaults)
 
 
 class OpRanking:
@@ -61,8 +63,9 @@ class OpRanking:
         on_path = max([likeness(op, name) for name in path_names], default=0.0)
         ours = words_of(op)
         is_mentioned = bool(ours) and all(len(word) > 3 and word in subject.text for word in ours)
+        is_default = named > 0 and len(ours[-1]) > 4 and ours[-1] in subject.defaults  # method=BILINEAR
         doubt = (self.priors[op] + INFERRED * inferred) * (1 - named)
-        return cost + doubt - NAMED * named - NAMED_ON_PATH * on_path - MENTIONED * is_mentioned
+        return cost + doubt - NAMED * named - NAMED_ON_PATH * on_path - MENTIONED * is_mentioned - DEFAULT * is_default
 
 
 @cache

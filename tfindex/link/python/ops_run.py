@@ -22,6 +22,7 @@ CONSTRUCTOR_COST = 1.5  # For a class whose objects are called, as layers are.
 DETOUR_COST = 1.5  # For `conv1d` on the way from `Conv2D`, or a TensorFlow 1 variable.
 DIMENSIONS = frozenset({"1d", "2d", "3d"})
 MAX_OPS = 40
+KERAS_FIT = 2.0  # TensorFlow's own function stands for an op better than the Keras one that calls it.
 UNLISTED = 1000  # The preference of a function that has no public name.
 CONVERSION = re.compile(r"(internal_)?convert_(n_|all_)?to_\w*tensor\w*")
 # Nearly every function passes through these, and the ops behind them say nothing about it.
@@ -121,7 +122,8 @@ class OpSearch:
             )
             for rank, (score, op) in enumerate(scored[:MAX_OPS], 1):
                 _, inferred, via = reached[op]
-                fit = score + start.preference / 2 + min(rank - 1, 3)
+                is_keras = "keras/" in self.program.file_of[start.thing.id].path
+                fit = score + start.preference / 4 + min(rank - 1, 3) + KERAS_FIT * is_keras
                 yield EntryOpRow(start.entry_id, op, rank, inferred, score, fit, ",".join(map(str, via)))
 
     def _public_start(self, entry: Entry) -> _Start | None:
@@ -147,6 +149,7 @@ class OpSearch:
         own_class, functions = self._first_functions(start.thing)
         ancestry = program.ancestry(own_class) if own_class else []
         wanted = DIMENSIONS.intersection(word for label in start.subject.labels for word in words_of(label))
+        wanted |= {"2d"} if "1d" in wanted else set()  # That is how TensorFlow computes in one dimension.
         queue: list[tuple[float, bool, tuple[int, ...], bool]]
         queue = sorted((cost, False, (function,), True) for function, cost in functions)
         visited: set[int] = set()

@@ -210,6 +210,8 @@ class Program:
                 return made._replace(bound=tuple(thing.id for thing in given))
         if not given or (self.kind(given[0]) == "class" and name and "deprecat" not in name):
             return None
+        if name == "partial" and len(given) > 1:
+            return given[0]._replace(bound=tuple(thing.id for thing in given[1:]))
         return given[0]._replace(kind="property") if name == "property" else given[0]
 
     def _lazy_module(self, call: Applied, loader: str) -> str | None:

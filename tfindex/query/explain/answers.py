@@ -20,7 +20,7 @@ class Site:
     function: str
     condition: str | None
     message: str | None
-    match: str  # `exact`; `similar` wording; or only the logged `line`.
+    match: str  # `exact`; `similar` wording; `other_op`'s kernel; or only the logged `line`.
     values: list[Value]
     first_line: int = 0  # Of `code`, which only the best site has.
     code: str | None = None

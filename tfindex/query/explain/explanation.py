@@ -8,7 +8,7 @@ from tfindex.query.explain.answers import Explanation, NamedOp, Site
 from tfindex.query.explain.families import NO_ATTRIBUTE, diagnose
 from tfindex.query.explain.matching import Fit
 from tfindex.query.explain.paste import Error, errors_in
-from tfindex.query.explain.ranking import Ranking, Row
+from tfindex.query.explain.ranking import Ranked, Ranking, Row
 from tfindex.query.ops import read_python_names
 from tfindex.query.reader import Reader
 from tfindex.query.reading import read_lines
@@ -47,8 +47,10 @@ def _explain(reader: Reader, error: Error) -> Explanation:
     if not reader.meta["source"] and (ops or error.logged):
         # The true site is likely in a .cc file, so a look-alike in a header or in Python is not offered.
         ranked = [one for one in ranked if one.fit.exact and _could_raise(one.check, error, ranking)]
-    shown = [(one.check, one.fit) for one in ranked[:MAX_SITES] if one.score >= RIVAL_SHARE * ranked[0].score]
+    shown = [(one.check, one.fit) for one in ranked if _is_worth_showing(one, ranked[0])][:MAX_SITES]
     answer.sites = [_site(reader, *pair) for pair in shown]
+    for site, (check, _) in zip(answer.sites, shown, strict=True):
+        site.match = "other_op" if ranking.is_another_ops(check) else site.match
     if not shown:
         answer.sites = [_site(reader, check, None) for check in ranking.logged[:1] if check.template is None]
     if answer.sites:
@@ -62,6 +64,13 @@ def _explain(reader: Reader, error: Error) -> Explanation:
         answer.found |= bool(ops)
         answer.notes.append("The C++ sources would show the line: run `tfindex build --download-source`.")
     return answer
+
+
+def _is_worth_showing(candidate: Ranked, best: Ranked) -> bool:
+    """A rival of the best, or the inner error that the best one quotes."""
+    start = "".join((candidate.check.message or "").split()).partition("{")[0][:30]
+    is_quoted = len(start) > 12 and any(start in "".join(value.value.split()) for value in best.fit.values)
+    return candidate.score >= RIVAL_SHARE * best.score or (candidate.fit.exact and is_quoted)
 
 
 def _could_raise(check: Row, error: Error, ranking: Ranking) -> bool:
@@ -110,7 +119,7 @@ def _ops_of(reader: Reader, checks: list[Row], logged_at: Location | None) -> li
         for op in reader.column(
             """
             SELECT op FROM op_checks JOIN ops ON name = op
-            WHERE check_id = ? AND in_runtime IS NOT 0 AND op NOT GLOB '_*'
+            WHERE check_id = ? AND in_runtime IS NOT 0 AND op NOT GLOB '_*' AND stage != 'python'
             GROUP BY op ORDER BY min(distance), length(op)
             """,
             check.id,

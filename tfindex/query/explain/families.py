@@ -11,19 +11,23 @@ from tfindex.query.kernels import MAIN_DEVICES, Kernels
 from tfindex.query.names import resolve
 from tfindex.query.ops import read_gradients, read_op
 from tfindex.query.reader import Reader
+from tfindex.query.support import support_of
 
 # The patterns are for text with its white space taken out.
 NO_KERNEL = re.compile(
     r"Noregistered'(?P<op>\w+)'OpKernelfor'?(?P<device>[A-Z_]+)'?devices"
     r"|NoOpKernelwasregisteredtosupportOp'(?P<op2>\w+)'|Couldnotfind(?:valid)?devicefornode"
-    r"|nosupportedkernelfor(?P<device2>[A-Z]+)devices|Valueforattr'\w+'of(?P<dtype>\w+?)isnotinthelist"
-    r"|hasDataType(?P<dtype2>\w+?)notinlistofallowedvalues"
+    r"|nosupportedkernelfor(?P<device2>[A-Z]+)devices"
+)
+NOT_ALLOWED = re.compile(
+    r"Valueforattr'(\w+)'of(\w+?)isnotinthelist|parameter'(\w+)'hasDataType(\w+?)notinlistofallowedvalues"
 )
 NO_GRADIENT = re.compile(r"Nogradientdefinedforop.*?(?:\(optype:|(?<=op):)(\w+)|gradientregistryhasnoentryfor:(\w+)")
 NOT_REGISTERED = re.compile(r"Optypenotregistered'([^']+)'|Noopnamed(\w+?)indefinedoperations")
+MODULE = r"(?:tensorflow(?:_core)?|keras)(?:\.[\w.]+)?"
 NO_ATTRIBUTE = re.compile(
-    r"module'((?:tensorflow|keras)[\w.]*)'hasnoattribute'(\w+)'|Nomodulenamed'(tensorflow)\.([\w.]+)'"
-    r"|cannotimportname'(?P<name>\w+)'from'(?P<module>(?:tensorflow|keras)[\w.]*)'"
+    rf"module'({MODULE})'hasnoattribute'(\w+)'|Nomodulenamed'(tensorflow|keras)\.([\w.]+)'"
+    rf"|cannotimportname'(?P<name>\w+)'from'(?P<module>{MODULE})'"
 )
 # The modules that stand behind `tf` and `tf.keras` in error messages.
 API_PACKAGES = (
@@ -50,14 +54,13 @@ def _no_kernel(reader: Reader, found: re.Match[str], error: Error, ops: list[str
         answer.diagnosis += [_unknown_op(reader, name)] if name else []
         return []
     kernels = Kernels(reader, read_op(reader, name))
-    given = re.search(rf"[\[,]{re.escape(kernels.attr or 'T')}=(DT_[A-Z\d_]+)", error.whole)
-    spelled = found["dtype"] or found["dtype2"] or (given[1] if given else None)
-    dtype = dtypes.python_name(spelled) if spelled else None
+    given = re.search(rf"[\[,:]{re.escape(kernels.attr or 'T')}=(DT_[A-Z\d_]+)", error.whole)
+    dtype = dtypes.python_name(given[1]) if given else None
     device = found["device"] or found["device2"]
-    support = kernels.support(device, dtype)
+    support = support_of(kernels, device, dtype)
     if not support.supported:
         answer.diagnosis.append(f"{support.reason}.")
-    elif (spelled and not found["dtype"] and not found["dtype2"]) or device or found["op2"]:
+    elif dtype or device or found["op2"]:
         answer.diagnosis.append(
             f"In TensorFlow {reader.version}, {support.reason}. So the cause is another of its attrs, "
             "a device that the machine lacks, or another version."
@@ -68,14 +71,36 @@ def _no_kernel(reader: Reader, found: re.Match[str], error: Error, ops: list[str
     if device and device.startswith("XLA") and not support.supported:
         answer.diagnosis.append("Move the op out of the compiled function, or pass jit_compile=False.")
     elif dtype and not support.supported and (usable := kernels.dtypes_on(device or "CPU")):
-        answer.diagnosis.append(
-            f"Cast the input first: tf.cast(x, tf.{'float32' if 'float32' in usable else usable[0]})."
-        )
+        answer.diagnosis.append(_cast_advice("x", usable))
     return [name]
+
+
+def _not_allowed(reader: Reader, found: re.Match[str], error: Error, ops: list[str], answer: Explanation) -> list[str]:
+    """The message names an attr or an input. It is not always the op's data: it may be the indices."""
+    named, dtype = found[1] or found[3], dtypes.python_name(found[2] or found[4])
+    for op in (read_op(reader, name) for name in ops[:1]):
+        inputs = [p for p in op.inputs if p.name == named or named in p.type.split()]
+        for attr in op.attrs:
+            if attr.allowed and inputs and attr.name in inputs[0].type.split() and dtype not in attr.allowed:
+                allowed = sorted(attr.allowed, key=dtypes.display_order)
+                answer.diagnosis += [
+                    f"{op.name} does not allow {dtype} for {inputs[0].name}. It takes {' '.join(allowed)}.",
+                    _cast_advice(inputs[0].name, allowed),
+                ]
+    return ops
+
+
+def _cast_advice(argument: str, usable: list[str]) -> str:
+    target = next((dtype for dtype in ("float32", "int32") if dtype in usable), usable[0])
+    return f"Cast the input first: tf.cast({argument}, tf.{target})."
 
 
 def _no_gradient(reader: Reader, found: re.Match[str], error: Error, ops: list[str], answer: Explanation) -> list[str]:
     name = found[1] or found[2]
+    # With no white space, the name runs on into the next line.
+    name = max(
+        (word for word in re.findall(r"\w+", error.message.text) if name.startswith(word)), key=len, default=name
+    )
     if not _is_op(reader, name):
         answer.diagnosis.append(f"{_unknown_op(reader, name)} Its gradient must come from the package that defines it.")
         return []
@@ -122,11 +147,18 @@ def _not_registered(
 
 def _no_attribute(reader: Reader, found: re.Match[str], error: Error, ops: list[str], answer: Explanation) -> list[str]:
     name = f"{found['module']}.{found['name']}" if found["name"] else ".".join(filter(None, found.groups()))
+    is_plain_keras = name.startswith("keras.") and "._tf_keras." not in name
     for package, public in API_PACKAGES:
         name = re.sub(package, public, name)
-    if targets := resolve(reader, name):
-        here = f"TensorFlow {reader.version} has {name}. The program ran another version, or a file hides it."
-        answer.diagnosis.append(targets[0].note or here)
+    for target in (target for target in resolve(reader, name)[:1] if target.kind == "public"):
+        if target.note or is_plain_keras:
+            answer.diagnosis.append(
+                target.note or f"Here it is {name}. Import it from tensorflow.keras, not from keras."
+            )
+        else:
+            answer.diagnosis.append(
+                f"TensorFlow {reader.version} has {name}. The program ran another version, or a file hides it."
+            )
         return []
     missed = not_found(reader, name)
     answer.diagnosis += [f"TensorFlow {reader.version} has no {name}.", *missed.notes]
@@ -138,6 +170,7 @@ Family = Callable[[Reader, re.Match[str], Error, list[str], Explanation], list[s
 FAMILIES: tuple[tuple[re.Pattern[str], Family], ...] = (
     (NOT_REGISTERED, _not_registered),
     (NO_KERNEL, _no_kernel),
+    (NOT_ALLOWED, _not_allowed),
     (NO_GRADIENT, _no_gradient),
     (NO_ATTRIBUTE, _no_attribute),
 )

@@ -4,7 +4,9 @@ Terminals and notebooks wrap lines anywhere, so all matching is done with the wh
 """
 
 import re
+from collections import deque
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 ESCAPES = re.compile(
@@ -51,7 +53,7 @@ TENSORFLOW_MARK = re.compile(
     r"|(?:InvalidArgument|FailedPrecondition|ResourceExhausted|Unimplemented|OutOfRange|DataLoss|Internal)Error"
     r"|(?<!Module)(?<!File)(?<!Key)NotFoundError|INVALID_ARGUMENT"
 )
-MAX_ERRORS = 4
+MAX_ERRORS, MAX_MARKS, MAX_LINE_HEAD, QUOTING_DISTANCE = 4, 200, 300, 400
 MAX_REGION, MAX_BEFORE, MAX_MESSAGE = 30_000, 12_000, 2_000
 
 
@@ -90,44 +92,45 @@ class Error(NamedTuple):
 def errors_in(paste: str) -> Iterator[Error]:
     """The error that ended the run, then those that caused it."""
     text = ESCAPES.sub("", paste).replace("\r\n", "\n").replace("\r", "\n")
-    heads = list(_exception_heads(text))
+    if (noise := text.find("Exception ignored ", max(len(text) - MAX_REGION, 0))) > 0 and "Error" in text[:noise]:
+        text = text[:noise]  # What fails while Python shuts down is not what ended the run.
+    heads = list(islice(_exception_heads(text), MAX_ERRORS))
     if not heads:
-        lines = [text.rfind("\n", 0, found.start()) + 1 for found in list(LOGGED.finditer(text))[-50:]]
+        lines = [_line_start(text, found.start()) for found in deque(LOGGED.finditer(text), MAX_MARKS)]
         lines.sort(key=lambda start: "OUT_OF_RANGE" not in text[start : start + 300])  # Every epoch logs that.
         for start in lines[: -MAX_ERRORS - 1 : -1] or [max(len(text) - MAX_REGION, 0)]:
             yield _error(text, start, start, None, len(text))
         return
     end = len(text)
     for start, colon, exception in heads:
-        if end < len(text) and end - start > 400 and not CHAINED.search(text, start, end):
+        is_quoting = end - start <= QUOTING_DISTANCE  # `ValueError: in user code: ... TypeError: ...`
+        if end < len(text) and not is_quoting and not CHAINED.search(text, start, end):
             return
-        yield _error(text, start, colon, exception, len(text) if end - start <= 400 else end)
+        yield _error(text, start, colon, exception, len(text) if is_quoting else end)
         end = start
+
+
+def _line_start(text: str, position: int) -> int:
+    floor = max(position - MAX_LINE_HEAD, 0)
+    return max(text.rfind("\n", floor, position) + 1, floor)
 
 
 def _exception_heads(text: str) -> Iterator[tuple[int, int, str]]:
     """From the end of the paste: where each `SomeError:` starts and ends, and its name."""
-    count = 0
-    for found in reversed(list(EXCEPTION.finditer(text))):
-        line_start = max(text.rfind("\n", 0, found.start()) + 1, found.start() - 300)
+    for found in reversed(deque(EXCEPTION.finditer(text), MAX_MARKS)):
+        line_start = _line_start(text, found.start())
         before = text[line_start : found.start()]
         head = EXCEPTION_HEAD.match(before)
-        is_code = re.search(r"\b(except|raise|class)\b", before) or (head and head[1] == "Original")
-        if head and not is_code and (count := count + 1) <= MAX_ERRORS:
-            yield (
-                line_start + head.start(1),
-                found.end(),
-                (head[1] + found[0]).rpartition(".")[2].split()[0].rstrip(":"),
-            )
-        elif count > MAX_ERRORS:
-            return
+        if head and not re.search(r"\b(except|raise|class)\b", before):
+            name = (head[1] + found[0]).rpartition(".")[2].split()[0].rstrip(":")
+            yield line_start + head.start(1), found.end(), name
 
 
 def _error(text: str, start: int, message_start: int, exception: str | None, limit: int) -> Error:
     region = text[message_start : min(message_start + MAX_REGION, limit)]
     region = region[: end.start()] if (end := REGION_END.search(region, 1)) and exception else region
     before = text[max(start - MAX_BEFORE, 0) : start]
-    traceback = before[before.rfind("Traceback (most") :] if "Traceback (most" in before else before * bool(exception)
+    traceback = before.rpartition("Traceback (most")[2] if exception else ""
     whole = "".join(text[start : message_start + len(region)].split())
     message = message_of(FRAME_LINE.sub("", region))
     frames = [_frame(found) for found in FRAME.finditer(traceback)]

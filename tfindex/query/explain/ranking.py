@@ -13,13 +13,14 @@ CANDIDATES = 120
 MAX_QUERY_WORDS = 40
 # Python and NumPy say these themselves. TensorFlow imitates some, but is seldom their source.
 FOREIGN = re.compile(
-    r"indexoutofrange|objecthasnoattribute|objectisnot(callable|subscriptable|iterable)|unexpectedkeywordargument"
+    r"indexoutofrange|objecthasnoattribute|objectisnot(callable|subscriptable|iterable)|\)gotanunexpected"
     r"|requiredpositionalargument|positionalarguments?but|invalidliteralfor|^\[Errno|unsupportedoperandtype"
     r"|^operandscouldnotbebroadcast|^cannotreshapearray|isoutofboundsfor(axis|array)|objectdoesnotsupport|hasnolen"
     r"|valuestounpack|^alltheinputarray|^settinganarrayelement|^unhashabletype|gotmultiplevalues|^divisionbyzero"
 )
 # As Python shows them, and as the code names them. A shape function's InvalidArgument becomes a ValueError.
 SAME_ERRORS = frozenset({("OS", "IO"), ("Value", "InvalidArgument")})
+RUNS_OTHER_OPS = re.compile(r"Iterator|Dataset|Call|If$|While$|Case$|PyFunc|Xla")
 OWN_PACKAGES = re.compile(r"/(tensorflow\w*|keras\w*|tf_keras)/")
 # Code that an ordinary error on a CPU does not come from, unless the paste has the mark beside it.
 UNLIKELY = (
@@ -84,6 +85,8 @@ class Ranking:
         for op in reversed(ops[:2]):
             rows = reader.rows("SELECT check_id, stage, distance FROM op_checks WHERE op = ?", op)
             self.tied |= {check_id: (stage, distance) for check_id, stage, distance in rows}
+        # An op that runs a function passes on the errors of the ops inside.
+        self.op = next((op for op in ops[:1] if self.tied and not RUNS_OTHER_OPS.search(op)), None)
         self.logged = logged_checks(reader, error)
         self.reached = self._reached_from({check.symbol_id for check in self.logged})
         self.frame = error.frames[-1] if error.frames else None
@@ -109,6 +112,7 @@ class Ranking:
                 text = (
                     (fit.letters + fit.marks / 2) * fit.coverage * (1.25 if fit.exact else 1) * (1 + 0.1 * fit.at_start)
                 )
+                text *= 0.25 if self.is_another_ops(check) else 1
                 ranked.append(Ranked(text * (1 + self._clues(check)), check, fit))
         # Of two copies of one check, the shorter path is the commoner thing: dropout.py, not alpha_dropout.py.
         return sorted(ranked, key=lambda one: (-one.score, len(one.check.path), one.check.id))
@@ -129,6 +133,13 @@ class Ranking:
         wanted = json.dumps([*ids, *self.tied, *(check.id for check in self.logged)])
         return checks_where(self.reader, "_template NOT NULL AND checks.id IN (SELECT value FROM json_each(?))", wanted)
 
+    def is_another_ops(self, check: Row) -> bool:
+        """Those that start with `_` do not count: graph rewriting puts them in the place of ordinary ops."""
+        if self.op is None or check.id in self.tied or check in self.logged or "/kernels/" not in check.path:
+            return False
+        owners = self.reader.column("SELECT DISTINCT op FROM op_checks WHERE check_id = ? AND distance = 0", check.id)
+        return bool(owners) and not any(owner.startswith("_") for owner in owners)
+
     def _in_frame(self, check: Row) -> bool:
         return self.frame is not None and self.frame.path.replace("tensorflow_core/", "tensorflow/").endswith(
             check.path.replace("tensorflow_core/", "tensorflow/")
@@ -140,6 +151,8 @@ class Ranking:
         if self._in_frame(check) or check.id in self.tied or check in self.logged:
             if fit.exact and (fit.letters >= 12 or (fit.letters >= 4 and fit.at_start and fit.share > 0.3)):
                 return True
+            if check.id in self.tied and fit.at_start and fit.coverage >= 0.4 and fit.letters >= 18:
+                return True  # Reworded since, but it is this op's own check and it starts the same.
         elif FOREIGN.search(error.message.squashed[:200]) and not (error.op_names and fit.exact):
             return False
         is_cut_off = fit.share >= 0.85 and fit.letters >= 30

@@ -28,6 +28,7 @@ OTHER_FORMATS = (
     (0, b"\x1f\x8b", "is compressed with gzip. Unpack it first."),
     (0, b"version https://git-lfs", "is a Git LFS pointer. Run `git lfs pull` to get the model."),
 )
+SAVER = re.compile(r"save(_\d+)?/|__inference__traced_(save|restore)_")
 TEXT_START = re.compile(r"\s*+(?:#.*+\s*+)*+([a-z_]+)\s*[:{<]")
 # The first field of a text file tells its kind.
 TEXT_KINDS = {
@@ -39,6 +40,7 @@ TEXT_KINDS = {
 class Graph(NamedTuple):
     kind: str
     nodes: list[Any]  # NodeDefs, those of library functions included.
+    saver_nodes: list[Any]  # Those that only save and restore checkpoints. They are not in `nodes`.
     functions: set[str]
 
 
@@ -120,10 +122,19 @@ def read_bytes(path: Path) -> bytes:
 def _graph(kind: str, message: Any) -> Graph | None:
     graphs = list(_graph_defs(kind, message))
     functions = [function for graph in graphs for function in graph.library.function]
-    nodes = [node for graph in graphs for node in graph.node] + [node for f in functions for node in f.node_def]
-    if not nodes or not all(node.op for node in nodes):
+    groups: dict[bool, list[Any]] = {False: [], True: []}
+    for node in (node for graph in graphs for node in graph.node):
+        groups[SAVER.match(node.name) is not None].append(node)
+    for function in functions:
+        groups[SAVER.match(function.signature.name) is not None].extend(function.node_def)
+    if not (every := groups[False] + groups[True]) or not all(node.op for node in every):
         return None
-    return Graph(kind.replace("MetaGraphDef", "MetaGraph"), nodes, {function.signature.name for function in functions})
+    return Graph(
+        kind.replace("MetaGraphDef", "MetaGraph"),
+        groups[False],
+        groups[True],
+        {function.signature.name for function in functions},
+    )
 
 
 def _graph_defs(kind: str, message: Any) -> Iterator[Any]:

@@ -24,6 +24,7 @@ class Need:
     class_name: str | None
     location: Location | None  # Of the kernel's own code if that is known, else of its registration.
     reason: str | None
+    saver_only: bool = True  # All its nodes only save or restore checkpoints.
 
 
 @dataclass
@@ -38,6 +39,7 @@ class Needs:
 class Tally(NamedTuple):
     files: dict[str, str]
     choices: list[tuple[Request, int, Choice]]  # With the number of nodes.
+    computing: set[Request]  # Those of nodes outside the saver.
 
     def kernels(self) -> Iterator[tuple[Request, int, Choice, Kernel | None]]:
         for request, count, choice in self.choices:
@@ -50,12 +52,14 @@ def tally(reader: Reader, files: Sequence[StrPath], device: str | None) -> Tally
         raise TfindexError("Give a model: a SavedModel's folder, or a GraphDef or MetaGraph file.")
     graphs = GraphReader(reader)
     chooser = Chooser(reader, graphs.dtype_names)
-    kinds, requests = {}, Counter[Request]()
+    kinds, computing, saving = {}, Counter[Request](), Counter[Request]()
     for file in files:
         graph = graphs.read(file)
         kinds[str(file)] = graph.kind
-        requests.update(chooser.request(node, device) for node in graph.nodes if node.op not in graph.functions)
-    return Tally(kinds, [(request, count, chooser.choose(request)) for request, count in requests.items()])
+        for requests, nodes in ((computing, graph.nodes), (saving, graph.saver_nodes)):
+            requests.update(chooser.request(node, device) for node in nodes if node.op not in graph.functions)
+    choices = [(request, count, chooser.choose(request)) for request, count in (computing + saving).items()]
+    return Tally(kinds, choices, set(computing))
 
 
 def needs(reader: Reader, files: Sequence[StrPath], device: str | None) -> Needs:
@@ -69,5 +73,6 @@ def needs(reader: Reader, files: Sequence[StrPath], device: str | None) -> Needs
             location = code.location if code else reader.location(kernel.path, kernel.line) if kernel else None
             found[key] = Need(request.op, 0, request.device, choice.status, class_name, location, choice.reason)
         found[key].nodes += count
+        found[key].saver_only &= request not in counted.computing
     nodes = sum(count for _, count, _ in counted.choices)
     return Needs(counted.files, nodes, [found[key] for key in sorted(found)], reader.missing(), reader.warnings())

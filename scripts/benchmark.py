@@ -4,6 +4,7 @@ Run it with the Python that has tfindex. It works on a copy of the source tree, 
 """
 
 import argparse
+import compileall
 import os
 import random
 import shutil
@@ -215,6 +216,7 @@ def main():
     )
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     arguments = parser.parse_args()
+    compileall.compile_dir(Path(tfindex.__file__).parent, quiet=1)  # As installing a wheel does.
     with TemporaryDirectory() as scratch:
         work = Path(scratch)
         os.environ.update(TFINDEX_CACHE=str(work / "cache"), TFINDEX_DB=str(work / "index.db"))

@@ -22,3 +22,4 @@ def install(extras: str) -> None:
         venv.create(ROOT / ".venv", with_pip=True, symlinks=os.name != "nt")
     print("Installing into .venv (TensorFlow is a large download)...", flush=True)
     run_module("pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".[{extras}]")
+    run_module("compileall", "-q", "tfindex")  # pip does this for a wheel, but not for an editable install.

@@ -22,7 +22,7 @@ def test_symbols_survive_the_macros_around_them():
         class TF_EXPORT Counter<CPU, N> : public Base<D> {
           int total_ TF_GUARDED_BY(mu_);
           TF_DISALLOW_COPY_AND_ASSIGN(Counter);
-          EIGEN_STRONG_INLINE void Add(Options o = {}) TF_LOCKS_EXCLUDED(mu_) { "}"; }
+          EIGEN_STRONG_INLINE void Add(Options o = {}) TF_LOCKS_EXCLUDED(mu_) { "}"; };
         };
         #if FAST
         void Counter<CPU, 1>::Run(int x) {
@@ -45,6 +45,7 @@ def test_symbols_survive_the_macros_around_them():
         ("alias", "a", "Tally", 17),
         ("macro", "", "TWICE", 18),
     ]
+    assert all(symbol.has_body for symbol in facts.symbols)
     counter = facts.symbols[1]
     assert (counter.doc, counter.bases, counter.specialization) == ("Counts things.", ("Base<D>",), ("CPU", "N"))
 
@@ -55,7 +56,7 @@ def test_symbols_survive_the_macros_around_them():
         ('OP_REQUIRES(c, n > 0,\n errors::Internal("n is " "low: ", n));', "n > 0", "n is low: {n}"),
         ("OP_REQUIRES_OK(c, Load(a, b));", "Load(a, b)", None),
         ('if (!ok(x)) { return absl::NotFoundError(absl::StrCat("No ", x)); }', "ok(x)", "No {x}"),
-        ('if (a < b) return errors::Unknown(absl::StrFormat("%d%% of %s", a, b));', "!(a < b)", "{a}% of {b}"),
+        ('if (a < b) return errors::Unknown(absl::StrFormat("%d%% of %s", a, b));', "a >= b", "{a}% of {b}"),
         ('TF_RET_CHECK(p) << "lost " << name;', "p", "p lost {name}"),
         ('CHECK_EQ(a, b) << "uneven";', "a == b", "Check failed: a == b uneven"),
         ('string msg = "Bad " + key; return errors::Aborted(msg, "!");', None, "Bad {key}!"),

@@ -1,5 +1,6 @@
 """The entry point. It turns errors into exit statuses, and spares plain look-ups the import of Typer."""
 
+import gc
 import io
 import os
 import sys
@@ -45,6 +46,7 @@ def main() -> None:
         status = 0 if isinstance(error, BrokenPipeError) or (os.name == "nt" and error.errno == 22) else BAD_INPUT
         if status:
             complain("error", str(error))
+    gc.freeze()  # Spares the interpreter a last search for cycles.
     sys.exit(status)
 
 

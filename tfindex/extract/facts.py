@@ -1,11 +1,16 @@
 """What the extractors of both languages share."""
 
 import codecs
+import re
 from collections.abc import Iterable
 from itertools import repeat
 from typing import NamedTuple, TypeVar
 
 MAX_EXPRESSION_LENGTH = 300
+OPPOSITES = {"==": "!=", "<": ">=", ">": "<=", "is not": "is", "not in": "in"}
+OPPOSITES |= {after: before for before, after in OPPOSITES.items()}
+COMPARISON = re.compile(rf"(.+?) ({'|'.join(sorted(OPPOSITES, key=len, reverse=True))}) (.+)")
+COMPOUND = re.compile(r" (?:[=!<>]=?|&&|\|\||\?|and|or|is|in|if|not) |;")
 
 
 Record = TypeVar("Record", bound=tuple[object, ...])
@@ -55,6 +60,14 @@ def template_of(pieces: Iterable[Piece]) -> tuple[str, ...]:
 def one_line(code: str) -> str:
     line = " ".join(code.split()).replace("( ", "(")
     return line if len(line) <= MAX_EXPRESSION_LENGTH else line[:MAX_EXPRESSION_LENGTH] + "..."
+
+
+def opposite(test: str) -> str | None:
+    """`a >= b` for `a < b`; None for anything but one plain comparison."""
+    found = COMPARISON.fullmatch(test)
+    if not found or COMPOUND.search(found[1] + " " + found[3]) or found[1].count("(") != found[1].count(")"):
+        return None
+    return f"{found[1]} {OPPOSITES[found[2]]} {found[3]}"
 
 
 def normalised(data: bytes) -> bytes:

@@ -3,8 +3,20 @@
 from dataclasses import dataclass, field
 
 
-@dataclass
-class Location:
+class _Record:
+    """Generating these methods and a docstring for each class would take a tenth of a whole query's time."""
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+
+@dataclass(repr=False, eq=False)
+class Location(_Record):
+    """A line of an indexed file."""
+
     path: str  # Relative to its root, as in SQL.
     line: int
     full_path: str
@@ -13,8 +25,10 @@ class Location:
         return f"{self.full_path}:{self.line}"
 
 
-@dataclass
-class Symbol:
+@dataclass(repr=False, eq=False)
+class Symbol(_Record):
+    """A definition in either language, an op or a file."""
+
     name: str  # The public name if it was reached by one, else the qualified name.
     kind: str
     language: str
@@ -27,8 +41,8 @@ class Symbol:
     declaration: bool = False  # A C++ function whose body is elsewhere.
 
 
-@dataclass
-class Parameter:
+@dataclass(repr=False, eq=False)
+class Parameter(_Record):
     """An op's input, output or attr."""
 
     name: str
@@ -38,8 +52,8 @@ class Parameter:
     allowed: list[str] | None = None
 
 
-@dataclass
-class KernelGroup:
+@dataclass(repr=False, eq=False)
+class KernelGroup(_Record):
     """The kernels of one op on one device that share their code."""
 
     device: str  # XLA stands for XLA_CPU_JIT and XLA_GPU_JIT.
@@ -56,24 +70,30 @@ class KernelGroup:
     in_runtime: bool | None
 
 
-@dataclass
-class Gradient:
+@dataclass(repr=False, eq=False)
+class Gradient(_Record):
+    """One gradient registration of an op."""
+
     language: str
     function: str | None  # None if the op is declared not differentiable.
     location: Location | None
     ops: list[str]
 
 
-@dataclass
-class Check:
+@dataclass(repr=False, eq=False)
+class Check(_Record):
+    """One thing that an op requires."""
+
     stage: str
     condition: str | None
     message: str | None
     location: Location | None
 
 
-@dataclass
-class Op:
+@dataclass(repr=False, eq=False)
+class Op(_Record):
+    """An op with its Python names, kernels and gradients."""
+
     name: str
     summary: str | None
     category: str | None
@@ -92,15 +112,19 @@ class Op:
     checks: list[Check] = field(default_factory=list)  # Filled by `all=True`.
 
 
-@dataclass
-class OpRun:
+@dataclass(repr=False, eq=False)
+class OpRun(_Record):
+    """An op that a function may run."""
+
     op: str
     inferred: bool
     via: list[str]  # The call path. Given for the first op, and for all with `all=True`.
 
 
-@dataclass
-class Support:
+@dataclass(repr=False, eq=False)
+class Support(_Record):
+    """Whether something runs on a device with a dtype."""
+
     device: str | None
     dtype: str | None
     supported: bool | None  # None if this index cannot tell.
@@ -108,8 +132,10 @@ class Support:
     alternatives: list[str]
 
 
-@dataclass
-class Answer:
+@dataclass(repr=False, eq=False)
+class Answer(_Record):
+    """The chain from one name. If the name means nothing, only the notes and suggestions are filled."""
+
     query: str
     found: bool
     version: str | None

@@ -150,7 +150,12 @@ def _class_attribute(reader: Reader, name: str) -> list[Target]:
         for t in classes
         for found in reader.column("SELECT qualified_name FROM symbols WHERE id = ?", t.symbol_id)
     ]
-    return [target for cls in qualified for target in _symbols(reader, f"{cls}.{member}", ".")]
+    return [
+        target
+        for cls in qualified
+        for target in _symbols(reader, f"{cls}.{member}", ".")
+        if target.name.startswith(cls)
+    ]
 
 
 def _files(reader: Reader, name: str) -> list[Target]:

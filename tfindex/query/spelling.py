@@ -24,7 +24,7 @@ def storable(text: str) -> str:
 
 
 def is_path(text: str) -> bool:
-    bare = re.sub(r"(:\d+)+$", "", text.lower())
+    bare = text.lower().rstrip(":0123456789") if ":" in text else text.lower()
     return bare.endswith(FILE_SUFFIXES) or ("(" not in bare and ("/" in bare or "\\" in bare))
 
 
@@ -37,6 +37,8 @@ def plain_name(typed: str) -> str:
     text = storable(typed).strip().strip("`'\"@;\ufeff").strip()
     if not text:
         raise TfindexError("Give a name, such as MatMul or tf.matmul.")
+    if text.isidentifier() and text.lower() not in ("tensorflow", "keras"):  # Spares compiling the patterns below.
+        return text
     if is_path(text):
         return text.replace("\\", "/")
     if imported := re.fullmatch(r"(?:from\s+(\S+)\s+)?import\s+([\w.]+).*", text):

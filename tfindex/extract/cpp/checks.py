@@ -6,7 +6,7 @@ from functools import cache
 
 from tfindex.extract.cpp.messages import Messages
 from tfindex.extract.cpp.text import Span, Text, after_closing
-from tfindex.extract.facts import Check, Piece, decoded, template_of
+from tfindex.extract.facts import Check, Piece, decoded, opposite, template_of
 
 CODES = (
     *("Aborted", "AlreadyExists", "Cancelled", "DataLoss", "DeadlineExceeded", "FailedPrecondition"),
@@ -138,4 +138,4 @@ def _enclosing_test(text: Text, offset: int) -> str | None:
             return None
     test = text.snippet(opening + 1, closing)
     test = hinted[1] if (hinted := PREDICTION.fullmatch(test)) else test
-    return negated[1] if (negated := NEGATED.fullmatch(test)) else f"!({test})"
+    return negated[1] if (negated := NEGATED.fullmatch(test)) else opposite(test) or f"!({test})"

@@ -113,10 +113,12 @@ class SymbolReader:
 
     def _function(self, node: Node, outer: Node, scope: str, inside: int | None, parameters: tuple[str, ...]) -> None:
         declarator, body = node.child_by_field_name("declarator"), node.child_by_field_name("body")
-        if declarator and declarator.type == "init_declarator":  # How `void F(A* a) {};` is read.
-            value = declarator.child_by_field_name("value")
-            body = value if value and value.type == "initializer_list" else None
-            declarator = body and declarator.child_by_field_name("declarator")
+        # With a `;` after it, the emptied body of `void F(A* a) {};` is read as an initial value.
+        value = node.child_by_field_name("default_value")
+        if declarator and declarator.type == "init_declarator":
+            value, declarator = declarator.child_by_field_name("value"), declarator.child_by_field_name("declarator")
+        if value and value.type == "initializer_list":
+            body = value
         while declarator and declarator.type in INDIRECTIONS:
             declarator = declarator.child_by_field_name("declarator") or declarator.named_child(0)
         if declarator is None or declarator.type != "function_declarator":
@@ -135,7 +137,7 @@ class SymbolReader:
             return
         if body:
             self.bodies.append((Span(declarator.end_byte, body.end_byte), len(self.symbols)))
-        is_method = inside is not None or qualifier.rpartition("::")[2][:1].isupper()
+        is_method = inside is not None or qualifier.rpartition("::")[2].lstrip("_")[:1].isupper()
         self.symbols.append(
             Symbol(
                 "method" if is_method else "function",

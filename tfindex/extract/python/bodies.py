@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from tfindex.extract.facts import Check, Hole, Piece, one_line, template_of
+from tfindex.extract.facts import Check, Hole, Piece, one_line, opposite, template_of
 from tfindex.extract.python.facts import Binding, Call, PythonFacts, Use
 from tfindex.extract.python.messages import has_text, message_pieces
 from tfindex.extract.python.syntax import dotted_name, expression, line_of, operands, string_value, text, unbracketed
@@ -277,4 +277,4 @@ def _requirement(test: Node, raised_when_true: bool) -> str:
         return one_line(text(test))
     if test.type == "not_operator" and (negated := test.child_by_field_name("argument")):
         return one_line(text(unbracketed(negated)))
-    return f"not ({one_line(text(test))})"
+    return opposite(spelled := one_line(text(test))) or f"not ({spelled})"

@@ -137,7 +137,7 @@ class Ranking:
         """Those that start with `_` do not count: graph rewriting puts them in the place of ordinary ops."""
         if self.op is None or check.id in self.tied or check in self.logged or "/kernels/" not in check.path:
             return False
-        owners = self.reader.column("SELECT DISTINCT op FROM op_checks WHERE check_id = ? AND distance = 0", check.id)
+        owners = self.reader.column("SELECT DISTINCT op FROM op_checks WHERE check_id = ?", check.id)
         return bool(owners) and not any(owner.startswith("_") for owner in owners)
 
     def _in_frame(self, check: Row) -> bool:

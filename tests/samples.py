@@ -233,6 +233,11 @@ CUSTOM_OPS = {
         @tf.RegisterGradient("Halve")
         def _halve_grad(op, grad):
             return grad / 2
+
+        _library = tf.load_op_library("halve.so")
+
+        def halved(x):
+            return _library.halve(x)
         """,
 }
 

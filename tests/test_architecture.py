@@ -81,11 +81,16 @@ def test_a_plain_query_loads_neither_typer_nor_rich(small):
         ["query", "Blend", "--device", "gpu", "--all"],
         ["grep", "blend", "-i", "-l"],
         ["search", "mixes", "two"],
+        ["doc", "tf.blend", "--json"],
+        ["source", "Blend", "--dtype", "half"],
+        ["explain", "Nothing"],
         ["callers", "Blend", "--all"],
     ],
 )
 def test_the_quick_path_and_typer_agree(small, small_world, run, command):
-    assert run(*command, "--db", small_world.db).stdout == run(*command, f"--db={small_world.db}").stdout != ""
+    quick, slow = run(*command, "--db", small_world.db), run(*command, f"--db={small_world.db}")
+    assert (quick.returncode, quick.stdout, quick.stderr) == (slow.returncode, slow.stdout, slow.stderr)
+    assert quick.stdout
 
 
 def test_the_migrations_make_the_schema(tmp_path):

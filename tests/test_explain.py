@@ -33,6 +33,7 @@ def test_the_site_its_condition_its_values_and_its_op(small):
     ("text", "site"),
     [
         (TRACEBACK, "blend_op.h:10"),
+        (TRACEBACK + "Exception ignored in: <f>\n" + "  frame\n" * 99 + "TypeError: not callable", "blend_op.h:10"),
         (TRACEBACK.replace("\n", "\r\n").replace("Ingr", "\x1b[0;31mIngr"), "blend_op.h:10"),
         ("\n".join(textwrap.wrap(EAGER, 45)), "blend_op.h:10"),
         (
@@ -53,7 +54,7 @@ def test_the_site_its_condition_its_values_and_its_op(small):
         ("ValueError: The weight of a blend cannot be negative, but it is -1.", "blend_ops.py:12"),
         ("ValueError: The weight of a blend must not be negative, but it is -1.", "blend_ops.py:12"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_pastes(small, text, site):
     assert first_site(small, text) == site
@@ -72,6 +73,8 @@ def test_files_in_any_encoding(small, run, tmp_path, encoding):
         ("NotFoundError: Could not find device for node: {{node Blend}} = Blend[T=DT_UINT8]", "tf.cast(x, tf.float32)"),
         ("No registered 'Fold' OpKernel for XLA_CPU_JIT devices compatible with node", "jit_compile=False"),
         ("LookupError: No gradient defined for operation 'x' (op type: Sift)", "Sift has no gradient"),
+        ("LookupError: gradient registry has no entry for: Sift\nmore of the log", "Sift has no gradient"),
+        ("Value for attr 'T' of int8 is not in the list of allowed values [Op:Blend]", "not allow int8 for a"),
         ("NotFoundError: Op type not registered 'Blender' in binary running on h.", "Blender is not an op"),
         ("NotFoundError: Op type not registered 'Blend' in binary running on h.", "9.1.0 has Blend"),
         ("AttributeError: module 'tensorflow' has no attribute 'mix'", "tf.math.blend"),
@@ -88,12 +91,13 @@ def test_families(small, run, text, said):
     [
         "ValueError: arrays differ in size: 2 vs. 3",
         f'  File "/x/site-packages/torch/a.py", line 1, in f\nValueError: {MESSAGE}',
+        "AttributeError: module 'tensorflow_hub' has no attribute 'KerasLayer'",
         "!!!",
     ],
 )
 def test_no_match_is_said(small, run, text):
     result = run("explain", text)
-    assert (result.returncode, "No check" in result.stdout) == (1, True)
+    assert (result.returncode, "No check matches" in result.stdout) == (1, True)
 
 
 def test_random_values_are_read_back_from_a_wrapped_message():

@@ -47,6 +47,11 @@ def test_formats_are_told_apart_and_functions_are_read(wheel, models, name, kind
     assert {need.op: need.class_name for need in answer.ops}["Cholesky"] == "CholeskyOp<float>"
 
 
+def test_ops_that_only_save_checkpoints_are_set_apart(wheel, models):
+    saver_only = {need.op for need in wheel.model(models / "saved").ops if need.saver_only}
+    assert ("SaveV2" in saver_only, "Conv2D" in saver_only) == (True, False)
+
+
 def test_pairs_equal_those_of_tensorflows_tool(wheel, models):
     path = str(models / "graph.pb")
     assert wheel.header([path]).pairs == tensorflows_tool.get_ops_and_kernels(

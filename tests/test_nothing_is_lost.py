@@ -160,6 +160,34 @@ def test_a_rebuild_keeps_what_a_user_added(world):
         assert len(list(index.sql("SELECT 1 FROM sqlite_master WHERE name IN ('mine', 'echo')").rows)) == 2
 
 
+def test_rowids_permissions_and_added_columns_are_not_lost(world):
+    world.build()
+    world.db.chmod(0o600)
+    mode = world.db.stat().st_mode
+    change(world.db, "CREATE TABLE t (x); INSERT INTO t (rowid, x) VALUES (7, 'a'); ALTER TABLE ops ADD COLUMN mine")
+    assert "ops.mine" in world.build("--force").stderr
+    assert (world.db.stat().st_mode, world.db.with_name("index.db.old1").exists()) == (mode, True)
+    with tfindex.open_index(world.db) as index:
+        assert list(index.sql("SELECT rowid, x FROM t").rows) == [(7, "a")]
+
+
+def test_an_index_that_a_client_is_writing_is_left_to_it(world):
+    world.build()
+    with closing(sqlite3.connect(world.db)) as client:
+        client.execute("UPDATE ops SET summary = 'mine'")
+        assert "Another program" in world.build("--force").stderr
+        client.commit()
+    with tfindex.open_index(world.db) as index:
+        assert index.query("Blend").op.summary == "mine"
+
+
+def test_an_upgrade_leaves_the_old_versions_index(world, run):
+    run("build", "--python", world.python)
+    (world.site / "tensorflow-9.1.0.dist-info").rename(world.site / "tensorflow-9.2.0.dist-info")
+    run("build", "--db", "9.1.0")
+    assert "9.1.0 -> 9.2.0" in run("diff", "9.1.0", "9.2.0").stdout
+
+
 def test_a_cut_off_index_says_so_and_is_rebuilt(world, run):
     world.build()
     os.truncate(world.db, world.db.stat().st_size // 2)

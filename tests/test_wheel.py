@@ -77,6 +77,27 @@ def test_the_working_op(wheel, name, op):
     assert wheel.query(name).op.name == op
 
 
+@pytest.mark.parametrize(
+    ("name", "device", "dtype", "supported", "op"),
+    [
+        ("tf.abs", "CPU", "complex64", True, "ComplexAbs"),
+        ("tf.add", "CPU", "string", True, "Add"),
+        ("tf.linalg.cholesky", "CPU", "half", False, "Cholesky"),
+        ("tf.quantization.dequantize", None, "quint8", True, "Dequantize"),
+        ("tf.strings.to_number", "CPU", "string", True, "StringToNumber"),
+        ("tf.keras.layers.LSTM", "CPU", None, None, "CudnnRNNV3"),
+        ("MatMul", "TPU", None, None, "MatMul"),
+    ],
+)
+def test_a_verdict_considers_the_ops_that_a_function_may_choose(wheel, name, device, dtype, supported, op):
+    answer = wheel.query(name, device=device, dtype=dtype)
+    assert (answer.support.supported, answer.op.name) == (supported, op)
+
+
+def test_a_users_function_leads_to_their_op(wheel):
+    assert wheel.query("halved").op.name == "Halve"
+
+
 def test_custom_ops_use_the_wheels_macros(wheel):
     op = wheel.query("Halve").op
     (group,) = op.kernels

@@ -1,5 +1,6 @@
 """What worker processes do: read files, expand their macros, and link one half of the index."""
 
+import gc
 import os
 import re
 import shutil
@@ -21,7 +22,7 @@ from tfindex.link.cpp.includes import Includes
 from tfindex.link.python.half import link_python
 from tfindex.locate.files import SourceFile
 from tfindex.store.format import words_of
-from tfindex.store.writer import take_lookups_off, write_rows
+from tfindex.store.writer import Lookups, take_lookups_off, write_rows
 
 MAX_FILE_BYTES = 8 * 1024**2  # TensorFlow's largest has under 2 MB.
 REGISTRATION = re.compile(rb"REGISTER_(?:OP|XLA_OP|KERNEL_BUILDER)\s*\(")
@@ -39,7 +40,7 @@ class Note(NamedTuple):
     try_again: bool = False  # The fault may pass while the file stays as it is.
 
 
-def prepare(paths: list[Path]) -> list[str]:
+def prepare(paths: list[Path]) -> Lookups:
     """Makes an empty index at each path. Returns the statements that will add its SQL indexes."""
     from tfindex.store.create import create_empty_index  # Only one worker needs SQLAlchemy.
 
@@ -86,7 +87,8 @@ def _extract(file: SourceFile, data: bytes) -> Iterator[tuple[Kind, object]]:
     if file.optional and not REGISTRATION.search(data):
         yield Kind.NOTE, Note(indexed=False)
         return
-    yield Kind.WORDS, b" ".join([b"", *dict.fromkeys(words_of(data)), b""])
+    distinct_lines = b" ".join(set(data.split(b"\n")))
+    yield Kind.WORDS, b" ".join(sorted(set(words_of(distinct_lines))))
     if file.language == "python":
         module = extract_python(data)
         has_wrappers = any(definition.op for definition in module.definitions)
@@ -133,6 +135,7 @@ def expand_files(shelf: Path, stamps: list[tuple[str, str]]) -> list[Item]:
 
 def link_python_half(shelf_path: Path, half: Path, files: list[SourceFile], legacy_keras: bool) -> None:
     """`files` are the Python files, and the user's own C++ files."""
+    gc.disable()  # Linking frees nothing until it ends, and then so does the worker.
     with closing(Shelf(shelf_path)) as shelf:
         facts = dict(shelf.each(Kind.FACTS, (file.path for file in files if file.language == "python")))
         own_files = [file.path for file in files if file.origin == "extra"]
@@ -142,6 +145,7 @@ def link_python_half(shelf_path: Path, half: Path, files: list[SourceFile], lega
 
 def link_cpp_half(shelf_path: Path, half: Path, files: list[SourceFile]) -> None:
     """`files` are the C++ and api_def files, and the Python files that hold wrappers."""
+    gc.disable()  # Linking frees nothing until it ends, and then so does the worker.
     with closing(Shelf(shelf_path)) as shelf:
         cpp, api_defs, wrappers = (
             dict(shelf.each(Kind.FACTS, (file.path for file in files if file.language == language)))

@@ -58,6 +58,7 @@ class Shelf:
         shelf = cls(path)
         shelf.connection.executescript(
             f"""
+            PRAGMA page_size = 32768;
             PRAGMA synchronous = OFF;
             CREATE TABLE items (kind TEXT, path TEXT, stamp TEXT, value BLOB, PRIMARY KEY (kind, path));
             PRAGMA user_version = {version};

@@ -104,20 +104,20 @@ class Stages:
         stale = [(path, stamps[path]) for path in cpp if cpp[path].calls_macros and shelved.get(path) != stamps[path]]
         self._shelve(pool, "Expanding macros", partial(jobs.expand_files, self.shelf.path), stale)
 
-    def _link(self, pool: Executor, notes: dict[SourceFile, Note], lookups: list[str]) -> Path:
+    def _link(self, pool: Executor, notes: dict[SourceFile, Note], lookups: writer.Lookups) -> Path:
         advance = self.progress.step("Linking", 3)
         index, python_half, cpp_half = (self.scratch / name for name in PARTS)
         python = [file for file in notes if file.language == "python" or file.origin == "extra"]
         cpp = [file for file, note in notes.items() if file.language != "python" or note.has_wrappers]
-        halves = [
-            pool.submit(jobs.link_python_half, self.shelf.path, python_half, python, self.inputs.legacy_keras),
-            pool.submit(jobs.link_cpp_half, self.shelf.path, cpp_half, cpp),
-        ]
+        python_job = pool.submit(jobs.link_python_half, self.shelf.path, python_half, python, self.inputs.legacy_keras)
+        cpp_job = pool.submit(jobs.link_cpp_half, self.shelf.path, cpp_half, cpp)
         writer.write_rows(index, self._own_rows({f: note for f, note in notes.items() if f.language != "api_def"}))
-        for future in as_completed(halves):
-            future.result()
-            advance(1)
-        writer.complete(index, [python_half, cpp_half], lookups)
+        advance(1)
+        python_job.result()
+        writer.add_python_half(index, python_half, lookups)
+        advance(1)
+        cpp_job.result()
+        writer.add_cpp_half(index, cpp_half, lookups)
         return index
 
     def _own_rows(self, notes: dict[SourceFile, Note]) -> Iterator[Rows]:

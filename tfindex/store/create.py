@@ -18,6 +18,7 @@ def create_empty_index(path: Path) -> None:
     try:
         with engine.begin() as connection:
             connection.exec_driver_sql("PRAGMA synchronous = OFF")
+            connection.exec_driver_sql("PRAGMA page_size = 8192")
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
             connection.exec_driver_sql("INSERT INTO _columns VALUES (?, ?, ?)", comments())

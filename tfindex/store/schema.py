@@ -251,7 +251,7 @@ _table(
     "_file_words",
     "The words of each file, so that `grep` reads only the files that can match.",
     _text("path", "The file."),
-    Column("words", LargeBinary, comment="Distinct, in lower case, with a space before and after each."),
+    Column("words", LargeBinary, comment="Distinct, in lower case, separated by spaces."),
 )
 _table(
     "_blobs",

@@ -4,51 +4,67 @@ import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from tfindex.store.rows import TABLES, Rows
 
+Lookups = list[tuple[str, str]]  # Each SQL index's table and statement.
+
+PYTHON_TABLES = ("api_names", "_entry_ops", "renames", "wrappers")
+ROWS_PER_INSERT = 200
 WORD_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 
 @contextmanager
 def writing(path: Path) -> Iterator[sqlite3.Connection]:
     with closing(sqlite3.connect(path, isolation_level=None, uri=True)) as connection:
-        connection.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -65536")
+        connection.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -131072")
         yield connection
 
 
-def take_lookups_off(path: Path) -> list[str]:
+def take_lookups_off(path: Path) -> Lookups:
     """Drops the SQL indexes and returns their statements: they are made faster after the rows are in."""
     with writing(path) as connection:
-        lookups = connection.execute("SELECT name, sql FROM sqlite_master WHERE type = 'index' AND sql NOT NULL")
-        statements = dict(lookups)
-        for name in statements:
+        found = connection.execute(
+            "SELECT name, tbl_name, sql FROM sqlite_master WHERE type = 'index' AND sql NOT NULL"
+        )
+        lookups = found.fetchall()
+        for name, _, _ in lookups:
             connection.execute(f'DROP INDEX "{name}"')
-    return list(statements.values())
+    return [(table, sql) for _, table, sql in lookups]
 
 
 def write_rows(path: Path, tables: Iterable[Rows]) -> None:
+    # With no adapter, sqlite3 tries two protocols on each of these before it binds the value as it is.
+    sqlite3.register_adapter(bool, int)
+    sqlite3.register_adapter(type(None), lambda nothing: nothing)
     with writing(path) as connection:
         connection.execute("BEGIN")
         for rows in map(iter, tables):
-            if first := next(rows, None):
-                marks = ", ".join("?" * len(first))
-                connection.executemany(f"INSERT INTO {TABLES[type(first)]} VALUES ({marks})", chain([first], rows))
+            while batch := list(islice(rows, ROWS_PER_INSERT)):  # Twice as fast as executemany.
+                marks = ",".join([f"({','.join('?' * len(batch[0]))})"] * len(batch))
+                values = list(chain.from_iterable(batch))
+                connection.execute(f"INSERT INTO {TABLES[type(batch[0])]} VALUES {marks}", values)
         connection.execute("COMMIT")
 
 
-def complete(path: Path, halves: Iterable[Path], lookups: list[str]) -> None:
-    """Merges the halves into the index, then makes what needs them both."""
+def add_python_half(path: Path, half: Path, lookups: Lookups) -> None:
+    """It is ready first, so all that needs no C++ is done here, while the other half is still being linked."""
+    _merge(path, half, [*(sql for table, sql in lookups if table in PYTHON_TABLES), PUBLIC_TOPICS, TOPIC_WORDS])
+
+
+def add_cpp_half(path: Path, half: Path, lookups: Lookups) -> None:
+    remaining = (sql for table, sql in lookups if table not in PYTHON_TABLES)
+    _merge(path, half, [*remaining, OTHER_TOPICS, TOPIC_WORDS, CHECK_WORDS])
+
+
+def _merge(path: Path, half: Path, then: list[str]) -> None:
     with writing(path) as connection:
-        for half in halves:
-            connection.execute("ATTACH ? AS half", [str(half)])
-            for table in TABLES.values():
-                connection.execute(f"INSERT INTO {table} SELECT * FROM half.{table}")
-            connection.execute("DETACH half")
+        connection.execute("ATTACH ? AS half", [str(half)])
         connection.create_function("spaced", 1, _spaced, deterministic=True)
-        connection.executescript(";".join(["BEGIN", *lookups, TOPICS, CHECK_WORDS, "COMMIT"]))
+        copies = (f"INSERT INTO main.{table} SELECT * FROM half.{table}" for table in TABLES.values())
+        connection.executescript(";".join(["BEGIN", *copies, *then, "COMMIT"]))
 
 
 def _spaced(names: str) -> str:
@@ -57,13 +73,14 @@ def _spaced(names: str) -> str:
     return " ".join(word for word in dict.fromkeys(words) if word not in ("tf", "compat", "v1", "tensorflow"))
 
 
-TOPICS = """
+PUBLIC_TOPICS = """
     INSERT INTO _topics (name, kind, symbol_id, preference)
     SELECT name, kind, symbol_id, min(_preference) + 10 * (kind IN ('method', 'property')) FROM api_names
     WHERE canonical AND _tail NOT IN ('__init__', '__call__', 'get_config', 'from_config')
       AND symbol_id NOT IN (SELECT symbol_id FROM wrappers WHERE name GLOB '*.raw_ops.*')
-    GROUP BY CASE WHEN kind IN ('method', 'property') THEN symbol_id ELSE _entry END;
-
+    GROUP BY CASE WHEN kind IN ('method', 'property') THEN symbol_id ELSE _entry END
+"""
+OTHER_TOPICS = """
     INSERT INTO _topics (name, kind, preference)
     SELECT name, 'op', CASE WHEN name GLOB '_*' OR NOT in_runtime THEN 70 ELSE 30 END FROM ops
     WHERE name NOT IN (SELECT op FROM wrappers JOIN _topics USING (symbol_id));
@@ -72,8 +89,9 @@ TOPICS = """
     SELECT qualified_name, kind, symbols.id, CASE origin WHEN 'extra' THEN 20 ELSE 70 END
     FROM symbols JOIN docstrings ON symbol_id = symbols.id JOIN files USING (path)
     WHERE kind IN ('class', 'struct', 'function') AND (symbols.language = 'cpp' OR origin = 'extra')
-    GROUP BY qualified_name;
-
+    GROUP BY qualified_name
+"""
+TOPIC_WORDS = """
     INSERT INTO _topic_words (rowid, name, summary, text)
     SELECT id,
            spaced(coalesce(
@@ -84,6 +102,7 @@ TOPICS = """
            coalesce(docstrings.summary, ops.summary),
            substr(coalesce(docstrings.text, ops.description), 1, 1500)
     FROM _topics LEFT JOIN docstrings USING (symbol_id) LEFT JOIN ops ON kind = 'op' AND ops.name = _topics.name
+    WHERE id > (SELECT coalesce(max(rowid), 0) FROM _topic_words)
 """
 CHECK_WORDS = """
     INSERT INTO _check_words (rowid, text)

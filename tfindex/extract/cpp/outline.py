@@ -31,7 +31,7 @@ ANNOTATION = re.compile(
 UNREADABLE = (ANNOTATION, re.compile(rb"absl_(?:nullable|nonnull)\b"), re.compile(rb"=\s*\{\s*\}(?=\s*[,)])"))
 INSTANTIATIONS = (re.compile(rb"extern\s+template\b[^;{]*;"), re.compile(rb"template\s++(?!<)[^;{]*;"))
 STATEMENT_START = re.compile(
-    rb"[;{}):](?:(?<!:)|(?<=public:)|(?<=private:)|(?<=protected:))\s*+(?=(?:::)?(\w++)\s*+[(;])"
+    rb"[;{}):](?:(?<!:)|(?<=public:)|(?<=private:)|(?<=protected:))\s*+(?=(?:::)?([A-Z_]\w++)\s*+[(;])"
 )
 MACRO_NAME = re.compile(rb"_*[A-Z][A-Z0-9]*_[A-Z0-9]+(?:_\w*)?|[A-Z][A-Z0-9]{3,}")
 CHAINED = re.compile(rb"\s*+(?:\.\s*\w+(?:<[^;(){}]*>)?|\w+)\s*(?=\()")

@@ -33,9 +33,8 @@ class CallGraph:
     def _link(self, path: str) -> None:
         facts, first = self.program.facts[path], self.program.first_ids[path]
         resolved: dict[tuple[str, str, str], list[Placed]] = {}
-        for call in facts.calls:
-            if call.name not in self.program.functions and call.name not in self.program.types:
-                continue
+        functions, types = self.program.functions, self.program.types
+        for call in (call for call in facts.calls if call.name in functions or call.name in types):
             caller = facts.symbols[call.caller]
             owner = last_name(caller.scope) if caller.kind == "method" else ""
             qualifier = _receiver_type(call, caller.signature or "") or call.qualifier
@@ -43,8 +42,9 @@ class CallGraph:
             if key not in resolved:
                 targets = self.resolve(path, *key)
                 resolved[key] = targets if len(targets) <= MAX_TARGETS else []
-            self.callees[first + call.caller] += resolved[key]
-            self.rows += [CallRow(first + call.caller, target.id, call.line) for target in resolved[key]]
+            for target in resolved[key]:
+                self.callees[first + call.caller].append(target)
+                self.rows.append(CallRow(first + call.caller, target.id, call.line))
 
     def resolve(self, path: str, owner: str, qualifier: str, name: str) -> list[Placed]:
         """`owner` is the caller's class; `qualifier` a class, a namespace, or `.` for an unknown object."""

@@ -52,7 +52,7 @@ def report(title, value, baseline=None, target=None, unit="ms"):
     shown = f"{value * (1000 if unit == 'ms' else 1):,.1f} {unit}"
     ratio = f"{value / baseline:.2f} times" if baseline else ""
     measured = value / baseline if baseline else value * (1000 if unit == "ms" else 1)
-    verdict = f"target {target:.3g}: {'met' if measured <= target else 'MISSED'}" if target else ""
+    verdict = f"target {round(target, 2):g}: {'met' if measured <= target else 'MISSED'}" if target else ""
     print(f"{title:<58} {shown:>12} {ratio:>13}   {verdict}", flush=True)
 
 
@@ -181,29 +181,20 @@ def models(python, tree, work, runs):
 
 def scaling(python, tree, work, runs):
     """Copies of TensorFlow's kernels and Python ops as --extra. They share every name: the worst case."""
-    figures = []
-    for copies in (1, 10):
-        for copy in range(copies):
-            for part in ("core/kernels", "python/ops"):
-                target = work / f"extra{copies}" / f"copy{copy}" / part
-                shutil.copytree(tree / "tensorflow" / part, target, ignore=shutil.ignore_patterns("*_test*"))
-        db = work / f"scaled{copies}.db"
-        taken, memory = build(
-            "--python", python, "--source", str(tree), "--extra", str(work / f"extra{copies}"), "--db", str(db)
-        )
-        with tfindex.open_index(db) as index:
-            figures.append(
-                (
-                    sum(os.path.getsize(path) for (path,) in index.sql("SELECT full_path FROM files").rows) / 1e6,
-                    taken,
-                    memory,
-                )
+    options = ("--python", python, "--source", str(tree), "--force")
+    taken, memory = build(*options)
+    size = large_size = sum(os.path.getsize(path) for path, _ in indexed_files())
+    while large_size < 10 * size:
+        copy = work / "extra" / str(large_size)
+        for part in ("core/kernels", "python/ops"):
+            shutil.copytree(
+                tree / "tensorflow" / part, copy / part, ignore=shutil.ignore_patterns("*_test*", "testdata")
             )
-    (size, taken, memory), (large_size, large_taken, large_memory) = figures
-    report(f"build of {large_size:.0f} MB, to one of {size:.0f} MB: time", large_taken, taken, large_size / size, "s")
-    report(
-        f"build of {large_size:.0f} MB, to one of {size:.0f} MB: memory", large_memory, memory, large_size / size, "MB"
-    )
+        large_size += sum(file.stat().st_size for file in copy.rglob("*") if file.suffix in (".cc", ".h", ".py"))
+    large_taken, large_memory = build(*options, "--extra", str(work / "extra"), "--db", str(work / "large.db"))
+    title = f"build of {large_size / 1e6:.0f} MB, to the usual {size / 1e6:.0f} MB"
+    report(f"{title}: time", large_taken, taken, large_size / size, "s")
+    report(f"{title}: memory", large_memory, memory, large_size / size, "MB")
 
 
 def main():

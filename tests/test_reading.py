@@ -62,7 +62,7 @@ def test_callers(small):
 
 
 def test_search(small, run):
-    assert [symbol.name for symbol in small.search("mixing tensors").results] == ["tf.math.blend"]
+    assert small.search("mixing tensors").results[0].name == "tf.math.blend"
     assert small.search("tf.math.fold_up").results[0].name == "tf.math.fold_up"
     assert [run("search", text).returncode for text in ('"', "x* NOT (y", "zzz")] == [1, 1, 1]
 

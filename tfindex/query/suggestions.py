@@ -26,8 +26,9 @@ OLD_WORDS = {
 def suggest(reader: Reader, name: str) -> list[Symbol]:
     tail = re.split(r"[.:/]", name)[-1]
     namespace = name.removesuffix(tail)
-    receiver = namespace.rstrip(".").rpartition(".")[2].lower() if len(namespace) > 3 else ""
-    receiver = receiver if receiver and (namespace.count(".") == 1 or not namespace.split(".")[-2].islower()) else ""
+    # What stands before the last dot, if it can be a class or a variable: `tf.keras.Model.x`, `sess.run`.
+    *outer, owner_name = namespace.removesuffix(".").split(".")
+    receiver = owner_name.lower() if len(owner_name) > 2 and not (outer and owner_name.islower()) else ""
     scored: list[tuple[float, Target]] = []
     for spelling, similarity in _similar_spellings(reader, tail.lower()).items():
         for target in _named(reader, spelling, receiver):

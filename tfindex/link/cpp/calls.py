@@ -7,7 +7,8 @@ import re
 from collections import defaultdict
 
 from tfindex.extract.cpp.facts import Call
-from tfindex.link.cpp.program import Placed, Program, header_of, last_name
+from tfindex.link.cpp.catalogue import Placed
+from tfindex.link.cpp.program import Program, header_of, last_name
 from tfindex.store.rows import CallRow
 
 MAX_TARGETS = 6
@@ -19,21 +20,14 @@ class CallGraph:
         self.program = program
         self.callees: dict[int, list[Placed]] = defaultdict(list)
         self.rows: list[CallRow] = []
-        self._headers = {path: header_of(path) for path in program.facts}
-        self._by_file: dict[str, dict[str, list[Placed]]] = defaultdict(dict)
-        self._definitions: dict[tuple[str, str], list[Placed]] = defaultdict(list)
-        for name, functions in program.functions.items():
-            for function in functions:
-                self._by_file[name].setdefault(function.path, []).append(function)
-                if function.symbol.has_body:
-                    self._definitions[last_name(function.symbol.scope), name].append(function)
+        self._definitions: dict[int, list[Placed]] = {}
         for path in program.facts:
             self._link(path)
 
     def _link(self, path: str) -> None:
         facts, first = self.program.facts[path], self.program.first_ids[path]
         resolved: dict[tuple[str, str, str], list[Placed]] = {}
-        functions, types = self.program.functions, self.program.types
+        functions, types = self.program.functions.by_name, self.program.types.by_name
         for call in (call for call in facts.calls if call.name in functions or call.name in types):
             caller = facts.symbols[call.caller]
             owner = last_name(caller.scope) if caller.kind == "method" else ""
@@ -49,21 +43,17 @@ class CallGraph:
     def resolve(self, path: str, owner: str, qualifier: str, name: str) -> list[Placed]:
         """`owner` is the caller's class; `qualifier` a class, a namespace, or `.` for an unknown object."""
         if qualifier == ".":
-            methods = [f for f in self._visible(path, name) if f.symbol.kind == "method"]
+            methods = [f for f in self.program.functions.visible_from(name, path) if f.symbol.kind == "method"]
             return self._bodies(methods) if len({last_name(f.symbol.scope) for f in methods}) == 1 else []
         if qualifier[:1].isupper():
             return self._method(path, qualifier, name)
         if owner and (methods := self._method(path, owner, name)):
             return methods
-        functions = [f for f in self._visible(path, name) if f.symbol.kind == "function"]
+        functions = [f for f in self.program.functions.visible_from(name, path) if f.symbol.kind == "function"]
         functions = [f for f in functions if last_name(f.symbol.scope) == qualifier] or functions
         if functions:
             return self._bodies([f for f in functions if f.path == path] or functions)
         return self._method(path, name, "operator()") or self._method(path, name, name)
-
-    def _visible(self, path: str, name: str) -> list[Placed]:
-        by_file = self._by_file.get(name, {})
-        return [function for file in self.program.includes.seen_among(path, by_file) for function in by_file[file]]
 
     def _method(self, path: str, class_name: str, name: str) -> list[Placed]:
         """Template arguments are unknown here, so every specialisation's method counts."""
@@ -82,10 +72,17 @@ class CallGraph:
         found = {function.id: function for function in functions if function.symbol.has_body}
         for declared in functions:
             if not declared.symbol.has_body:
-                defined = self._definitions.get((last_name(declared.symbol.scope), declared.symbol.name), [])
-                twins = [d for d in defined if self._headers[d.path] == declared.path or d.path == declared.path]
-                found |= {d.id: d for d in twins or defined if self.program.includes.sees(d.path, declared.path)}
+                found |= {definition.id: definition for definition in self._definitions_of(declared)}
         return list(found.values()) or functions
+
+    def _definitions_of(self, declared: Placed) -> list[Placed]:
+        if declared.id not in self._definitions:
+            seeing = self.program.functions.seeing(declared.symbol.name, declared.path)
+            scope = last_name(declared.symbol.scope)
+            defined = [f for f in seeing if f.symbol.has_body and last_name(f.symbol.scope) == scope]
+            twins = [f for f in defined if header_of(f.path) == header_of(declared.path)]
+            self._definitions[declared.id] = (twins or defined)[: MAX_TARGETS + 1]
+        return self._definitions[declared.id]
 
 
 def _receiver_type(call: Call, signature: str) -> str | None:

@@ -10,12 +10,13 @@ from tfindex.extract.python.facts import PythonFacts
 from tfindex.extract.runtime.registries import Registries
 from tfindex.link.checks import check_row
 from tfindex.link.cpp.calls import CallGraph
+from tfindex.link.cpp.catalogue import Placed
 from tfindex.link.cpp.implementations import Implementation, Implementations
 from tfindex.link.cpp.includes import Includes
 from tfindex.link.cpp.kernels import join_kernels, unbracketed
 from tfindex.link.cpp.op_checks import op_check_rows, stage_of
 from tfindex.link.cpp.ops import join_ops
-from tfindex.link.cpp.program import Placed, Program, header_of
+from tfindex.link.cpp.program import Program, header_of
 from tfindex.store.format import FIRST_CPP_ID, XLA_DEVICES
 from tfindex.store.rows import BlobRow, DocstringRow, GradientRow, KernelTypeRow, MetaRow, Rows, SymbolRow
 
@@ -99,9 +100,8 @@ def _symbol_row(placed: Placed) -> SymbolRow:
 def _docstring_rows(program: Program) -> Iterator[DocstringRow]:
     """A function that is documented in its header gets that comment on its definition too."""
     declared = {(path, s.scope, s.name): s.doc for _, path, s in reversed(program.placed) if s.doc and not s.has_body}
-    headers = {path: header_of(path) for path in program.facts}
     for symbol_id, path, symbol in program.placed:
-        if doc := symbol.doc or (symbol.has_body and declared.get((headers[path], symbol.scope, symbol.name))):
+        if doc := symbol.doc or (symbol.has_body and declared.get((header_of(path), symbol.scope, symbol.name))):
             yield DocstringRow(symbol_id, summary_of(doc), doc)
 
 

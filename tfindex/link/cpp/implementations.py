@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from tfindex.extract.cpp.facts import Call
 from tfindex.extract.cpp.text import split_template
-from tfindex.link.cpp.program import Instance, Placed, Program, comparable, last_name
+from tfindex.link.cpp.catalogue import Placed
+from tfindex.link.cpp.program import Instance, Program, comparable, last_name
 
 ENTRY_METHODS = ("ComputeAsync", "Compute", "Compile")
 # Their entry methods only dispatch, and every kernel derives from one of them.
@@ -39,12 +40,8 @@ class Implementations:
         self._known: dict[tuple[str, str | None, bool], Implementation] = {}
         self._calls: dict[str, dict[int, list[Call]]] = {}
         self._cuda_files: dict[str, list[tuple[str, int]]] = defaultdict(list)
-        self._specialising: dict[str, set[str]] = defaultdict(set)  # The files that specialise a kernel for a type.
         self._mattering: dict[tuple[str, str | None], bool] = {}
-        for _, path, symbol in program.placed:
-            if symbol.specialization and (len(symbol.specialization) > 1 or symbol.bases or symbol.kind == "method"):
-                for dtype in DTYPE.findall(",".join(symbol.specialization)):
-                    self._specialising[comparable(dtype)].add(path)
+        self._cuda: dict[int, tuple[str, int] | None] = {}
         for path, facts in program.facts.items():
             for name, line in facts.gpu_mentions.items():
                 self._cuda_files[name].append((path, line))
@@ -60,15 +57,15 @@ class Implementations:
     def _matters(self, dtype: str, path: str | None) -> bool:
         key = comparable(dtype), path
         if key not in self._mattering:
-            files = self._specialising.get(key[0], ())
-            self._mattering[key] = bool(self.program.includes.seen_among(path, files) if path else files)
+            specialised = self.program.specialised
+            self._mattering[key] = bool(specialised.visible_from(key[0], path) if path else specialised.all(key[0]))
         return self._mattering[key]
 
     def _find(self, class_name: str, path: str | None, on_gpu: bool) -> Implementation:
         program = self.program
         start = program.instance(class_name, path) if path else self._only_class(class_name)
         if start is None:  # The C API registers a function.
-            function = next((f for f in program.functions.get(class_name, ()) if f.path == path), None)
+            function = next(iter(program.functions.in_file(class_name, path or "")), None)
             return Implementation(method=function, code=frozenset([function.id] if function else []))
         path = path or start.cls.path
         whole_lineage = program.lineage(start, path)
@@ -99,7 +96,7 @@ class Implementations:
         name, arguments = split_template(class_name)
         classes = [
             c
-            for c in self.program.types.get(last_name(name), ())
+            for c in self.program.types.all(last_name(name))
             if len(c.symbol.parameters) >= len(arguments) or c.symbol.specialization
             if bool(c.symbol.parameters) == bool(arguments)
             if {"OpKernel"}
@@ -147,7 +144,7 @@ class Implementations:
         for method in [*main, *(m for own in methods for m in own.values())]:
             for call in self._calls_of(method):
                 name = call.qualifier if call.qualifier[:1].isupper() else call.name
-                is_class = name in self.program.types and not call.qualifier.startswith(".")
+                is_class = name in self.program.types.by_name and not call.qualifier.startswith(".")
                 if is_class and not own_words.isdisjoint(_words(name)):  # Else it is one step among several.
                     yield f"{'functor::' * (call.qualifier == 'functor')}{name}<{device}>", method.path
 
@@ -161,11 +158,12 @@ class Implementations:
     def _cuda_file(self, functor: Instance, lineage: list[Instance]) -> tuple[str, int] | None:
         if any("CPUDevice" in comparable(value) for value in lineage[0].arguments.values()):
             return None  # Registered for the GPU, but run on the host.
-        sees, home = self.program.includes.sees, functor.cls.path
-        files = self._cuda_files.get(functor.cls.symbol.name, [])
-        declarers = [c.path for c in self.program.types[functor.cls.symbol.name] if sees(home, c.path)]
-        related = [place for place in files if any(sees(place[0], declarer) for declarer in declarers)]
-        return min(related, key=lambda place: (not place[0].endswith(".h"), len(place[0]), place), default=None)
+        cls, sees = functor.cls, self.program.includes.sees
+        if cls.id not in self._cuda:
+            declarers = {c.path for c in self.program.types.visible_from(cls.symbol.name, cls.path)}
+            places = (p for p in self._cuda_files.get(cls.symbol.name, ()) if any(sees(p[0], d) for d in declarers))
+            self._cuda[cls.id] = min(places, key=lambda p: (not p[0].endswith(".h"), len(p[0]), p), default=None)
+        return self._cuda[cls.id]
 
 
 def _words(name: str) -> set[str]:

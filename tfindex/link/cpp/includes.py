@@ -52,6 +52,9 @@ class Includes:
                 reached[path] |= reached[header] | 1 << self._bits[header]
         return reached
 
+    def is_header(self, path: str) -> bool:
+        return path in self._bits
+
     def sees(self, path: str, other: str) -> bool:
         return path == other or (other in self._bits and bool(self._reached[path] >> self._bits[other] & 1))
 

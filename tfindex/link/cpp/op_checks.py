@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from tfindex.link.cpp.calls import CallGraph
-from tfindex.link.cpp.program import Placed, last_name
+from tfindex.link.cpp.catalogue import Placed
+from tfindex.link.cpp.program import last_name
 from tfindex.store.rows import CheckRow, OpCheckRow
 
 MAX_DISTANCE = 3

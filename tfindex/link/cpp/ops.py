@@ -10,7 +10,8 @@ from tfindex.extract.op_docs import read_doc_call, read_wrapper_doc
 from tfindex.extract.ops import Op, OpDoc
 from tfindex.extract.python.facts import PythonFacts
 from tfindex.link.cpp.calls import CallGraph
-from tfindex.link.cpp.program import Placed, Program
+from tfindex.link.cpp.catalogue import Placed
+from tfindex.link.cpp.program import Program
 from tfindex.store.rows import OpArgRow, OpAttrRow, OpRow
 
 # A category is the name of the declaring file, less `gen_` and `_ops`, unless a row here matches its path.

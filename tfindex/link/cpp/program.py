@@ -8,18 +8,13 @@ from typing import NamedTuple
 
 from tfindex.extract.cpp.facts import CONSTANT, CppFacts, MacroClass, Registrations, Symbol
 from tfindex.extract.cpp.text import split_template
+from tfindex.link.cpp.catalogue import Catalogue, Placed
 from tfindex.link.cpp.includes import Includes
 from tfindex.store.format import FIRST_CPP_ID
 
 TYPE_KINDS = ("class", "struct", "alias")
 SAME_TYPES = {"ThreadPoolDevice": "CPUDevice", "GpuDevice": "GPUDevice", "int32_t": "int32", "int64_t": "int64"}
 MAX_INHERITANCE = 12
-
-
-class Placed(NamedTuple):
-    id: int
-    path: str
-    symbol: Symbol
 
 
 class Instance(NamedTuple):
@@ -45,6 +40,7 @@ def last_name(scope: str) -> str:
     return scope.rpartition("::")[2]
 
 
+@cache
 def header_of(path: str) -> str:
     return re.sub(r"(\.cu)?\.\w+$", ".h", path)
 
@@ -60,11 +56,12 @@ class Program:
             self.placed += [Placed(i, path, symbol) for i, symbol in enumerate(found.symbols, first)]
         self.made_in: dict[tuple[str, str], Placed] = {}  # Classes that macros make, by calling file and name.
         self._methods: dict[int, dict[str, list[Placed]]] = {}
-        self.types: dict[str, list[Placed]] = defaultdict(list)
-        self.functions: dict[str, list[Placed]] = defaultdict(list)
+        self.types, self.functions = Catalogue(includes), Catalogue(includes)
+        self.specialised = Catalogue(includes)  # By each word of the arguments that they are specialised for.
         self._inside: dict[int, list[Placed]] = defaultdict(list)  # Methods written in a class, by its id.
-        self._outside: dict[str, list[Placed]] = defaultdict(list)  # The other methods, by their class's name.
-        self._by_outer: dict[str, list[Placed]] = defaultdict(list)
+        self._outside = Catalogue(includes)  # The other methods, by their class's name.
+        self._by_outer = Catalogue(includes)  # Methods of nested classes, by each enclosing class's name.
+        self._nested: dict[int, list[Placed]] = {}
         self._named: dict[tuple[str, str], list[Placed]] = {}
         self._lineages: dict[int, list[Instance]] = {}
         self._index()
@@ -79,18 +76,21 @@ class Program:
     def _index(self) -> None:
         for placed in self.placed:
             symbol = placed.symbol
+            if len(symbol.specialization) > 1 or (symbol.specialization and (symbol.bases or symbol.kind == "method")):
+                for word in set(re.findall(r"\w+", comparable(",".join(symbol.specialization)))):
+                    self.specialised.add(word, placed)
             if symbol.kind in TYPE_KINDS:
-                self.types[symbol.name].append(placed)
+                self.types.add(symbol.name, placed)
             elif symbol.kind in ("function", "method"):
-                self.functions[symbol.name].append(placed)
+                self.functions.add(symbol.name, placed)
                 if symbol.kind == "method":
                     if symbol.inside is None:
-                        self._outside[last_name(symbol.scope)].append(placed)
+                        self._outside.add(last_name(symbol.scope), placed)
                     else:
                         self._inside[self.first_ids[placed.path] + symbol.inside].append(placed)
                     for outer in symbol.scope.split("::")[:-1]:
                         if outer[:1].isupper():
-                            self._by_outer[outer].append(placed)
+                            self._by_outer.add(outer, placed)
 
     def _add_macro_class(self, caller: str, made: MacroClass) -> None:
         def add(symbol: Symbol) -> Placed:
@@ -124,7 +124,7 @@ class Program:
     def classes_named(self, qualified: str, path: str) -> list[Placed]:
         if (qualified, path) not in self._named:
             qualifier, _, name = qualified.rpartition("::")
-            visible = [c for c in self.types.get(name, ()) if self.includes.sees(path, c.path)]
+            visible = self.types.visible_from(name, path)
             if qualifier:
                 in_scope = [c for c in visible if last_name(c.symbol.scope) == last_name(qualifier)]
             else:  # A member of another class is not in scope.
@@ -165,26 +165,30 @@ class Program:
             for method in self._own_methods(cls):
                 methods[method.symbol.name].append(method)
             for name, found in methods.items():
-                methods[name] = [method for method in found if method.symbol.has_body] or found
+                defined = [method for method in found if method.symbol.has_body]
+                # Files that are never linked together may each define it. The header's own .cc file comes first.
+                defined.sort(key=lambda method: header_of(method.path) != header_of(cls.path))
+                distinct = {(m.symbol.signature, m.symbol.specialization): m for m in reversed(defined)}
+                methods[name] = [
+                    m for m in defined if distinct[m.symbol.signature, m.symbol.specialization] is m
+                ] or found
         return self._methods[cls.id]
 
     def nested_methods(self, cls: Placed) -> list[Placed]:
         """The methods of the classes inside a class, where a dataset op does its work."""
-        return [
-            method for method in self._by_outer.get(cls.symbol.name, ()) if self.includes.sees(method.path, cls.path)
-        ]
+        if cls.id not in self._nested:
+            seeing = self._by_outer.seeing(cls.symbol.name, cls.path)
+            self._nested[cls.id] = [method for method in seeing if header_of(method.path) == header_of(cls.path)]
+        return self._nested[cls.id]
 
     def _own_methods(self, cls: Placed) -> Iterator[Placed]:
         yield from self._inside.get(cls.id, ())
-        symbol, sees = cls.symbol, self.includes.sees
-        for method in self._outside.get(symbol.name, ()) if symbol.kind != "alias" else ():
+        symbol = cls.symbol
+        for method in self._outside.seeing(symbol.name, cls.path) if symbol.kind != "alias" else ():
             outer, own = last_name(method.symbol.scope.rpartition("::")[0]), last_name(symbol.scope)
-            if (outer == own or not own[:1].isupper()) and sees(method.path, cls.path):
-                rivals = [
-                    c
-                    for c in self.types[symbol.name]
-                    if c.symbol.scope == symbol.scope and c.symbol.kind != "alias" and sees(method.path, c.path)
-                ]
+            if outer == own or not own[:1].isupper():
+                visible = self.types.visible_from(symbol.name, method.path)
+                rivals = [c for c in visible if c.symbol.scope == symbol.scope and c.symbol.kind != "alias"]
                 owner = self.best_fit(rivals, method.symbol.specialization, method.path)
                 if owner and owner.cls.id == cls.id:
                     yield method

@@ -138,7 +138,7 @@ def source(name: Name, device: Device = None, dtype: Dtype = None, db: Db = None
 
 @app.command("open")
 def open_in_editor(name: Name, device: Device = None, dtype: Dtype = None, db: Db = None) -> None:
-    """Start $VISUAL or $EDITOR at a definition; with --device, at its kernel."""
+    """Start $VISUAL or $EDITOR at a definition or kernel."""
     sys.exit(commands.open_in_editor(name, device, dtype, db))
 
 
@@ -216,7 +216,7 @@ def model(
     db: Db = None,
     as_json: Json = False,
 ) -> None:
-    """List a model's ops and kernels; with --device, what cannot run there."""
+    """List a model's ops and kernels, and what cannot run."""
     sys.exit(commands.model(files, device, _format(table_format, as_json), db))
 
 

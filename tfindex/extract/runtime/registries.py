@@ -45,7 +45,7 @@ class Probe:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                env=os.environ | QUIET_ENVIRONMENT,
+                env=os.environ | QUIET_ENVIRONMENT | _library_path(Path(python).parent),
             )
 
     def answer(self) -> bytes:
@@ -64,6 +64,12 @@ class Probe:
     def stop(self) -> None:
         self.process.kill()
         self.process.wait()
+
+
+def _library_path(home: Path) -> dict[str, str]:
+    """On Windows, a conda environment that is not activated finds its DLLs only through PATH."""
+    libraries = home / "Library" / "bin"
+    return {"PATH": os.pathsep.join([str(libraries), os.environ.get("PATH", "")])} if libraries.is_dir() else {}
 
 
 def read_registries(answer: bytes) -> Registries:

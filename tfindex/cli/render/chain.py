@@ -121,7 +121,9 @@ class _Chain:
         column = min(max(map(len, names), default=0), 44) + 3
         for name, symbol in zip(names, op.python, strict=True):
             self.screen.line("  ", name, " " * max(column - len(name), 3), place(symbol.location))
-        self.screen.line(styled("dim", f"  and more: tfindex callers {op.name}") if names else "  no Python wrapper")
+        self.screen.line(
+            styled("dim", f"  and more: tfindex callers {op.name}") if names else "  no Python wrapper is indexed"
+        )
 
     def kernels(self, op: Op) -> None:
         screen = self.screen

@@ -102,7 +102,7 @@ WHEEL = {
     "keras/_tf_keras/keras/__init__.py": "from keras import layers as layers",
     "keras/layers/__init__.py": "from keras.src.layers import Blender as Blender",
     "keras/src/layers.py": """
-        import tensorflow as tf
+        import tensorflow.compat.v1 as tf
 
         class Base:
             def call(self, x):

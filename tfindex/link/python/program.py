@@ -177,6 +177,14 @@ class Program:
             name = ".".join([*package, name] if name else package)
         return canonical(name)
 
+    def _real_module(self, module: str) -> str:
+        """`tensorflow.compat.v2`, which Keras 2 imports, has no file: TensorFlow extends its own `__path__`."""
+        if module in self.packages or not module.startswith("tensorflow."):
+            return module
+        package, _, name = module.rpartition(".")
+        found = self.attribute(self._real_module(package), name)
+        return found if isinstance(found, str) else module
+
     def evaluate(self, expression: Expression, scope: int, line: int) -> Value:
         match expression:
             case Defined(position):
@@ -184,7 +192,7 @@ class Program:
             case Reference(dotted):
                 return self.resolve(dotted, scope, line)
             case Imported(_, attribute):
-                module = self.imported(expression, scope)
+                module = self._real_module(self.imported(expression, scope))
                 if attribute is None:
                     return module
                 if module == self.file_of[scope].module and f"{module}.{attribute}" in self.packages:

@@ -1,8 +1,9 @@
 """`query`: from whatever a name means, along the chain in both directions."""
 
 from tfindex.query.answers import Answer, OpRun
+from tfindex.query.kernels import Kernels
 from tfindex.query.names import STALE_KERAS, Target, describe, resolve
-from tfindex.query.ops import read_checks, read_gradients, read_python_names
+from tfindex.query.ops import read_checks, read_gradients, read_op, read_python_names
 from tfindex.query.reader import Reader
 from tfindex.query.spelling import device_name, dtype_name, plain_name
 from tfindex.query.support import verdict_on
@@ -21,11 +22,13 @@ def query(reader: Reader, name: str, device: str | None, dtype: str | None, ever
     answer = Answer(name, True, reader.version, notes=[target.note] if target.note else [])
     if target.kind != "op":
         _add_definition(reader, answer, target, everything)
-    if op_name := op_behind(reader, target):
-        kernels, support = verdict_on(reader, op_name, target.entry if device or dtype else None, device, dtype)
+    if op_name := op_behind(reader, target, answer.related_ops):
+        if device or dtype:
+            kernels, answer.support = verdict_on(reader, op_name, target.entry, device, dtype)
+        else:
+            kernels = Kernels(reader, read_op(reader, op_name))
         kernels.describe(device, dtype, everything)
         answer.op = op = kernels.op
-        answer.support = support if device or dtype else None
         op.python = read_python_names(reader, op.name)
         op.gradients = read_gradients(reader, op.name)
         op.checks = read_checks(reader, op.name) if everything else []
@@ -54,11 +57,10 @@ def not_found(reader: Reader, typed: str) -> Answer:
     return answer
 
 
-def op_behind(reader: Reader, target: Target) -> str | None:
+def op_behind(reader: Reader, target: Target, related: dict[str, list[str]]) -> str | None:
     """The op that the target is, runs, implements or differentiates."""
     if target.kind == "op":
         return target.name
-    related = _related_ops(reader, target)
     for relation in ("gradient of", "implements"):
         if relation in related:
             return related[relation][0] if len(related[relation]) <= 4 else None
@@ -92,7 +94,7 @@ def _add_definition(reader: Reader, answer: Answer, target: Target, everything: 
         OpRun(op, bool(inferred), _call_path(reader, via) if everything or not rank else [])
         for rank, (op, inferred, via) in enumerate(rows)
     ]
-    answer.related_ops = _related_ops(reader, target)
+    answer.related_ops = related_ops(reader, target)
     if definition.kind in ("module", "file") and definition.location:
         _add_file_ops(reader, answer, definition.location.path)
 
@@ -103,7 +105,7 @@ def _call_path(reader: Reader, via: str) -> list[str]:
     return [".".join(step.replace(".<locals>", "").split(".")[-2:]) for step in steps]
 
 
-def _related_ops(reader: Reader, target: Target) -> dict[str, list[str]]:
+def related_ops(reader: Reader, target: Target) -> dict[str, list[str]]:
     related = {"gradient of": reader.column("SELECT DISTINCT op FROM gradients WHERE symbol_id = ?", target.symbol_id)}
     if (target.symbol_id or 0) >= FIRST_CPP_ID:
         related["implements"] = reader.column(

@@ -83,6 +83,9 @@ class Reader:
     def has_name(self, name: str) -> bool:
         return self.row("SELECT 1 FROM api_names WHERE name = ?", name) is not None
 
+    def has_op(self, name: str) -> bool:
+        return self.row("SELECT 1 FROM ops WHERE name = ?", name) is not None
+
     def missing(self) -> list[str]:
         """What this index lacks."""
         lacks = []

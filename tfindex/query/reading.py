@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from tfindex.errors import TfindexError
 from tfindex.query.answers import Location, Op
-from tfindex.query.chain import op_behind
+from tfindex.query.chain import op_behind, related_ops
 from tfindex.query.lookup import Lookup, look_up
 from tfindex.query.names import Target
 from tfindex.query.ops import read_op
@@ -85,7 +85,7 @@ def _op_code(reader: Reader, answer: Source, op: str) -> list[Snippet]:
 
 
 def _kernel_code(reader: Reader, answer: Source, target: Target, device: str, dtype: str | None) -> list[Snippet]:
-    if (op := op_behind(reader, target)) is None:
+    if (op := op_behind(reader, target, related_ops(reader, target))) is None:
         answer.notes.append("No single op is known behind this name, so it has no kernel to show.")
         return []
     kernels, support = verdict_on(reader, op, target.entry, device, dtype)

@@ -2,8 +2,6 @@
 
 from tfindex.cli.render.screen import Screen, harmless, styled
 
-LEXERS = {"python": "python", "cpp": "cpp", "session": "pycon"}
-
 
 def highlighted(screen: Screen, code: str, language: str) -> list[str]:
     code = harmless(code)
@@ -12,7 +10,7 @@ def highlighted(screen: Screen, code: str, language: str) -> list[str]:
         from pygments.formatters.terminal import TerminalFormatter
         from pygments.lexers import get_lexer_by_name
 
-        lexer = get_lexer_by_name(LEXERS[language], stripnl=False)
+        lexer = get_lexer_by_name(language, stripnl=False)
         return highlight(code + "\n", lexer, TerminalFormatter()).split("\n")[: code.count("\n") + 1]
     return code.split("\n")
 

@@ -2,7 +2,7 @@
 
 from tfindex.cli.render.code import show_code
 from tfindex.cli.render.screen import Screen, place, styled
-from tfindex.cli.render.symbols import show_candidates, show_notes
+from tfindex.cli.render.symbols import show_notes, show_suggestions
 from tfindex.query.explain.answers import Explanation, Site
 
 TITLES = {
@@ -25,7 +25,7 @@ def show_explanation(screen: Screen, answer: Explanation) -> None:
         screen.heading("What it means")
     for line in answer.diagnosis:
         screen.flow(["    " if line.startswith(" ") else "  "], line.split(), indent=9 if line.startswith(" ") else 2)
-    show_candidates(screen, "Did you mean (suggestions, not matches)", answer.suggestions)
+    show_suggestions(screen, answer.suggestions)
     if answer.sites:
         _show_best(screen, answer.sites[0])
     if answer.logged_at:

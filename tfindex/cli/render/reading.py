@@ -37,7 +37,7 @@ def _show_docstring(screen: Screen, text: str) -> None:
         if part is None:
             continue
         if position % 3:
-            for line in highlighted(screen, part.rstrip("\n"), "session" if ">>> " in part else "python"):
+            for line in highlighted(screen, part.rstrip("\n"), "pycon" if ">>> " in part else "python"):
                 screen.write(f"    {line}".rstrip() + "\n")
             continue
         for line in part.removeprefix("\n").splitlines():

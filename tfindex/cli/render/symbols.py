@@ -58,9 +58,13 @@ def show_candidates(screen: Screen, title: str, symbols: list[Symbol]) -> None:
             screen.line(*lead, place(symbol.location))
 
 
+def show_suggestions(screen: Screen, suggestions: list[Symbol]) -> None:
+    show_candidates(screen, "Did you mean (suggestions, not matches)", suggestions)
+
+
 def show_not_found(screen: Screen, typed: str, notes: list[str], suggestions: list[Symbol]) -> None:
     screen.line("This TensorFlow has nothing named ", styled("bold", typed), ".")
     show_notes(screen, notes)
-    show_candidates(screen, "Did you mean (suggestions, not matches)", suggestions)
+    show_suggestions(screen, suggestions)
     if not suggestions and not notes:
         screen.line("To look by description or by text, use `tfindex search WORDS` or `tfindex grep TEXT`.")

@@ -44,13 +44,9 @@ def diagnose(reader: Reader, error: Error, ops: list[str], answer: Explanation) 
     return ops
 
 
-def _is_op(reader: Reader, name: str) -> bool:
-    return reader.row("SELECT 1 FROM ops WHERE name = ?", name) is not None
-
-
 def _no_kernel(reader: Reader, found: re.Match[str], error: Error, ops: list[str], answer: Explanation) -> list[str]:
     name = found["op"] or found["op2"] or next(iter(ops), None)
-    if name is None or not _is_op(reader, name):
+    if name is None or not reader.has_op(name):
         answer.diagnosis += [_unknown_op(reader, name)] if name else []
         return []
     kernels = Kernels(reader, read_op(reader, name))
@@ -101,7 +97,7 @@ def _no_gradient(reader: Reader, found: re.Match[str], error: Error, ops: list[s
     name = max(
         (word for word in re.findall(r"\w+", error.message.text) if name.startswith(word)), key=len, default=name
     )
-    if not _is_op(reader, name):
+    if not reader.has_op(name):
         answer.diagnosis.append(f"{_unknown_op(reader, name)} Its gradient must come from the package that defines it.")
         return []
     gradient = next((g for g in read_gradients(reader, name) if g.language == "python"), None)
@@ -126,7 +122,7 @@ def _not_registered(
     reader: Reader, found: re.Match[str], error: Error, ops: list[str], answer: Explanation
 ) -> list[str]:
     name = found[1] or found[2]
-    if not _is_op(reader, name):
+    if not reader.has_op(name):
         answer.diagnosis.append(
             f"{_unknown_op(reader, name)} It is a custom op, or from another version. "
             "Import the package that defines it before you load the model."

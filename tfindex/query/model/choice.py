@@ -64,7 +64,7 @@ class Chooser:
 
     def choose(self, request: Request) -> Choice:
         kernels = self._kernels[request.op]
-        if not kernels.all and self.reader.row("SELECT 1 FROM ops WHERE name = ?", request.op) is None:
+        if not kernels.all and not self.reader.has_op(request.op):
             return Choice(
                 [], "unknown_op", f"not an op of TensorFlow {self.reader.version}; if it is yours, build with --extra"
             )

@@ -168,3 +168,44 @@ def test_the_summary_has_shapes_and_counts_tracings_and_leaves_the_plumbing_out(
         True,
         True,
     )
+
+
+SAVES_SLOWLY = """
+    import signal, sys, time
+    def stop(*_):
+        raise KeyboardInterrupt
+    signal.signal(signal.SIGINT, stop), signal.signal(signal.SIGTERM, stop)
+    try:
+        print("ready", flush=True)
+        time.sleep(600)
+    except KeyboardInterrupt:
+        time.sleep(float(sys.argv[1]))
+        print("saved")
+        sys.exit(5)
+    """
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such signals")
+@pytest.mark.parametrize(
+    ("send", "name", "seconds"),
+    [("killpg", "SIGINT", 4), ("kill", "SIGINT", 1), ("kill", "SIGTERM", 1), ("killpg", "SIGTERM", 1)],
+)
+def test_a_signal_reaches_the_script_once_and_it_ends_in_its_own_time(wheel, tmp_path, send, name, seconds):
+    (tmp_path / "a.py").write_bytes(code(SAVES_SLOWLY))
+    command = [sys.executable, "-m", "tfindex", "trace", tmp_path / "a.py", str(seconds)]
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stdout=-1, text=True, start_new_session=True, preexec_fn=heeding) as running:
+        assert running.stdout.readline() == "ready\n"
+        getattr(os, send)(running.pid, signal.Signals[name])
+        shown, _ = running.communicate()
+    assert (shown.splitlines()[0], running.returncode) == ("saved", 5)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows passes no descriptors")
+@pytest.mark.parametrize("start", [["a.py"], ["-m", "a"]])
+def test_the_script_gets_its_dashes_and_open_files(wheel, tmp_path, start):
+    (tmp_path / "a.py").write_text("import os, sys\nos.write(int(sys.argv[1]), str(sys.argv[2:]).encode())")
+    with open(tmp_path / "out", "wb") as file:
+        command = [sys.executable, "-m", "tfindex", "trace", *start, str(file.fileno()), "-m", "--", "--json"]
+        subprocess.run(command, cwd=tmp_path, pass_fds=[file.fileno()], check=True)
+    assert (tmp_path / "out").read_text() == "['-m', '--', '--json']"

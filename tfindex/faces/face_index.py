@@ -131,10 +131,10 @@ class FaceIndex(Index):
 
         return Reading(self._reader, text)
 
-    def trace(self, command: Sequence[str], code: str | None, *, keep_stdout_clean: bool) -> Trace:
+    def trace(self, command: Sequence[str], code: str | None, module: str | None, *, keep_stdout_clean: bool) -> Trace:
         from tfindex.asking.trace.running import trace
 
-        return trace(self._reader, command, code, keep_stdout_clean)
+        return trace(self._reader, command, code, module, keep_stdout_clean)
 
 
 def runs_several_ops(answer: Answer) -> bool:

@@ -4,10 +4,9 @@ import json
 import os
 import re
 import shutil
-import subprocess
+import signal
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,6 +19,7 @@ from tfindex.asking.query.model.choice import Chooser, device_in
 from tfindex.asking.query.model.keras_files import holds_code, is_keras_file, read_keras_file
 from tfindex.asking.query.reader import Reader
 from tfindex.asking.trace import tracer
+from tfindex.asking.trace.waiting import run_to_its_end
 from tfindex.common.errors import TfindexError
 from tfindex.making.locate.child import environment_for, how_it_ended
 
@@ -31,7 +31,6 @@ PLUMBING = re.compile(
     r"|Rank|Size|Pack|Fill|Range|ZerosLike|OnesLike|BroadcastGradientArgs|Optional\w+|Anonymous\w+|Delete\w+|Dummy\w+"
     r"|(Make|Has)?Iterator\w*|\w+Dataset(V\d)?|StatelessRandomGet\w+|VarIsInitializedOp|Variable(V2)?|Assign|StopGradient"
 )
-GRACE = 3  # Seconds that an interrupted script gets to end by itself.
 
 
 @dataclass
@@ -58,12 +57,17 @@ class Trace:
     interrupted: bool
     missing: list[str]
     warnings: list[str]
-    status: int | None = None  # The script's own exit status. None after Ctrl-C.
+    status: int | None = None  # The script's own exit status. None if Ctrl-C ended it.
     traced_functions: dict[str, int] = field(default_factory=dict)  # How often each `tf.function` was traced.
     unseen_children: bool = False  # It started other processes, whose ops are not listed.
 
 
-def trace(reader: Reader, command: Sequence[str], code: str | None, keep_stdout_clean: bool) -> Trace:
+def trace(
+    reader: Reader, command: Sequence[str], code: str | None, module: str | None, keep_stdout_clean: bool
+) -> Trace:
+    """With `code` or `module`, all of `command` is their arguments."""
+    if code is not None and module is not None:
+        raise TfindexError("Give -c or -m, not both.")
     python = reader.meta["python"]
     if not python or not os.path.exists(python):
         raise TfindexError("`trace` needs the Python of the indexed TensorFlow. Run `tfindex build --python EXE`.")
@@ -74,21 +78,25 @@ def trace(reader: Reader, command: Sequence[str], code: str | None, keep_stdout_
         if code is not None:
             code_file.write_text(code, encoding="utf-8", errors="replace")
             arguments = ["-c", f"exec({TRACER}.prepared({str(code_file)!a}, globals()))", *command]
+        elif module is not None:
+            arguments = ["-m", module, *command]
         elif is_keras_file(path := Path(_runnable(command))):
             arguments = ["-c", f"{TRACER}.run_model({str(path)!a}, {holds_code(read_keras_file(path))})"]
         else:
             arguments = [_runnable(command), *command[1:]]
-        status = _run([python, *arguments], (QUIET if arguments[0] == "-c" else {}) | environment, keep_stdout_clean)
+        if arguments[0] == "-c":
+            environment = QUIET | environment
+        status = run_to_its_end([python, *arguments], environment, sys.__stderr__ if keep_stdout_clean else None)
         text = output.read_text().replace(json.dumps(str(code_file))[1:-1], CODE_NAME) if output.exists() else "{}"
     seen = json.loads(text)
     raised = seen.get("error") if status else None
-    is_interrupted = status is None or (raised or "").rstrip().endswith("KeyboardInterrupt")
+    is_interrupted = status == -signal.SIGINT or (raised or "").rstrip().endswith("KeyboardInterrupt")
     warnings = reader.warnings()
     if seen.get("fault"):
         warnings.append(f"Some ops could not be traced: {seen['fault']}")
     if not (seen.get("whole") or is_interrupted):
         warnings.append("The script ended without Python's usual end, so the ops of its last seconds are missing.")
-    ending = f"SystemExit: {status}" if seen.get("whole") else f"The script ended early ({how_it_ended(status or 0)})."
+    ending = f"SystemExit: {status}" if seen.get("whole") else f"The script ended early ({how_it_ended(status)})."
     return Trace(
         ops=_traced(reader, seen.get("ran", [])),
         error=(raised or ending) if status and not is_interrupted else None,
@@ -96,7 +104,7 @@ def trace(reader: Reader, command: Sequence[str], code: str | None, keep_stdout_
         interrupted=is_interrupted,
         missing=reader.missing(),
         warnings=warnings,
-        status=status,
+        status=None if is_interrupted else status,
         traced_functions=seen.get("traced", {}),
         unseen_children=seen.get("children", False),
     )
@@ -113,7 +121,7 @@ def _environment(python: str, output: Path) -> dict[str, str]:
 
 def _runnable(command: Sequence[str]) -> str:
     if not command:
-        raise TfindexError('Give a script, a .keras or .h5 model, or code: tfindex trace -c "tf.ones(2) + 1"')
+        raise TfindexError('Give a script, -m MODULE, a Keras model, or code: tfindex trace -c "tf.ones(2) + 1"')
     path = os.path.expanduser(command[0])
     if os.path.isdir(path) or path.lower().endswith((".pb", ".pbtxt", ".tflite")):
         raise TfindexError(f"{path} is not a script or a Keras model. For a saved graph, use `tfindex model`.")
@@ -124,19 +132,6 @@ def _runnable(command: Sequence[str]) -> str:
     if path.lower().endswith(".ipynb"):
         raise TfindexError(f"{path} is a notebook. Make a script of it first: jupyter nbconvert --to script")
     return path
-
-
-def _run(command: list[str], environment: dict[str, str], keep_stdout_clean: bool) -> int | None:
-    """None after Ctrl-C."""
-    sys.stdout.flush()
-    with subprocess.Popen(command, stdout=sys.__stderr__ if keep_stdout_clean else None, env=environment) as child:
-        try:
-            return child.wait()
-        except KeyboardInterrupt:
-            with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
-                child.wait(GRACE)
-            child.kill()
-            return None
 
 
 def _traced(reader: Reader, ran: list[dict[str, Any]]) -> list[Traced]:

@@ -99,6 +99,7 @@ Script = Annotated[
     list[str] | None, Argument(help="A script with its arguments, or a .keras or .h5 model to run on zeros.")
 ]
 Code = Annotated[str | None, Option("-c", metavar="CODE", help="Run this code, with tf, keras and np imported.")]
+Module = Annotated[str | None, Option("-m", metavar="MODULE", help="Run this module, as `python -m` does.")]
 AllPlaces = Annotated[bool, Option("--all", help="Add TensorFlow's code, its condition, and other candidates.")]
 AllOps = Annotated[bool, Option("--all", help="List every op, with its kernel.")]
 Port = Annotated[int | None, Option(min=0, max=65535, metavar="N", help="Default: 8726, or any if that is taken.")]

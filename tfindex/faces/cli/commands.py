@@ -226,6 +226,7 @@ def trace(
     script: arg.Script = None,
     *,
     code: arg.Code = None,
+    module: arg.Module = None,
     everything: arg.AllOps = False,
     table_format: arg.Format = "table",
     db: arg.Db = None,
@@ -236,7 +237,7 @@ def trace(
     from tfindex.faces.render.traces import show_trace
 
     with open_for_face(db) as index:
-        answer = index.trace(script or [], code, keep_stdout_clean=as_json or table_format != "table")
+        answer = index.trace(script or [], code, module, keep_stdout_clean=as_json or table_format != "table")
     _deliver_table(answer, table_format, as_json, lambda screen, shown, how: show_trace(screen, shown, how, everything))
     if answer.interrupted:
         return INTERRUPTED

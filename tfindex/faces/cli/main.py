@@ -90,18 +90,26 @@ def run(arguments: list[str]) -> int:
 
 
 def _with_script_apart(arguments: list[str]) -> list[str]:
-    """After a script's name, all is the script's but these flags of tfindex's own, and after `--` those too."""
+    """After a script's name, all is the script's but these flags of tfindex's own, and after `--` those too.
+
+    As with `python`, a `--` after the script, the code or the module is one of its arguments.
+    """
     own, script, remaining = arguments[:1], list[str](), iter(arguments[1:])
+    has_started = False
     for argument in remaining:
         if argument == "--":
-            script += remaining
-        elif argument in ("--db", "--format") or (argument == "-c" and not script):
+            script += [argument, *remaining] if has_started else remaining
+        elif argument in ("-c", "-m") and not has_started:
             own += [argument, *islice(remaining, 1)]
-        elif argument.startswith(("--db=", "--format=") if script else "-") or argument in ("--json", "--all"):
+            has_started = True
+        elif argument in ("--db", "--format"):
+            own += [argument, *islice(remaining, 1)]
+        elif argument in ("--json", "--all") or argument.startswith(("--db=", "--format=") if has_started else "-"):
             own.append(argument)
         else:
             script.append(argument)
-    return [*own, *["--"] * bool(script), *script]
+            has_started = True
+    return [*own, "--", *script] if script else own
 
 
 def _is_text_with_dashes(argument: str) -> bool:

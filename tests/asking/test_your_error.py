@@ -1,8 +1,10 @@
 """`explain` starts at the user's line, and its advice rests on what the paste shows."""
 
 import random
+from contextlib import suppress
 
 import pytest
+from samples import write_files
 
 from tfindex.asking.query.explain.your_code import your_code
 
@@ -487,3 +489,26 @@ def test_an_error_from_a_web_page_or_from_vs_code(small, form):
 def test_a_messages_own_cure_is_what_to_do(small):
     answer = small.explain("ValueError: The weight of a blend cannot be negative, but it is -1. Use abs. It is so.")
     assert answer.diagnosis == ["As the message says: Use abs."]
+
+
+@pytest.mark.parametrize(
+    ("folder", "named", "shown"),
+    [
+        ("home/project", "home/project/net/a.py", "key = 1"),
+        ("home/project", "home/secret.py", None),
+        ("home/project", "home/project/../secret.py", None),
+        ("home/project", "home/project/link.py", None),
+        ("home", "home/secret.py", None),
+    ],
+)
+def test_a_line_that_the_paste_only_names_is_read_only_in_this_project(
+    small, tmp_path, monkeypatch, folder, named, shown
+):
+    write_files(tmp_path, {"home/project/net/a.py": "key = 1", "home/secret.py": "key = 2"})
+    with suppress(OSError):  # Windows may allow no links.
+        (tmp_path / "home/project/link.py").symlink_to(tmp_path / "home/secret.py")
+    monkeypatch.chdir(tmp_path / folder)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    paste = f'Traceback (most recent call last):\n  File "{tmp_path / named}", line 1, in <module>\nValueError: a'
+    assert small.explain(paste).your_code.code == shown

@@ -4,6 +4,7 @@ import linecache
 import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from tfindex.asking.query.explain.answers import YourCode
 
@@ -57,9 +58,23 @@ def _frames(form: re.Pattern[str], text: str) -> Iterator[tuple[int, YourCode]]:
 
 def _from_the_file(path: str, line: int) -> str | None:
     """A graph's frames quote no code. The file is there when the paste comes through a pipe."""
-    if not (path.endswith(".py") and not path.startswith(("//", "\\\\")) and os.path.isfile(path)):
+    if not (path.endswith(".py") and _is_of_this_project(path) and os.path.isfile(path)):
+        return None
+    if os.path.getsize(path) >= MAX_FILE_BYTES:
         return None
     linecache.checkcache(path)
-    return (
-        (linecache.getline(path, line).strip()[:MAX_CODE] or None) if os.path.getsize(path) < MAX_FILE_BYTES else None
-    )
+    return linecache.getline(path, line).strip()[:MAX_CODE] or None
+
+
+def _is_of_this_project(path: str) -> bool:
+    """It lies under the current folder, links followed. A paste may be a stranger's, and may name any file.
+
+    The home folder and those above it are no project: a server often starts there.
+    """
+    if path.startswith(("//", "\\\\")) or "\0" in path:  # Even to look at a share would call its host.
+        return False
+    project, file = Path.cwd().resolve(), Path(os.path.realpath(path))
+    is_a_project = project != project.parent and not Path(os.path.realpath(Path.home())).is_relative_to(project)
+    if not (is_a_project and file.is_relative_to(project) and file.suffix == ".py"):
+        return False
+    return not any(part.startswith(".") for part in file.relative_to(project).parts)

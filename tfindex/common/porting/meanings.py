@@ -1,0 +1,63 @@
+"""The rows of meanings.txt: which calls give other values in other releases. Its first lines give its format."""
+
+from collections import defaultdict
+from functools import cache
+from typing import NamedTuple
+
+from tfindex.common.history.releases import KERAS, Release, numbers_of
+from tfindex.common.tables import read_rows
+
+# The columns that are no release: today's TensorFlow with its means of running old code.
+V1, TF_KERAS, TF_KERAS_IN_A_GRAPH = "compat.v1", "tf_keras", "tf_keras-graph"
+RAISED, BY_CHANCE = "-", "?"
+KERAS_PREFIX = "keras-"
+LAST_SEPARATE_KERAS = (2, 3)  # From 2.4 on, the keras package is `tf.keras`.
+FIRST_OF_A_LINE = ((1, 0), (2, 0), (2, 16))  # A release is never taken for one on the other side of these.
+
+
+class Outcome(NamedTuple):
+    """How one call came out in each column."""
+
+    family: str  # The names of one family can stand in one another's place.
+    aspect: str  # Goes on from "gives other numbers".
+    when: str  # The parameter that a call must be given for this to be about it. Or `training`, or `gradients`.
+    name: str
+    pin: str  # Keywords that were added to the call, as `a=1 b=2`.
+    letters: dict[str, str]  # By column.
+
+
+class Table(NamedTuple):
+    columns: list[str]
+    outcomes: dict[str, list[Outcome]]  # By name. Empty for a name that gave the same values everywhere.
+
+
+@cache
+def table() -> Table:
+    (_, titles), *rows = read_rows(__file__, "meanings.txt")
+    columns, outcomes = titles.split(), defaultdict[str, list[Outcome]](list)
+    for row in rows:
+        if row[0] == "same":
+            outcomes[row[1]] = []
+        else:
+            family, aspect, when, name, pin, letters = row
+            outcomes[name].append(Outcome(family, aspect, when, name, pin, dict(zip(columns, letters, strict=True))))
+    return Table(columns, dict(outcomes))
+
+
+@cache
+def columns_for(release: Release) -> tuple[str, ...]:
+    """Its own. For a release that was not run, those on both sides of it, since it may be like either."""
+    prefix = KERAS_PREFIX if release.package == KERAS else ""
+    titles = [
+        title for title in table().columns if title.removeprefix(prefix)[0].isdigit() and title.startswith(prefix)
+    ]
+    own = numbers_of(release.name)
+    if not prefix:
+        titles = [title for title in titles if _line_of(numbers_of(title)) == _line_of(own)]
+    before = [title for title in titles if numbers_of(title) <= own]
+    after = [title for title in titles if numbers_of(title) >= own]
+    return tuple(dict.fromkeys(before[-1:] + after[:1]))
+
+
+def _line_of(numbers: tuple[int, ...]) -> int:
+    return sum(numbers >= first for first in FIRST_OF_A_LINE)

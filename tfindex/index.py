@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from tfindex.asking.check.answers import Findings
+    from tfindex.asking.check.checking import Question
     from tfindex.asking.history.answers import History
     from tfindex.asking.query.answers import Answer
     from tfindex.asking.query.commands.diff import Diff
@@ -144,12 +145,22 @@ class Index:
 
         return explain(self._reader, text)
 
-    def check(self, *paths: StrPath, text: str | None = None, diff: bool = False, fix: bool = False) -> Findings:
+    def check(
+        self,
+        *paths: StrPath,
+        text: str | None = None,
+        diff: bool = False,
+        fix: bool = False,
+        source: str | None = None,
+        ignore: Sequence[str] = (),
+    ) -> Findings:
         """What this TensorFlow no longer takes in scripts, notebooks, Keras models, folders or a text of code, and the
-        ways to run it. `diff` adds the edits of one route as `fixed`; `fix` makes them too."""
-        from tfindex.asking.check.checking import check
+        ways to run it. `diff` adds the edits as `fixed`; `fix` makes them too. `source` is the release that the code
+        ran on, as `"1.15"` or `"1.15,keras-2.2"`, and `ignore` has the names of rules."""
+        from tfindex.asking.check.checking import Question, check
 
-        return check(self._reader, paths, text, diff, fix)
+        question = Question(paths=paths, text=text, diff=diff, fix=fix, source=source, ignore=ignore)
+        return check(self._reader, question)
 
     def model(self, *files: StrPath, device: str | None = None) -> Needs:
         """The ops and kernels that these models need."""
@@ -203,11 +214,11 @@ def history_with_any_index(name: str, path: StrPath | None) -> History:
     return history(name, by_index)
 
 
-def check_with_any_index(paths: Sequence[StrPath], path: StrPath | None, diff: bool, fix: bool) -> Findings:
+def check_with_any_index(question: Question, path: StrPath | None) -> Findings:
     """With no index, the history still gives the releases that take the code."""
     from tfindex.asking.check.checking import check
 
     if not has_index(path):
-        return check(None, paths, None, diff, fix)
+        return check(None, question)
     with open_index(path) as index:
-        return index.check(*paths, diff=diff, fix=fix)
+        return check(index._reader, question)

@@ -1,6 +1,7 @@
 """Runs small calls in whatever TensorFlow runs this file, and stores their values. Python 3.6 will do.
 
-`python probes.py FLAVOUR OUT.json`. A value that OUT.json has already is kept, so delete it to start anew.
+`python probes.py FLAVOUR OUT.json`. Each value goes to OUT.jsonl at once, since a call may end the process. A second
+run goes on from there, so delete that file to start anew.
 No call leaves a default to chance that the history knows to have changed: these probes look for changed formulas.
 """
 
@@ -8,6 +9,7 @@ import collections
 import inspect
 import json
 import os
+import random
 import sys
 import warnings
 
@@ -28,8 +30,8 @@ if FLAVOUR == "compat.v1":
     tf = v1
 keras = __import__("keras") if FLAVOUR == "keras" else getattr(tf, "keras", None)
 
-# `when` is the parameter that a call must be given for the probe to speak of it, or `training` for a program that
-# trains. The values of one family and aspect are compared with one another, within the tolerance.
+# `when` has the conditions under which the probe speaks of a call, as meanings.py lists them. The values of
+# one family and aspect are compared with one another, within the tolerance.
 Probe = collections.namedtuple("Probe", "family aspect when name pin tolerance run")
 CLOSE, BY_CHANCE = 2e-3, 6e-2
 SETTLED = {"recurrent_activation": "sigmoid", "reset_after": False}
@@ -37,6 +39,7 @@ REQUIRED = {"units": 2, "filters": 2, "kernel_size": 2, "rate": 0.5, "stddev": 0
 REQUIRED.update(activation="tanh", input_dim=4, output_dim=2, target_shape=(12,), dims=(2, 1), height=3, width=3)
 REQUIRED.update(num_heads=2, key_dim=2, pool_size=2, num_tokens=4, num_bins=3, factor=0.1)
 SHAPES = [(3, 4), (5, 5, 2), (3, 4, 4, 2), (3, 3, 3, 3, 1), (3,)]
+NOT_PROBED = ("CuDNN", "Rand", "Aug", "Auto", "Mix", "Cut", "Input", "Normalization")  # Their weights settle nothing.
 NOT_ARITHMETIC = (
     "set_ clear_ reset_ get_ random_ print_ placeholder dropout truncated_ learning_ in_t name_ manual is_ update "
     "batch_set batch_get moving function backend epsilon floatx image_ serialize deserialize has_ to_dense eval dtype"
@@ -104,8 +107,9 @@ def layer_of(cls, **given):
 
 def model_with(cls, **given):
     """On the first input that the layer takes."""
+    axes = [axes for axes in (1, 2, 3) if f"{axes}D" in cls.__name__ and "LSTM" not in cls.__name__]
     for count in (1, 2):
-        for shape in SHAPES:
+        for shape in [SHAPES[axes[0] - 1], *SHAPES] if axes else SHAPES:
             data = [ramp(4, *shape) + number for number in range(count)]
             if cls.__name__ == "Embedding":
                 data = [np.abs(data[0]).round()]
@@ -134,6 +138,7 @@ def weights_after_training(cls):
     model, data = model_with(cls)
     if not model.get_weights():
         return []
+    model = keras.models.Model(model.input, keras.layers.Reshape((-1,))(model.output))
     with_fixed_weights(model).compile(optimizer_of(sgd(), 0.05), "mse")
     target = model.predict(data, verbose=0) * 0.5 + 0.3
     for _ in range(2):
@@ -143,7 +148,7 @@ def weights_after_training(cls):
 
 def layer_probes():
     for name in members("layers", inspect.isclass):
-        if not name.rpartition(".")[2].startswith(("CuDNN", "Random", "Rand", "Aug", "Auto", "Mix", "Cut", "Input")):
+        if not name.rpartition(".")[2].startswith(NOT_PROBED):
             yield probe(name, "in its output", output_of)
             yield probe(name, "in its weights after training", weights_after_training, "training")
     yield probe(
@@ -169,9 +174,15 @@ def dense(units=3, **given):
     return with_fixed_weights(keras.models.Sequential([keras.layers.Dense(units, input_shape=(3,), **given)]))
 
 
-def steps_of(cls, scale=1.0, **given):
+def steps_of(cls, scale=1.0, first_step=2000, **given):
+    """Old optimizers read their counter of steps in a race with its update. After many steps that hardly matters."""
     model = dense()
     model.compile(optimizer_of(cls, 0.05, **given), "mse", loss_weights=[scale])
+    counter = model.optimizer.iterations
+    if first_step and getattr(tf, "executing_eagerly", bool)() and FLAVOUR != "keras":
+        counter.assign(first_step)
+    elif first_step:
+        keras.backend.set_value(counter, first_step)
     before = model.get_weights()
     for _ in range(4):
         model.train_on_batch(x, y)
@@ -180,12 +191,14 @@ def steps_of(cls, scale=1.0, **given):
 
 
 def optimizer_probes():
-    settings = {"momentum": 0.9, "decay": 0.5, "clipnorm": 0.1, "clipvalue": 0.1, "amsgrad": True, "centered": True}
+    settings = {"momentum": 0.9, "decay": 0.0005, "clipnorm": 0.1, "clipvalue": 0.1, "amsgrad": True, "centered": True}
     only_for = {"momentum": ("SGD", "RMSprop"), "amsgrad": ("Adam",), "centered": ("RMSprop",)}
     aspects = [("in its steps", "", {}), ("with small gradients", "", {"scale": 1e-4})]
     aspects += [(f"with {name}", name, {name: value}) for name, value in settings.items()]
     aspects += [("with nesterov", "nesterov", {"momentum": 0.9, "nesterov": True})]
-    only_for["nesterov"] = ("SGD",)
+    aspects += [("in its first steps", "race", {"first_step": 0})]
+    aspects += [("in its first steps with decay", "race decay", {"first_step": 0, "decay": 0.5})]
+    only_for.update(nesterov=("SGD",), race=("Adam", "Adamax", "Nadam"))
     for family in members("optimizers", inspect.isclass):
         last = family.rpartition(".")[2]
         if last[0].islower() or "Optimizer" in last:
@@ -200,13 +213,17 @@ def optimizer_probes():
 
 
 def loss_probes():
-    sure = np.array([[0, 1, 0], [0, 1, 0]], "float32")
-    pairs = {"on probabilities": (hot, p), "on predictions of 0 and 1": (hot, sure), "on labels": (ids[:2], p)}
+    sure = np.array([[0.001, 0.998, 0.001]] * 2, "float32")
+    pairs = {"on probabilities": (hot, p), "on sure predictions": (hot, sure), "on labels": (ids[:2], p)}
     for module in ("losses", "metrics"):
         for name in members(module, callable):
             for aspect, (truth, guess) in pairs.items():
                 if (aspect == "on labels") == ("sparse" in name.lower()):
-                    yield probe(name, aspect, lambda f, t=truth, g=guess: loss_of(f, t, g))
+                    yield probe(name, aspect, lambda f, t=truth, g=guess: np.mean(plain(loss_of(f, t, g))))
+            truth = ids[:2] if "sparse" in name.lower() else hot
+            yield probe(
+                name, "in the shape that it gives", lambda f, t=truth: np.shape(plain(loss_of(f, t, p))), "called"
+            )
 
 
 def loss_of(loss, truth, guess):
@@ -265,6 +282,12 @@ def fitted(method, loss="mse", metrics=None, targets=ramp(5, 3), **given):  # no
     return [history.history["loss"], model.get_weights()]
 
 
+def logged(metric):
+    model = dense(activation="softmax")
+    model.compile(optimizer_of(sgd(), 0.05), "categorical_crossentropy", metrics=[metric])
+    return sorted(model.fit(x, hot, verbose=0).history)
+
+
 def model_probes():
     classes = {"loss": "categorical_crossentropy", "targets": np.eye(3, dtype="float32")[[0, 1, 2, 1, 1]]}
     weights = np.array([1.0, 2.0, 0.0, 3.0, 0.5])
@@ -276,12 +299,22 @@ def model_probes():
         (fit, "with validation_split", "validation_split", lambda: fitted("fit", validation_split=0.3)),
         (evaluate, "in its loss", "", lambda: fitted("evaluate", metrics=["accuracy"], **classes)),
         (evaluate, "with sample_weight", "sample_weight", lambda: fitted("evaluate", sample_weight=weights)),
+        ("tf.keras.Model.compile", "in the names that fit logs", "logs", lambda: [logged("accuracy"), logged("mse")]),
     ]:
         yield Probe(name, aspect, when, name, "", CLOSE, run)
     yield probe("tf.keras.utils.to_categorical", "in its dtype", lambda f: [f([0, 2]), str(f([0, 2]).dtype)])
     yield probe("tf.keras.utils.normalize", "in its output", lambda f: f(x))
     yield probe("tf.keras.preprocessing.sequence.pad_sequences", "in its output", lambda f: f([[1], [2, 3, 4]], 2))
     yield probe("tf.keras.preprocessing.text.text_to_word_sequence", "in its output", lambda f: f("A b, it's c"))
+
+
+def forget_seeds():
+    random.seed()
+    np.random.seed()
+    (getattr(tf, "set_random_seed", None) or tf.random.set_seed)(None)
+    for module in list(sys.modules.values()):
+        if "_SEED_GENERATOR" in getattr(module, "__dict__", ()):
+            module._SEED_GENERATOR.generator = None
 
 
 def seed_probes():
@@ -291,6 +324,7 @@ def seed_probes():
         values = []
         for _ in range(2):
             start_afresh()
+            forget_seeds()
             set_seed(1)
             values.append(plain(draw()))
         if values[0] != values[1]:
@@ -302,13 +336,35 @@ def seed_probes():
         "random ops": lambda: (getattr(tf, "random_normal", None) or tf.random.normal)([3]),
         "variables": lambda: tf.get_variable("w", [3]) + tf.Variable(tf.truncated_normal([3])),
         "tf.layers": lambda: tf.layers.dense(tf.layers.dense(c(x), 2), 2),
-        "Keras layers": lambda: keras.models.Sequential([keras.layers.Dense(2, input_shape=(3,))]).get_weights(),
+        "first weights": lambda: keras.models.Sequential([keras.layers.Dense(2, input_shape=(3,))]).get_weights(),
+        "dropout": lambda: trained([keras.layers.Dropout(0.5)], shuffle=False),
+        "shuffling": lambda: trained([], shuffle=True),
+        "datasets": lambda: first_of(tf.data.Dataset.range(20).shuffle(20).batch(20)),
     }
-    for aspect, draw in draws.items():
-        name = "tf.random.set_seed"
-        yield Probe(name, aspect, "", name, "", CLOSE, lambda draw=draw: twice(draw, set_seed))
-    name = "numpy.random.seed"
-    yield Probe(name, "Keras layers", "", name, "", CLOSE, lambda: twice(draws["Keras layers"], np.random.seed))
+    seeders = {
+        "tf.random.set_seed": set_seed,
+        "numpy.random.seed": np.random.seed,
+        "tf.keras.utils.set_random_seed": lambda seed: keras.utils.set_random_seed(seed),
+        "every seed": lambda seed: (set_seed(seed), np.random.seed(seed), random.seed(seed)),
+    }
+    for name, seeder in seeders.items():
+        for aspect, draw in draws.items():
+            yield Probe(name, aspect, "", name, "", CLOSE, lambda d=draw, s=seeder: twice(d, s))
+
+
+def trained(layers, shuffle):
+    model = with_fixed_weights(keras.models.Sequential([keras.layers.Dense(3, input_shape=(3,)), *layers]))
+    model.compile(optimizer_of(sgd(), 0.05), "mse")
+    model.fit(ramp(12, 3), ramp(3, 12).T, batch_size=2, verbose=0, shuffle=shuffle)
+    return model.get_weights()
+
+
+def first_of(dataset):
+    if getattr(tf, "executing_eagerly", bool)():
+        return next(iter(dataset))
+    if hasattr(dataset, "make_one_shot_iterator"):
+        return dataset.make_one_shot_iterator().get_next()
+    return v1.data.make_one_shot_iterator(dataset).get_next()
 
 
 def gradient(function, at):
@@ -343,26 +399,37 @@ def start_afresh():
         keras.backend.clear_session()
     if not getattr(tf, "executing_eagerly", bool)():
         v1.reset_default_graph()
+    elif hasattr(tf.random, "set_seed"):
+        tf.random.set_seed(None)  # It also drops the random kernels, which keep their state.
+
+
+def value_of(one):
+    try:
+        start_afresh()
+        return plain(one.run())
+    except Exception as error:
+        return {"raised": repr(error)[:200]}
 
 
 def main():
     values = {}
-    if os.path.exists(OUTPUT):
-        with open(OUTPUT) as file:
-            values = json.load(file)
-    makers = [seed_probes] if FLAVOUR == "keras" else [seed_probes, core_probes]
+    if os.path.exists(OUTPUT + "l"):
+        with open(OUTPUT + "l") as journal:
+            for line in journal:
+                values.update(json.loads(line))
+    makers = [] if FLAVOUR == "keras" else [core_probes]
     if keras:
         makers += [layer_probes, optimizer_probes, loss_probes, function_probes, initializer_probes, model_probes]
+    makers.append(seed_probes)  # Last, since a seed outlasts its probe.
     wanted = {}
-    for one in (one for make in makers for one in make()):
-        key = " | ".join(map(str, one[:-1]))
-        if key not in values:
-            try:
-                start_afresh()
-                values[key] = plain(one.run())
-            except Exception as error:
-                values[key] = {"raised": repr(error)[:200]}
-        wanted[key] = values[key]
+    with open(OUTPUT + "l", "a", buffering=1) as journal:
+        for one in (one for make in makers for one in make()):
+            key = " | ".join(map(str, one[:-1]))
+            if key not in values:
+                print(json.dumps({key: {"raised": "it ended the process"}}), file=journal)
+                values[key] = value_of(one)
+                print(json.dumps({key: values[key]}), file=journal)
+            wanted[key] = values[key]
     with open(OUTPUT, "w") as file:
         json.dump(wanted, file, indent=0)
 

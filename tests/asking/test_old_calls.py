@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import tfindex
-from tfindex.asking.check.rewrites import REWRITES
+from tfindex.asking.check.fix.rewrites import REWRITES
 from tfindex.common.porting.facts import all_facts
 
 RUNNER = Path(__file__).parents[2] / "scripts/truth/old_calls.py"

@@ -40,6 +40,7 @@ Dtype = Annotated[str | None, Field(description="Such as float32.")]
 Dated = Annotated[str, Field(description="A name of any age, an op, an argument as `Adam(lr=)`, or a release as 1.15.")]
 Code = Annotated[str, Field(description="Python code, with its imports. It is not run.")]
 WithDiff = Annotated[bool, Field(description="Give the edits that make it run here, as a diff. Nothing is written.")]
+RanOn = Annotated[str | None, Field(description="The release that the code ran on, if known, such as 1.15.")]
 Shown = TypeVar("Shown")
 
 
@@ -120,11 +121,11 @@ def assistant_server(db: str | None) -> MCPServer:
         return answer(lambda index: index.history(name), show_history, "Ask for one argument, as in `Adam(lr=)`.")
 
     @tool
-    def check(text: Code, diff: WithDiff = False) -> str:
+    def check(text: Code, diff: WithDiff = False, source: RanOn = None) -> str:
         """The names and arguments in some Python code that this TensorFlow does not take, what to write, and the
         releases that take the code as it is."""
         narrowing = "Mend these, then check again."
-        return answer(lambda index: index.check(text=text, diff=diff), show_checked_text, narrowing)
+        return answer(lambda index: index.check(text=text, diff=diff, source=source), show_checked_text, narrowing)
 
     @tool
     def sql(query: Annotated[str, Field(description="One SQLite SELECT. Empty for the schema.")]) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tfindex.asking.check.answers import Edited, Findings, Fixed
+from tfindex.asking.check.answers import Edited, Finding, Findings, Fixed
 from tfindex.common.history.installing import pip_line
 from tfindex.faces.render.checking import show_findings, verdict_of
 from tfindex.faces.render.screen import Screen, counted
@@ -25,9 +25,15 @@ def show_checked_text(screen: Screen, answer: Findings) -> None:
         _show_edits(screen, answer.fixed)
         return
     show_findings(screen, replace(answer, fixed=None))
-    if answer.fixed and answer.will_fail:
-        reasons = "".join(f", since the code {reason}" for reason in answer.fixed.left_alone.values())
-        screen.line(f"There is no diff{reasons or ': none of these can be mended mechanically'}.")
+    if answer.fixed and (answer.will_fail or answer.will_differ):
+        reason = next(iter(answer.fixed.left_alone.values()), "None of these can be mended mechanically.")
+        screen.prose(f"There is no diff. {reason}")
+        _show_remaining(screen, answer.fixed.remaining if answer.fixed.left_alone else [])
+
+
+def _show_remaining(screen: Screen, findings: list[Finding]) -> None:
+    for finding in findings:
+        screen.line(f"{finding.line}:{finding.column}: {finding.for_the_port}")
 
 
 def _show_edits(screen: Screen, fixed: Fixed) -> None:
@@ -37,8 +43,7 @@ def _show_edits(screen: Screen, fixed: Fixed) -> None:
         screen.line(f"The edited code needs: {pip_line(fixed.requirements)}")
     if fixed.remaining:
         screen.heading(f"It leaves {counted(len(fixed.remaining), 'use')} to do by hand, at these places before it")
-    for finding in fixed.remaining:
-        screen.line(f"{finding.line}:{finding.column}: {finding.for_the_port}")
+    _show_remaining(screen, fixed.remaining)
     for file in fixed.files:
         screen.heading(f"Save this beside the code, as {file.path}" if file.is_new else "The diff")
         screen.write(text_of_new(file) if file.is_new else file.diff)

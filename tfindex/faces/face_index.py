@@ -18,6 +18,7 @@ from tfindex.index import Index
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from tfindex.asking.check.answers import Findings
     from tfindex.asking.check.reading import Reading
     from tfindex.asking.history.answers import History
     from tfindex.asking.query.answers import Answer, Check, Symbol
@@ -130,6 +131,14 @@ class FaceIndex(Index):
         from tfindex.asking.check.reading import Reading
 
         return Reading(self._reader, text)
+
+    def check_document(self, text: str, path: str | None, diff: bool = False) -> Findings:
+        """An editor's text, in the place of the file at `path`. It is judged with what it imports, as `check` would."""
+        from tfindex.asking.check.checking import Question, check
+
+        question = Question(text=text, diff=diff)
+        question.text_path = path or question.text_path
+        return check(self._reader, question)
 
     def trace(self, command: Sequence[str], code: str | None, module: str | None, *, keep_stdout_clean: bool) -> Trace:
         from tfindex.asking.trace.running import trace

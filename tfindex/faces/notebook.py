@@ -110,7 +110,7 @@ def _run_magic(shell: Any, line: str, cell: str | None) -> None:
 
 
 def _check(code: str, flags: list[str]) -> None:
-    from tfindex.asking.check.scripts import without_magics
+    from tfindex.asking.check.code.scripts import without_magics
 
     with TemporaryDirectory(prefix="tfindex-") as folder:
         file = Path(folder, CELL_FILE)

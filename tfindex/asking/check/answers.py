@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from tfindex.asking.query.answers import Readable
 
+FAILING = ("missing", "argument", "unusable")
+
 
 @dataclass
 class Finding:
@@ -12,7 +14,8 @@ class Finding:
     line: int  # 0 in a saved model.
     column: int  # In characters, from 1.
     name: str
-    kind: str  # missing, argument, unusable or deprecated.
+    rule: str
+    kind: str  # missing, argument, unusable, changed or deprecated.
     message: str
     replacement: str | None
     written: str  # The text at that place.
@@ -20,6 +23,10 @@ class Finding:
     is_mechanical: bool = False  # `--fix` can make the edit, perhaps with one of an import.
     old_form: str | None = None  # The name that the compat route keeps it under. `message` ends with it.
     for_the_port: str = ""  # The message without that.
+
+    @property
+    def fails(self) -> bool:
+        return self.kind in FAILING
 
 
 @dataclass
@@ -54,16 +61,18 @@ class Route:
     release: str | None = None  # Of TensorFlow.
     keras: str | None = None  # The release of the keras or tf_keras package, where the code needs one.
     install: list[str] = field(default_factory=list)  # The commands, by conda for a release.
-    changes: list[str] = field(default_factory=list)  # v1_names, graph_mode, keras_2 or tf_slim.
+    changes: list[str] = field(default_factory=list)  # v1_names, graph_mode, v1_tensors, keras_2 or tf_slim.
     mechanical: int = 0  # How many uses `--fix` edits.
     remaining: list[Finding] = field(default_factory=list)  # What would still fail. For `port`, see `findings`.
     by_hand: int = 0  # How many uses those are.
+    command: str | None = None  # That makes the edits, unless it would refuse to.
 
 
 @dataclass
 class Edited:
     path: str
-    diff: str  # Unified. A notebook's is of its code.
+    diff: str  # Unified, and for reading: a notebook's is of its code.
+    patch: str = ""  # For `git apply`: of the file's bytes, as UTF-8 with surrogate escapes.
     original: str | None = None  # Where the file as it was is kept, once it has been written.
     is_new: bool = False
     text: str | None = None  # The new code, for a text that is no file.
@@ -80,6 +89,13 @@ class Fixed:
     requirements: list[str] = field(default_factory=list)
     environment: dict[str, str] = field(default_factory=dict)
     left_alone: dict[str, str] = field(default_factory=dict)  # Files that need edits, each with why it got none.
+    asks_for_a_release: bool = False  # With `--from`, some of those would be edited.
+    to_install: list[str] = field(default_factory=list)  # Those of the requirements that are not there yet.
+
+    @property
+    def is_complete(self) -> bool:
+        """Nothing is left that will fail or differ."""
+        return not (self.remaining or self.left_alone or self.to_install)
 
 
 @dataclass
@@ -88,6 +104,7 @@ class Findings(Readable):
     files: int = 0  # That were read.
     problems: dict[str, str] = field(default_factory=dict)  # The files that were read in part or not at all.
     will_fail: bool = False
+    will_differ: bool = False  # Something runs, but with another result than on its own release.
     version: str | None = None  # None with no index.
     warnings: list[str] = field(default_factory=list)
     uses: int = 0  # Of TensorFlow and Keras, that were judged.

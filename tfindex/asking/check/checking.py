@@ -1,67 +1,64 @@
 """Puts the answer to `check` together."""
 
 import os
-from collections.abc import Sequence
-from functools import cache, partial
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from glob import escape, glob
+from pathlib import Path
 
 from tfindex.asking.check import routes
-from tfindex.asking.check.answers import Finding, Findings
-from tfindex.asking.check.declared import declarations
+from tfindex.asking.check.answers import Findings
+from tfindex.asking.check.code.modules import EVERY_RULE, Module
+from tfindex.asking.check.code.project import MAX_FOLLOWED, Project, key_of
+from tfindex.asking.check.code.scripts import TEXT_NAME, Script, UnreadableError, files_in, read_script, script_of
+from tfindex.asking.check.dating.sources import given_in
+from tfindex.asking.check.edits import writing
 from tfindex.asking.check.faults import findings_of
+from tfindex.asking.check.fix.fixing import Fixing
+from tfindex.asking.check.fix.translating import Translator
 from tfindex.asking.check.installed import Installed
-from tfindex.asking.check.judge import Judge
-from tfindex.asking.check.modules import Project
-from tfindex.asking.check.review import Review
+from tfindex.asking.check.programs import reviews_of
+from tfindex.asking.check.review import Asked, Review
+from tfindex.asking.check.rules import catalog
+from tfindex.asking.check.rules.judge import Judge
 from tfindex.asking.check.saved import SavedReview, is_model_file
-from tfindex.asking.check.scripts import TEXT_NAME, Script, UnreadableError, files_in, read_script, script_of
-from tfindex.asking.check.uses import Program
-from tfindex.asking.query.porting.strings import valid_strings
 from tfindex.asking.query.reader import Reader
 from tfindex.common.cache.places import StrPath
 from tfindex.common.errors import TfindexError
 
 
-def check(reader: Reader | None, paths: Sequence[StrPath], text: str | None, diff: bool, fix: bool) -> Findings:
-    """With no index, it has the releases and no findings."""
-    _refuse_bad_use(reader, bool(paths) or text is not None, diff or fix)
-    installed = Installed(reader)
-    answer, judge = Findings(version=installed.version), Judge(reader, installed) if reader else None
-    files = dict.fromkeys(file for path in paths for file in files_in(os.fspath(path), answer.problems))
-    project = Project(_scripts([file for file in files if not is_model_file(file)], text, answer), answer.problems)
-    strings = cache(partial(valid_strings, reader)) if reader and installed.is_keras_3 else lambda _: None
-    reviews = [Review(Program(project, modules), installed, judge, strings) for modules in project.programs()]
-    models = [SavedReview(file, installed, answer.problems) for file in files if is_model_file(file)]
-    answer.files = len(project.scripts) + sum(model.is_read for model in models)
-    answer.problems |= {module.path: module.problem for module in project.modules.values() if module.problem}
-    order = {script.path: position for position, script in enumerate(project.scripts.values())}
-    found = findings_of([fault for review in reviews for fault in review.faults])
-    answer.findings = sorted(found, key=lambda finding: order[finding.path])
-    answer.findings += [finding for model in models for finding in model.findings]
-    answer.will_fail = any(finding.kind != "deprecated" for finding in answer.findings)
-    answer.uses = sum(len(review.program.uses) for review in reviews) + sum(model.layers for model in models)
-    answer.skipped = sum(len(review.program.guarded) for review in reviews)
-    if answer.uses:
-        answer.declared = declarations(module.script for module in project.modules.values())
-        _add_routes(answer, reviews, models, installed)
-    if diff or fix:
-        from tfindex.asking.check import fixing
+@dataclass
+class Question:
+    paths: Sequence[StrPath] = ()
+    text: str | None = None
+    text_path: str = TEXT_NAME  # The file that an editor holds the text for. Its imports are followed from there.
+    diff: bool = False
+    fix: bool = False
+    source: str | None = None
+    ignore: Sequence[str] = ()
 
-        answer.fixed = fixing.fix(reviews, fixing.route_for(reviews, answer.routes), write=fix)
-        answer.fixed.remaining += _left_in(models, answer.fixed.route)
-    answer.warnings = reader.warnings() if reader else []
+
+def check(reader: Reader | None, question: Question) -> Findings:
+    """With no index, it has the releases and no findings."""
+    _refuse_bad_use(reader, question)
+    installed = Installed(reader)
+    asked = Asked(
+        installed=installed,
+        judge=Judge(reader, installed) if reader else None,
+        given=given_in(question.source),
+        ignored=catalog.rules_named([question.ignore] if isinstance(question.ignore, str) else question.ignore),
+    )
+    with writing.alone() if question.fix else nullcontext():
+        answer = _answer(question, asked)
+    answer.warnings += reader.warnings() if reader else []
     return answer
 
 
-def _left_in(models: list[SavedReview], route: str | None) -> list[Finding]:
-    """No saved model is edited."""
-    left = (model.outlasting_compat if route == "compat" else model.findings for model in models)
-    return [finding for findings in left for finding in findings if finding.kind != "deprecated"]
-
-
-def _refuse_bad_use(reader: Reader | None, has_input: bool, edits: bool) -> None:
-    if not has_input:
+def _refuse_bad_use(reader: Reader | None, question: Question) -> None:
+    if not question.paths and question.text is None:
         raise TfindexError("Give scripts, notebooks, Keras models or folders to check, such as `tfindex check .`")
-    if reader is None and edits:
+    if reader is None and (question.diff or question.fix):
         raise TfindexError(
             "The edits depend on the installed TensorFlow, and it has no index yet. Run `tfindex build`."
         )
@@ -71,33 +68,106 @@ def _refuse_bad_use(reader: Reader | None, has_input: bool, edits: bool) -> None
             raise TfindexError("`check` needs an index of an installed TensorFlow. Run `tfindex build --python EXE`.")
 
 
-def _scripts(files: list[str], text: str | None, answer: Findings) -> list[Script]:
-    scripts = []
-    for path in files if text is None else [*files, TEXT_NAME]:
+def _answer(question: Question, asked: Asked) -> Findings:
+    answer = Findings(version=asked.installed.version)
+    files = list(dict.fromkeys(file for path in question.paths for file in files_in(os.fspath(path), answer.problems)))
+    is_cut_off = _take_back_a_cut_off_run(files, question, answer)
+    scripts = list(_scripts([file for file in files if not is_model_file(file)], question, answer.problems))
+    project = Project(scripts, answer.problems)
+    reviews = reviews_of(project, asked, set(project.modules.values()))
+    models = [SavedReview(file, asked, answer.problems) for file in files if is_model_file(file)]
+    answer.files = len(project.scripts) + sum(model.is_read for model in models)
+    _add_findings(answer, project, reviews, models)
+    translators = [Translator(review) for review in reviews]
+    if answer.uses:
+        routes.add_routes(answer, translators, models, asked)
+    answer.will_fail |= is_cut_off
+    if question.diff or question.fix:
+        _add_edits(answer, question, asked, scripts, translators)
+        assert answer.fixed
+        left = (model.outlasting_compat if answer.fixed.route == "compat" else model.findings for model in models)
+        answer.fixed.remaining += [one for findings in left for one in findings if one.kind != "deprecated"]
+    return answer
+
+
+def _take_back_a_cut_off_run(files: list[str], question: Question, answer: Findings) -> bool:
+    """Returns whether one is left as it is, as it must be where nothing is to be written."""
+    folders = writing.cut_off_in(files)
+    if folders and question.fix:
+        writing.take_back(folders)
+        answer.warnings.append("An earlier --fix was cut off. This one starts again from the originals.")
+        files[:] = [file for file in files if os.path.lexists(file)]
+        return False
+    for folder in folders:
+        answer.problems[str(folder)] = "holds a --fix that was cut off; run --fix again to finish it"
+    return bool(folders)
+
+
+def _scripts(files: list[str], question: Question, problems: dict[str, str]) -> Iterator[Script]:
+    """A file that has two names is read once."""
+    first_names: dict[object, str] = {}
+    for path in files:
+        first_names.setdefault(_identity(path), path)
+    for path in first_names.values():
         try:
-            scripts.append(read_script(path) if path in files else script_of(path, text or ""))
+            yield read_script(path)
         except UnreadableError as error:
-            answer.problems[path] = str(error)
-    return scripts
+            problems[path] = str(error)
+    try:
+        yield from [] if question.text is None else [script_of(question.text_path, question.text)]
+    except UnreadableError as error:
+        problems[question.text_path] = str(error)
 
 
-def _add_routes(answer: Findings, reviews: list[Review], models: list[SavedReview], installed: Installed) -> None:
-    constraints = [one for review in reviews for one in review.constraints]
-    constraints += [one for model in models for one in model.constraints]
-    failing = [review for review in reviews if review.failing]
-    rejected = [model for model in models if model.is_rejected]
-    setup = routes.add_releases(answer, constraints, installed, is_rejected=bool(failing or rejected))
-    if installed.reader is None:
-        answer.will_fail = installed.tensorflow.name not in answer.releases
-        failing = [review for review in reviews if review.written_for.tensorflow != installed.tensorflow]
-    release = routes.release_route(setup, reviews, constraints)
-    answer.routes = [release] if answer.releases or release.by_hand else []
-    old = [review for review in failing if review.has_compat_route or installed.reader is None]
-    if (old or rejected) and installed.is_version_2:
-        of_models = [finding for model in rejected for finding in model.outlasting_compat] if rejected else None
-        compat = routes.compat_route(old, installed, of_models)
-        answer.routes += [compat] if compat.changes or any(one.remedy for r in old for one in r.compat_faults) else []
-    if answer.will_fail and installed.reader:
-        answer.routes.append(routes.port_route(reviews, answer.findings, installed))
-    if not release.python:
-        answer.routes.sort(key=lambda route: route.kind == "release")
+def _identity(path: str) -> object:
+    status = os.stat(path) if os.path.exists(path) else None
+    return (status.st_dev, status.st_ino) if status and status.st_ino else path
+
+
+def _add_findings(answer: Findings, project: Project, reviews: list[Review], models: list[SavedReview]) -> None:
+    answer.problems |= {module.path: module.problem for module in project.modules.values() if module.problem}
+    order = {script.path: position for position, script in enumerate(project.scripts.values())}
+    found = findings_of([fault for review in reviews for fault in (*review.faults, *review.lacking)])
+    answer.findings = sorted(found, key=lambda finding: order[finding.path])
+    answer.findings += [finding for model in models for finding in model.findings]
+    answer.will_fail = any(finding.fails for finding in answer.findings)
+    answer.will_differ = any(finding.kind == "changed" for finding in answer.findings)
+    answer.uses = sum(len(review.program.uses) for review in reviews) + sum(model.layers for model in models)
+    answer.skipped = sum(len(review.program.every_use) - len(review.program.uses) for review in reviews)
+    for module in project.modules.values():
+        unknown = set[str]().union(*module.ignored.values()) - catalog.SUMMARIES.keys() - {EVERY_RULE}
+        answer.warnings += [f"{module.path}: {catalog.no_such_rule(name)}" for name in sorted(unknown)]
+
+
+def _add_edits(
+    answer: Findings, question: Question, asked: Asked, scripts: list[Script], translators: list[Translator]
+) -> None:
+    named_keys = {key_of(script.path) for script in scripts}
+    if any(one.translation for one in translators) and (neighbours := _neighbours(scripts, named_keys)):
+        project = Project([*scripts, *neighbours], {})
+        asked_about = {module for key, module in project.modules.items() if key in named_keys}
+        translators = [Translator(review) for review in reviews_of(project, asked, asked_about)]
+    named: set[Module] = {module for one in translators for module in one.modules if key_of(module.path) in named_keys}
+    fixing = Fixing(translators, named, _base_of([script.path for script in scripts if script.path != TEXT_NAME]))
+    if question.fix:
+        fixing.write()
+    answer.fixed = fixed = fixing.fixed
+    fixed.to_install = [one for one in fixed.requirements if not asked.installed.meets(one)]
+    for path in (path for path in answer.problems if os.path.isfile(path) and key_of(path) not in named_keys):
+        fixed.left_alone.setdefault(path, f"It {answer.problems[path]}.")
+
+
+def _neighbours(scripts: list[Script], named_keys: set[str]) -> list[Script]:
+    """The scripts beside the named ones. One of them may import a named one, or load what it saves."""
+    folders = dict.fromkeys(os.path.dirname(script.path) for script in scripts if script.path != TEXT_NAME)
+    paths = (path for folder in folders for path in sorted(glob(os.path.join(escape(folder), "*.py"))))
+    others = [path for path in paths if key_of(path) not in named_keys and not os.path.islink(path)]
+    return list(_scripts(others[:MAX_FOLLOWED], Question(), {}))
+
+
+def _base_of(paths: list[str]) -> str:
+    """The folder that the names in a diff start from: the current one, if all of the files lie under it."""
+    here, folders = Path.cwd().resolve(), [Path(path).resolve().parent for path in paths]
+    if all(folder.is_relative_to(here) for folder in folders):
+        return str(here)
+    return os.path.commonpath([folder for folder in folders if folder.anchor == folders[0].anchor])

@@ -2,25 +2,38 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum, auto
 
-from tfindex.asking.check.answers import Finding
-from tfindex.asking.check.editing import Editor
-from tfindex.asking.check.modules import Module
-from tfindex.asking.check.uses import Use
-from tfindex.making.extract.facts import line_and_column
+from tfindex.asking.check.answers import FAILING, Finding
+from tfindex.asking.check.code.modules import At, Module
+from tfindex.asking.check.code.program import Site
+from tfindex.asking.check.code.setups import LAST_OF_KERAS_2
+from tfindex.asking.check.code.uses import Use
+from tfindex.asking.check.edits.editing import Editor
+from tfindex.making.extract.facts import line_and_column, place_of
+from tfindex.making.extract.python import facts as kinds
 
 Remedy = Callable[[Editor], object]
-LAST_OF_KERAS_2 = "2.15"
+
+
+class Means(Enum):
+    """What the compat route can do about a fault."""
+
+    TWINS = auto()  # It finds names, arguments and their meanings anew.
+    KERAS_2 = auto()
+    GRAPH_MODE = auto()
+    V1_TENSORS = auto()  # Their shapes, and what `==` does.
 
 
 @dataclass
 class Fault:
-    module: Module
+    site: Site
     place: int
     written: str
     name: str
     kind: str
-    message: str
+    message: str  # Empty if it only tells the code's age.
+    rule: str = ""
     replacement: str | None = None
     fix: str | None = None
     remedy: Remedy | None = None
@@ -28,13 +41,27 @@ class Fault:
     # The releases that do take it, as spans, where the history of names does not tell.
     tensorflow: str = "-"
     keras: str = "-"
-    outlasts_compat: bool = False  # Keras 2 and TensorFlow 1's behaviour do not mend it.
-    is_slip: bool = False  # No release took it, as with a misspelling. It is no reason for another route.
-    use: Use | None = None  # Of a fault in a name.
+    mended_by: Means | None = None
+    is_slip: bool = False  # It says nothing of TensorFlow's age, as a misspelling does not.
+    is_by_chance: bool = False  # It differs, but only as two runs may. That is listed, and holds no edit back.
+    requirement: str | None = None  # Installing this is all that it takes.
+    use: Use | None = None
     is_repeat: bool = False  # It is reported at another place: an import and its uses are one fault.
 
+    @property
+    def module(self) -> Module:
+        return self.site.module
+
+    @property
+    def fails(self) -> bool:
+        return self.kind in FAILING
+
+    @property
+    def line(self) -> int:
+        return line_and_column(self.place)[0]
+
     def finding(self) -> Finding:
-        line, column = line_and_column(self.place)
+        line, column = line_and_column(self.place or place_of(1, 1))
         is_as_written = self.module.lines[line - 1].startswith(self.written, column - 1)  # Not spread over lines.
         cell, line = self.module.script.cell_and_line(line)
         return Finding(
@@ -43,6 +70,7 @@ class Fault:
             line=line,
             column=column,
             name=self.name,
+            rule=self.rule,
             kind=self.kind,
             message=f"{self.message} The old form is {self.old_form}." if self.old_form else self.message,
             for_the_port=self.message,
@@ -55,24 +83,36 @@ class Fault:
 
 
 def fault_of(use: Use, kind: str, message: str, remedy: Remedy | None = None) -> Fault:
-    return Fault(use.module, use.start, use.written, use.name, kind, message, remedy=remedy)
+    site = Site(use.module, use.at)
+    return Fault(site, use.start, use.written, use.name, kind, message, remedy=remedy, use=use)
 
 
 def keyword_fault(use: Use, keyword: str, message: str, remedy: Remedy | None = None) -> Fault:
     """At the keyword, or at the call if the argument is given without it."""
-    if keyword not in use.keywords:
-        return Fault(use.module, use.start, use.written, keyword, "argument", message, remedy=remedy)
-    place = use.module.step(use.keywords[keyword]).place or use.start
-    return Fault(use.module, place, keyword, keyword, "argument", message, remedy=remedy)
+    fault = fault_of(use, "argument", message, remedy)
+    fault.name = keyword
+    if keyword in use.keywords:
+        fault.place, fault.written = use.module.step(use.keywords[keyword]).place or use.start, keyword
+    return fault
+
+
+def fault_at(module: Module, at: At, kind: str, message: str) -> Fault:
+    """At a name, an attribute or a string that is no use of TensorFlow's."""
+    step = module.step(at)
+    if step.kind == kinds.STRING:
+        return Fault(Site(module, at), step.place + 1, step.text, step.text, kind, message)
+    return Fault(Site(module, at), step.place, step.name, step.name or step.text, kind, message)
 
 
 def only_keras_2(fault: Fault) -> Fault:
     fault.tensorflow = fault.keras = "-" + LAST_OF_KERAS_2
+    fault.mended_by = Means.KERAS_2
     return fault
 
 
 def findings_of(faults: list[Fault]) -> list[Finding]:
-    """In the order of each file. Of two at one place, the first that fails."""
-    shown = sorted((fault for fault in faults if not fault.is_repeat), key=lambda fault: fault.kind == "deprecated")
+    """In the order of each file. Of two at one place, the first that fails, or else that changes a result."""
+    shown = [fault for fault in faults if not fault.is_repeat]
+    shown.sort(key=lambda fault: (not fault.fails, fault.kind == "deprecated"))
     by_place = {(fault.module.path, fault.place): fault for fault in reversed(shown)}
     return [by_place[place].finding() for place in sorted(by_place)]

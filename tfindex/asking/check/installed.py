@@ -2,7 +2,9 @@
 
 import os
 from functools import cached_property
+from glob import escape, glob
 
+from tfindex.asking.check.code.setups import Runtime, Setup
 from tfindex.asking.query.reader import Reader
 from tfindex.common.format import INSTALLATION_MARKER
 from tfindex.common.history.releases import KERAS, TENSORFLOW, TF_KERAS, numbers_of, release_for, releases_of
@@ -20,6 +22,8 @@ class Installed:
         self.is_keras_3 = self.keras is not None and numbers_of(self.keras.name) >= (3,)
         self.is_version_2 = numbers_of(self.tensorflow.name) >= (2,)
         self.is_legacy_keras = bool(reader and reader.meta.get("_legacy_keras"))
+        self.setup = Setup(self.tensorflow, self.keras)
+        self.runtime = Runtime(self.setup, self.is_legacy_keras)
 
     @cached_property
     def _site(self) -> str | None:
@@ -29,6 +33,15 @@ class Installed:
     def has(self, package: str) -> bool:
         """Now, and not when the index was built: people install what they are told to, and check again."""
         return self._site is not None and os.path.isdir(os.path.join(self._site, package))
+
+    def meets(self, requirement: str) -> bool:
+        return self.has(requirement.partition("=")[0].replace("-", "_"))
+
+    @cached_property
+    def numpy(self) -> tuple[int, ...]:
+        """Empty if it is not found."""
+        found = glob(os.path.join(escape(self._site), "numpy-*-info")) if self._site else []
+        return max((numbers_of(os.path.basename(folder)) for folder in found), default=())
 
     def requirement(self, package: str) -> str:
         if package == TF_KERAS:

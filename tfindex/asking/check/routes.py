@@ -1,11 +1,15 @@
 """The verdict on a whole project, and the ways to run it."""
 
-from tfindex.asking.check.answers import Declared, Finding, Findings, Limit, Route
-from tfindex.asking.check.eras import Constraint, Setup, nearest
+from tfindex.asking.check.answers import Finding, Findings, Limit, Route
+from tfindex.asking.check.code.program import LEGACY_KERAS
+from tfindex.asking.check.code.setups import Setup
+from tfindex.asking.check.dating.declared import is_declared
+from tfindex.asking.check.dating.eras import Constraint, nearest, setups_for
 from tfindex.asking.check.faults import findings_of
+from tfindex.asking.check.fix.translating import Translator
 from tfindex.asking.check.installed import Installed
-from tfindex.asking.check.planning import LEGACY_KERAS
-from tfindex.asking.check.review import Review
+from tfindex.asking.check.review import Asked, Review
+from tfindex.asking.check.saved import SavedReview
 from tfindex.common.history import installing
 from tfindex.common.history.releases import KERAS, TENSORFLOW, TF_KERAS, members_of, numbers_of
 from tfindex.making.extract.facts import line_and_column
@@ -14,16 +18,46 @@ MAX_LIMITS = 2  # For each end of the releases.
 OLDEST_USABLE_PYTHON = (3, 6)  # The pip of an older Python 3 can no longer find the packages that it needs.
 
 
-def add_releases(answer: Findings, constraints: list[Constraint], installed: Installed, is_rejected: bool) -> Setup:
+def add_routes(answer: Findings, translators: list[Translator], models: list[SavedReview], asked: Asked) -> None:
+    installed, reviews = asked.installed, [one.review for one in translators]
+    declared = {(one.package, one.wanted): one for review in reversed(reviews) for one in review.declared}
+    answer.declared = list(declared.values())
+    constraints = [one for review in reviews for one in review.constraints]
+    constraints += [one for model in models for one in model.constraints]
+    rejected = [model for model in models if model.is_rejected]
+    is_rejected = bool(rejected) or any(fault.fails and not fault.is_slip for one in reviews for fault in one.faults)
+    is_rejected |= any(fault.is_slip and fault.use for one in reviews for fault in one.faults)
+    setup = _add_releases(answer, constraints, asked, is_rejected)
+    if installed.reader is None:
+        answer.will_fail = installed.tensorflow.name not in answer.releases
+    release = release_route(setup, reviews, constraints)
+    answer.routes = [release] if answer.releases or release.by_hand else []
+    old = [one for one in translators if _is_old(one.review) and one.compat]
+    if (old or rejected) and installed.is_version_2:
+        of_models = [finding for model in rejected for finding in model.outlasting_compat] if rejected else None
+        compat = compat_route(old, installed, of_models)
+        answer.routes += [compat] if compat.changes or (old and not compat.remaining) else []
+    if (answer.will_fail or answer.will_differ) and installed.reader:
+        answer.routes.append(port_route(translators, answer.findings, installed))
+    if not release.python:
+        answer.routes.sort(key=lambda route: route.kind == "release")
+
+
+def _is_old(review: Review) -> bool:
+    return bool(review.failing_with_age) or any(fault.kind == "changed" for fault in review.faults)
+
+
+def _add_releases(answer: Findings, constraints: list[Constraint], asked: Asked, is_rejected: bool) -> Setup:
     """Returns the setup to recommend."""
-    setups = nearest(constraints)
-    taking = setups if all(map(setups[-1].meets, constraints)) else []
+    installed = asked.installed
+    setups = nearest(constraints, setups_for(constraints))
+    taking = setups if all(one.is_met_by(setups[-1]) for one in constraints) else []
     if installed.reader and is_rejected:
         setups = [setup for setup in setups if setup.tensorflow != installed.tensorflow] or setups
         taking = [setup for setup in taking if setup.tensorflow != installed.tensorflow]
         if _is_unexplained(constraints, installed):
             taking = []
-    elif installed.reader and all(setup.tensorflow != installed.tensorflow for setup in taking):
+    elif installed.reader and not answer.will_differ and all(one.tensorflow != installed.tensorflow for one in taking):
         today = Setup(installed.tensorflow, installed.keras if setups[-1].keras else None)
         setups = taking = sorted([*taking, today], key=lambda setup: setup.tensorflow.position)
     answer.releases = list(dict.fromkeys(setup.tensorflow.name for setup in taking))
@@ -31,28 +65,31 @@ def add_releases(answer: Findings, constraints: list[Constraint], installed: Ins
     answer.keras_releases = [release.name for release in keras]
     answer.limits = _limits(constraints, setups)
     for declared in answer.declared:
-        declared.agrees = any(_is_declared(setup, declared) for setup in setups)
+        declared.agrees = any(is_declared(setup, declared) for setup in setups)
     platform = installing.this_platform()
 
     def merits(setup: Setup) -> tuple[object, ...]:
-        heeded = [_is_declared(setup, one) for one in answer.declared if one.package != "python"]
+        heeded = [is_declared(setup, one) for one in answer.declared if one.package != "python"]
         is_installed = setup.tensorflow == installed.tensorflow
-        by_python = any(_is_declared(setup, one) for one in answer.declared if one.package == "python")
-        return sum(heeded), bool(_pythons(setup, platform, False)), is_installed, by_python, setups.index(setup)
+        by_python = any(is_declared(setup, one) for one in answer.declared if one.package == "python")
+        is_given = sum(own == given for own, given in zip(setup, asked.given or (), strict=False) if given)
+        return (
+            is_given,
+            sum(heeded),
+            bool(_pythons(setup, platform, False)),
+            is_installed,
+            by_python,
+            setups.index(setup),
+        )
 
     chosen = max(setups, key=merits)
-    answer.era = _era(setups[-1], installed, answer.will_fail)
+    answer.era = _era(setups[-1], installed, answer.will_fail or answer.will_differ)
     return chosen
 
 
 def _is_unexplained(constraints: list[Constraint], installed: Installed) -> bool:
     """The index finds a fault that the history does not, such as a misspelt name. No release takes that."""
-    return all(map(Setup(installed.tensorflow, installed.keras).meets, constraints))
-
-
-def _is_declared(setup: Setup, declared: Declared) -> bool:
-    release = setup.keras if declared.package == KERAS else setup.tensorflow
-    return release is None or release.name in declared.releases
+    return all(one.is_met_by(installed.setup) for one in constraints)
 
 
 def _era(newest: Setup, installed: Installed, will_fail: bool) -> str:
@@ -68,7 +105,7 @@ def _era(newest: Setup, installed: Installed, will_fail: bool) -> str:
 
 def _limits(constraints: list[Constraint], setups: list[Setup]) -> list[Limit]:
     """The lines that rule out what comes next, those that rule out what came before, and any that nothing meets."""
-    unmet = [one for one in constraints if not setups[-1].meets(one)]
+    unmet = [one for one in constraints if not one.is_met_by(setups[-1])]
     upper, lower = list[Constraint](), list[Constraint]()
     for package in (TENSORFLOW, KERAS):
         releases = [release for setup in setups if (release := setup.keras if package == KERAS else setup.tensorflow)]
@@ -82,7 +119,8 @@ def _limits(constraints: list[Constraint], setups: list[Setup]) -> list[Limit]:
 
 
 def _limit(constraint: Constraint) -> Limit:
-    module, releases = constraint.module, members_of(constraint.package, constraint.releases)
+    module = constraint.sites[0].module if constraint.sites else None
+    releases = members_of(constraint.package, constraint.releases)
     cell, line = module.script.cell_and_line(line_and_column(constraint.place)[0]) if module else (None, 0)
     path = module.path if module else constraint.name
     return Limit(path, cell, line, constraint.name, constraint.package, [release.name for release in releases])
@@ -98,10 +136,10 @@ def _pythons(setup: Setup, platform: str, is_python_2: bool) -> list[str]:
 
 def release_route(setup: Setup, reviews: list[Review], constraints: list[Constraint]) -> Route:
     platform, programs = installing.this_platform(), [review.program for review in reviews]
-    pythons = _pythons(setup, platform, any(module.is_python_2 for program in programs for module in program.modules))
+    pythons = _pythons(setup, platform, any(module.python_2_line for program in programs for module in program.modules))
     requirements = installing.requirements_of(setup.keras or setup.tensorflow, setup.tensorflow, platform)
     roots = {use.name.partition(".")[0] for program in programs for use in program.uses}
-    roots |= {"tensorboard" for review in reviews if any("tensorboard" in one for one in review.lacking)}
+    roots |= {"tensorboard" for review in reviews for one in review.lacking if "tensorboard" in str(one.requirement)}
     fitting = (one.requirement_for(setup.tensorflow) for one in installing.companions() if one.module in roots)
     requirements += [*filter(None, fitting), *roots & {"tf_slim"}]
     if TF_KERAS in roots or any(program.is_legacy_keras for program in programs):
@@ -116,26 +154,32 @@ def release_route(setup: Setup, reviews: list[Review], constraints: list[Constra
         release=setup.tensorflow.name,
         keras=setup.keras and setup.keras.name,
         install=installing.install_lines(name, python, requirements, platform)["conda"],
-        by_hand=sum(not setup.meets(constraint) for constraint in constraints),
+        by_hand=sum(not constraint.is_met_by(setup) for constraint in constraints),
     )
 
 
-def compat_route(reviews: list[Review], installed: Installed, of_models: list[Finding] | None) -> Route:
+def _command(translators: list[Translator], route: str) -> str | None:
+    """The one that makes all of that route's edits, if one does."""
+    translations = [translation for one in translators if (translation := one.translation)]
+    refusals = [one.refusal for one in translations if one.refusal]
+    if not translations or not all(refusal.asks_for_a_release for refusal in refusals):
+        return None
+    if refusals:
+        return "tfindex check --fix --from RELEASE" if route == "compat" else None
+    taken = "compat" if any(one.route == "compat" for one in translations) else "port"
+    return "tfindex check --fix" if taken == route and any(one.edits for one in translations) else None
+
+
+def compat_route(translators: list[Translator], installed: Installed, of_models: list[Finding] | None) -> Route:
     """`of_models` is what would still fail in saved models, if any of those needs Keras 2."""
-    changes = list(dict.fromkeys(change for review in reviews for change in review.compat.changes()))
-    changes += ["keras_2"] if of_models is not None and installed.is_keras_3 and "keras_2" not in changes else []
-    wanted = [TF_KERAS] * ("keras_2" in changes) + ["tf_slim"] * ("tf_slim" in changes)
-    lacking = (one for review in reviews for one in review.lacking)
-    if "v1_names" in changes:  # Its summaries are ops, which need no TensorBoard.
-        lacking = (
-            one
-            for review in reviews
-            for one in review.lacking
-            if "TensorBoard" in review.program.code or "tensorboard" not in one
-        )
-    requirements = list(dict.fromkeys([*map(installed.requirement, wanted), *lacking]))
-    faults = [fault for review in reviews for fault in review.compat_faults]
-    remaining = findings_of([fault for fault in faults if not fault.remedy]) + (of_models or [])
+    compats = [one.compat for one in translators if one.compat]
+    changes = [change for compat in compats for change in compat.changes()]
+    requirements = [requirement for compat in compats for requirement in compat.requirements()]
+    if of_models is not None and installed.is_keras_3:
+        changes.append("keras_2")
+        requirements.insert(0, installed.requirement(TF_KERAS))
+    requirements = list(dict.fromkeys(requirements))
+    remaining = findings_of([fault for compat in compats for fault in compat.left]) + (of_models or [])
     return Route(
         kind="compat",
         requirements=requirements,
@@ -144,16 +188,17 @@ def compat_route(reviews: list[Review], installed: Installed, of_models: list[Fi
         release=installed.tensorflow.name,
         keras=installed.tf_keras.name if installed.tf_keras and "keras_2" in changes else None,
         install=[installing.pip_line(requirements)] if requirements else [],
-        changes=changes,
+        changes=list(dict.fromkeys(changes)),
         remaining=remaining,
         by_hand=len(remaining),
+        command=_command(translators, "compat") if installed.reader else None,
     )
 
 
-def port_route(reviews: list[Review], findings: list[Finding], installed: Installed) -> Route:
-    requirements = list(dict.fromkeys(one for review in reviews for one in review.lacking))
-    failing = [finding for finding in findings if finding.kind != "deprecated"]
-    mechanical = sum(finding.is_mechanical for finding in failing)
+def port_route(translators: list[Translator], findings: list[Finding], installed: Installed) -> Route:
+    requirements = list(dict.fromkeys(fault.requirement or "" for one in translators for fault in one.review.lacking))
+    to_mend = [one for one in findings if one.kind != "deprecated" and one.rule != "missing-package"]
+    mechanical = sum(finding.is_mechanical for finding in to_mend)
     return Route(
         kind="port",
         requirements=requirements,
@@ -162,5 +207,6 @@ def port_route(reviews: list[Review], findings: list[Finding], installed: Instal
         release=installed.tensorflow.name,
         install=[installing.pip_line(requirements)] if requirements else [],
         mechanical=mechanical,
-        by_hand=len(failing) - mechanical - sum(len(review.lacking) for review in reviews),
+        by_hand=len(to_mend) - mechanical,
+        command=_command(translators, "port"),
     )

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from tfindex.asking.check.answers import Finding
-from tfindex.asking.check.eras import Constraint
-from tfindex.asking.check.faults import LAST_OF_KERAS_2
-from tfindex.asking.check.installed import Installed
+from tfindex.asking.check.code.setups import LAST_OF_KERAS_2
+from tfindex.asking.check.dating.eras import Constraint
+from tfindex.asking.check.review import Asked
+from tfindex.asking.check.rules.catalog import SAVED_MODEL
 from tfindex.asking.query.lines import lines_or_none
 from tfindex.asking.query.model import keras_files
 from tfindex.asking.query.model.keras_files import KerasFile, inner_layers, layers_in, name_of
@@ -36,8 +37,9 @@ def is_model_file(path: str) -> bool:
 
 
 class SavedReview:
-    def __init__(self, path: str, installed: Installed, problems: dict[str, str]) -> None:
-        self.path, self.installed = path, installed
+    def __init__(self, path: str, asked: Asked, problems: dict[str, str]) -> None:
+        installed = asked.installed
+        self.path, self.installed, self.is_ignored = path, installed, SAVED_MODEL in asked.ignored
         self.findings: list[Finding] = []
         self.outlasting_compat: list[Finding] = []  # Keras 2 needs custom_objects too.
         self.constraints: list[Constraint] = []
@@ -57,11 +59,25 @@ class SavedReview:
         self.constraints = list(self._constraints(file.keras_version or "2.0"))
 
     def _add(self, name: str, kind: str, message: str, outlasts_compat: bool = False) -> None:
-        if all(finding.name != name for finding in self.findings):
-            self.findings.append(
-                Finding(self.path, None, 0, 0, name, kind, message, None, name, None, for_the_port=message)
-            )
-            self.outlasting_compat += self.findings[-1:] if outlasts_compat else []
+        if self.is_ignored or any(finding.name == name for finding in self.findings):
+            return
+        finding = Finding(
+            path=self.path,
+            cell=None,
+            line=0,
+            column=0,
+            name=name,
+            rule=SAVED_MODEL,
+            kind=kind,
+            message=message,
+            replacement=None,
+            written=name,
+            fix=None,
+            for_the_port=message,
+        )
+        self.findings.append(finding)
+        if outlasts_compat:
+            self.outlasting_compat.append(finding)
 
     def _constraints(self, version: str) -> Iterator[Constraint]:
         """A later Keras 2 reads what an earlier one wrote."""
@@ -69,14 +85,14 @@ class SavedReview:
         number = numbers_of(version)
         last = LAST_OF_KERAS_2 if self.is_rejected or not self.installed.reader else ""
         if number >= (3,) and keras:
-            yield Constraint(KERAS, bits_of(KERAS, keras.name + "-"), self.path, None, 0)
+            yield Constraint(KERAS, bits_of(KERAS, keras.name + "-"), self.path)
         elif number < (2,):
-            yield Constraint(KERAS, bits_of(KERAS, "1.2"), self.path, None, 0)
+            yield Constraint(KERAS, bits_of(KERAS, "1.2"), self.path)
         else:
             own = release_for(TENSORFLOW, version) if number >= (2, 5) else None
             first = own.name if own else TF_KERAS_VERSIONS.get(version, "1.15")
             last = first if any(finding.name == "Lambda" for finding in self.findings) else last  # For its Python.
-            yield Constraint(TENSORFLOW, bits_of(TENSORFLOW, f"{first}-{last}"), self.path, None, 0)
+            yield Constraint(TENSORFLOW, bits_of(TENSORFLOW, f"{first}-{last}"), self.path)
 
     def _judge(self, reader: Reader, file: KerasFile) -> None:
         written_by = f"Keras {file.keras_version} wrote it"

@@ -10,8 +10,10 @@ from tfindex.common.tables import read_rows
 # The columns that are no release: today's TensorFlow with its means of running old code.
 V1, TF_KERAS, TF_KERAS_IN_A_GRAPH = "compat.v1", "tf_keras", "tf_keras-graph"
 RAISED, BY_CHANCE = "-", "?"
+TRAITS = ("training", "gradients", "logs")  # What a program does: it trains, or it shows the names that `fit` logs.
+CALLED = "called"  # The code calls it itself, where else Keras would take the mean.
+RACE = "race"  # The old release left this to the order in which its threads ran.
 KERAS_PREFIX = "keras-"
-LAST_SEPARATE_KERAS = (2, 3)  # From 2.4 on, the keras package is `tf.keras`.
 FIRST_OF_A_LINE = ((1, 0), (2, 0), (2, 16))  # A release is never taken for one on the other side of these.
 
 
@@ -19,8 +21,8 @@ class Outcome(NamedTuple):
     """How one call came out in each column."""
 
     family: str  # The names of one family can stand in one another's place.
-    aspect: str  # Goes on from "gives other numbers".
-    when: str  # The parameter that a call must be given for this to be about it. Or `training`, or `gradients`.
+    aspect: str  # Goes on from "it differs".
+    when: str  # Its conditions, with spaces between: a parameter that is given, a trait, CALLED or RACE.
     name: str
     pin: str  # Keywords that were added to the call, as `a=1 b=2`.
     letters: dict[str, str]  # By column.
@@ -42,6 +44,20 @@ def table() -> Table:
             family, aspect, when, name, pin, letters = row
             outcomes[name].append(Outcome(family, aspect, when, name, pin, dict(zip(columns, letters, strict=True))))
     return Table(columns, dict(outcomes))
+
+
+@cache
+def _by_strings() -> dict[tuple[str, str], str]:
+    """Keras finds an optimizer in any letter case, and a class by its name in lower case with underscores."""
+    names = sorted((name.split(".")[2:] for name in table().outcomes if name.startswith("tf.keras.")), reverse=True)
+    pairs = [parts for parts in names if len(parts) == 2 and (parts[0] != "optimizers" or not parts[1].islower())]
+    loose = {(kind, name.lower().replace("_", "")): name for kind, name in pairs}
+    return loose | {(kind, name): name for kind, name in pairs}
+
+
+def name_for_a_string(kind: str, text: str) -> str | None:
+    """`RMSprop` for the optimizer `"rmsprop"`. None if no probe ran it."""
+    return _by_strings().get((kind, text)) or _by_strings().get((kind, text.lower().replace("_", "")))
 
 
 @cache

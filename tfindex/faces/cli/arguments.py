@@ -79,7 +79,16 @@ Paste = Annotated[str | None, Argument(help="One line, a traceback or a log. Def
 
 Scripts = Annotated[list[str], Argument(help="Scripts, notebooks, folders of them, or .h5 and .keras models.")]
 ShowDiff = Annotated[bool, Option("--diff", help="Show the edits that --fix would make.")]
-Fix = Annotated[bool, Option("--fix", help="Make the edits that keep the result. Each original is kept as NAME.orig.")]
+Fix = Annotated[
+    bool, Option("--fix", help="Make the edits if they keep the result. Each original is kept as NAME.orig.")
+]
+FromRelease = Annotated[
+    list[str] | None,
+    Option("--from", metavar="RELEASE", help="The release that the code ran on, such as 1.15. Again for keras-2.2."),
+]
+IgnoredRules = Annotated[
+    list[str] | None, Option("--ignore", metavar="RULE", help="Say nothing of this rule, and make none of its edits.")
+]
 AllFindings = Annotated[bool, Option("--all", help="List every finding of the port, however many.")]
 Models = Annotated[
     list[str], Argument(help="SavedModel folders, GraphDefs, MetaGraphs, or .tflite, .h5 or .keras files.")

@@ -199,20 +199,26 @@ def check(
     *,
     diff: arg.ShowDiff = False,
     fix: arg.Fix = False,
+    source: arg.FromRelease = None,
+    ignore: arg.IgnoredRules = None,
     everything: arg.AllFindings = False,
     db: arg.Db = None,
     as_json: arg.Json = False,
 ) -> int:
     """Say whether old code or a saved Keras model runs here, and how to make it. It runs none of your code."""
+    from tfindex.asking.check.checking import Question
     from tfindex.faces.render.checking import show_findings
 
     if diff and fix:
         raise TfindexError("--diff only shows the edits that --fix makes. Give one of them.")
-    answer = check_with_any_index(_expanded(paths), db, diff, fix)
+    question = Question(_expanded(paths), diff=diff, fix=fix, source=",".join(source or ()), ignore=ignore or ())
+    answer = check_with_any_index(question, db)
     deliver(answer, as_json, lambda screen, shown: show_findings(screen, shown, everything))
     if fix and answer.fixed and answer.files:
-        return WILL_FAIL if answer.fixed.remaining or answer.fixed.left_alone else ANSWERED
-    return WILL_FAIL if answer.will_fail else ANSWERED if answer.files else BAD_INPUT
+        return ANSWERED if answer.fixed.is_complete else WILL_FAIL
+    if answer.will_fail or answer.will_differ or (answer.fixed and answer.fixed.route):
+        return WILL_FAIL
+    return ANSWERED if answer.files else BAD_INPUT
 
 
 def history(name: arg.Dated, *, db: arg.Db = None, as_json: arg.Json = False) -> int:

@@ -8,7 +8,7 @@ from urllib.parse import urldefrag
 from lsprotocol import types
 from pygls.workspace import TextDocument, Workspace
 
-from tfindex.asking.check.scripts import without_magics
+from tfindex.asking.check.code.scripts import without_magics
 from tfindex.common.line_ends import unix_lines
 from tfindex.common.suffixes import PYTHON_SUFFIXES
 
@@ -56,6 +56,11 @@ def adopt_documents(workspace: Workspace) -> None:
 
 def is_python(document: TextDocument) -> bool:
     return document.language_id == "python" or document.path.lower().endswith(PYTHON_SUFFIXES)
+
+
+def path_of(document: TextDocument) -> str | None:
+    """Of its file, or of its notebook. None if it has not been saved yet."""
+    return document.path if document.uri.startswith(("file:", CELL_SCHEME)) else None
 
 
 def lines_of(document: TextDocument) -> list[str]:

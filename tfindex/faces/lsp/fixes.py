@@ -1,6 +1,5 @@
 """The edits of `check` for a whole script or notebook, as one action."""
 
-import os
 from difflib import SequenceMatcher
 from pathlib import Path
 from urllib.parse import urljoin
@@ -12,7 +11,7 @@ from tfindex.asking.check.answers import Edited, Fixed
 from tfindex.common.line_ends import line_end_of
 from tfindex.faces.edits import text_of_new
 from tfindex.faces.face_index import FaceIndex
-from tfindex.faces.lsp.documents import Part, Program
+from tfindex.faces.lsp.documents import Part, Program, path_of
 from tfindex.faces.render.screen import counted
 
 BETWEEN_CELLS = "\n# tfindex: the next cell\n"  # It survives the edits, and so tells which cell each one is in.
@@ -26,8 +25,9 @@ def whole_fix(
     """None unless all of the edits can be made. Some of a route's edits alone would break what ran."""
     lines = program.text.split("\n")
     before = [lines[part.lines_before :][: len(part.lines)] for part in program.parts]
-    fixed = index.check(text=BETWEEN_CELLS.join(map("\n".join, before)), diff=True).fixed
-    text = next((file.text for file in fixed.files if file.text), None) if fixed else None
+    document = program.parts[0].document
+    fixed = index.check_document(BETWEEN_CELLS.join(map("\n".join, before)), path_of(document), diff=True).fixed
+    text = next((file.text for file in fixed.files if not file.is_new), None) if fixed else None
     if fixed is None or text is None or len(after := text.split(BETWEEN_CELLS)) != len(before):
         return None
     edits: Edits = {}
@@ -35,9 +35,7 @@ def whole_fix(
         if (of_part := _edits(part, old, new.split("\n"), codec)) is None:
             return None
         edits |= {part.document.uri: of_part} if of_part else {}
-    document = program.parts[0].document
-    uri, folder = document.uri, Path(document.path).parent
-    new_files = [file for file in fixed.files if file.is_new and not os.path.lexists(folder / file.path)]
+    uri, new_files = document.uri, [file for file in fixed.files if file.is_new]
     if new_files and not (can_create and uri.startswith("file:")):
         return None
     return types.CodeAction(
@@ -48,7 +46,7 @@ def whole_fix(
 
 
 def _title(fixed: Fixed, whole: str, new_files: list[Edited]) -> str:
-    remarks = [f"adds {file.path}" for file in new_files]
+    remarks = [f"adds {Path(file.path).name}" for file in new_files]
     if fixed.requirements:
         remarks.append(f"needs {', '.join(fixed.requirements)}")
     if fixed.remaining:
@@ -80,7 +78,7 @@ def _edits(part: Part, old: list[str], new: list[str], codec: PositionCodec) -> 
 
 def _with_new_files(edits: Edits, new_files: list[Edited], beside: str) -> types.WorkspaceEdit:
     start = types.Range(types.Position(0, 0), types.Position(0, 0))
-    texts = {urljoin(beside, file.path): text_of_new(file) for file in new_files}
+    texts = {urljoin(beside, Path(file.path).name): text_of_new(file) for file in new_files}
     edits = edits | {uri: [types.TextEdit(start, text)] for uri, text in texts.items()}
     written = [
         types.TextDocumentEdit(types.OptionalVersionedTextDocumentIdentifier(uri=uri, version=None), of_document)

@@ -17,7 +17,7 @@ from tfindex.asking.query.commands.outline import OWNER
 from tfindex.common.errors import TfindexError
 from tfindex.faces.face_index import FaceIndex, open_for_face
 from tfindex.faces.lsp.answers import definitions, hover_text, implementations
-from tfindex.faces.lsp.documents import Part, adopt_documents, code_cells, is_python, lines_of, program_around
+from tfindex.faces.lsp.documents import Part, adopt_documents, code_cells, is_python, lines_of, path_of, program_around
 from tfindex.faces.lsp.fixes import whole_fix
 from tfindex.faces.lsp.places import Places, own_name, range_in
 
@@ -102,7 +102,10 @@ class Server(LanguageServer):
         """By document. For a cell, those of its whole notebook, since an edit of one changes what the others mean."""
 
         def findings(index: FaceIndex) -> list[Finding]:
-            return [] if index.is_tensorflows(document.path) else index.check(text=program.text).findings
+            if index.is_tensorflows(document.path):
+                return []
+            path = path_of(document)
+            return [one for one in index.check_document(program.text, path).findings if path in (None, one.path)]
 
         if (opened := self.document(uri)) is None or not is_python(opened[0]):
             return {uri: []}
@@ -121,8 +124,8 @@ class Server(LanguageServer):
         return types.Diagnostic(
             range=range_in(self.workspace.position_codec, part.lines, line, finding.column, len(finding.written)),
             message=finding.message,
-            severity=types.DiagnosticSeverity.Warning if is_deprecated else types.DiagnosticSeverity.Error,
-            code=finding.kind,
+            severity=types.DiagnosticSeverity.Error if finding.fails else types.DiagnosticSeverity.Warning,
+            code=finding.rule,
             source="tfindex",
             tags=[types.DiagnosticTag.Deprecated] if is_deprecated else None,
             data=finding.fix,

@@ -1,8 +1,11 @@
 """Shows the answer to `check`: the verdict, the routes, and the findings of the port as linters do."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+from io import TextIOWrapper
 from itertools import groupby
 
-from tfindex.asking.check.answers import Finding, Findings, Fixed, Limit, Route
+from tfindex.asking.check.answers import Edited, Finding, Findings, Fixed, Limit, Route
 from tfindex.common.history.installing import pip_line
 from tfindex.common.history.releases import KERAS, TENSORFLOW
 from tfindex.faces.render.screen import Screen, counted, place, styled
@@ -20,6 +23,7 @@ ERAS = {
 CHANGES = {
     "v1_names": "import tensorflow.compat.v1 as tf",
     "graph_mode": "call tf.disable_v2_behavior()",
+    "v1_tensors": "turn off TensorFlow 2's shapes and its == on tensors",
     "keras_2": "use tf_keras (Keras 2), with TF_USE_LEGACY_KERAS=1 set before the import",
     "tf_slim": "take contrib's layers from tf_slim",
 }
@@ -27,11 +31,11 @@ DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
 def show_findings(screen: Screen, answer: Findings, everything: bool = False) -> None:
-    if answer.fixed and answer.fixed.route and answer.will_fail:
+    if answer.fixed and (answer.fixed.route or answer.fixed.left_alone):
         _show_fixed(screen, answer.fixed)
     else:
         screen.prose(verdict_of(answer), style="bold")
-        if answer.will_fail or answer.version is None:
+        if answer.will_fail or answer.will_differ or answer.version is None:
             _show_releases(screen, answer)
             for number, route in enumerate(answer.routes, 1):
                 _show_route(screen, number, route, answer)
@@ -47,7 +51,8 @@ def show_findings(screen: Screen, answer: Findings, everything: bool = False) ->
 def verdict_of(answer: Findings) -> str:
     if not answer.files:
         return "No script, notebook or model could be read there."
-    files, failing = counted(answer.files, "file"), [one for one in answer.findings if one.kind != "deprecated"]
+    files, failing = counted(answer.files, "file"), [one for one in answer.findings if one.fails]
+    changed = counted(sum(one.kind == "changed" for one in answer.findings), "use")
     era = f"This is {ERAS[answer.era]}. " if answer.era in ERAS and any(one.line for one in answer.limits) else ""
     if not (answer.uses or answer.skipped):
         said = f"In {files}, no import of TensorFlow or Keras was seen, so nothing was judged."
@@ -58,9 +63,12 @@ def verdict_of(answer: Findings) -> str:
     elif failing:
         where = f"{len({one.path for one in failing}):,} of {files}"
         said = f"{era}{counted(len(failing), 'use')} in {where} will fail with TensorFlow {answer.version}."
+        said += f" {changed} will run with another result." if answer.will_differ else ""
+    elif answer.will_differ:
+        said = f"{era}In {files}, {changed} will run with another result on TensorFlow {answer.version}."
     else:
         said = f"In {files}, no name or argument was found that will fail with TensorFlow {answer.version}."
-    deprecated = len(answer.findings) - len(failing)
+    deprecated = sum(one.kind == "deprecated" for one in answer.findings)
     said += f" {deprecated:,} deprecated." if deprecated else ""
     return said + (f" {counted(len(answer.problems), 'file')} could not be checked whole." if answer.problems else "")
 
@@ -105,11 +113,11 @@ def route_in_words(route: Route, answer: Findings) -> str:
         return said + ("" if route.python else " This platform has no wheel of it: use a container for linux/amd64.")
     if route.kind == "compat":
         changes = "; ".join(CHANGES[change] for change in route.changes) or "write the twins of the old names"
-        edits = " `tfindex check --fix` makes the edits; --diff shows them." * any(one.line for one in answer.findings)
+        edits = f" `{route.command}` makes the edits; --diff shows them." if route.command else ""
         return f"Stay on {answer.version or route.release}: {changes}.{edits}"
     if not any(finding.line for finding in answer.findings):
         return "Build the model in code, and load only its weights from the file."
-    by_fix = " `tfindex check --fix` makes them all." if route.mechanical and not route.by_hand else ""
+    by_fix = f" `{route.command}` makes them all." if route.command and not route.by_hand else ""
     return f"Write today's code, as below: {route.mechanical:,} mechanical, {route.by_hand:,} by hand.{by_fix}"
 
 
@@ -118,34 +126,59 @@ def _show_route(screen: Screen, number: int, route: Route, answer: Findings) -> 
     screen.flow([styled("name", f"{number}. {route.kind}".ljust(len(MARGIN)))], route_in_words(route, answer).split())
     for line in route.install:
         screen.line(MARGIN, "  ", styled("green", line))
-    names = list(dict.fromkeys(finding.name for finding in route.remaining))
-    if names:
-        more = f" and {len(names) - MAX_REMAINING} more" * (len(names) > MAX_REMAINING)
-        screen.prose(f"It would still fail at {', '.join(names[:MAX_REMAINING])}{more}.", len(MARGIN), "yellow")
+    for sentence in remaining_in_words(route):
+        screen.prose(sentence, len(MARGIN), "yellow")
+
+
+def remaining_in_words(route: Route) -> Iterator[str]:
+    for fails, lead in ((True, "It would still fail at"), (False, "The result would still differ at")):
+        if names := list(dict.fromkeys(finding.name for finding in route.remaining if finding.fails == fails)):
+            more = f" and {len(names) - MAX_REMAINING} more" if len(names) > MAX_REMAINING else ""
+            yield f"{lead} {', '.join(names[:MAX_REMAINING])}{more}."
 
 
 def _show_fixed(screen: Screen, fixed: Fixed) -> None:
     for file in fixed.files:
-        if fixed.written:
-            kept = "new" if file.is_new else f"the original is {file.original}"
-            screen.line(styled("green", "wrote "), place(file.path), styled("dim", f"   {kept}"))
-        elif file.is_new:
-            screen.line(styled("green", f"new file {file.path}, of {file.diff.count(chr(10)) - 3} lines"))
-        else:
-            for line in file.diff.splitlines():
-                screen.line(styled(DIFF_STYLES[line[0]], line) if line[:1] in DIFF_STYLES else line)
+        _show_file(screen, file, fixed.written)
+    if fixed.files:
+        done = "Edited" if fixed.written else "--fix would edit"
+        screen.line()
+        screen.line(styled("bold", f"{done} {counted(len(fixed.files), 'file')}, by the {fixed.route} route."))
+    elif fixed.left_alone:
+        screen.line(styled("bold", "Nothing was edited." if fixed.written else "--fix would edit nothing."))
+    else:
+        screen.line(styled("bold", "There is no edit to make."))
+    if fixed.to_install:
+        screen.line("It runs once you install:  ", styled("green", pip_line(fixed.to_install)))
+    by_reason = defaultdict(list)
     for path, reason in fixed.left_alone.items():
-        screen.line(styled("yellow", "left alone "), f"{path}, which {reason}.")
-    files = counted(len(fixed.files), "file")
-    done = f"Edited {files}" if fixed.written else f"--fix would edit {files}"
-    screen.write("\n" * bool(fixed.files or fixed.left_alone))
-    screen.line(styled("bold", f"{done}, by the {fixed.route} route." if fixed.files else "There is no edit to make."))
-    if fixed.requirements:
-        screen.line("Install:  ", styled("green", pip_line(fixed.requirements)))
+        by_reason[reason].append(path)
+    for reason, paths in by_reason.items():
+        more = f" and {len(paths) - MAX_REMAINING} more" if len(paths) > MAX_REMAINING else ""
+        screen.line()
+        screen.line(styled("yellow", "left alone "), place(", ".join(paths[:MAX_REMAINING])), more)
+        screen.prose(reason, 2)
     if fixed.remaining:
-        screen.heading(f"Left to do by hand ({len(fixed.remaining):,})")
+        title = "Left to do by hand" if all(one.fails for one in fixed.remaining) else "What would fail or differ"
+        screen.heading(f"{title} ({len(fixed.remaining):,})")
         _show_list(screen, fixed.remaining, None)
-        screen.prose("`tfindex check` on the originals names the release that runs them unchanged.", style="dim")
+        lines = "The lines are those of the originals. " if fixed.files else ""
+        screen.prose(f"{lines}`tfindex check` names the release that runs the code unchanged.", style="dim")
+
+
+def _show_file(screen: Screen, file: Edited, is_written: bool) -> None:
+    """A pipe gets the very bytes that `git apply` needs."""
+    if is_written:
+        kept = "new" if file.is_new else f"the original is {file.original}"
+        screen.line(styled("green", "wrote "), place(file.path), styled("dim", f"   {kept}"))
+    elif not screen.is_terminal and isinstance(screen.stream, TextIOWrapper):
+        screen.stream.flush()
+        screen.stream.buffer.write(file.patch.encode(errors="surrogateescape"))
+    elif file.is_new:
+        screen.line(styled("green", f"new file {file.path}, of {file.diff.count(chr(10)) - 3} lines"))
+    else:
+        for line in file.diff.removesuffix("\n").split("\n"):
+            screen.line(styled(DIFF_STYLES[line[0]], line) if line[:1] in DIFF_STYLES else line)
 
 
 def _show_list(screen: Screen, findings: list[Finding], most: int | None) -> None:
@@ -167,12 +200,12 @@ def _where(finding: Finding | Limit) -> str:
 
 
 def _show(screen: Screen, first: Finding, repeats: list[Finding]) -> None:
-    colour = "yellow" if first.kind == "deprecated" else "red"
+    colour = "red" if first.fails else "yellow"
     lead = [place(first.path + _where(first)), ": ", styled(colour, first.kind), ": "]
     if screen.is_terminal:
-        screen.flow(lead, first.for_the_port.split(), indent=4)
+        screen.flow(lead, [*first.for_the_port.split(), styled("dim", f"[{first.rule}]")], indent=4)
     else:  # One line for each, for the tools that read linters.
-        screen.line(*lead, first.for_the_port)
+        screen.line(*lead, f"{first.for_the_port} [{first.rule}]")
     if repeats:
         more = f" and {len(repeats) - MAX_REPEATS} more" * (len(repeats) > MAX_REPEATS)
         screen.prose(f"also at {', '.join(_where(one)[1:] for one in repeats[:MAX_REPEATS])}{more}", 4, "dim")

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from flask import Blueprint, render_template, request
 
 from tfindex.asking.check.answers import Finding
+from tfindex.common.errors import TfindexError
 from tfindex.common.line_ends import unix_lines
-from tfindex.faces.render.checking import CHANGES, ERAS
+from tfindex.faces.render.checking import CHANGES, ERAS, remaining_in_words
 from tfindex.faces.web.addresses import index
 
 MAX_GROUPS = 300
@@ -44,13 +45,19 @@ def _styled_lines(diff: str) -> list[tuple[str, str]]:
 
 @pages.route("/check", methods=["GET", "POST"])
 def check_page() -> str:
-    code = request.values.get("q", "")
+    code, source = request.values.get("q", ""), request.values.get("from", "").strip()
     if not code.strip():
-        return render_template("check.html", paste=code, answer=None)
-    answer = index().check(text=code, diff=True)
+        return render_template("check.html", paste=code, source=source, answer=None)
+    try:
+        answer = index().check(text=code, diff=True, source=source)
+    except TfindexError as error:
+        if not source:
+            raise
+        return render_template("check.html", paste=code, source=source, answer=None, error=str(error))
     return render_template(
         "check.html",
         paste=code,
+        source=source,
         answer=answer,
         groups=_grouped(answer.findings, code),
         remaining=_grouped(answer.fixed.remaining, code) if answer.fixed else [],
@@ -58,4 +65,5 @@ def check_page() -> str:
         styled_lines=_styled_lines,
         eras=ERAS,
         changes=CHANGES,
+        remaining_in_words=remaining_in_words,
     )

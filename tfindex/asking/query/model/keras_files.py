@@ -46,7 +46,7 @@ def read_keras_file(path: Path) -> KerasFile:
         raise TfindexError(f"{path} is a Git LFS pointer. Run `git lfs pull` to get the model.")
     try:
         file = _archive(path) if start.startswith(ZIP_MARK) else _hdf5(path)
-        list(layers_in(file.config))
+        list(layers_in({"config": [file.config]}))  # The model must be as well formed as its layers.
     except (*DAMAGE, zipfile.BadZipFile):
         raise TfindexError(
             f"{path} is cut off, corrupt, or not a Keras model. Save, copy or download it again."

@@ -81,7 +81,7 @@ class Body(Expressions):
         if is_augmented and (sign := node.child_by_field_name("operator")):
             value = self.add(kinds.OPERATOR, sign.type.removesuffix("="), (before, value), node)
         elif annotation := node.child_by_field_name("type"):
-            value = self.add(kinds.OPERATOR, ":", (value, self.visit(annotation)))
+            value = self.add(kinds.OPERATOR, ":", (value, self.annotation(annotation, self.is_function)))
         self.bind(target, value)
         if right and target and target.type == "identifier":
             self.checks.assigned(self.source.text(target), right, is_augmented, self.guard)
@@ -216,15 +216,28 @@ class Body(Expressions):
             self.branch = self.add(kinds.TRYING, suppressed[1][:200], (start,))
             self.block(node)
             self.branch, self.ended = start, ""
+        elif clause and self.source.is_users:
+            self._with_as_a_branch(node)
         else:
             self.block(node)
 
-    def _as(self, node: Node) -> None:
+    def _with_as_a_branch(self, node: Node) -> None:
+        start, entered = self.branch, []
+        clauses = (child for child in node.named_children if child.type == "with_clause")
+        for item in (item for clause in clauses for item in operands(clause)):
+            value = item.child_by_field_name("value")
+            entered.append(self._as(value) if value and value.type == "as_pattern" else self.visit(value))
+        self.branch = self.add(kinds.INSIDE, "", (start, *entered))
+        self.block(node.child_by_field_name("body"))
+        self.branch = start
+
+    def _as(self, node: Node) -> int:
         """`with a as b`, `except A as b`."""
         first, *rest = operands(node) or [node]
         value = self.visit(first) if first is not node else 0
         for target in rest:
             self.bind(target, self.add(kinds.ENTERED, "", (value,)))
+        return value
 
     def _case(self, node: Node) -> None:
         start, skipped = self.branch, _Arm(0, {}, self.branch, self.branch, "")
@@ -256,6 +269,11 @@ class Body(Expressions):
         if origin and not items:
             self._declare("*", self.append(Step(kinds.IMPORT, module, branch=self.branch, member="*")), node)
 
+    def _future(self, node: Node) -> None:
+        for name in map(self.source.text, node.named_children) if self.source.is_users else ():
+            self.append(Step(kinds.IMPORT, "__future__", member=name))
+            self.source.postpones_annotations |= name == "annotations"
+
     def _declare(self, name: str, step: int, statement: Node) -> None:
         if self.declares or self.is_function:
             binding = Binding(self.position, name, step, line_of(statement), fallback=self.fallback)
@@ -267,14 +285,15 @@ class Body(Expressions):
         named, block = node.child_by_field_name("name"), node.child_by_field_name("body")
         if named is None or block is None:
             return
-        for decorator in () if self.declarations.generated else decorators:
-            self.visit(decorator)
+        decorating = [] if self.declarations.generated else [self.visit(decorator) for decorator in decorators]
         bases = []
         for base in operands(node.child_by_field_name("superclasses")):
             bases.append(self.visit(base))
             self.add(kinds.OPERATOR, "base", (bases[-1],))
         name, position = self.source.text(named), len(self.declarations.facts.definitions)
         step = self.append(Step(kinds.DEFINED, branch=self.branch, definition=position))
+        if decorating and self.source.is_users:
+            self.add(kinds.OPERATOR, "decorate", (step, *decorating))
         definition = self.declarations.definition(node, decorators, self.position, step)
         definition.bases = tuple(base for base in bases if self.steps[base].kind != kinds.KEYWORD)
         self.assign(name, step)
@@ -296,11 +315,11 @@ class Body(Expressions):
             default = 0
             if value := parameter.child_by_field_name("value"):
                 default = self.visit(value) or self.add(kinds.UNKNOWN)
-            annotation = self.visit(parameter.child_by_field_name("type")) if is_annotated else 0
+            annotation = self.annotation(parameter.child_by_field_name("type")) if is_annotated else 0
             if named := _name_of(parameter):
                 name = "".join(self.source.text(named).split())
                 steps[name.lstrip("*")] = self.add(kinds.PARAMETER, name, (default, annotation))
-        definition.result = self.visit(function.child_by_field_name("return_type")) if is_annotated else 0
+        definition.result = self.annotation(function.child_by_field_name("return_type")) if is_annotated else 0
         definition.parameters = tuple(steps.values())
         self.variables |= steps
 
@@ -335,7 +354,8 @@ STATEMENTS: dict[int, Callable[[Body, Node], object]] = by_kind_id(
         "global_statement": Body._global,
         "import_statement import_from_statement": Body._import,
         "function_definition class_definition decorated_definition": Body._definition,
-        "future_import_statement nonlocal_statement": lambda *_: None,
+        "future_import_statement": Body._future,
+        "nonlocal_statement": lambda *_: None,
     }
 )
 STATEMENTS[65535] = Body.block  # What tree-sitter could not read may still hold whole statements.

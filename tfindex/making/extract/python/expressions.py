@@ -20,16 +20,24 @@ Handler = TypeVar("Handler")
 MAX_STRING = 200
 ENDING = re.compile(r"""([\w.-]+)["']+$""")
 MAX_ITEMS = 24  # Of a collection, that are kept as its operands.
-LINKED_LOCALS = (kinds.DEFINED, kinds.IMPORT)  # A local name for one of these still leads to a definition.
+LINKED_LOCALS = frozenset({kinds.DEFINED, kinds.IMPORT})  # A local name for one of these still leads to a definition.
+USERS_LOCALS = frozenset(range(kinds.WHEN)) - {kinds.PARAMETER}
 # The methods whose calls `Expressions.noticed` is told of.
 NOTICED = frozenset({"warn", "warning", "info", "error", "warning_once", "log_first_n", "log_every_n", "get", "getenv"})
 GROWING = frozenset({"append", "extend", "add", "insert", "update"})
 
 
 class Source(Places):
-    def __init__(self, data: bytes, keeps_endings: bool = False) -> None:
+    """With `is_users`, the steps hold what an edit needs too.
+
+    Each constant and each use of a local variable then has a step and a place. A long string keeps its end, which
+    tells a file's format. There are more branches, and the operators `[]=`, `slice` and `decorate`.
+    """
+
+    def __init__(self, data: bytes, is_users: bool = False) -> None:
         super().__init__(data)
-        self.keeps_endings = keeps_endings  # Of strings whose values are not kept: they tell a file's format.
+        self.is_users = is_users
+        self.postpones_annotations = False
         self._characters = data.decode("latin-1")  # One for each byte.
 
     def text(self, node: Node) -> str:
@@ -50,6 +58,7 @@ class Expressions:
         self.overwritten: dict[str, int | None] = {}  # What they held before the branch that is open.
         self.passing: set[str] = set()  # The variables of the comprehensions and lambdas that are open.
         self.branch = 0
+        self.named_locals = USERS_LOCALS if source.is_users else LINKED_LOCALS
         self._constants: dict[tuple[int, str], int] = {}
 
     def noticed(self, call: Node, receiver: Node, method: str) -> None:
@@ -84,7 +93,10 @@ class Expressions:
             self.store(name, self.visit(target.child_by_field_name("object")), value)
         elif kind == "subscript":
             holder, *index = target.named_children
-            self._grow(holder, self.visit(holder), (value, *map(self.visit, index)))
+            held, keys = self.visit(holder), tuple(map(self.visit, index))
+            self._grow(holder, held, (value, *keys))
+            if self.source.is_users:
+                self.add(kinds.OPERATOR, "[]=", (held, *keys, value), target)
         elif kind in ("as_pattern_target", "parenthesized_expression"):
             for child in target.named_children:
                 self.bind(child, value)
@@ -136,14 +148,14 @@ class Expressions:
     def _identifier(self, node: Node) -> int:
         name = self.source.text(node)
         if (value := self.variables.get(name)) is not None:
-            if (self.is_function and self.steps[value].kind not in LINKED_LOCALS) or name in self.passing:
+            if (self.is_function and self.steps[value].kind not in self.named_locals) or name in self.passing:
                 return value
             return self.add(kinds.NAME, sys.intern(name), (value,), node)
         scope = self.outer
         while scope:
             if (value := scope.variables.get(name)) is not None:
                 outer = self.append(Step(kinds.OUTER, branch=self.branch, definition=scope.position, position=value))
-                is_linked = scope.steps[value].kind in LINKED_LOCALS
+                is_linked = scope.steps[value].kind in self.named_locals
                 return self.add(kinds.NAME, name, (outer,), node) if is_linked else outer
             scope = scope.outer
         return self.add(kinds.NAME, sys.intern(name), (), node)
@@ -180,31 +192,33 @@ class Expressions:
     def _splat(self, node: Node) -> int:
         return self.add(kinds.KEYWORD, "*" if node.type == "list_splat" else "**", (self._inner(node),))
 
-    def constant(self, kind: int, text: str = "") -> int:
-        """Equal constants of one scope share a step."""
+    def constant(self, kind: int, text: str = "", node: Node | None = None) -> int:
+        """Equal constants of one scope share a step, but not in the user's code."""
+        if self.source.is_users:
+            return self.add(kind, text, (), node)
         if (step := self._constants.get((kind, text))) is None:
             step = self._constants[kind, text] = self.add(kind, sys.intern(text))
         return step
 
     def _word(self, node: Node) -> int:
-        return self.constant(kinds.LITERAL, self.source.text(node)[:MAX_STRING])
+        return self.constant(kinds.LITERAL, self.source.text(node)[:MAX_STRING], node)
 
     def _string(self, node: Node) -> int:
         written = self.source.text(node)
         if written[0] in "'\"" and len(written) <= MAX_STRING and "\\" not in written:
-            return self.constant(kinds.STRING, written.strip(written[0]))
+            return self.constant(kinds.STRING, written.strip(written[0]), node)
         for child in node.named_children:
             if child.type == "interpolation":
                 self.visit(child.child_by_field_name("expression"))
-        return self.constant(kinds.SOME_STRING, self._ending(written))
+        return self.constant(kinds.SOME_STRING, self._ending(written), node)
 
     def _ending(self, string: str) -> str:
-        found = self.source.keeps_endings and ENDING.search(string[-MAX_STRING:])
+        found = self.source.is_users and ENDING.search(string[-MAX_STRING:])
         return found[1] if found else ""
 
     def _strings(self, node: Node) -> int:
         self._children(node)
-        return self.constant(kinds.SOME_STRING)
+        return self.constant(kinds.SOME_STRING, "", node)
 
     def _operator(self, node: Node) -> int:
         signs, operands = [], []
@@ -215,10 +229,39 @@ class Expressions:
                 operands.append(self.visit(child))
         sign = " ".join(signs) if len(operands) < 3 else "chain"
         if len(operands) == 1 and sign == "-" and self.steps[operands[0]].kind == kinds.LITERAL:
-            return self.constant(kinds.LITERAL, "-" + self.steps[operands[0]].text)
+            return self.constant(kinds.LITERAL, "-" + self.steps[operands[0]].text, node)
         if sign == "in" and self.steps[operands[-1]].name == "environ":
             self.noticed(node, node.named_children[-1], "in")
         return self.add(kinds.OPERATOR, sys.intern(sign), tuple(operands), node)
+
+    def _boolean(self, node: Node) -> int:
+        """In the user's code, the right side stands under the left as under an `if`."""
+        left, sign, right = (node.child_by_field_name(field) for field in ("left", "operator", "right"))
+        if not (self.source.is_users and sign):
+            return self._operator(node)
+        outer, first = self.branch, self.visit(left)
+        self.branch = self.add(kinds.WHEN if sign.type == "and" else kinds.UNLESS, "", (outer, first))
+        second, self.branch = self.visit(right), outer
+        return self.add(kinds.OPERATOR, sign.type, (first, second), node)
+
+    def _slice(self, node: Node) -> int:
+        if not self.source.is_users:
+            return self._children(node)
+        bounds: list[int | None] = [None]
+        for child in (child for child in node.children if not child.is_extra):
+            if child.is_named:
+                bounds[-1] = self.visit(child)
+            else:
+                bounds.append(None)
+        steps = [self.constant(kinds.LITERAL, "None") if bound is None else bound for bound in bounds]
+        return self.add(kinds.OPERATOR, "slice", tuple(steps))
+
+    def annotation(self, node: Node | None, is_of_a_local: bool = False) -> int:
+        outer = self.branch
+        if node and self.source.is_users and (is_of_a_local or self.source.postpones_annotations):
+            self.branch = self.add(kinds.NEVER, "", (outer,))
+        step, self.branch = self.visit(node), outer
+        return step
 
     def _subscript(self, node: Node) -> int:
         holder, *index = (child for child in node.named_children if not child.is_extra)
@@ -276,7 +319,10 @@ class Expressions:
         for parameter in listed.named_children if listed else ():
             self.visit(parameter.child_by_field_name("value"))
             self._bind_passing(parameter.child_by_field_name("name") or parameter, 0)
-        step = self.add(kinds.ITEMS, "lambda", (self.visit(node.child_by_field_name("body")),))
+        start = self.branch
+        later = self.branch = self.add(kinds.LATER, "", (start,)) if self.source.is_users else start
+        result, self.branch = self.visit(node.child_by_field_name("body")), start
+        step = self.append(Step(kinds.ITEMS, "lambda", (result,), branch=start, position=later))
         self.close_variables(outer)
         self.passing = passing
         return step
@@ -315,7 +361,9 @@ HANDLERS: dict[int, Callable[[Expressions, Node], int]] = by_kind_id(
         "none true false integer float": Expressions._word,
         "string": Expressions._string,
         "concatenated_string": Expressions._strings,
-        "binary_operator unary_operator comparison_operator boolean_operator not_operator": Expressions._operator,
+        "binary_operator unary_operator comparison_operator not_operator": Expressions._operator,
+        "boolean_operator": Expressions._boolean,
+        "slice": Expressions._slice,
         "subscript": Expressions._subscript,
         "generic_type": Expressions._generic,
         "conditional_expression": Expressions._conditional,

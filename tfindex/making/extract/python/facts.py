@@ -36,6 +36,10 @@ UNLESS = 21  # `else`, or what is left after the other branch's `return` or `rai
 EITHER = 22  # Where branches meet again.
 TRYING = 23  # With the exceptions that are caught.
 HANDLING = 24
+# These branches are kept only for the user's code.
+INSIDE = 25  # The block of a `with`. What it enters follows its first operand.
+LATER = 26  # The body of a lambda, whose ITEMS step has this branch as its `position`.
+NEVER = 27  # An annotation that Python does not evaluate.
 
 CONSTANTS = frozenset({LITERAL, STRING, SOME_STRING})
 NAMED = frozenset({NAME, ATTRIBUTE, PARAMETER})
@@ -57,7 +61,7 @@ class Step(NamedTuple):
     branch: int = 0  # The step of the branch that it stands in.
     member: str = ""  # Of an IMPORT: the name, or `*`, that it takes from the module.
     definition: int = NO_POSITION  # Of DEFINED and OUTER: a position among the file's definitions.
-    position: int = NO_POSITION  # Of ELEMENT and OUTER.
+    position: int = NO_POSITION  # Of ELEMENT, OUTER and a lambda.
 
     @property
     def name(self) -> str:

@@ -1,9 +1,11 @@
 """Where the calls and the imports of a Python text begin and end, for those who edit it. Offsets are in characters."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
-from tree_sitter import Node, Parser
+from tree_sitter import Node, Parser, Query, QueryCursor
 
 from tfindex.making.extract.facts import line_and_column
 from tfindex.making.extract.places import Places
@@ -39,10 +41,16 @@ class ImportItem(NamedTuple):
 class ImportLayout(NamedTuple):
     span: Span
     line: int
+    last_line: int
     module: Span | None  # After `from`.
     items: list[ImportItem]
     comments: list[str]  # Within its brackets.
     block: int  # Tells apart the blocks that imports stand in.
+
+
+class StringLayout(NamedTuple):
+    span: Span  # With its prefix and its quotes.
+    content: Span
 
 
 class Layout:
@@ -65,12 +73,22 @@ class Layout:
         line = self._places.line(byte) - 1
         return self._line_starts[line] + len(self._places.data[self._places.line_starts[line] : byte].decode())
 
+    def _node_at(self, offset: int) -> Node | None:
+        line = bisect_right(self._line_starts, offset) - 1
+        before = self.code[self._line_starts[line] : offset]
+        byte = self._places.line_starts[line] + len(before.encode(errors="replace"))
+        return self._root.descendant_for_byte_range(byte, byte + 1)
+
+    def _around(self, offset: int) -> Iterator[Node]:
+        """From the innermost node outwards, without the module."""
+        node = self._node_at(offset)
+        while node and (parent := node.parent):
+            yield node
+            node = parent
+
     def _name_at(self, place: int) -> Node | None:
         """The whole dotted name whose last part stands there."""
-        line, _ = line_and_column(place)
-        before = self.code[self._line_starts[line - 1] : self.offset(place)]
-        byte = self._places.line_starts[line - 1] + len(before.encode(errors="replace"))
-        node = self._root.descendant_for_byte_range(byte, byte + 1)
+        node = self._node_at(self.offset(place))
         is_attribute = node and node.parent and node.parent.child_by_field_name("attribute") == node
         return node.parent if node and is_attribute else node
 
@@ -92,21 +110,28 @@ class Layout:
         keyword, *_, value = node.named_children
         return Argument(text(keyword), self._span(node), self._span(value))
 
-    def is_prose(self, offset: int) -> bool:
-        """Whether it lies in a comment, or in a string that is a statement, as a docstring is."""
-        byte = len(self.code[:offset].encode(errors="replace"))
-        node = self._root.descendant_for_byte_range(byte, byte + 1)
-        while node and node.type.startswith("string"):
-            if node.parent and node.parent.type in ("expression_statement", "module", "block"):
-                return True
-            node = node.parent
-        return node is not None and node.type == "comment"
+    def string_at(self, place: int) -> StringLayout | None:
+        string = next((node for node in self._around(self.offset(place)) if node.type == "string"), None)
+        if string is None:
+            return None
+        content = Span(self._span(string.children[0]).end, self._span(string.children[-1]).start)
+        return StringLayout(self._span(string), content)
+
+    def quotes_around(self, offset: int) -> set[str]:
+        """Of the f-strings that hold this place. Before Python 3.12, their code may not use them again."""
+        fields = (node for node in self._around(offset) if node.type == "interpolation")
+        return {text(field.parent)[-1] for field in fields if field.parent}
+
+    def comments(self) -> dict[int, str]:
+        """By line."""
+        found = QueryCursor(Query(PYTHON, "(comment) @comment")).captures(self._root)
+        return {node.start_point[0] + 1: text(node) for node in found.get("comment", ())}
 
     def outermost_at(self, offset: int) -> int:
         """Where the module's own statement that holds this place begins."""
-        starts = (self._characters(node.start_byte) for node in self._root.named_children)
-        return max(start for start in starts if start <= offset)
+        return min((self._span(node).start for node in self._around(offset)), default=offset)
 
+    @cached_property
     def imports(self) -> list[ImportLayout]:
         return list(self._imports(self._root))
 
@@ -127,6 +152,7 @@ class Layout:
         return ImportLayout(
             span=self._span(node),
             line=node.start_point[0] + 1,
+            last_line=node.end_point[0] + 1,
             module=module and self._span(module),
             items=items or [ImportItem(prefix + "*", None)],
             comments=[text(child) for child in node.children if child.type == "comment"],

@@ -11,10 +11,10 @@ from tfindex.making.extract.python.facts import MODULE, Definition, PythonFacts
 from tfindex.making.extract.python.generated import GENERATED_MARK, shortened
 
 
-def extract_python(data: bytes, only_uses: bool = False) -> PythonFacts:
-    """With `only_uses`, the module's own constants and patches are left out: `check` has no need of them."""
-    original = Source(normalised(data), keeps_endings=only_uses)
-    is_generated = GENERATED_MARK in original.data[:400]
+def extract_python(data: bytes, is_users: bool = False) -> PythonFacts:
+    """The user's code, which `check` reads, gets finer steps and no definitions of its constants."""
+    original = Source(normalised(data), is_users)
+    is_generated = not is_users and GENERATED_MARK in original.data[:400]
     source = Source(shortened(original.data)) if is_generated else original
     root = Parser(PYTHON).parse(source.data).root_node
     declarations = Declarations(original, source, is_generated)
@@ -25,7 +25,7 @@ def extract_python(data: bytes, only_uses: bool = False) -> PythonFacts:
         facts.problem = "has syntax errors; the rest of it is indexed"
         facts.first_error = source.place(_first_error(root).start_byte)
     body = Body(source, declarations, MODULE, None)
-    body.declares = not only_uses
+    body.declares = not is_users
     try:
         body.block(root)
     except RecursionError:

@@ -1,0 +1,1 @@
+"""Reads the user's code: its files, what its names stand for, and which of it runs."""

@@ -1,0 +1,275 @@
+"""Which code of a program surely runs, which may run, and which is dead."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from tfindex.asking.check.code.guards import EVERY_ERROR, OF_OTHER_RELEASES, Reach, parent_of
+from tfindex.asking.check.code.modules import At, Module
+from tfindex.asking.check.code.program import Program, Site
+from tfindex.asking.check.code.saving import ModelFile, loaded_by, saved_by
+from tfindex.asking.check.code.values import Foreign, Named, Object, Own
+from tfindex.making.extract.python import facts as kinds
+from tfindex.making.extract.python.facts import MODULE
+
+RUN_BY_A_CALL = ("__call__", "build", "call")  # Of an object that is called, trained or asked to predict.
+RUNS_A_MODEL = ("fit", "predict", "evaluate", "train_on_batch")
+MAY_CALL_NONE = ("cond", "case", "switch_case", "switch", "function")  # Of the functions that they are given.
+PLAIN_DECORATORS = frozenset(Foreign(f"builtins.{name}") for name in ("property", "staticmethod", "classmethod"))
+# Calls that work in any code and compute nothing.
+SETTING_UP = ("config", "logging", "flags", "test", "seed", "logger", "autograph", "disable_", "enable_", "version")
+
+
+class Block(NamedTuple):
+    """Steps that run together: those of one branch of a module, a class or a function."""
+
+    module: Module
+    scope: int
+    branch: int = 0
+
+
+class Way(NamedTuple):
+    to: Block
+    is_sure: bool
+    is_direct: bool = True  # Else a function is only named, and someone else may call it.
+
+
+class Flow:
+    def __init__(self, program: Program) -> None:
+        self.program, self.evaluation = program, program.evaluation
+        self.conditions = program.guards.conditions(program.runtime)
+        self.entries = self._entries()
+        self.ways: dict[Block, list[Way]] = defaultdict(list)
+        self._alternatives: dict[tuple[Module, At], list[Block]] = defaultdict(list)  # The arms of each test.
+        self._by_name: dict[str, list[Block]] = defaultdict(list)
+        for module in program.modules:
+            for scope in module.defined:
+                self._by_name[module.facts.definitions[scope].name].append(Block(module, scope))
+        for module in program.modules:
+            self._read(module)
+
+    def _entries(self) -> list[Module]:
+        """Those that no other loads. Of a circle, the first."""
+        project, modules = self.program.project, self.program.modules
+        loaded = {other for module in modules for other in project.loaded_by(module)}
+        entries = [module for module in modules if module not in loaded]
+        reached = set(project.reached_from(entries))
+        for module in (module for module in modules if module not in reached):
+            entries.append(module)
+            reached.update(project.reached_from([module]))
+        return entries
+
+    def block_of(self, module: Module, at: At) -> Block:
+        """A parameter's default runs with the `def`."""
+        parameters = module.facts.definitions[at.scope].parameters
+        if parameters and at.position < max(parameters) and not module.step(at).branch:
+            at = module.defined[at.scope]
+        return Block(module, at.scope, module.step(at).branch)
+
+    def _read(self, module: Module) -> None:
+        self.ways[Block(module, MODULE)] += [
+            Way(Block(other, MODULE), is_sure=False) for other in self.program.project.loaded_by(module)
+        ]
+        for scope, steps in enumerate(module.scopes):
+            for position, step in enumerate(steps):
+                at = At(scope, position)
+                if step.kind >= kinds.WHEN:
+                    self._add_branch(module, at)
+                elif ways := list(self._ways_from(module, at)):
+                    self.ways[self.block_of(module, at)] += ways
+
+    def _add_branch(self, module: Module, at: At) -> None:
+        step, block = module.step(at), Block(module, *at)
+        parent = Block(module, at.scope, parent_of(step))
+        if step.kind in (kinds.WHEN, kinds.UNLESS):
+            truth = self._truth(module, test := module.operand(at, 1))
+            is_sure = step.text in ("raise", "refuse") or truth == (step.kind == kinds.WHEN)
+            self._alternatives[module, test].append(block)
+        elif step.kind == kinds.TRYING:
+            caught = self.program.guards.tries(module, at.scope).caught(at.position)
+            is_sure = not caught & (EVERY_ERROR | {"ValueError", "RuntimeError"} | OF_OTHER_RELEASES)
+        else:
+            is_sure = step.kind == kinds.INSIDE
+        self.ways[parent].append(Way(block, is_sure, is_direct=step.kind != kinds.LATER))
+
+    def _truth(self, module: Module, test: At) -> bool | None:
+        step = module.step(test)
+        names = {module.step(operand).text for operand in module.operands(test)}
+        if step.kind == kinds.OPERATOR and step.text == "==" and names == {"__name__", "__main__"}:
+            return True if module in self.entries else None
+        return self.conditions.truth(module, test)
+
+    def _ways_from(self, module: Module, at: At) -> Iterator[Way]:
+        step = module.step(at)
+        if step.kind == kinds.CALL:
+            yield from self._ways_of_a_call(module, at)
+        elif step.kind == kinds.DEFINED:
+            yield from self._ways_of_a_definition(module, step.definition)
+        elif step.kind == kinds.IMPORT:
+            names = (step.text, f"{step.text}.{step.member}")
+            loaded = filter(None, (self.program.project.module_for(module, name) for name in names))
+            yield from (Way(Block(other, MODULE), is_sure=True) for other in loaded)
+        if step.kind in (kinds.NAME, kinds.ATTRIBUTE, kinds.STRING):
+            yield from self._ways_of_a_name(module, at)
+
+    def _ways_of_a_name(self, module: Module, at: At) -> Iterator[Way]:
+        """What is not known for another thing may be any function of that name."""
+        name, meant = module.step(at).text, self.evaluation.value(module, at)
+        if isinstance(meant, Own) and meant.scope != MODULE:
+            named = [Block(*meant)]
+        else:
+            named = [] if isinstance(meant, Named) else self._by_name.get(name, [])
+        for block in named:
+            for callee in [block, *self._called_by_others(block)]:
+                yield Way(callee, is_sure=False, is_direct=False)
+
+    def _called_by_others(self, cls: Block) -> Iterator[Block]:
+        """The methods that Python, or a base class that is not the user's, calls without the code naming them."""
+        if cls.module.facts.definitions[cls.scope].kind != "class":
+            return
+        own = Own(cls.module, cls.scope)
+        for module, scope in self.evaluation.classes_of(own):
+            for name, method in module.members[scope].items():
+                if name.startswith("__") or self.evaluation.has_foreign_base(own):
+                    yield Block(module, method)
+
+    def _ways_of_a_definition(self, module: Module, scope: int) -> Iterator[Way]:
+        if module.facts.definitions[scope].kind == "class":
+            yield Way(Block(module, scope), is_sure=True)
+        decorators = (self.evaluation.value(module, at) for at in module.decorators.get(scope, ()))
+        if any(not isinstance(one, Named) and one not in PLAIN_DECORATORS for one in decorators):
+            yield Way(Block(module, scope), is_sure=False, is_direct=False)  # It may be registered somewhere.
+
+    def _ways_of_a_call(self, module: Module, at: At) -> Iterator[Way]:
+        callee_at, *arguments = module.operands(at)
+        callee = self.evaluation.value(module, callee_at)
+        yield from (Way(block, is_sure=True) for block in self._bodies(module, callee_at))
+        if isinstance(callee, Object) and callee.own and callee.member in (None, *RUNS_A_MODEL):
+            for name in RUN_BY_A_CALL:
+                if isinstance(method := self.evaluation.own_member(callee.own, name), Own):
+                    yield Way(Block(*method), is_sure=True, is_direct=callee.member is None)
+        is_ours = isinstance(callee, Named) or (isinstance(callee, Object) and callee.member)
+        if is_ours and module.step(callee_at).name not in MAY_CALL_NONE:
+            given = [module.origin(argument) for argument in arguments]
+            given += [item for one in given if module.step(one).text == "all" for item in module.operands(one)]
+            for body in (body for argument in given for body in self._bodies(module, argument)):
+                yield Way(body, is_sure=True, is_direct=False)
+
+    def _bodies(self, module: Module, at: At) -> Iterator[Block]:
+        """What runs when this value is called."""
+        origin, meant = module.origin(at), self.evaluation.value(module, at)
+        if (step := module.step(origin)).kind == kinds.ITEMS and step.text == "lambda":
+            yield Block(module, origin.scope, step.position)
+        if isinstance(meant, Own) and meant.module.facts.definitions[meant.scope].kind == "class":
+            meant = self.evaluation.own_member(meant, "__init__")
+        if isinstance(meant, Own) and meant.scope != MODULE:
+            yield Block(*meant)
+
+    def reached(self, starts: Iterable[Block], may_take: Callable[[Way], bool] = lambda _: True) -> set[Block]:
+        blocks = list(starts)
+        seen = set(blocks)
+        for block in blocks:
+            for way in self.ways.get(block, ()):
+                if way.to not in seen and may_take(way):
+                    seen.add(way.to)
+                    blocks.append(way.to)
+        return seen
+
+    @cached_property
+    def _working(self) -> set[Block]:
+        """Those in which TensorFlow computes something."""
+        calls = (use for use in self.program.every_use if use.arguments is not None)
+        computing = (use for use in calls if not any(word in use.name.lower() for word in SETTING_UP))
+        runtime = self.program.runtime
+        return {
+            self.block_of(use.module, use.at) for use in computing if self.program.reach(use, runtime) > Reach.NEVER
+        }
+
+    @cached_property
+    def scripts(self) -> list[Module]:
+        """The entries that use TensorFlow when they are run. The others are libraries."""
+        return [entry for entry in self.entries if self.reached([Block(entry, MODULE)]) & self._working]
+
+    def _writers_for(self, script: Module) -> list[Module]:
+        """The other scripts that save a model which this one loads, by its very name."""
+        if len(self.scripts) == 1:
+            return []
+        own = set(self.program.project.reached_from([script]))
+        names = {file.name for file in self._loaded if file.site.module in own and file.name}
+        writing = {file.site.module for file in self._saved if file.name in names} - own
+        others = self.scripts if writing else []
+        return [other for other in others if not writing.isdisjoint(self.program.project.reached_from([other]))]
+
+    @cached_property
+    def _saved(self) -> list[ModelFile]:
+        return saved_by(self.program)
+
+    @cached_property
+    def _loaded(self) -> list[ModelFile]:
+        return loaded_by(self.program)
+
+    def _starts(self, entry: Module) -> list[Block]:
+        """Anything of a library may be called."""
+        if entry in self.scripts:
+            return [Block(entry, MODULE)]
+        reached = self.program.project.reached_from([entry])
+        named = {way.to for ways in self.ways.values() for way in ways}
+        public = [Block(module, scope) for module in reached for scope in module.defined]
+        return [Block(entry, MODULE), *(block for block in public if block not in named or block.module is entry)]
+
+    @cached_property
+    def _alive(self) -> set[Block]:
+        return self.reached(start for entry in self.entries for start in self._starts(entry))
+
+    def is_dead(self, module: Module, at: At) -> bool:
+        """Nothing leads to its function."""
+        return self.block_of(module, at) not in self._alive
+
+    def surely_run(self, sites: Iterable[Site]) -> set[Site]:
+        sure = self.reached((Block(entry, MODULE) for entry in self.entries), lambda way: way.is_sure)
+        return {site for site in sites if self.block_of(*site) in sure}
+
+    @cached_property
+    def _surely_from(self) -> dict[Block, list[Block]]:
+        found = defaultdict(list)
+        for block, ways in self.ways.items():
+            for way in (way for way in ways if way.is_sure):
+                found[way.to].append(block)
+        return found
+
+    def _doomed(self, failing: Iterable[Site]) -> set[Block]:
+        """The blocks that cannot get to their end."""
+        blocks = list({self.block_of(*site) for site in failing})
+        doomed = set(blocks)
+        for block in blocks:
+            causes = list(self._surely_from.get(block, ()))
+            step = block.module.step(At(block.scope, block.branch))
+            if step.kind in (kinds.WHEN, kinds.UNLESS):
+                arms = self._alternatives[block.module, At(block.scope, step.operands[1])]
+                if len(arms) == 2 and step.operands[1] and doomed.issuperset(arms):
+                    causes.append(block._replace(branch=step.operands[0]))
+            definitions = block.module.facts.definitions
+            if not block.branch and definitions[block.scope].name == "__init__":  # No object, no methods.
+                methods = block.module.members[definitions[block.scope].parent].values()
+                causes += [Block(block.module, one) for one in methods if one not in block.module.decorators]
+            blocks += [cause for cause in causes if cause not in doomed]
+            doomed.update(causes)
+        return doomed
+
+    def running(self, failing: Iterable[Site]) -> list[Module]:
+        """The entries that may compute something although those steps fail. Libraries go with the scripts."""
+        doomed = self._doomed(failing)
+
+        def computes(entry: Module) -> bool:
+            if Block(entry, MODULE) in doomed:
+                return False
+            starts = (start for start in self._starts(entry) if start not in doomed)
+            return bool(self.reached(starts, lambda way: way.to not in doomed) & self._working)
+
+        computing = {entry for entry in self.scripts if computes(entry)}
+        scripts = [one for one in self.scripts if one in computing and computing.issuperset(self._writers_for(one))]
+        libraries = [entry for entry in self.entries if entry not in self.scripts]
+        if self.scripts:
+            return scripts + libraries if scripts == self.scripts else scripts
+        return libraries if any(map(computes, libraries)) else []

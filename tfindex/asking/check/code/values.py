@@ -1,0 +1,110 @@
+"""What can be known of a value in the user's code without running it. None stands for "nothing"."""
+
+from typing import NamedTuple
+
+from tfindex.asking.check.code.modules import At, Module
+from tfindex.common.porting.lookup import lineage
+
+# The packages whose names are followed, with the roots that those names have here.
+ROOTS = {"tensorflow": "tf", "keras": "keras", "tf_keras": "tf_keras", "tf_slim": "tf_slim"}
+ROOTS |= {name: name for name in ("tensorflow_addons", "tensorflow_hub", "tensorflow_probability", "tensorflow_text")}
+MODEL, LAYER = "tf.keras.Model", "tf.keras.layers.Layer"
+
+
+class Named(NamedTuple):
+    name: str  # From one of the roots.
+    imported: int = 0  # How many of its parts an import statement spelt.
+
+
+class Foreign(NamedTuple):
+    """A name of another package, such as `numpy.float` or `builtins.getattr`."""
+
+    name: str
+
+
+class Own(NamedTuple):
+    """A module, a class or a function of the user's."""
+
+    module: Module
+    scope: int
+
+
+class Object(NamedTuple):
+    cls: str  # As the code names it. For an object of the user's own class, the base; empty if that is not known.
+    member: str | None = None
+    own: Own | None = None
+    is_guess: bool = False  # It may be something else as well. That is enough for a finding, but not for an edit.
+
+
+class Text(NamedTuple):
+    ending: str
+    is_whole: bool
+
+
+class Symbolic(NamedTuple):
+    """A Keras `Input`, or what layers made of it."""
+
+    kind: str = "symbolic"
+
+
+class Logs(NamedTuple):
+    """The values that `fit` logged, by their names."""
+
+    kind: str = "logs"
+
+
+class Tensor(NamedTuple):
+    """What an op gave, with the step of that call."""
+
+    module: Module
+    at: At
+
+
+class ByRelease(NamedTuple):
+    """A value that depends on what is installed, with the step that computes it."""
+
+    module: Module
+    at: At
+
+
+Value = Named | Foreign | Own | Object | Text | Symbolic | Logs | Tensor | ByRelease | None
+
+
+def imported(dotted: str) -> Named | None:
+    root, dot, rest = dotted.partition(".")
+    return Named(ROOTS[root] + dot + rest, dotted.count(".") + 1) if root in ROOTS else None
+
+
+def is_a(value: Value, base: str) -> bool:
+    return isinstance(value, Object) and bool(value.cls) and base in lineage(value.cls)
+
+
+def agreed(values: list[Value]) -> Value:
+    """What to take a value for that is one of these. A use fails if it fails for any of them that is an object."""
+    known = [value for value in values if value is not None]
+    if Symbolic() in known:
+        return Symbolic()
+    if not known or any(type(value) is not type(known[0]) for value in known):
+        return None
+    first, are_all_known = known[0], len(known) == len(values)
+    if isinstance(first, Named | Foreign):
+        return first if are_all_known and len({value[:1] for value in known}) == 1 else None
+    if isinstance(first, Object):
+        return _agreed_object([value for value in known if isinstance(value, Object)], are_all_known)
+    if isinstance(first, Text) and len(set(known)) > 1:
+        return first._replace(is_whole=False) if are_all_known else None
+    if isinstance(first, Tensor):
+        return first if are_all_known else None
+    return first if len(set(known)) == 1 else None
+
+
+def _agreed_object(objects: list[Object], are_all_known: bool) -> Object | None:
+    first = objects[0]
+    is_guess = not are_all_known or any(one.is_guess for one in objects)
+    if first.cls.endswith("Variable") and not are_all_known:
+        return None  # The name of a variable is often given to what is computed from it.
+    if len({one._replace(is_guess=False) for one in objects}) == 1:
+        return first._replace(is_guess=is_guess)
+    if all(not one.member and is_a(one, MODEL) for one in objects):
+        return Object(first.cls.partition("keras")[0] + "keras.Model", is_guess=is_guess)
+    return None

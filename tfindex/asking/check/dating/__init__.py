@@ -1,0 +1,1 @@
+"""Which releases the code was written for, and what it meant there."""

@@ -1,0 +1,140 @@
+"""The releases that a program may have been written for: as given, as declared, or as its code forces."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal, NamedTuple
+
+from tfindex.asking.check.answers import Declared
+from tfindex.asking.check.code.flow import Flow
+from tfindex.asking.check.code.setups import LAST_OF_KERAS_2, Setup
+from tfindex.asking.check.dating.declared import is_declared
+from tfindex.asking.check.dating.eras import Constraint, nearest, setups_for
+from tfindex.asking.history.release import release_in
+from tfindex.common.errors import TfindexError
+from tfindex.common.history import installing
+from tfindex.common.history.releases import KERAS, TENSORFLOW, Release, bits_of, in_words, numbers_of, releases_of
+
+LAST_SEPARATE_KERAS = (2, 3)  # From 2.4 on, the keras package is `tf.keras`.
+Basis = Literal["given", "declared", "code"]
+
+
+class Given(NamedTuple):
+    """What `--from` names."""
+
+    tensorflow: Release | None = None
+    keras: Release | None = None
+
+
+def given_in(source: str | None) -> Given | None:
+    given = Given()
+    for text in source.split(",") if source else ():
+        release = release_in(text + ".x" if text.strip().isdecimal() else text)
+        if release is None or release.package not in given._fields:
+            raise TfindexError(f"{text} is no release. Name one as `--from 1.15`, and its Keras as `--from keras-2.2`.")
+        if getattr(given, release.package) not in (None, release):
+            raise TfindexError(f"--from names two releases of {release.package}. Give the one that the code ran on.")
+        given = given._replace(**{release.package: release})
+    return given if any(given) else None
+
+
+@dataclass
+class Source:
+    setups: list[Setup]  # Those before the installed one, oldest first.
+    likely: list[Setup]  # Those of them that take the most of the code.
+    basis: Basis
+    may_be_today: bool  # Then what works on the installed release keeps the meaning that it has there.
+    mismatch: Constraint | None = None  # A line that the given release cannot have run.
+
+    @property
+    def is_version_1(self) -> bool:
+        return bool(self.setups) and not self.may_be_today and self.setups[-1].is_version_1
+
+
+def setups_in_words(setups: Sequence[Setup]) -> str:
+    """`TensorFlow 1.13 to 1.15`, or by the Keras where the code has that package."""
+    if keras := {setup.keras.bit for setup in setups if setup.keras}:
+        return f"Keras {in_words(KERAS, sum(keras))}"
+    return f"TensorFlow {in_words(TENSORFLOW, sum({setup.tensorflow.bit for setup in setups}))}"
+
+
+def source_given(given: Given, constraints: list[Constraint], flow: Flow, installed: Setup) -> Source:
+    setups = nearest(constraints, _setups_given(given, has_keras=setups_for(constraints)[-1].keras is not None))
+    of_another_line = [one for one in constraints if _is_of_another_line(one, setups[-1])]
+    sure = flow.surely_run([site for one in of_another_line for site in one.sites])
+    mismatch = next((one for one in of_another_line if not sure.isdisjoint(one.sites)), None)
+    older = _before(setups, installed)
+    return Source(older, older, "given", may_be_today=not older, mismatch=mismatch if older else None)
+
+
+def _setups_given(given: Given, has_keras: bool) -> list[Setup]:
+    tensorflows = [given.tensorflow] if given.tensorflow else installing.tensorflows_for(given.keras or _newest(KERAS))
+    if not has_keras:
+        return [Setup(tensorflow, None) for tensorflow in tensorflows]
+    return [Setup(one, keras) for one in tensorflows for keras in ([given.keras] if given.keras else _keras_for(one))]
+
+
+def _newest(package: str) -> Release:
+    return releases_of(package)[-1]
+
+
+def _keras_for(tensorflow: Release) -> list[Release]:
+    earlier = (one for one in reversed(releases_of(TENSORFLOW)) if one.position <= tensorflow.position)
+    return next(filter(None, map(installing.keras_for, earlier)))
+
+
+def _is_of_another_line(constraint: Constraint, setup: Setup) -> bool:
+    """No release of its kind takes it: TensorFlow 1, TensorFlow 2 with Keras 2, or with Keras 3."""
+    if setup.has_keras_3:
+        line = "3.0-" if constraint.package == KERAS else "2.16-"
+    elif constraint.package == KERAS:
+        line = "-" + LAST_OF_KERAS_2
+    else:
+        line = "-1.15" if setup.is_version_1 else "2.0-" + LAST_OF_KERAS_2
+    return bool(constraint.releases) and not constraint.releases & bits_of(constraint.package, line)
+
+
+def _before(setups: list[Setup], installed: Setup) -> list[Setup]:
+    return [setup for setup in setups if setup.tensorflow.position < installed.tensorflow.position]
+
+
+def source_found(
+    constraints: list[Constraint], flow: Flow, declared: list[Declared], installed: Setup, runs_today: bool
+) -> Source:
+    """A line that some release refuses rules that release out only if the program can do nothing without it."""
+
+    @cache
+    def may_run(unmet: tuple[Constraint, ...]) -> bool:
+        return not unmet or bool(flow.running(site for one in unmet for site in one.sites))
+
+    live = [one for one in constraints if not all(flow.is_dead(*site) for site in one.sites)]
+    every = setups_for(constraints)
+    near = nearest(live, every)
+    later = every[every.index(near[-1]) + 1 :]
+    setups = [setup for setup in near + later if may_run(tuple(one for one in live if not one.is_met_by(setup)))]
+    if not setups:  # It runs nowhere, so there is no old result to keep. New code often has an old line pasted in.
+        is_new = near != _before(near, installed) or any(_is_newer(one, near[-1]) for one in live)
+        setups, runs_today = ([], True) if is_new else (near, runs_today)
+    setups = _before(setups, installed)
+    basis: Basis = "code"
+    for one in sorted(declared, key=lambda one: one.package != KERAS):
+        allowed = [setup for setup in setups if is_declared(setup, one)]
+        is_about_it = one.package == TENSORFLOW or (one.package == KERAS and every[-1].keras)
+        if is_about_it and runs_today and is_declared(installed, one):
+            setups = allowed
+        elif allowed and is_about_it:
+            setups, basis, runs_today = allowed, "declared", False
+        elif allowed and not runs_today:  # A Python says little, and so only narrows what is known to be old.
+            setups = allowed
+    likely = nearest(constraints, setups) if setups else []
+    return Source(setups, likely, basis, may_be_today=runs_today or not setups)
+
+
+def _is_newer(constraint: Constraint, setup: Setup) -> bool:
+    release = setup.keras if constraint.package == KERAS else setup.tensorflow
+    return release is not None and _is_of_another_line(constraint, setup) and constraint.releases > release.bit
+
+
+def has_its_own_keras(setup: Setup) -> bool:
+    """The keras package was a library by itself, with other defaults and formulas than `tf.keras`."""
+    return setup.keras is not None and numbers_of(setup.keras.name) <= LAST_SEPARATE_KERAS

@@ -1,0 +1,1 @@
+"""Changes the text of a module, and writes the result."""

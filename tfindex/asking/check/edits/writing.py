@@ -1,0 +1,227 @@
+"""Writes all of the changed files or none, and keeps each original.
+
+A file is written in place, so that its owner and its hard links stay. That is not atomic, so each folder first gets a
+journal of what is about to happen there. An error is undone at once, and a killed run by the next one. The first
+folder's journal leads: once it is gone, the work counts as done.
+"""
+
+import json
+import os
+import shutil
+import uuid
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from tfindex.asking.check.code.scripts import digest_of
+from tfindex.common.cache.places import cache_folder
+from tfindex.common.errors import TfindexError
+
+JOURNAL, PART = ".tfindex-fix.json", ".tfindex-fix.part"
+
+
+class Change(NamedTuple):
+    path: str
+    old: bytes | None  # None for a new file.
+    new: bytes
+
+
+class NotWrittenError(Exception):
+    """Nothing was changed."""
+
+    def __init__(self, path: str, reason: str) -> None:
+        super().__init__(reason)
+        self.path = path
+
+
+class Entry(NamedTuple):
+    """One file of a journal. It names files of its own folder only, since anyone may have written it."""
+
+    name: str
+    original: str | None
+    old_digest: str
+    new_digest: str
+    new_size: int
+
+
+class Journal(NamedTuple):
+    run: str
+    folders: list[str]  # From its own. The first one leads.
+    entries: list[Entry]
+
+
+def write_all(changes: list[Change]) -> dict[str, str]:
+    """Returns where each original is kept. A link is followed, so that it stays a link."""
+    files = {change: Path(change.path).resolve() for change in changes}
+    entries = {change: _entry_for(change, file) for change, file in files.items()}
+    by_folder = defaultdict(list)
+    for change, file in files.items():
+        _refuse_what_cannot_be_written(change, file)
+        by_folder[file.parent].append(entries[change])
+    run, folders, path = uuid.uuid4().hex, list(by_folder), ""
+    torn: Change | None = None
+    try:
+        for folder in folders:
+            path = next(change.path for change, file in files.items() if file.parent == folder)
+            journal = Journal(run, [_relative(other, folder) for other in folders], by_folder[folder])
+            _create(folder / JOURNAL, json.dumps(journal).encode())
+        for change, file in files.items():
+            path = change.path
+            if original := entries[change].original:
+                _create(file.with_name(original), change.old or b"", like=file)
+        for change, file in files.items():
+            path = change.path
+            _refuse_a_changed_file(change, file)
+            if change.old is None:
+                _create(file, change.new)
+            else:
+                torn = change
+                _overwrite(file, change.new)
+                torn = None
+    except BaseException as error:
+        if torn and _content_of(files[torn]) != torn.old:
+            _overwrite(files[torn], torn.old or b"")  # Its own blocks are still there, however full the disk is.
+        _undo(folders, run, is_own=True)
+        if isinstance(error, OSError):
+            raise NotWrittenError(path, f"It cannot be written: {error.strerror}.") from None
+        raise
+    _remove_journals(folders, run)
+    return {change.path: str(files[change].with_name(one.original)) for change, one in entries.items() if one.original}
+
+
+def _relative(other: Path, folder: Path) -> str:
+    return os.path.relpath(other, folder) if other.drive == folder.drive else str(other)
+
+
+def _entry_for(change: Change, file: Path) -> Entry:
+    names = (f"{file.name}.orig" if number == 1 else f"{file.name}.orig.{number}" for number in count(1))
+    original = next(name for name in names if not os.path.lexists(file.with_name(name)))
+    return Entry(
+        name=file.name,
+        original=None if change.old is None else original,
+        old_digest=digest_of(change.old or b""),
+        new_digest=digest_of(change.new),
+        new_size=len(change.new),
+    )
+
+
+def _refuse_what_cannot_be_written(change: Change, file: Path) -> None:
+    _refuse_a_changed_file(change, file)
+    if change.old is not None and not (os.access(file, os.W_OK) and file.stat().st_mode & 0o222):
+        raise NotWrittenError(change.path, "It is read-only. Make it writable, and fix again.")
+
+
+def _refuse_a_changed_file(change: Change, file: Path) -> None:
+    if _content_of(file) != change.old:
+        raise NotWrittenError(change.path, "It changed while it was being checked. Fix again.")
+
+
+def _content_of(file: Path) -> bytes | None:
+    return file.read_bytes() if file.is_file() else None
+
+
+def _create(file: Path, data: bytes, like: Path | None = None) -> None:
+    """It appears whole or not at all. With `like`, it is never open to more people than that file is."""
+    part = file.with_name(PART)
+    part.unlink(missing_ok=True)
+    part.touch(0o600 if like else 0o666, exist_ok=False)
+    _overwrite(part, data)
+    if like:
+        shutil.copystat(like, part)
+        if hasattr(os, "chown"):
+            with suppress(PermissionError):
+                os.chown(part, like.stat().st_uid, like.stat().st_gid)
+    if os.path.lexists(file):
+        raise FileExistsError(0, f"{file.name} is in the way")
+    os.rename(part, file)
+
+
+def _overwrite(file: Path, data: bytes) -> None:
+    with open(file, "r+b") as opened:
+        opened.write(data)
+        opened.truncate()
+        opened.flush()
+        os.fsync(opened.fileno())
+
+
+def _journal_in(folder: Path) -> Journal | None:
+    try:
+        run, folders, rows = json.loads((folder / JOURNAL).read_bytes())
+        journal = Journal(str(run), [str(one) for one in folders], [Entry(*row) for row in rows])
+        names = [name for entry in journal.entries for name in (entry.name, entry.original or entry.name)]
+        if not journal.folders or any(name != os.path.basename(name) for name in names):
+            raise ValueError
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (ValueError, TypeError):
+        raise TfindexError(f"{folder / JOURNAL} is not a journal of `check --fix`. Delete it.") from None
+    return journal
+
+
+def _undo(folders: list[Path], run: str, is_own: bool = False) -> None:
+    journals = {folder: journal for folder in folders if (journal := _journal_in(folder)) and journal.run == run}
+    for folder, journal in journals.items():
+        for entry in journal.entries:
+            _undo_one(folder, entry, is_own)
+    for folder in folders if is_own else journals:
+        with suppress(OSError):
+            (folder / PART).unlink()
+    _remove_journals(folders, run)
+
+
+def _undo_one(folder: Path, entry: Entry, is_own: bool) -> None:
+    """A file that someone else has changed is left as it is."""
+    file = folder / entry.name
+    content = None if file.is_symlink() else _content_of(file)
+    is_written = content is not None and digest_of(content[: entry.new_size]) == entry.new_digest
+    if entry.original is None:
+        if is_written and len(content or b"") == entry.new_size:
+            file.unlink()
+        return
+    old = _content_of(folder / entry.original)
+    if old is None or digest_of(old) != entry.old_digest or content is None:
+        return
+    if is_written and content[entry.new_size :] in (b"", old[entry.new_size :]):
+        _overwrite(file, old)
+    elif content != old and not is_own:
+        raise TfindexError(
+            f"An earlier --fix was cut off, and {file} has changed since. Its original is {entry.original}. "
+            f"Keep the one that you want, delete {folder / JOURNAL}, and fix again."
+        )
+    (folder / entry.original).unlink()
+
+
+def _remove_journals(folders: list[Path], run: str) -> None:
+    for folder in folders:
+        if (journal := _journal_in(folder)) and journal.run == run:
+            (folder / JOURNAL).unlink()
+
+
+def alone() -> AbstractContextManager[object]:
+    """A run that is under way must not be taken for one that was cut off."""
+    from filelock import FileLock
+
+    with suppress(OSError):
+        os.makedirs(cache_folder(), exist_ok=True)
+    return FileLock(os.path.join(cache_folder(), "fix.lock")) if os.access(cache_folder(), os.W_OK) else nullcontext()
+
+
+def cut_off_in(paths: Iterable[str]) -> list[Path]:
+    """The folders of those files in which a run was cut off."""
+    folders = dict.fromkeys(Path(path).resolve().parent for path in paths)
+    return [folder for folder in folders if (folder / JOURNAL).exists()]
+
+
+def take_back(folders: list[Path]) -> None:
+    """Undoes the runs that were cut off there, in all of their folders."""
+    for folder in folders:
+        if journal := _journal_in(folder):
+            others = [(folder / other).resolve() for other in journal.folders]
+            leading = _journal_in(others[0])
+            if leading and leading.run == journal.run:
+                _undo([*others, folder], journal.run)
+            else:
+                _remove_journals([*others, folder], journal.run)

@@ -1,0 +1,189 @@
+"""`--diff` and `--fix`: the edits of each program are made whole or not at all."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from tfindex.asking.check.answers import Edited, Fixed
+from tfindex.asking.check.code.modules import Module
+from tfindex.asking.check.code.saving import loaded_by, may_be_one_file, saved_by
+from tfindex.asking.check.code.scripts import TEXT_NAME, Script, digest_of, script_from, script_of, writes_a_script
+from tfindex.asking.check.edits.applying import edited, edited_file, placed
+from tfindex.asking.check.edits.editing import Edit, UneditableError
+from tfindex.asking.check.edits.patches import diff_of
+from tfindex.asking.check.edits.writing import Change, NotWrittenError, write_all
+from tfindex.asking.check.faults import Fault, findings_of
+from tfindex.asking.check.fix.planning import Plan, plan_of
+from tfindex.asking.check.fix.rechecking import flaw_in
+from tfindex.asking.check.fix.translating import Refusal, Translation, Translator
+
+MAX_PATHS = 5  # That a sentence lists.
+
+
+class RefusedError(Exception):
+    def __init__(self, refusal: Refusal) -> None:
+        super().__init__(refusal.reason)
+        self.refusal = refusal
+
+
+class NewFile(NamedTuple):
+    script: Script  # As it is after the edits.
+    before: str | None  # Its code. None if it is added.
+    change: Change | None  # None for a text that is no file.
+
+
+class Fixing:
+    """`named` are the modules under the paths that the user gave. Only those are edited."""
+
+    def __init__(self, translators: list[Translator], named: set[Module], base: str) -> None:
+        self.translators, self.named, self.base = translators, named, base
+        self.files: dict[str, NewFile] = {}
+        self.fixed = Fixed(route=None, written=False)
+        self._left: list[Fault] = []
+        for translator in translators:
+            self._add(translator)
+        self.fixed.remaining = findings_of(self._left)
+        self.fixed.files = [self._edited(file) for file in self.files.values()]
+
+    def _add(self, translator: Translator) -> None:
+        review, translation, fixed = translator.review, translator.translation, self.fixed
+        if translation is None:
+            self._require([fault.requirement for fault in review.lacking if fault.requirement])
+            return
+        try:
+            files = self._files_of(translator, translation)
+        except RefusedError as error:
+            faulty = {fault.module for fault in review.to_mend} & self.named
+            paths = (module.path for module in translator.modules if module in (faulty or self.named))
+            fixed.left_alone |= dict.fromkeys(paths, error.refusal.reason)
+            fixed.asks_for_a_release |= error.refusal.asks_for_a_release
+            fixed.route = fixed.route or translation.route
+            self._left += error.refusal.faults
+            return
+        if translation.route == "compat" and files:
+            fixed.route = "compat"
+        elif files or translation.left:
+            fixed.route = fixed.route if self.files else "port" if files else translation.route
+        self.files |= {file.script.path: file for file in files}
+        self._left += translation.left
+        if translation.compat:
+            self._require(translation.compat.requirements())
+            fixed.environment |= translation.compat.environment()
+        else:
+            self._require([fault.requirement for fault in review.lacking if fault.requirement])
+
+    def _require(self, requirements: list[str]) -> None:
+        self.fixed.requirements = list(dict.fromkeys(self.fixed.requirements + requirements))
+
+    def _files_of(self, translator: Translator, translation: Translation) -> list[NewFile]:
+        if translation.refusal:
+            raise RefusedError(translation.refusal)
+        untouched = self._untouched(translator, translation)
+        plan = plan_of(translator.review, translation, untouched)
+        translation.left += plan.uneditable
+        if refusal := translator.finished(translation).refusal:
+            raise RefusedError(refusal)
+        try:
+            files = {module: _new_file(module, edits) for module, edits in plan.edits.items()}
+        except UneditableError as error:
+            raise RefusedError(Refusal(str(error))) from None
+        for file in files.values():
+            if self.files.get(file.script.path, file) != file:
+                raise RefusedError(Refusal(f"It shares {file.script.path} with another program. Fix again."))
+        scripts = {module: file.script for module, file in files.items()}
+        if files and (flaw := flaw_in(translator.review, scripts, plan, translation.left)):
+            raise RefusedError(Refusal(f"{flaw} Port it by hand, or run it on its own release."))
+        return [*files.values(), *_added_files(plan)]
+
+    def _untouched(self, translator: Translator, translation: Translation) -> set[Module]:
+        """Those that may not be edited, and need not be. What stays in their dead code is added to what is left."""
+        flow, compat = translator.review.subject.flow, translation.compat
+        others = [one for one in self.translators if one is not translator and one.source.may_be_today]
+        shared = {module: one for one in others for module in one.modules if compat and compat.needs_edits(module)}
+        outside = {module for module in translator.modules if module not in self.named}
+        live = {fault.module for fault in translator.review.to_mend if not flow.is_dead(*fault.site)}
+        needed = {module for module in outside if module in live or (compat and compat.needs_edits(module))}
+        if needed:
+            paths = _listed([module.path for module in translator.modules if module in needed])
+            raise RefusedError(Refusal(f"The program also needs edits in {paths}. Name that too, or their folder."))
+        for module, other in shared.items():
+            script = next(entry.path for entry in other.review.subject.flow.entries)
+            raise RefusedError(_shared_with(script, f"uses {module.path}"))
+        if compat and compat.has_keras_2:
+            self._refuse_to_leave_a_reader_behind(translator, others)
+        with_others = {module for one in others for module in one.modules} if compat else set()
+        untouched = outside | {one for one in translator.modules if one in with_others and one not in live}
+        translation.left += [fault for fault in translator.review.to_mend if fault.module in untouched]
+        return untouched
+
+    @staticmethod
+    def _refuse_to_leave_a_reader_behind(translator: Translator, others: list[Translator]) -> None:
+        saved = saved_by(translator.review.program)
+        readers = (one.review.program for one in others if saved and not one.review.program.is_translated)
+        for file in (file for program in readers for file in loaded_by(program)):
+            if any(may_be_one_file(one, file) for one in saved):
+                raise RefusedError(_shared_with(file.site.module.path, "may load a model that this saves"))
+
+    def _edited(self, file: NewFile) -> Edited:
+        path, change = file.script.path, file.change
+        name = "code.py" if path == TEXT_NAME else Path(os.path.relpath(os.path.realpath(path), self.base)).as_posix()
+        answer = Edited(path, diff_of(name, file.before, file.script.written), is_new=file.before is None)
+        if change:
+            old = None if change.old is None else change.old.decode(errors="surrogateescape")
+            answer.patch = diff_of(name, old, change.new.decode(errors="surrogateescape"))
+        else:
+            answer.text, answer.patch = None if answer.is_new else file.script.written, answer.diff
+        return answer
+
+    def write(self) -> None:
+        fixed = self.fixed
+        fixed.written = True
+        try:
+            originals = write_all([file.change for file in self.files.values() if file.change])
+        except NotWrittenError as error:
+            others = f"{error.path} was not written, so no file was."
+            fixed.left_alone |= {file.path: others for file in fixed.files if not file.is_new}
+            fixed.left_alone[error.path], fixed.files = str(error), []
+            return
+        for file in fixed.files:
+            file.original = originals.get(file.path)
+
+
+def _shared_with(script: str, how: str) -> Refusal:
+    reason = f"{script} {how}, and may be running on the installed release, which the edits would change."
+    return Refusal(f"{reason} If both are old, name their release with --from.", asks_for_a_release=True)
+
+
+def _listed(paths: list[str]) -> str:
+    more = f" and {len(paths) - MAX_PATHS} more" if len(paths) > MAX_PATHS else ""
+    return ", ".join(paths[:MAX_PATHS]) + more
+
+
+def _new_file(module: Module, edits: list[Edit]) -> NewFile:
+    script = module.script
+    own = placed(script, edits)
+    if writes_a_script(script, (edit.start.line for edit in own)):
+        raise UneditableError(f"{script.path} writes a script with %%writefile. Fix that script, and paste it back.")
+    if script.digest is None:
+        return NewFile(script_of(script.path, edited(script.written, own)), script.written, None)
+    try:
+        data = Path(script.path).read_bytes()
+    except OSError:
+        data = b""
+    if digest_of(data) != script.digest:
+        raise UneditableError(f"{script.path} changed while it was being checked. Fix again.")
+    new = edited_file(data, script, own)
+    return NewFile(script_from(script.path, new), script.written, Change(script.path, data, new))
+
+
+def _added_files(plan: Plan) -> list[NewFile]:
+    """The reader of MNIST. Beside a text that is no file, it is only shown."""
+    files = []
+    is_for_a_text = any(module.script.digest is None for module in plan.edits)
+    for path, text in plan.new_files.items():
+        if not os.path.lexists(path) or any(module.path == TEXT_NAME for module in plan.edits):
+            change = None if is_for_a_text else Change(path, None, text.encode())
+            files.append(NewFile(Script(path, text, written=text), None, change))
+        elif not (os.path.isfile(path) and b"def read_data_sets" in Path(path).read_bytes()):
+            raise RefusedError(Refusal(f"{path} has the name of the reader that the edits import. Rename it."))
+    return files

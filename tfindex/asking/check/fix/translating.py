@@ -1,0 +1,126 @@
+"""Chooses the route of one program, or says why it gets none."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from tfindex.asking.check.code.modules import Module
+from tfindex.asking.check.dating.sources import Source, has_its_own_keras, setups_in_words
+from tfindex.asking.check.faults import Fault
+from tfindex.asking.check.fix import port
+from tfindex.asking.check.fix.compat import Compat
+from tfindex.asking.check.review import Review
+from tfindex.asking.check.rules.catalog import UNFINISHED
+
+
+@dataclass
+class Refusal:
+    reason: str  # Whole sentences, with the next step.
+    faults: list[Fault] = field(default_factory=list)
+    asks_for_a_release: bool = False
+
+
+@dataclass
+class Translation:
+    compat: Compat | None  # None for the port.
+    edits: list[Fault] = field(default_factory=list)  # Each has a remedy.
+    left: list[Fault] = field(default_factory=list)  # What will still fail or differ.
+    refusal: Refusal | None = None
+
+    @property
+    def route(self) -> str:
+        return "compat" if self.compat and self.compat.changes() else "port"
+
+
+class Translator:
+    def __init__(self, review: Review) -> None:
+        self.review, self.source = review, review.source
+
+    @cached_property
+    def compat(self) -> Compat | None:
+        """For code that may be of today, as it would be if the code is old."""
+        setups = self.source.likely if self.source.may_be_today else self.source.setups
+        return Compat(self.review, setups) if setups and self.review.installed.is_version_2 else None
+
+    @cached_property
+    def translation(self) -> Translation | None:
+        """None if there is nothing to do."""
+        review, source = self.review, self.source
+        is_asked_for = source.basis == "given" and bool(source.setups) and not review.program.is_translated
+        if not (review.to_mend or is_asked_for):
+            return None
+        if refusal := self._refusal_of_the_files():
+            return Translation(self.compat, refusal=refusal)
+        if source.mismatch and not review.program.is_translated:
+            return Translation(None, refusal=_mismatch(source))
+        edits, left = port.edits_of(review)
+        is_whole = all(fault.is_slip for fault in left)
+        if source.may_be_today or source.mismatch or self.compat is None:
+            return self._port_if_safe(edits, left)
+        if is_whole and not port.doubts(review, source.setups) and port.keeps_the_rest(review):
+            return self.finished(Translation(None, edits, left))
+        if self.compat.doubts:
+            return Translation(self.compat, refusal=self._doubt(self.compat.doubts))
+        return self.finished(Translation(self.compat, self.compat.edits, self.compat.left))
+
+    def _refusal_of_the_files(self) -> Refusal | None:
+        for module in self.review.program.modules:
+            if module.problem:
+                return Refusal(f"{module.title} does not parse. Mend that, and fix again.")
+            if module.python_2_line:
+                faults = [fault for fault in self.review.to_mend if fault.name == "Python 2"]
+                return Refusal(f"{module.title} is Python 2. Convert it, as 2to3 does, and fix again.", faults)
+        return None
+
+    def _port_if_safe(self, edits: list[Fault], left: list[Fault]) -> Translation:
+        """What works today is left as it is. That is right only if it meant the same on the older releases."""
+        review, source, flow = self.review, self.source, self.review.subject.flow
+        may_be_old = bool(source.setups) and self.compat is not None and not source.mismatch
+        if may_be_old and (doubts := port.doubts(review, source.setups)):
+            return Translation(self.compat, refusal=self._doubt(doubts))
+        live = [fault for fault in review.to_mend if not (fault.is_slip or flow.is_dead(*fault.site))]
+        if may_be_old and live and not (port.keeps_the_rest(review) and all(fault not in left for fault in live)):
+            return Translation(self.compat, refusal=self._doubt([]))
+        return self.finished(Translation(None, edits, left))
+
+    def _doubt(self, doubts: list[Fault]) -> Refusal:
+        source, today = self.source, self.review.installed.tensorflow.name
+        newest = source.likely[-1]
+        flags = f"--from {newest.tensorflow.name}"
+        if newest.keras and has_its_own_keras(newest):
+            flags += f" --from keras-{newest.keras.name}"
+        if source.may_be_today:
+            reason = f"It looks like code for {setups_in_words(source.likely)}, but a part of it runs here as it is."
+            step = f"Say where it ran: {flags} brings the old meaning back, and --from {today} keeps today's."
+        else:
+            reason = f"It fits {setups_in_words(source.setups)}, and those do not agree on the lines below."
+            step = f"Name the release that it ran on, as in {flags}."
+        return Refusal(f"{reason} {step}", doubts, asks_for_a_release=True)
+
+    def finished(self, translation: Translation) -> Translation:
+        """Refuses it if what is left may run. Half of a translation runs neither here nor on the old release."""
+        flow = self.review.subject.flow
+        live = [fault for fault in translation.left if not (fault.is_by_chance or flow.is_dead(*fault.site))]
+        if changed := [fault for fault in live if not fault.fails]:
+            rules = " ".join(f"--ignore {rule}" for rule in sorted({fault.rule for fault in changed}))
+            reason = "No edit keeps the old result of the lines below. Run the code on its own release"
+            translation.refusal = Refusal(f"{reason}, or pass {rules} to accept other numbers.", live)
+        elif live and translation.edits and UNFINISHED not in self.review.asked.ignored:
+            reason = "It would still fail at the lines below. Mend them by hand and fix again"
+            translation.refusal = Refusal(
+                f"{reason}, or pass --ignore {UNFINISHED} to get the other edits first.", live
+            )
+        return translation
+
+    @property
+    def modules(self) -> list[Module]:
+        return self.review.program.modules
+
+
+def _mismatch(source: Source) -> Refusal:
+    assert source.mismatch
+    module = source.mismatch.sites[0].module
+    place = module.place_in_words(source.mismatch.place)
+    return Refusal(
+        f"{setups_in_words(source.setups)} cannot have run {source.mismatch.name}, at {place}. "
+        "Name another release with --from, or leave that flag out."
+    )

@@ -1,0 +1,1 @@
+"""The named rules of `check`. catalog.py lists them."""

@@ -1,0 +1,104 @@
+"""Calls whose positional arguments no longer mean what they meant."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from tfindex.asking.check.code.program import Program
+from tfindex.asking.check.code.uses import Use
+from tfindex.asking.check.code.values import Tensor
+from tfindex.asking.check.dating.eras import own_setup
+from tfindex.asking.check.dating.shifts import Shift, has_two_kernel_sizes, may_have_two_kernel_sizes, shift_of
+from tfindex.asking.check.dating.sources import Source, setups_in_words
+from tfindex.asking.check.edits.editing import Editor
+from tfindex.asking.check.faults import Fault, Means, fault_of, keyword_fault
+from tfindex.asking.check.rules.rule import MeaningRule, Rule, Subject
+from tfindex.common.history.names import ROOTS, Entry
+from tfindex.making.extract.python import facts as kinds
+from tfindex.making.extract.python.layout import Span
+
+# Up to 0.12 these took the axis first. A number in that place gives such a call away.
+AXIS_FIRST = {"tf.concat": ["axis", "values", "name"], "tf.split": ["axis", "num_or_size_splits", "value", "name"]}
+KERAS_1_KEYWORDS = frozenset({"border_mode", "subsample", "nb_filter", "nb_epoch", "dim_ordering", "init"})
+TWO_SIZES = "Keras 1 took a kernel's rows and columns as two arguments. Now the second would be the stride."
+LAST_TO_PAIR = "2.3"
+
+
+def _axis_first(subject: Subject) -> Iterator[Fault]:
+    program = subject.program
+    for use in (use for use in program.uses if use.name in AXIS_FIRST and use.positional):
+        first, last = (use.module.step(use.module.origin(use.positional[place])) for place in (0, -1))
+        keywords = AXIS_FIRST[use.name]
+        if first.kind == kinds.LITERAL and use.positional[1:] and not use.keywords.keys() - {"name"}:
+            message = f"{use.name} took the axis first only up to 0.12. Name the arguments: {', '.join(keywords[:-1])}."
+            fault = fault_of(use, "argument", message, partial(Editor.name_arguments, use=use, keywords=keywords))
+            fault.tensorflow, fault.mended_by = "0.12", Means.TWINS
+            yield fault
+        elif first.kind == kinds.ITEMS or last.kind == kinds.LITERAL or _is_a_tensor(program, use):
+            fault = fault_of(use, "argument", "")
+            fault.tensorflow = "1.0-"
+            yield fault
+
+
+def _is_a_tensor(program: Program, use: Use) -> bool:
+    return isinstance(program.value(use, use.positional[0]), Tensor)
+
+
+def _two_kernel_sizes(subject: Subject) -> Iterator[Fault]:
+    program = subject.program
+    sizes_a_dense = any("output_dim" in use.keywords for use in program.uses_named("Dense"))
+    is_keras_1 = sizes_a_dense or not KERAS_1_KEYWORDS.isdisjoint(program.keywords)
+    for use in filter(may_have_two_kernel_sizes, program.uses):
+        if is_keras_1:
+            fault = pairing_fault(use, "argument")
+            fault.keras = "-" + LAST_TO_PAIR
+            yield fault
+        elif _is_square(use):
+            yield fault_of(use, "deprecated", f"{TWO_SIZES} If this is Keras 1 code, make them one pair.")
+
+
+def _is_square(use: Use) -> bool:
+    """`Convolution2D(32, 3, 3)`, as Keras 1 had it."""
+    _, rows, columns, *_ = (use.module.step(at) for at in use.positional)
+    return "Convolution" in use.name and (rows.kind, rows.text) == (columns.kind, columns.text)
+
+
+def pairing_fault(use: Use, kind: str) -> Fault:
+    def pair(editor: Editor) -> None:
+        rows, columns = editor.argument(use, "nb_row", 1), editor.argument(use, "nb_col", 2)
+        editor.wrap(Span(rows.span.start, columns.span.end), "(", ")")
+
+    fault = fault_of(use, kind, f"{TWO_SIZES} Make them one pair.", pair)
+    fault.mended_by = Means.TWINS
+    return fault
+
+
+def shift_fault(use: Use, shift: Shift, now: Entry) -> Fault:
+    remedy = partial(Editor.name_arguments, use=use, keywords=shift.keywords, first=shift.first)
+    fault = keyword_fault(use, shift.parameter, shift.message, remedy if shift.keywords else None)
+    still_runs = len(use.positional) <= len(now.positional()) and now.positional()[0] != "_sentinel"
+    fault.kind, fault.mended_by = "changed" if still_runs else "argument", Means.TWINS
+    return fault
+
+
+def _moved_arguments(subject: Subject, source: Source) -> Iterator[Fault]:
+    program = subject.program
+    for use in (use for use in program.uses if use.positional and use.name.partition(".")[0] in ROOTS):
+        if (now := program.runtime.entry(use.name)) is None:
+            continue
+        shifts = {setup: shift_of(use, own_setup(use, setup), now) for setup in source.setups}
+        if setups := [setup for setup in source.setups if has_two_kernel_sizes(use, setup)]:
+            fault = pairing_fault(use, "changed")
+        elif setups := [setup for setup, shift in shifts.items() if shift]:
+            fault = shift_fault(use, next(filter(None, reversed(shifts.values()))), now)
+        else:
+            continue
+        if setups != source.setups:
+            fault.message, fault.remedy = f"If this is for {setups_in_words(setups)}: {fault.message}", None
+        yield fault
+
+
+RULES = (
+    Rule("axis-first", "`tf.concat` or `tf.split` is given the axis first, as in 0.12.", _axis_first),
+    Rule("kernel-size", "A kernel's rows and columns are two arguments, as in Keras 1.", _two_kernel_sizes),
+    MeaningRule("moved-argument", "An argument stands in a place that now means something else.", _moved_arguments),
+)

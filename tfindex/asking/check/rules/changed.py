@@ -1,0 +1,106 @@
+"""What still runs, but gives another result than on the release that the code was written for."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+from tfindex.asking.check.code.program import Program, Site
+from tfindex.asking.check.code.setups import Setup
+from tfindex.asking.check.code.values import Object, Tensor
+from tfindex.asking.check.dating.eras import own_setup
+from tfindex.asking.check.dating.meanings import DEFAULT, FORMULA, Call, Difference, differences
+from tfindex.asking.check.dating.meant import Meant, meant_in, traits_of
+from tfindex.asking.check.dating.seeds import SEED, seed_differences
+from tfindex.asking.check.dating.sources import Source, setups_in_words
+from tfindex.asking.check.faults import Fault, Means, fault_at, fault_of
+from tfindex.asking.check.rules.rule import MeaningRule, Subject
+from tfindex.common.history.names import ROOTS
+from tfindex.making.extract.python import facts as kinds
+
+
+def fault_of_meaning(meant: Meant, rule: str, message: str) -> Fault:
+    """At the string, where one stands for the call."""
+    lookup, use = meant.lookup, meant.use
+    if lookup and use.module.step(lookup.at).kind == kinds.STRING:
+        fault = fault_at(use.module, lookup.at, "changed", message)
+        fault.site, fault.use = Site(use.module, use.at), use
+    else:
+        fault = fault_of(use, "changed", message)
+    fault.name, fault.rule, fault.mended_by = meant.call.name, rule, Means.TWINS
+    return fault
+
+
+def in_words(found: list[Difference], setups: list[Setup]) -> str:
+    name, releases = found[0].name, setups_in_words(setups)
+    pins = ", ".join(dict.fromkeys(f"{one.pin.keyword}={one.pin.value}" for one in found if one.pin))
+    if found[0].rule == DEFAULT and all(one.pin for one in found):
+        now = ", ".join(f"{one.pin.keyword}={one.now}" for one in found if one.pin)
+        return f"In {releases}, {name} had {pins} by default. Now it has {now}. Pass the old to keep the result."
+    aspects = ", and ".join(list(dict.fromkeys(one.aspect for one in found))[:2])
+    advice = f" Pass {pins} to keep the result." if all(one.pin for one in found) else ""
+    return f"{name} differs from what it was in {releases}, {aspects}.{advice}"
+
+
+def _changed(rule: str, subject: Subject, source: Source) -> Iterator[Fault]:
+    runtime = subject.program.runtime
+    for meant in meant_in(subject.program, subject.program.uses):
+        by_differences: dict[tuple[Difference, ...], list[Setup]] = defaultdict(list)
+        for setup in source.setups:
+            found = differences(meant.call, own_setup(meant.use, setup), meant.call.name, runtime)
+            if own := tuple(one for one in found if one.rule == rule and one.is_seen and not one.is_by_chance):
+                by_differences[own].append(setup)
+        if by_differences:
+            own, setups = max(by_differences.items(), key=lambda item: source.setups.index(item[1][-1]))
+            yield fault_of_meaning(meant, rule, in_words(list(own), setups))
+
+
+def withdraw_unsafe_renames(program: Program, source: Source, faults: list[Fault]) -> None:
+    """A successor that gives other numbers is advice, and no edit."""
+    traits = traits_of(program) if source.likely else frozenset()
+    for fault in (fault for fault in faults if fault.fails and fault.remedy and source.likely):
+        if (use := fault.use) and fault.replacement and fault.name.partition(".")[0] in ROOTS:
+            call, target = Call(use.name, use.shape, traits), fault.replacement + use.name.removeprefix(fault.name)
+            found = differences(call, own_setup(use, source.likely[-1]), target, program.runtime)
+            if aspects := [one.aspect for one in found if one.is_seen and not (one.is_by_chance or use.is_import)]:
+                fault.message += f" It differs {aspects[0]}."
+                fault.remedy = fault.fix = None
+
+
+def seed_fault(program: Program, site: Site, drawn: str, setups: list[Setup]) -> Fault:
+    """To a program that trains, another seed is as good. Elsewhere the random numbers may be the very result."""
+    message = f"This seed no longer gives the {drawn} that it gave in {setups_in_words(setups)}."
+    fault = fault_at(*site, "changed", message)
+    fault.rule, fault.mended_by, fault.is_by_chance = SEED, Means.TWINS, "training" in traits_of(program)
+    return fault
+
+
+def _seeds(subject: Subject, source: Source) -> Iterator[Fault]:
+    program = subject.program
+    for site, drawn, setups in seed_differences(program, source.setups, program.runtime):
+        yield seed_fault(program, site, drawn, setups)
+
+
+def _tensor_equality(subject: Subject, source: Source) -> Iterator[Fault]:
+    program = subject.program
+    setups = [setup for setup in source.setups if setup.is_version_1]
+    is_off = program.uses_named("disable_v2_behavior", "disable_tensor_equality") or program.runtime.setup.is_version_1
+    for module, at in program.operators("==", "!=") if setups and not is_off else ():
+        values = [program.evaluation.value(module, operand) for operand in module.operands(at)]
+        is_with_none = any(module.step(operand).text == "None" for operand in module.operands(at))
+        is_a_variable = any(
+            isinstance(one, Object) and one.cls.endswith(".Variable") and not one.member for one in values
+        )
+        if not is_with_none and (is_a_variable or any(isinstance(value, Tensor) for value in values)):
+            sign = module.step(at).text
+            was = f"In {setups_in_words(setups)}, {sign} asked whether two tensors are one object."
+            fault = fault_at(module, at, "changed", f"{was} Now it compares their values. Write `is` for the old test.")
+            fault.mended_by = Means.V1_TENSORS
+            yield fault
+
+
+RULES = (
+    MeaningRule(DEFAULT, "The call relies on a default that has changed.", partial(_changed, DEFAULT)),
+    MeaningRule(FORMULA, "The same call gives other numbers now.", partial(_changed, FORMULA)),
+    MeaningRule(SEED, "The same seed gives other random numbers now.", _seeds),
+    MeaningRule("tensor-equality", "`==` on tensors compares their values now.", _tensor_equality),
+)

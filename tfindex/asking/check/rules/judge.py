@@ -1,0 +1,87 @@
+"""Judges each name and keyword of a program by the index, or by the history where the index has another Keras."""
+
+from functools import cache, partial
+
+from tfindex.asking.check.code.setups import LAST_OF_KERAS_2, NEEDS_KERAS_2
+from tfindex.asking.check.code.uses import Use
+from tfindex.asking.check.code.values import Named
+from tfindex.asking.check.installed import Installed
+from tfindex.asking.query.porting.advice import Advice, advice_for
+from tfindex.asking.query.porting.arguments import advice_on, fact_on, takes
+from tfindex.asking.query.porting.standing import Standing, member_standing, standing_of
+from tfindex.asking.query.porting.strings import valid_strings
+from tfindex.asking.query.reader import Reader
+from tfindex.common.history.names import ROOTS, names_for
+from tfindex.common.history.releases import TENSORFLOW, Release, in_words, release_named
+from tfindex.common.porting.facts import plain
+
+
+class Judge:
+    """It remembers its verdicts, since a project uses few names many times."""
+
+    def __init__(self, reader: Reader, installed: Installed) -> None:
+        self.reader, self.installed = reader, installed
+        self._of_name = cache(partial(standing_of, reader))
+        self._of_member = cache(self._judge_member)
+        self.on_a_refused_keyword = cache(self._refusal)
+        self.on_an_ignored_keyword = cache(self._ignoring)
+        self.valid_strings = cache(self._strings)
+        self._by_history = cache(self._judge_by_history)
+
+    def _other_keras(self, name: str, is_legacy: bool) -> Release | None:
+        """The release that a name is to be judged by, if the index does not have it."""
+        if name.startswith("tf_keras"):
+            return self.installed.tf_keras
+        if name.startswith("keras") and not self.installed.is_keras_3:
+            return self.installed.keras
+        is_switched = is_legacy and self.installed.is_keras_3 and not self.installed.is_legacy_keras
+        return release_named(TENSORFLOW, LAST_OF_KERAS_2) if is_switched and NEEDS_KERAS_2.match(name) else None
+
+    def standing(self, use: Use, is_legacy: bool = False) -> Standing:
+        if use.name.partition(".")[0] not in ROOTS:
+            return Standing("unknown", use.name)
+        if release := self._other_keras(use.name, is_legacy):
+            is_judged = isinstance(use.meant, Named) or use.arguments is not None
+            return self._by_history(use.name, release) if is_judged else Standing("unknown", use.name)
+        if isinstance(use.meant, Named):
+            return self._of_name(use.name, use.meant.imported)
+        return self._of_member(use.meant.cls, use.meant.member or "", use.arguments is not None, bool(use.meant.own))
+
+    def _judge_by_history(self, name: str, release: Release) -> Standing:
+        names = names_for(name)
+        known, title = names.reach(name), f"{release.package} {release.name}"
+        if not names.may_have(name) & release.bit:
+            where = in_words(names.package, names.releases(known))
+            advice = advice_for(self.reader, known.replace("tf_keras.", "keras."))
+            text = f" {advice.text}" if advice and not advice.replacement else ""
+            return Standing("missing", known, None, f"{known} is in {names.package} {where}, not in {title}.{text}")
+        is_module = all(entry.kind == "module" for entry in names.meanings(known))
+        if known != name and is_module and not name.removeprefix(known).startswith(("._", ".src", ".api", ".protobuf")):
+            unknown = ".".join(name.split(".")[: known.count(".") + 2])
+            advice = advice_for(self.reader, unknown.replace("tf_keras.", "keras."))
+            return Standing(
+                "missing", unknown, None, f"{title} has no {unknown}. {advice.text if advice else ''}".strip()
+            )
+        return Standing("unknown", name)
+
+    def _judge_member(self, cls: str, member: str, is_called: bool, is_subclass: bool) -> Standing:
+        made = self._of_name(cls, 0)
+        is_same = made.kind != "missing" or (made.advice and made.advice.keeps)
+        if not (made.public and is_same):
+            return Standing("unknown", f"{cls}.{member}")
+        return member_standing(self.reader, made.public, member, is_called and not is_subclass)
+
+    def _refusal(self, public: str, keyword: str) -> Advice | None:
+        if takes(self.reader, public, keyword) is not False:
+            return None
+        advice = advice_on(self.reader, public, keyword) or Advice(f"`tfindex doc {public}` lists what it takes.")
+        return advice._replace(for_new_code=f"{public} takes no {keyword}. {advice.text}")
+
+    def _ignoring(self, public: str, keyword: str) -> str | None:
+        fact = fact_on(self.reader, public, keyword) if takes(self.reader, public, keyword) is None else None
+        if fact and fact.until and self.installed.is_keras_3 and "ignored" in fact.marks:
+            return f"{public} ignores {keyword}, so the numbers change. {plain(fact.advice)}"
+        return None
+
+    def _strings(self, kind: str) -> frozenset[str] | None:
+        return valid_strings(self.reader, kind) if self.installed.is_keras_3 else None

@@ -1,0 +1,55 @@
+"""Packages beside TensorFlow that the code needs."""
+
+import re
+from collections.abc import Iterator
+
+from tfindex.asking.check.code.setups import NEEDS_KERAS_2
+from tfindex.asking.check.code.uses import Use
+from tfindex.asking.check.faults import Fault, fault_of
+from tfindex.asking.check.installed import Installed
+from tfindex.asking.check.rules.rule import Rule, Subject
+from tfindex.common.history.installing import companions
+from tfindex.common.history.releases import TENSORFLOW, TF_KERAS, in_words
+
+NEEDS_TENSORBOARD = re.compile(r"tf\.summary\.(scalar|image|histogram|audio|text)|.*keras\.callbacks\.TensorBoard")
+
+
+def _first_uses(subject: Subject) -> dict[str, Use]:
+    """Of each package."""
+    program, installed, found = subject.program, subject.installed, dict[str, Use]()
+    for use in program.uses if subject.judge else ():
+        found.setdefault(use.name.partition(".")[0], use)
+        if NEEDS_TENSORBOARD.fullmatch(use.name) and use.arguments is not None and installed.is_version_2:
+            found.setdefault("tensorboard", use)
+        if program.is_legacy_keras and installed.is_keras_3 and NEEDS_KERAS_2.match(use.name):
+            found.setdefault(TF_KERAS, use)
+    return found
+
+
+def _requirement(module: str, installed: Installed) -> str | None:
+    """None if no release of it fits."""
+    companion = next((one for one in companions() if one.module == module), None)
+    return companion.requirement_for(installed.tensorflow) if companion else installed.requirement(module)
+
+
+def _missing(subject: Subject) -> Iterator[Fault]:
+    for module, use in _first_uses(subject).items():
+        if module != "tf" and not subject.installed.has(module) and (wanted := _requirement(module, subject.installed)):
+            message = f"That needs the {module} package, which this environment lacks. Install {wanted}."
+            fault = fault_of(use, "missing", message)
+            fault.requirement = wanted
+            yield fault
+
+
+def _unsupported(subject: Subject) -> Iterator[Fault]:
+    first_uses = _first_uses(subject)
+    for one in companions():
+        if one.module in first_uses and not _requirement(one.module, subject.installed):
+            message = f"{one.package} works only with TensorFlow {in_words(TENSORFLOW, one.tensorflows)}."
+            yield fault_of(first_uses[one.module], "unusable", message)
+
+
+RULES = (
+    Rule("missing-package", "A package that the code needs is not installed.", _missing),
+    Rule("unsupported-package", "A package that has no release for this TensorFlow.", _unsupported),
+)

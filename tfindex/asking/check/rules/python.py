@@ -1,0 +1,91 @@
+"""What stops old code before TensorFlow does: Python 2, and names that NumPy has dropped."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from tfindex.asking.check.code.modules import At, Module
+from tfindex.asking.check.code.program import Program, Site
+from tfindex.asking.check.code.values import Foreign
+from tfindex.asking.check.edits.editing import Editor
+from tfindex.asking.check.faults import Fault, fault_at
+from tfindex.asking.check.rules.rule import Rule, Subject
+from tfindex.making.extract.facts import place_of
+from tfindex.making.extract.python import facts as kinds
+from tfindex.making.extract.python.facts import MODULE
+
+# By the NumPy that dropped them. Each was another name of the builtin, or of the one in NumPy, that follows it.
+BUILTINS_IN_NUMPY = {"float": "float", "int": "int", "complex": "complex", "object": "object", "str": "str"}
+BUILTINS_IN_NUMPY |= {"bool": "bool", "unicode": "str"}
+FIRST_WITHOUT_BUILTINS, FIRST_WITHOUT_ALIASES = (1, 24), (2, 0)
+BACK_WITH_NUMPY_2 = ("bool",)
+ALIASES_IN_NUMPY = {"float_": "float64", "complex_": "complex128", "string_": "bytes_", "unicode_": "str_"}
+ALIASES_IN_NUMPY |= {"Inf": "inf", "Infinity": "inf", "infty": "inf", "PINF": "inf", "NaN": "nan", "NAN": "nan"}
+ALIASES_IN_NUMPY |= {"product": "prod", "cumproduct": "cumprod", "round_": "round", "mat": "asmatrix"}
+OF_PYTHON_2 = {"xrange": "range", "unicode": "str", "basestring": "str", "raw_input": "input", "unichr": "chr"}
+
+
+def _numpy_names(subject: Subject) -> Iterator[Fault]:
+    version = subject.installed.numpy
+    dropped = dict(BUILTINS_IN_NUMPY) if version >= FIRST_WITHOUT_BUILTINS else {}
+    if version >= FIRST_WITHOUT_ALIASES:
+        dropped = {old: new for old, new in (dropped | ALIASES_IN_NUMPY).items() if old not in BACK_WITH_NUMPY_2}
+    for old, new in dropped.items():
+        for module, at in subject.program.foreign.get(f"numpy.{old}", ()):
+            if module.step(at).kind != kinds.NAME and old not in subject.program.evaluation.stored:
+                yield _numpy_fault(subject.program, Site(module, at), old, new)
+
+
+def _numpy_fault(program: Program, site: Site, old: str, new: str) -> Fault:
+    is_builtin = old in BUILTINS_IN_NUMPY
+    advice = f"Write {new}." if is_builtin else f"Write numpy.{new}."
+    fault = fault_at(*site, "missing", f"The installed NumPy has no numpy.{old}. {advice}")
+    fault.name, fault.replacement, fault.is_slip = f"numpy.{old}", new if is_builtin else f"numpy.{new}", True
+    if site.step.kind == kinds.ATTRIBUTE and not is_builtin:
+        fault.fix, fault.remedy = new, partial(Editor.rename_last_name, at=site.at, name=new)
+    elif site.step.kind == kinds.ATTRIBUTE and _is_the_builtin(program, site.module, new):
+        fault.remedy = partial(Editor.replace_name, at=site.at, name=new)
+    return fault
+
+
+def _is_the_builtin(program: Program, module: Module, name: str) -> bool:
+    is_a_parameter = any(step.kind == kinds.PARAMETER and step.text == name for one in module.scopes for step in one)
+    return not is_a_parameter and program.evaluation.global_name(module, name) == Foreign(f"builtins.{name}")
+
+
+def _python_2(subject: Subject) -> Iterator[Fault]:
+    for module in subject.program.modules if subject.judge else ():
+        if line := module.python_2_line:
+            message = "This is Python 2, which this TensorFlow does not run on. Convert the file first, as 2to3 does."
+            fault = Fault(Site(module, At(MODULE, 0)), place_of(line, 1), "", "Python 2", "unusable", message)
+            fault.is_slip = True
+            yield fault
+    for old, new in OF_PYTHON_2.items() if subject.judge else ():
+        for module, at in subject.program.foreign.get(f"builtins.{old}", ()):
+            if module.step(at).text == old and not module.python_2_line:
+                yield _builtin_fault(subject.program, Site(module, at), old, new)
+
+
+def _builtin_fault(program: Program, site: Site, old: str, new: str) -> Fault:
+    fault = fault_at(*site, "missing", f"Python 3 has no {old}. Write {new}.")
+    fault.replacement, fault.is_slip = new, True
+    if _may_divide_whole_numbers(site.module):
+        fault.message += " Then look at each / in this file: Python 2 rounded down between whole numbers."
+    elif old in ("xrange", "raw_input") and _is_the_builtin(program, site.module, new):
+        fault.fix, fault.remedy = new, partial(Editor.replace_name, at=site.at, name=new)
+    return fault
+
+
+def _may_divide_whole_numbers(module: Module) -> bool:
+    def is_a_float(at: At) -> bool:
+        step = module.step(at := module.origin(at))
+        is_a_cast = step.kind == kinds.CALL and module.step(module.operand(at)).name == "float"
+        return is_a_cast or (step.kind == kinds.LITERAL and "." in step.text)
+
+    divisions = () if module.imports_future("division") else module.operators.get("/", ())
+    return not all(any(map(is_a_float, module.operands(at))) for at in divisions)
+
+
+RULES = (
+    Rule("numpy-name", "A name that the installed NumPy has dropped, such as `np.float`.", _numpy_names),
+    Rule("python-2", "A statement or a builtin of Python 2, such as `xrange`.", _python_2),
+)

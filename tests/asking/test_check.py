@@ -4,7 +4,7 @@ import random
 import pytest
 from samples import write_files
 
-from tfindex.asking.check import scripts
+from tfindex.asking.check.code import scripts
 
 TF = "import tensorflow as tf, keras\n"
 

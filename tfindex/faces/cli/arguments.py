@@ -84,7 +84,7 @@ Fix = Annotated[
 ]
 FromRelease = Annotated[
     list[str] | None,
-    Option("--from", metavar="RELEASE", help="The release that the code ran on, such as 1.15. Again for keras-2.2."),
+    Option("--from", metavar="RELEASE", help="The release that the code ran on, as 1.15 or 1.15,keras-2.2."),
 ]
 IgnoredRules = Annotated[
     list[str] | None, Option("--ignore", metavar="RULE", help="Say nothing of this rule, and make none of its edits.")

@@ -10,7 +10,7 @@ from tfindex.asking.check.code.evaluation import GETATTR, Evaluation
 from tfindex.asking.check.code.guards import Guards, Reach
 from tfindex.asking.check.code.modules import At, Module
 from tfindex.asking.check.code.project import Project
-from tfindex.asking.check.code.setups import Runtime
+from tfindex.asking.check.code.setups import Runtime, Setup
 from tfindex.asking.check.code.uses import Use, use_at
 from tfindex.asking.check.code.values import Foreign, Named, Text, Value
 from tfindex.common.history.twins import entry_in
@@ -70,6 +70,11 @@ class Program:
         if "." in use.root and use.module.step(origin).kind == kinds.IMPORT:
             reach = min(reach, self.guards.reach(use.module, origin, runtime))
         return reach
+
+    def setups_reaching(self, use: Use, setups: list[Setup]) -> list[Setup]:
+        if not self.is_guarded(use):
+            return setups
+        return [setup for setup in setups if self.reach(use, Runtime(setup)) > Reach.NEVER]
 
     def is_guarded(self, use: Use) -> bool:
         origin = use.module.origin(use.root_at)

@@ -43,6 +43,14 @@ class Difference(NamedTuple):
     is_by_chance: bool = False  # The old release left it to a race.
 
 
+OLDEST_EPSILON = Pin("epsilon", "1e-08")  # Of the optimizers of Keras 2.0 and TensorFlow 1.4. All later have 1e-7.
+
+
+def is_slight(difference: Difference) -> bool:
+    """It counts if the code is known to be that old. It is no reason to ask, since most code fits those releases."""
+    return difference.is_by_chance or difference.pin == OLDEST_EPSILON
+
+
 @lru_cache(50_000)
 def differences(call: Call, setup: Setup, target: str, runtime: Runtime) -> tuple[Difference, ...]:
     """Between `call` on `setup`, and the same arguments given to `target` on `runtime`."""

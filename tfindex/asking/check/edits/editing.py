@@ -93,7 +93,8 @@ class Editor:
             start -= len(self.line_before(start))
             self._functions[name] = self.free_name(name)
             text = definition.replace(name, self._functions[name], 1).replace('"', self._usual_quotes[0])
-            self.edits.insert(0, Edit(start, start, text + "\n\n\n"))
+            blank_lines = len(before := self.code[max(start - 3, 0) : start]) - len(before.rstrip("\n")) - 1
+            self.edits.insert(0, Edit(start, start, "\n" * (2 - blank_lines if start else 0) + text + "\n\n\n"))
         return self._functions[name]
 
     def in_order(self) -> list[Edit]:

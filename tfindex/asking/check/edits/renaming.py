@@ -27,6 +27,7 @@ ADDED_IMPORTS = {
     "tf_slim": ("tf_slim", "slim_2"),
 }
 COMMENT = re.compile(r"[ \t]*#.*")
+LINE_END = re.compile(r"[ \t]*(#|\n|$)")
 
 
 class Alias(NamedTuple):
@@ -75,6 +76,7 @@ class Renaming:
         lines = {use.line for use in self.uses if use.is_import}
         self.open = {one.span for one in self.ours if not lines.isdisjoint(range(one.line, one.last_line + 1))}
         self.aliases = list({alias[:3]: alias for alias in reversed(list(self._aliases()))}.values())
+        self.first_lines = {cell.first_line for cell in editor.module.script.cells}
         self.added: dict[str, str] = {}  # The alias of each package that an import is added for.
         self.after: dict[Span, list[str]] = defaultdict(list)  # Statements that are to follow an import.
         self.untranslated = {use.name for use in self.uses if not use.is_import and self._target(use) == use.name}
@@ -146,17 +148,22 @@ class Renaming:
         for statement in (one for one in self.ours if one.span in self.open):
             if MODULE_BLOCK not in first:
                 first.setdefault(statement.block, statement)
+        by_first_line = {statement.line: statement for statement in self.layout.imports}
         for anchor in first.values():
-            for other in self.layout.imports:
-                if other.block == anchor.block and other.line == anchor.last_line + 1 and self._starts_a_line(anchor):
-                    anchor = other
+            while (other := by_first_line.get(anchor.last_line + 1)) and self._may_join(anchor, other):
+                anchor = other
             name = self._spelt(function, anchor.line, anchor)
             self.after[anchor.span].append(name + "()")
 
-    def _starts_a_line(self, statement: ImportLayout) -> bool:
-        """And ends it, so that no other code runs before the next line."""
-        rest = self.editor.code[statement.span.end :].partition("\n")[0]
-        return not self.editor.line_before(statement.span.start).strip() and not rest.partition("#")[0].strip()
+    def _may_join(self, statement: ImportLayout, following: ImportLayout) -> bool:
+        """No other code runs between them, and they stand in one cell."""
+        is_beside = following.block == statement.block and following.line not in self.first_lines
+        return is_beside and self._is_alone(statement) and self._is_alone(following)
+
+    def _is_alone(self, statement: ImportLayout) -> bool:
+        return not self.editor.line_before(statement.span.start).strip() and bool(
+            LINE_END.match(self.editor.code, statement.span.end)
+        )
 
     def finish(self) -> None:
         for use in (use for use in self.uses if not use.is_import):
@@ -202,7 +209,7 @@ class Renaming:
         following = self.after.get(statement.span, [])
         if new_pairs != pairs and not (statement.module and len(parents) == 1 and lasts[0] == lasts[1]):
             statements = [*_statements(new_pairs, is_from), *following]
-            is_alone = separator == "\n" and self._starts_a_line(statement)
+            is_alone = separator == "\n" and self._is_alone(statement)
             text = separator.join(statements or ([] if is_alone else ["pass"]))
             self._replace_statement(statement, text, following, separator)
             return
@@ -213,7 +220,11 @@ class Renaming:
     def _replace_statement(self, statement: ImportLayout, text: str, following: list[str], separator: str) -> None:
         """Its comments stay with it."""
         own = text.removesuffix(separator + separator.join(following)) if following else text
-        self.editor.replace(statement.span, own)
+        is_last_of_a_cell = statement.last_line + 1 in self.first_lines
+        is_emptied = not (text or statement.comments or is_last_of_a_cell) and self.editor.code.startswith(
+            "\n", statement.span.end
+        )
+        self.editor.replace(Span(statement.span.start, statement.span.end + is_emptied), own)
         if statement.comments:
             line_end = (self.editor.code + "\n").index("\n", statement.span.end)
             self.editor.insert(line_end, ("  " if own else "") + "  ".join(statement.comments))

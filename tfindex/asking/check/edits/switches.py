@@ -4,7 +4,7 @@ import sys
 
 from tfindex.asking.check.code.program import LEGACY_KERAS
 from tfindex.asking.check.edits.editing import Edit, Editor
-from tfindex.making.extract.python.layout import MODULE_BLOCK, ImportItem, ImportLayout, Span
+from tfindex.making.extract.python.layout import MODULE_BLOCK, ImportItem, ImportLayout
 
 OS = ImportItem("os", None)
 
@@ -21,22 +21,10 @@ def set_legacy_keras(editor: Editor) -> None:
     if not (of_os and of_os[0].span.end <= start):
         statements.insert(0, "import os")
         if of_os:
-            _drop_os(editor, of_os[0])
+            editor.dropped_imports[of_os[0].span] = OS
     text = "".join(statement + editor.break_at(start) for statement in statements)
     editor.edits.insert(0, Edit(start, start, text))
 
 
 def _is_standard(statement: ImportLayout) -> bool:
     return all(item.name.partition(".")[0] in sys.stdlib_module_names for item in statement.items)
-
-
-def _drop_os(editor: Editor, statement: ImportLayout) -> None:
-    """From its later place. A line that holds more than that import stays as it is."""
-    span, others = statement.span, [item for item in statement.items if item != OS]
-    if others:
-        editor.dropped_imports[span] = OS
-    elif not editor.line_before(span.start) and editor.code.startswith("\n", span.end):
-        is_last_of_a_cell = any(cell.first_line == statement.line + 1 for cell in editor.module.script.cells)
-        editor.dropped_imports[span] = OS
-        if not is_last_of_a_cell:
-            editor.replace(Span(span.end, span.end + 1), "")

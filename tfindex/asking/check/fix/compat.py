@@ -125,7 +125,7 @@ class Compat:
                 key = (meant.call, use.name, use.shape, target, use.is_guess, lookup and lookup.is_in_place, *ignored)
                 if key not in known or may_have_two_kernel_sizes(use):
                     known[key] = {one: kept_from(meant, one, target, self.runtime, ignored) for one in self.setups}
-                found.append((meant, known[key]))
+                found.append((meant, {one: known[key][one] for one in self.program.setups_reaching(use, self.setups)}))
         return found
 
     def _is_heeded(self, fault: Fault) -> bool:

@@ -6,17 +6,13 @@ from typing import NamedTuple
 
 from tfindex.asking.check.code.setups import V1, Runtime, Setup, under_v1
 from tfindex.asking.check.dating.eras import own_setup
-from tfindex.asking.check.dating.meanings import FORMULA, Difference, Pin, differences
+from tfindex.asking.check.dating.meanings import FORMULA, OLDEST_EPSILON, Difference, Pin, differences, is_slight
 from tfindex.asking.check.dating.meant import Meant
 from tfindex.asking.check.dating.shifts import Shift, has_two_kernel_sizes, shift_of
 from tfindex.asking.check.dating.sources import setups_in_words
 from tfindex.asking.check.faults import Fault
 from tfindex.asking.check.fix.twins import legacy_twin
 from tfindex.asking.check.rules.changed import fault_of_meaning
-
-# The optimizers of Keras 2.0, and so of TensorFlow 1.4 and 1.5, had this where all later ones have 1e-7. It is pinned
-# if the code is known to be that old, but is too little to ask about: nearly all code with an optimizer fits them.
-NEGLIGIBLE = Pin("epsilon", "1e-08")
 
 
 class Kept(NamedTuple):
@@ -30,8 +26,14 @@ class Kept(NamedTuple):
     by_chance: tuple[Difference, ...] = ()
 
     def gist(self) -> object:
-        left = {one.aspect for one in self.left if one.pin != NEGLIGIBLE}
-        return self.target, frozenset(self.pins) - {NEGLIGIBLE}, frozenset(left), self.shift, self.has_two_kernel_sizes
+        left = {one.aspect for one in self.left if not is_slight(one)}
+        return (
+            self.target,
+            frozenset(self.pins) - {OLDEST_EPSILON},
+            frozenset(left),
+            self.shift,
+            self.has_two_kernel_sizes,
+        )
 
 
 def _other_spellings(target: str, runtime: Runtime) -> Iterator[str]:
@@ -78,7 +80,7 @@ def doubt_about(meant: Meant, kept: dict[Setup, Kept], runtime: Runtime) -> Faul
         set(differences(meant.call, own_setup(meant.use, setups[-1]), other.target, runtime))
         for setups in (older, newer)
     )
-    unlike = [found for found in of_older ^ of_newer if found.pin != NEGLIGIBLE and not found.is_by_chance]
+    unlike = [found for found in of_older ^ of_newer if not is_slight(found)]
     if unlike:
         rule, aspect = min((found.rule, found.aspect) for found in unlike)
     elif (one.shift, one.has_two_kernel_sizes) != (other.shift, other.has_two_kernel_sizes):

@@ -67,7 +67,8 @@ class Mending:
 
     @cached_property
     def _used_roots(self) -> set[str]:
-        return {use.root for use in self.targets if not use.is_import}
+        flow = self.review.subject.flow
+        return {use.root for use in self.targets if not (use.is_import or flow.is_dead(use.module, use.at))}
 
     @cached_property
     def _with_none(self) -> set[str]:

@@ -4,7 +4,7 @@ from tfindex.asking.check.code.setups import Setup
 from tfindex.asking.check.code.uses import Use
 from tfindex.asking.check.code.values import Object, Tensor
 from tfindex.asking.check.dating.eras import own_setup
-from tfindex.asking.check.dating.meanings import DEFAULT, FORMULA, Difference, differences
+from tfindex.asking.check.dating.meanings import DEFAULT, FORMULA, Difference, differences, is_slight
 from tfindex.asking.check.dating.meant import meant_in
 from tfindex.asking.check.faults import Fault
 from tfindex.asking.check.review import Review
@@ -53,9 +53,10 @@ def doubts(review: Review, setups: list[Setup]) -> list[Fault]:
     for meant in meant_in(program, program.every_use):
         target = meant.call.name if meant.lookup else new_names.get(meant.use, meant.call.name)
         own: dict[Setup, tuple[Difference, ...]] = {}
-        for setup in setups:
-            own[setup] = differences(meant.call, own_setup(meant.use, setup), target, program.runtime)
-        if differing := [setup for setup in setups if own[setup]]:
+        for setup in program.setups_reaching(meant.use, setups):
+            of_setup = differences(meant.call, own_setup(meant.use, setup), target, program.runtime)
+            own[setup] = tuple(one for one in of_setup if setup == setups[-1] or not is_slight(one))
+        if differing := [setup for setup in own if own[setup]]:
             last = own[differing[-1]]
             message = in_words(list(last), [setup for setup in differing if own[setup] == last])
             found.append(fault_of_meaning(meant, last[0].rule, message))

@@ -16,7 +16,7 @@ def flaw_in(review: Review, edited: dict[Module, Script], plan: Plan, expected: 
     """Why the result may not be written. `expected` is what is known to be left."""
     for module, script in edited.items():
         if _compiles(module.script) and not _compiles(script):
-            return f"{module.path} would not compile after the edits."
+            return f"{module.title} would not compile after the edits."
     project = Project([edited.get(module, module.script) for module in review.program.modules], {})
     keys = {key_of(module.path): module for module in review.program.modules}
     modules = {keys[key]: module for key, module in project.modules.items() if key in keys}

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from tfindex.asking.check.code.modules import Module
+from tfindex.asking.check.code.setups import Setup
 from tfindex.asking.check.dating.sources import Source, has_its_own_keras, setups_in_words
 from tfindex.asking.check.faults import Fault
 from tfindex.asking.check.fix import port
@@ -84,10 +85,8 @@ class Translator:
 
     def _doubt(self, doubts: list[Fault]) -> Refusal:
         source, today = self.source, self.review.installed.tensorflow.name
-        newest = source.likely[-1]
-        flags = f"--from {newest.tensorflow.name}"
-        if newest.keras and has_its_own_keras(newest):
-            flags += f" --from keras-{newest.keras.name}"
+        last_of_each_line = {setup.is_version_1: setup for setup in source.likely}.values()
+        flags = " or ".join(map(_flags_for, last_of_each_line))
         if source.may_be_today:
             reason = f"It looks like code for {setups_in_words(source.likely)}, but a part of it runs here as it is."
             step = f"Say where it ran: {flags} brings the old meaning back, and --from {today} keeps today's."
@@ -114,6 +113,11 @@ class Translator:
     @property
     def modules(self) -> list[Module]:
         return self.review.program.modules
+
+
+def _flags_for(setup: Setup) -> str:
+    keras = f",keras-{setup.keras.name}" if setup.keras and has_its_own_keras(setup) else ""
+    return f"--from {setup.tensorflow.name}{keras}"
 
 
 def _mismatch(source: Source) -> Refusal:

@@ -85,14 +85,15 @@ def _moved_arguments(subject: Subject, source: Source) -> Iterator[Fault]:
     for use in (use for use in program.uses if use.positional and use.name.partition(".")[0] in ROOTS):
         if (now := program.runtime.entry(use.name)) is None:
             continue
-        shifts = {setup: shift_of(use, own_setup(use, setup), now) for setup in source.setups}
-        if setups := [setup for setup in source.setups if has_two_kernel_sizes(use, setup)]:
+        reaching = program.setups_reaching(use, source.setups)
+        shifts = {setup: shift_of(use, own_setup(use, setup), now) for setup in reaching}
+        if setups := [setup for setup in reaching if has_two_kernel_sizes(use, setup)]:
             fault = pairing_fault(use, "changed")
         elif setups := [setup for setup, shift in shifts.items() if shift]:
             fault = shift_fault(use, next(filter(None, reversed(shifts.values()))), now)
         else:
             continue
-        if setups != source.setups:
+        if setups != reaching:
             fault.message, fault.remedy = f"If this is for {setups_in_words(setups)}: {fault.message}", None
         yield fault
 

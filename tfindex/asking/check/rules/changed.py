@@ -8,7 +8,7 @@ from tfindex.asking.check.code.program import Program, Site
 from tfindex.asking.check.code.setups import Setup
 from tfindex.asking.check.code.values import Object, Tensor
 from tfindex.asking.check.dating.eras import own_setup
-from tfindex.asking.check.dating.meanings import DEFAULT, FORMULA, Call, Difference, differences
+from tfindex.asking.check.dating.meanings import DEFAULT, FORMULA, Call, Difference, differences, is_slight
 from tfindex.asking.check.dating.meant import Meant, meant_in, traits_of
 from tfindex.asking.check.dating.seeds import SEED, seed_differences
 from tfindex.asking.check.dating.sources import Source, setups_in_words
@@ -45,8 +45,9 @@ def _changed(rule: str, subject: Subject, source: Source) -> Iterator[Fault]:
     runtime = subject.program.runtime
     for meant in meant_in(subject.program, subject.program.uses):
         by_differences: dict[tuple[Difference, ...], list[Setup]] = defaultdict(list)
-        for setup in source.setups:
+        for setup in subject.program.setups_reaching(meant.use, source.setups):
             found = differences(meant.call, own_setup(meant.use, setup), meant.call.name, runtime)
+            found = tuple(one for one in found if not is_slight(one) or setup == source.setups[-1])
             if own := tuple(one for one in found if one.rule == rule and one.is_seen and not one.is_by_chance):
                 by_differences[own].append(setup)
         if by_differences:

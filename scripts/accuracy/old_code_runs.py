@@ -267,14 +267,17 @@ def run_fixed(arguments: argparse.Namespace, cases: list[Case]) -> Iterator[tupl
             fixed = check(arguments, copy / group[0].script if arguments.fix_each else copy, "--fix").get("fixed") or {}
             python = arguments.installed
             try:
-                if fixed.get("requirements"):
-                    python = environment(arguments, python, fixed["requirements"], on_top=True)
+                if fixed.get("to_install"):
+                    python = environment(arguments, python, fixed["to_install"], on_top=True)
             except OSError as error:
                 yield from ((case, Outcome(f"not installed: {error}")) for case in group)
                 continue
-            with Runner(python, fixed.get("environment")) as runner:  # The fixed code may act before its imports.
+            with Runner(python) as runner:  # The fixed code may act before its imports.
                 for case in group:
-                    yield case, runner.run(copy, case.script, arguments.seconds * 4)
+                    outcome = runner.run(copy, case.script, arguments.seconds * 4)
+                    if outcome.error and (reason := fixed.get("left_alone", {}).get(str(copy / case.script))):
+                        outcome.error = f"left alone: {reason}"
+                    yield case, outcome
 
 
 def report(arguments: argparse.Namespace, title: str, errors: dict[str, str | None]) -> None:
@@ -286,10 +289,11 @@ def report(arguments: argparse.Namespace, title: str, errors: dict[str, str | No
 
 
 def measure(arguments: argparse.Namespace, cases: list[Case]) -> None:
-    cases = [case for case in cases if case.compared and re.search(arguments.match, case.name)]
-    report(arguments, "run unchanged on the installed TensorFlow", {case.name: case.unchanged for case in cases})
-    report(arguments, "run after tf_upgrade_v2", {case.name: case.upgraded for case in cases})
+    cases = [case for case in cases if re.search(arguments.match, case.name)]
     if arguments.only != "fix":
+        cases = [case for case in cases if case.compared]
+        report(arguments, "run unchanged on the installed TensorFlow", {case.name: case.unchanged for case in cases})
+        report(arguments, "run after tf_upgrade_v2", {case.name: case.upgraded for case in cases})
         answers = {case.name: check(arguments, arguments.cases / "projects" / case.name) for case in cases}
         unwarned = {case.name: None if answers[case.name].get("will_fail") else case.unchanged for case in cases}
         report(arguments, "do not fail here unless `check` says so", unwarned)

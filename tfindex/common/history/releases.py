@@ -1,7 +1,7 @@
 """The releases of releases.txt, and sets of them as bits: the oldest release of a package is bit 0."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from tfindex.common.tables import read_rows
@@ -32,15 +32,18 @@ def releases_of(package: str) -> tuple[Release, ...]:
     return tuple(Release(package, name, position, *rest) for position, (_, name, *rest) in enumerate(rows))
 
 
+@lru_cache(1024)
 def numbers_of(version: str) -> tuple[int, ...]:
     """(2, 21) for `2.21.0rc1`."""
     return tuple(map(int, re.findall(r"\d{1,9}", version)[:2]))
 
 
+@lru_cache(256)
 def release_named(package: str, version: str) -> Release | None:
     return next((one for one in releases_of(package) if numbers_of(one.name) == numbers_of(version)), None)
 
 
+@lru_cache(256)
 def release_for(package: str, version: str | None) -> Release | None:
     """The one that an installed version counts as. One that is newer than the history counts as the last."""
     earlier = [one for one in releases_of(package) if numbers_of(one.name) <= numbers_of(version or "")]

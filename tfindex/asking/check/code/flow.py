@@ -11,7 +11,7 @@ from tfindex.asking.check.code.program import Program, Site
 from tfindex.asking.check.code.saving import ModelFile, loaded_by, saved_by
 from tfindex.asking.check.code.values import Foreign, Named, Object, Own
 from tfindex.making.extract.python import facts as kinds
-from tfindex.making.extract.python.facts import MODULE
+from tfindex.making.extract.python.facts import MODULE, NO_STEP
 
 RUN_BY_A_CALL = ("__call__", "build", "call")  # Of an object that is called, trained or asked to predict.
 RUNS_A_MODEL = ("fit", "predict", "evaluate", "train_on_batch")
@@ -244,7 +244,7 @@ class Flow:
         doomed = set(blocks)
         for block in blocks:
             causes = list(self._surely_from.get(block, ()))
-            step = block.module.step(At(block.scope, block.branch))
+            step = block.module.step(At(block.scope, block.branch)) if block.branch else NO_STEP
             if step.kind in (kinds.WHEN, kinds.UNLESS):
                 arms = self._alternatives[block.module, At(block.scope, step.operands[1])]
                 if len(arms) == 2 and step.operands[1] and doomed.issuperset(arms):

@@ -1,8 +1,9 @@
 """What a call meant in an earlier release and does not mean under its new name: by its defaults, and by its numbers."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from tfindex.asking.check.code.setups import NEEDS_KERAS_2, V1, Runtime, Setup, under_v1
@@ -10,7 +11,7 @@ from tfindex.asking.check.dating.defaults import defaults_relied_on
 from tfindex.asking.check.dating.sources import has_its_own_keras
 from tfindex.common.history.names import Entry, names_for
 from tfindex.common.history.releases import TENSORFLOW, release_named
-from tfindex.common.history.twins import entry_in, twins_of
+from tfindex.common.history.twins import entry_in
 from tfindex.common.porting import meanings
 from tfindex.common.porting.facts import Shape, under_tf
 from tfindex.common.porting.lookup import lineage
@@ -90,18 +91,29 @@ def _is_defined_anew(call: Call, old: Entry, new: Entry, setup: Setup, target: s
     return twin is not None and twin.name != new.name and _table_name(call.name, setup.tensorflow.bit) is None
 
 
+@cache
+def _table_names_by_last() -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for name in meanings.table().outcomes:
+        found[name.rpartition(".")[2]].append(name)
+    return dict(found)
+
+
 @lru_cache(20_000)
 def _table_name(name: str, release: int) -> str | None:
-    """The name under which the probes ran it."""
-    outcomes, (owner, _, last) = meanings.table().outcomes, name.rpartition(".")
-    spellings = (under_tf(COMPAT.sub("", one).replace("tf_keras", "keras")) for one in (name, *twins_of(name, release)))
-    if found := next((spelling for spelling in spellings if spelling in outcomes), None):
-        return found
-    entry = entry_in(owner, -1)
-    is_a_method = entry is not None and entry.kind == "class"
-    return (
-        next((one for base in lineage(owner) if (one := f"{base}.{last}") in outcomes), None) if is_a_method else None
-    )
+    """The name under which the probes ran that very function, or that method of a base class."""
+    owner, _, last = name.rpartition(".")
+    candidates = _table_names_by_last().get(last, ())
+    if (own := under_tf(COMPAT.sub("", name).replace("tf_keras", "keras"))) in candidates:
+        return own
+    if not candidates or (entry := entry_in(name, release)) is None:
+        return None
+    if entry.kind == "method":
+        return next((one for one in candidates if one.rpartition(".")[0] in lineage(owner)), None)
+    root = name.partition(".")[0]
+    spellings = {one: one if root == "tf" else root + one.removeprefix("tf.keras") for one in candidates}
+    twins = {one: entry_in(spelling, entry.releases) for one, spelling in spellings.items()}
+    return next((one for one, twin in twins.items() if twin and twin.name == entry.name), None)
 
 
 def source_columns(name: str, setup: Setup) -> tuple[str, ...]:

@@ -50,7 +50,11 @@ def _shift(name: str, count: int, written_for: int, now: Entry) -> Shift | None:
     takes_any = not now.defaults() or any(one.startswith("*a") for one in now.listed())
     if count > len(old) or takes_any or old[0] == "_sentinel":
         return None
-    facts = {one: next(iter(facts_on_argument(name, one, now)), None) for one in old[:count] if one not in taken}
+    known = {one: next(iter(facts_on_argument(name, one, now)), None) for one in old[:count]}
+    in_place = {
+        one for one, new in zip(old[:count], now.positional(), strict=False) if (fact := known[one]) and fact.new == new
+    }
+    facts = {one: fact for one, fact in known.items() if one not in taken or one in in_place}
     changed = [old.index(one) for one, fact in facts.items() if fact and not (fact.keeps and fact.new)]
     keywords = [fact.new if (fact := facts.get(one)) and fact.keeps and fact.new else one for one in old[:count]]
     as_renamed = before._replace(parameters=" ".join([*keywords, *before.listed()[count:]]))

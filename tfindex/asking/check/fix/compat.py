@@ -159,7 +159,7 @@ class Compat:
         found = [*mnist.faults_in(self.program), *mending.of_names(), *mending.of_meanings(self._newest_kept())]
         told = {fault.site for fault in found if not fault.remedy}
         found += [replace(fault) for fault in self._own_faults if fault.site not in told]
-        found += [fault for fault, setups in self._seeds if self.written_for in setups]
+        found += [fault for fault, setups in self._seeds if self.written_for in setups or fault.is_by_chance]
         found += changed_branches(self.program, self.written_for, self.runtime, self.has_v1_names)
         for fault in (fault for fault in found if fault.use and fault.use.is_guess and fault.message):
             fault.remedy = None

@@ -31,7 +31,9 @@ def flaw_in(review: Review, edited: dict[Module, Script], plan: Plan, expected: 
     for fault in again.code_faults + (again.changes_since(review.source) if is_old else []):
         is_known = (fault.module.path, fault.name.rpartition(".")[2]) in known or (expected and fault.is_repeat)
         is_of_a_leftover = expected and fault.use and fault.use.is_import
-        if fault.kind != "deprecated" and not (is_known or is_of_a_leftover or again.subject.flow.is_dead(*fault.site)):
+        if fault.kind != "deprecated" and not (
+            fault.is_by_chance or is_known or is_of_a_leftover or again.subject.flow.is_dead(*fault.site)
+        ):
             return f"The edited {fault.module.path} would still have a fault: {fault.message}"
     return None
 

@@ -23,6 +23,7 @@ class Judge:
         self.reader, self.installed = reader, installed
         self._of_name = cache(partial(standing_of, reader))
         self._of_member = cache(self._judge_member)
+        self._takes = cache(partial(takes, reader))
         self.on_a_refused_keyword = cache(self._refusal)
         self.on_an_ignored_keyword = cache(self._ignoring)
         self.valid_strings = cache(self._strings)
@@ -72,13 +73,13 @@ class Judge:
         return member_standing(self.reader, made.public, member, is_called and not is_subclass)
 
     def _refusal(self, public: str, keyword: str) -> Advice | None:
-        if takes(self.reader, public, keyword) is not False:
+        if self._takes(public, keyword) is not False:
             return None
         advice = advice_on(self.reader, public, keyword) or Advice(f"`tfindex doc {public}` lists what it takes.")
         return advice._replace(for_new_code=f"{public} takes no {keyword}. {advice.text}")
 
     def _ignoring(self, public: str, keyword: str) -> str | None:
-        fact = fact_on(self.reader, public, keyword) if takes(self.reader, public, keyword) is None else None
+        fact = fact_on(self.reader, public, keyword) if self._takes(public, keyword) is None else None
         if fact and fact.until and self.installed.is_keras_3 and "ignored" in fact.marks:
             return f"{public} ignores {keyword}, so the numbers change. {plain(fact.advice)}"
         return None

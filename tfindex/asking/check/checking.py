@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tfindex.asking.check import routes
 from tfindex.asking.check.answers import Findings
-from tfindex.asking.check.code.modules import EVERY_RULE, Module
+from tfindex.asking.check.code.modules import EVERY_RULE
 from tfindex.asking.check.code.project import MAX_FOLLOWED, Project, key_of
 from tfindex.asking.check.code.scripts import TEXT_NAME, Script, UnreadableError, files_in, read_script, script_of
 from tfindex.asking.check.dating.sources import given_in
@@ -147,7 +147,9 @@ def _add_edits(
         project = Project([*scripts, *neighbours], {})
         asked_about = {module for key, module in project.modules.items() if key in named_keys}
         translators = [Translator(review) for review in reviews_of(project, asked, asked_about)]
-    named: set[Module] = {module for one in translators for module in one.modules if key_of(module.path) in named_keys}
+    given = [Path(key_of(os.path.expanduser(os.fspath(path)))) for path in [*question.paths, question.text_path]]
+    modules = {module: Path(key_of(module.path)) for one in translators for module in one.modules}
+    named = {module for module, path in modules.items() if any(map(path.is_relative_to, given))}
     fixing = Fixing(translators, named, _base_of([script.path for script in scripts if script.path != TEXT_NAME]))
     if question.fix:
         fixing.write()

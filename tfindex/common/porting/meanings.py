@@ -13,6 +13,13 @@ RAISED, BY_CHANCE = "-", "?"
 TRAITS = ("training", "gradients", "logs")  # What a program does: it trains, or it shows the names that `fit` logs.
 CALLED = "called"  # The code calls it itself, where else Keras would take the mean.
 RACE = "race"  # The old release left this to the order in which its threads ran.
+# The rows of these names are about all that a program draws after such a call.
+SEEDERS = OF_TENSORFLOW, OF_NUMPY, OF_KERAS, EVERY_SEED = (
+    "tf.random.set_seed",
+    "numpy.random.seed",
+    "tf.keras.utils.set_random_seed",
+    "every seed",
+)
 KERAS_PREFIX = "keras-"
 FIRST_OF_A_LINE = ((1, 0), (2, 0), (2, 16))  # A release is never taken for one on the other side of these.
 

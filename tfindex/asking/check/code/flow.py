@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from tfindex.asking.check.code.flags import WithNoArguments
 from tfindex.asking.check.code.guards import EVERY_ERROR, OF_OTHER_RELEASES, Reach, parent_of
 from tfindex.asking.check.code.modules import At, Module
 from tfindex.asking.check.code.program import Program, Site
@@ -13,8 +14,7 @@ from tfindex.asking.check.code.values import Foreign, Named, Object, Own
 from tfindex.making.extract.python import facts as kinds
 from tfindex.making.extract.python.facts import MODULE, NO_STEP
 
-RUN_BY_A_CALL = ("__call__", "build", "call")  # Of an object that is called, trained or asked to predict.
-RUNS_A_MODEL = ("fit", "predict", "evaluate", "train_on_batch")
+RUN_BY_A_CALL = ("__call__", "build", "call")
 MAY_CALL_NONE = ("cond", "case", "switch_case", "switch", "function")  # Of the functions that they are given.
 PLAIN_DECORATORS = frozenset(Foreign(f"builtins.{name}") for name in ("property", "staticmethod", "classmethod"))
 # Calls that work in any code and compute nothing.
@@ -38,7 +38,7 @@ class Way(NamedTuple):
 class Flow:
     def __init__(self, program: Program) -> None:
         self.program, self.evaluation = program, program.evaluation
-        self.conditions = program.guards.conditions(program.runtime)
+        self.conditions = WithNoArguments(program.evaluation, program.runtime)
         self.entries = self._entries()
         self.ways: dict[Block, list[Way]] = defaultdict(list)
         self._alternatives: dict[tuple[Module, At], list[Block]] = defaultdict(list)  # The arms of each test.
@@ -98,7 +98,8 @@ class Flow:
         names = {module.step(operand).text for operand in module.operands(test)}
         if step.kind == kinds.OPERATOR and step.text == "==" and names == {"__name__", "__main__"}:
             return True if module in self.entries else None
-        return self.conditions.truth(module, test)
+        truth = self.conditions.truth(module, test)
+        return True if truth is None and _comes_round(module, test) else truth
 
     def _ways_from(self, module: Module, at: At) -> Iterator[Way]:
         step = module.step(at)
@@ -145,16 +146,21 @@ class Flow:
         callee_at, *arguments = module.operands(at)
         callee = self.evaluation.value(module, callee_at)
         yield from (Way(block, is_sure=True) for block in self._bodies(module, callee_at))
-        if isinstance(callee, Object) and callee.own and callee.member in (None, *RUNS_A_MODEL):
-            for name in RUN_BY_A_CALL:
-                if isinstance(method := self.evaluation.own_member(callee.own, name), Own):
-                    yield Way(Block(*method), is_sure=True, is_direct=callee.member is None)
+        is_called = isinstance(callee, Object) and callee.member is None
+        cls = callee.own if isinstance(callee, Object) and is_called else callee
+        is_a_layer = isinstance(cls, Own) and "keras" in self._base_of(cls)  # No one makes a layer and never calls it.
+        for name in RUN_BY_A_CALL if is_called or is_a_layer else ():
+            if isinstance(cls, Own) and isinstance(method := self.evaluation.own_member(cls, name), Own):
+                yield Way(Block(*method), is_sure=True, is_direct=is_called)
         is_ours = isinstance(callee, Named) or (isinstance(callee, Object) and callee.member)
         if is_ours and module.step(callee_at).name not in MAY_CALL_NONE:
             given = [module.origin(argument) for argument in arguments]
             given += [item for one in given if module.step(one).text == "all" for item in module.operands(one)]
             for body in (body for argument in given for body in self._bodies(module, argument)):
                 yield Way(body, is_sure=True, is_direct=False)
+
+    def _base_of(self, own: Own) -> str:
+        return self.evaluation.base_of(own) if own.module.facts.definitions[own.scope].kind == "class" else ""
 
     def _bodies(self, module: Module, at: At) -> Iterator[Block]:
         """What runs when this value is called."""
@@ -273,3 +279,10 @@ class Flow:
         if self.scripts:
             return scripts + libraries if scripts == self.scripts else scripts
         return libraries if any(map(computes, libraries)) else []
+
+
+def _comes_round(module: Module, test: At) -> bool:
+    """`step % 100 == 0`, which some turn of a loop meets."""
+    step, operands = module.step(test), [module.step(operand) for operand in module.operands(test)]
+    is_an_equation = step.text == "==" or (step.kind == kinds.CALL and operands[0].name == "equal")
+    return is_an_equation and any(one.kind == kinds.OPERATOR and one.text == "%" for one in operands)

@@ -22,7 +22,8 @@ MAX_LEVELS_UP = 3
 
 
 def key_of(path: str) -> str:
-    return path if path == TEXT_NAME else os.path.normcase(os.path.abspath(path))
+    """The same through any link."""
+    return path if path == TEXT_NAME else os.path.normcase(os.path.realpath(path))
 
 
 class Project:

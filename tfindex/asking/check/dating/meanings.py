@@ -94,7 +94,7 @@ def _is_defined_anew(call: Call, old: Entry, new: Entry, setup: Setup, target: s
 @cache
 def _table_names_by_last() -> dict[str, list[str]]:
     found = defaultdict(list)
-    for name in meanings.table().outcomes:
+    for name in (name for name in meanings.table().outcomes if name not in meanings.SEEDERS):
         found[name.rpartition(".")[2]].append(name)
     return dict(found)
 

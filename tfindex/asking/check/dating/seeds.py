@@ -10,11 +10,10 @@ from tfindex.asking.check.code.uses import Use
 from tfindex.asking.check.dating.meanings import letters_of, source_columns, target_columns
 from tfindex.common.history.twins import entry_in
 from tfindex.common.porting import meanings
+from tfindex.common.porting.meanings import EVERY_SEED, OF_KERAS, OF_NUMPY, OF_TENSORFLOW
 from tfindex.making.extract.python import facts as kinds
 
 SEED = "changed-seed"
-OF_TENSORFLOW, OF_NUMPY, OF_KERAS = "tf.random.set_seed", "numpy.random.seed", "tf.keras.utils.set_random_seed"
-EVERY_SEED = "every seed"
 RANDOM_OP = re.compile(r".*\.(random[._]\w+|truncated_normal|dropout|multinomial)")
 RANDOM_LAYER = re.compile(r".*keras\.layers\..*(Dropout\w*|GaussianNoise|Random\w+)")
 RANDOM_INITIALIZER = re.compile(r"(?i).*(random|normal|uniform|orthogonal|variance_?scaling|xavier).*")

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from tfindex.asking.check.code.setups import Setup
 from tfindex.asking.check.code.uses import Use
+from tfindex.asking.check.code.values import MODEL
 from tfindex.asking.check.dating.sources import has_its_own_keras
 from tfindex.common.history.names import Entry, names_for
 from tfindex.common.history.twins import entry_in, same_places
 from tfindex.common.porting.facts import plain
-from tfindex.common.porting.lookup import facts_on_argument
+from tfindex.common.porting.lookup import facts_on_argument, lineage
 from tfindex.making.extract.python import facts as kinds
 
 CONVOLUTION_2D = re.compile(r"keras\.layers\.(convolutional\.)?(Separable)?Conv(olution)?2D")
@@ -45,6 +46,8 @@ def shift_of(use: Use, setup: Setup, now: Entry) -> Shift | None:
 def _shift(name: str, count: int, written_for: int, now: Entry) -> Shift | None:
     before = entry_in(name, written_for)
     if before is None or before.parameters == now.parameters or CONVOLUTION_2D.fullmatch(name):
+        return None
+    if MODEL in lineage(name):  # Its history lists what its base takes.
         return None
     old, taken = before.positional(), names_for(now.name).keywords(now)
     takes_any = not now.defaults() or any(one.startswith("*a") for one in now.listed())

@@ -1,10 +1,11 @@
-"""Writes docs/commands.md and docs/schema.md from the code. A test fails when they are out of date."""
+"""Writes commands.md, rules.md and schema.md in docs/ from the code. A test fails when they are out of date."""
 
 from itertools import groupby
 from pathlib import Path
 
 import typer.main
 
+from tfindex.asking.check.rules.catalog import SUMMARIES
 from tfindex.faces.cli.app import app
 from tfindex.making.store import schema
 
@@ -24,7 +25,7 @@ Answers go to standard output; progress and warnings go to standard error.
 | exit status | meaning |
 |---|---|
 | 0 | Answered. "No kernel for that dtype" is an answer, and so is where a removed name went. |
-| 1 | Nothing found; suggestions may be printed. For `check`, something will fail. For `trace`, the script failed. |
+| 1 | Nothing found, perhaps with suggestions. `check`: something will fail or differ. `trace`: the script failed. |
 | 2 | Bad use or bad input. |
 
 | variable | effect |
@@ -37,6 +38,17 @@ Answers go to standard output; progress and warnings go to standard error.
 | `VISUAL`, `EDITOR` | The editor that `open` starts. |
 
 `tfindex --install-completion` sets up completion of commands, ops and public names in your shell.
+"""
+RULES_HEAD = """\
+# Rules of `check`
+
+<!-- Made by scripts/write_docs.py. -->
+
+Each finding ends with the name of its rule. `--ignore RULE` silences a rule everywhere, and the comment
+`# tfindex: ignore[RULE]` on one line. `--fix` then makes none of that rule's edits, and no longer holds back for it.
+
+| rule | what it finds |
+|---|---|
 """
 SCHEMA_HEAD = """\
 # Schema
@@ -68,6 +80,10 @@ def commands_page():
     return "\n".join(parts)
 
 
+def rules_page():
+    return RULES_HEAD + "".join(f"| `{name}` | {summary} |\n" for name, summary in SUMMARIES.items())
+
+
 def schema_page():
     tables = [table for name, table in schema.metadata.tables.items() if not name.startswith("_")]
     links = {(key.column.table.name, table.name) for table in tables for key in table.foreign_keys}
@@ -81,7 +97,7 @@ def schema_page():
     return "\n".join(parts)
 
 
-PAGES = {"commands.md": commands_page, "schema.md": schema_page}
+PAGES = {"commands.md": commands_page, "rules.md": rules_page, "schema.md": schema_page}
 
 if __name__ == "__main__":
     for name, page in PAGES.items():

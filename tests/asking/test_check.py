@@ -34,12 +34,19 @@ TF = "import tensorflow as tf, keras\n"
         ("from keras.layers.core import Dense", "missing", "keras.layers"),
         ("from keras.preprocessing.image import ImageDataGenerator", "missing", "tf.keras.preprocessing.image"),
         ("from tensorflow import nn as n\ndef f():\n    return n.xw_plus_b(1)", "missing", "compat.v1"),
-        ("import tensorflow as tf\nprint 'Python 2', tf.log(x)", "missing", "tf.math.log"),
+        (TF + "if args.use_tfrecords:\n    tf.log(1)", "missing", "tf.math.log"),
+        (
+            TF + "if int(tf.__version__.split('.')[0]) >= 2:\n    tf.log(1)\nelse:\n    tf.diag(1)",
+            "missing",
+            "math.log",
+        ),
+        (TF + "try:\n    tf.log(1)\nexcept ImportError:\n    pass", "missing", "tf.math.log"),
+        (TF + "getattr(tf, 'log')(1)", "missing", "tf.math.log"),
         ("from keras.models import *\nSequential().predict_classes(x)", "missing", "argmax"),
     ],
 )
 def test_what_will_fail_and_what_to_write(wheel, text, kind, wanted):
-    (finding,) = wheel.check(text=text).findings
+    (finding,) = [one for one in wheel.check(text=text).findings if one.rule != "changed-formula"]
     assert finding.kind == kind
     assert wanted in finding.message
 
@@ -60,6 +67,12 @@ def test_what_will_fail_and_what_to_write(wheel, text, kind, wanted):
         TF + "with contextlib.suppress(AttributeError):\n    tf.reset_default_graph()",
         "from tensorflow.core.framework import graph_pb2\ngraph_pb2.GraphDef()",
         "from tensorflow.core.framework.types_pb2 import DT_FLOAT",
+        TF + "keep_going = 0.1\ntf.nn.dropout(x, keep_going)",
+        "from __future__ import annotations\n" + TF + "def f(a: tf.Session) -> tf.GraphKeys: pass",
+        TF + "def f():\n    a: tf.Session = g()",
+        TF + "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    from tensorflow.contrib import slim",
+        TF + "hasattr(tf, 'log') and tf.log(1)",
+        TF + "try:\n    tf.reduce_sum(x, keep_dims=True)\nexcept TypeError:\n    tf.reduce_sum(x, keepdims=True)",
         "import torch as tf  # tensorflow\ntf.placeholder",
     ],
 )
@@ -105,6 +118,19 @@ def test_exit_statuses_and_the_size_limit(wheel, run, tmp_path, monkeypatch):
     assert run("check", tmp_path / "absent.py").returncode == 2
     monkeypatch.setattr(scripts, "MAX_SCRIPT_BYTES", 100)
     assert list(wheel.check(tmp_path).problems) == [str(tmp_path / "large.py")]
+
+
+def test_a_file_of_another_language_is_not_read_as_python(wheel, run, tmp_path):
+    write_files(tmp_path, dict.fromkeys(["op.cc", "train"], TF + "tf.log(1)"))
+    ended = run("check", tmp_path / "op.cc")
+    assert (ended.returncode, "is not Python" in ended.stdout) == (2, True)
+    assert wheel.check(tmp_path / "train").will_fail
+
+
+def test_python_2_is_reported_with_the_rest_and_no_edit_is_promised(wheel):
+    answer = wheel.check(text="import tensorflow as tf\nprint 'a', tf.log(x)", diff=True)
+    assert [one.rule for one in answer.findings] == ["python-2", "missing-name"]
+    assert ([route.command for route in answer.routes if route.command], answer.fixed.files) == ([], [])
 
 
 def test_repeats_are_grouped(wheel, run, tmp_path):

@@ -90,24 +90,56 @@ def test_a_notebook_keeps_its_outputs_magics_and_metadata(wheel, tmp_path):
 
 def test_a_file_that_does_not_parse_is_left_alone(wheel, script):
     script.write_bytes(broken := (RENAMES + "def (:\n").encode())
-    assert wheel.check(script, fix=True).fixed.left_alone == {str(script): "does not parse"}
+    assert "does not parse" in wheel.check(script, fix=True).fixed.left_alone[str(script)]
     assert ([*script.parent.iterdir()], script.read_bytes()) == ([script], broken)
 
 
-def test_a_replace_that_is_refused_as_on_windows_loses_and_leaves_nothing(wheel, script, monkeypatch):
-    def refuse(*_):
-        raise PermissionError(13, "The file is in use by another process")
+def test_one_read_only_file_holds_back_all(wheel, run, script):
+    (other := script.with_name("z.py")).write_text(RENAMES, "utf-8")
+    other.chmod(0o444)
+    ended = run("check", script.parent, "--fix")
+    assert (ended.returncode, "read-only" in ended.stdout) == (1, True)
+    assert (len([*script.parent.iterdir()]), script.read_bytes()) == (2, RENAMES.encode())
 
-    monkeypatch.setattr(os, "replace", refuse)
-    assert "in use" in wheel.check(script, fix=True).fixed.left_alone[str(script)]
-    assert ([*script.parent.iterdir()], script.read_bytes()) == ([script], RENAMES.encode())
+
+def test_the_next_run_finishes_one_that_was_killed(wheel, run, script):
+    (other := script.with_name("z.py")).write_bytes(RENAMES.encode())
+    killed = "import os, sys, tfindex\nfrom tfindex.asking.check.edits import writing\nreal = writing._overwrite\n"
+    killed += "writing._overwrite = lambda f, d: (real(f, d), f.suffix == '.py' and os._exit(9))\n"
+    subprocess.run([sys.executable, "-c", killed + "tfindex.open_index().check(sys.argv[1], fix=True)", script.parent])
+    assert {script.read_text("utf-8"), other.read_text("utf-8")} == {RENAMES, RENAMED}
+    ended = run("check", script.parent)
+    assert (ended.returncode, "cut off" in ended.stdout) == (1, True)
+    assert run("check", script.parent, "--fix").returncode == 0
+    assert sorted(file.read_text("utf-8") for file in script.parent.iterdir()) == sorted([RENAMES, RENAMED] * 2)
 
 
-def test_what_has_no_twin_is_left_to_do_by_hand(wheel, run, script):
-    script.write_text("import tensorflow as tf\ntf.Session()\ntf.contrib.crf.crf_decode(a, b, c)\n")
+def test_what_has_no_twin_holds_the_edits_back_unless_that_is_ignored(wheel, run, script):
+    script.write_text(before := "import tensorflow as tf\ntf.Session()\ntf.contrib.crf.crf_decode(a, b, c)\n")
     ended = run("check", script, "--fix")
+    assert (ended.returncode, "Left to do by hand (1)" in ended.stdout, script.read_text()) == (1, True, before)
+    ended = run("check", script, "--fix", "--ignore", "unfinished")
     assert (ended.returncode, "Left to do by hand (1)" in ended.stdout) == (1, True)
-    assert "tf.contrib.crf.crf_decode(a, b, c)" in script.read_text().replace("tensorflow.contrib", "tf.contrib")
+    assert "compat.v1" in script.read_text()
+
+
+@pytest.mark.parametrize("use", ["", "def unused():\n    crf.crf_decode(a)\n"])
+def test_a_dead_import_of_contrib_goes_or_is_listed(wheel, use):
+    text = f"import tensorflow as tf\nfrom tensorflow.contrib import crf\ntf.Session()\n{use}"
+    fixed = wheel.check(text=text, diff=True, ignore=["unfinished"]).fixed
+    assert ("contrib" in fixed.files[0].text, 2 in [one.line for one in fixed.remaining]) == (bool(use), bool(use))
+
+
+@pytest.mark.parametrize(
+    ("head", "ending", "encoding", "last"),
+    [("", "\r\n", "utf-8", "\n"), ("", "\n", "utf-8-sig", ""), ("# coding: gbk\n", "\r\n", "gbk", "")],
+)
+def test_git_applies_the_diff_and_gets_what_fix_writes(wheel, script, head, ending, encoding, last):
+    before, after = ((head + text.strip() + last).replace("\n", ending).encode(encoding) for text in (RENAMES, RENAMED))
+    script.write_bytes(before)
+    shown = subprocess.run([sys.executable, "-m", "tfindex", "check", ".", "--diff"], cwd=script.parent, stdout=-1)
+    subprocess.run(["git", "-c", "core.autocrlf=false", "apply"], input=shown.stdout, cwd=script.parent, check=True)
+    assert script.read_bytes() == after
 
 
 def test_compat_renames_an_argument_that_the_class_reads_from_kwargs(wheel):
@@ -122,8 +154,8 @@ def fixed_text(index, text):
 
 def test_a_script_that_works_is_not_switched_through_a_helper_that_it_shares(wheel, tmp_path):
     head = "import tensorflow as tf, shared\n"
-    files = {"old.py": head + "tf.placeholder('float')", "new.py": head + "shared.one.numpy()"}
-    write_files(tmp_path, files | {"shared.py": "import tensorflow as tf\none = tf.ones(1)"})
+    files = {"old.py": head + "tf.placeholder('float')", "new.py": head + "shared.one().numpy()"}
+    write_files(tmp_path, files | {"shared.py": "import tensorflow as tf\ndef one():\n    return tf.exp(0.0)"})
     wheel.check(tmp_path, fix=True)
     assert [file.name for file in tmp_path.glob("*.py") if "disable_v2" in file.read_text()] == ["old.py"]
     assert not (tmp_path / "new.py.orig").exists()
@@ -135,7 +167,8 @@ def test_a_script_that_works_is_not_switched_through_a_helper_that_it_shares(whe
         ("def a():\n    import tensorflow as tf\ndef b():\n    import tensorflow as tf\n    tf.Session()", 2),
         ("try:\n    import tensorflow as tf\nexcept ImportError:\n    exit(1)\ntf.placeholder('float')", 1),
         ("import tensorflow as tf\n# tf.disable_v2_behavior()\ntf.placeholder('float')", 1),
-        ("import tensorflow as tf\ntf.logging.info('a')\nprint(float(tf.ones([])))", 0),
+        ("import tensorflow as tf\nprint(float(tf.log(1.0)))", 0),
+        ("import tensorflow as tf\ntf.enable_eager_execution()\ntf.ones([]).numpy()", 0),
     ],
 )
 def test_graph_mode_is_turned_on_wherever_a_graph_is_built_and_nowhere_else(wheel, text, switches):
@@ -149,7 +182,7 @@ def test_an_added_import_does_not_stand_only_under_a_condition(wheel):
 
 
 def test_each_string_is_edited_in_its_own_argument_and_no_comment_is(wheel):
-    text = "import keras\nkeras.Sequential().compile(  # 'logcosh'\n    loss='{0}', metrics=['{0}'])\n"
+    text = "import keras\nkeras.ops.ones(1)\nkeras.Sequential().compile(  # 'logcosh'\n  loss='{0}', metrics=['{0}'])\n"
     assert fixed_text(wheel, text.format("logcosh")) == text.format("log_cosh")
 
 

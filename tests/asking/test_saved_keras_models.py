@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import h5py
 import pytest
 
 SAVER = Path(__file__).parents[2] / "scripts/truth/saved_models.py"
@@ -59,3 +60,9 @@ def test_a_cut_off_or_foreign_file_gets_a_clear_message(wheel, run, folder, tmp_
             2,
             True,
         )
+
+
+def test_a_file_whose_model_has_no_class_is_called_corrupt(wheel, tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.attrs["model_config"] = json.dumps({"config": {"layers": []}})
+    assert "corrupt" in wheel.check(tmp_path / "a.h5").problems[str(tmp_path / "a.h5")]

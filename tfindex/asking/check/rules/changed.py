@@ -35,7 +35,7 @@ def in_words(found: list[Difference], setups: list[Setup]) -> str:
     pins = ", ".join(dict.fromkeys(f"{one.pin.keyword}={one.pin.value}" for one in found if one.pin))
     if found[0].rule == DEFAULT and all(one.pin for one in found):
         now = ", ".join(f"{one.pin.keyword}={one.now}" for one in found if one.pin)
-        return f"In {releases}, {name} had {pins} by default. Now it has {now}. Pass the old to keep the result."
+        return f"The default of {name} is {now} now. Pass {pins} to keep the result of {releases}."
     aspects = ", and ".join(list(dict.fromkeys(one.aspect for one in found))[:2])
     advice = f" Pass {pins} to keep the result." if all(one.pin for one in found) else ""
     return f"{name} differs from what it was in {releases}, {aspects}.{advice}"

@@ -1,0 +1,187 @@
+"""`--fix` translates from a known release: the program prints what it printed, or stays as it is."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from samples import write_files
+
+from tfindex.common.errors import TfindexError
+
+TF = "import tensorflow as tf\n"
+GRU = "from tensorflow import keras\nkeras.layers.GRU(1)\nkeras.optimizers.SGD(lr=0.1)\n"
+PROGRAMS = Path(__file__).with_name("old_programs.json")
+
+
+def fixed(index, text, source=None, **options):
+    return index.check(text=text, diff=True, source=source, **options).fixed
+
+
+def new_text(index, text, source=None):
+    answer = fixed(index, text, source)
+    assert answer.files, answer.left_alone
+    return answer.files[0].text
+
+
+def test_old_programs_print_what_they_printed_on_their_own_releases(wheel):
+    command = [sys.executable, Path(__file__).parents[2] / "scripts/accuracy/old_programs.py", PROGRAMS, "--only-from"]
+    said = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert said.split() == ["--fix", "--from", "prints", "the", "same", str(len(json.loads(PROGRAMS.read_text())))]
+
+
+def test_releases_that_disagree_get_no_edit_and_the_use_is_named(wheel, run, tmp_path):
+    write_files(tmp_path, {"a.py": GRU})
+    ended = run("check", tmp_path, "--fix")
+    assert (ended.returncode, (tmp_path / "a.py").read_text()) == (1, GRU)
+    assert "--from" in ended.stdout and "a.py:2:1: changed: tf.keras.layers.GRU differs between" in ended.stdout
+
+
+@pytest.mark.parametrize(
+    ("declared", "given", "is_v1"), [("1.15.0", None, True), ("2.3", None, False), ("2.3", "1.15", True)]
+)
+def test_from_comes_before_the_requirements_and_those_before_the_code(wheel, tmp_path, declared, given, is_v1):
+    write_files(tmp_path, {"a.py": GRU, "requirements.txt": f"tensorflow=={declared}"})
+    assert wheel.check(tmp_path, fix=True, source=given).fixed.is_complete
+    assert ("compat.v1" in (tmp_path / "a.py").read_text()) == is_v1
+    again = wheel.check(tmp_path, fix=True, source=given)
+    assert (again.findings, again.fixed.files, again.fixed.is_complete) == ([], [], True)
+
+
+def test_code_that_runs_has_changed_only_if_it_is_known_to_be_old(wheel, run, tmp_path):
+    write_files(tmp_path, {"a.py": TF + "tf.keras.layers.GRU(1)"})
+    assert run("check", tmp_path).returncode == 0
+    ended = run("check", tmp_path, "--from", "1.15", "--json")
+    assert (ended.returncode, [one["kind"] for one in json.loads(ended.stdout)["findings"]]) == (1, ["changed"])
+
+
+@pytest.mark.parametrize(
+    "old", ["def unused():\n    tf.placeholder('float')", "if debug:\n    tf.placeholder('float')"]
+)
+def test_an_old_name_that_need_not_run_does_not_date_the_file(wheel, old):
+    text = f"{TF}{old}\ntf.nn.dropout(tf.ones(9), 0.1)\n"
+    assert ([one.kind for one in wheel.check(text=text).findings], fixed(wheel, text).files) == (["missing"], [])
+    assert "compat.v1" in new_text(wheel, text, "1.15")
+
+
+def test_nor_does_it_make_code_of_tensorflow_2_older(wheel):
+    answer = fixed(wheel, GRU + TF + "def unused():\n    tf.placeholder('float')\n")
+    assert (answer.files, answer.asks_for_a_release) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("source", "old", "new"),
+    [
+        ("1.15,keras-2.2", "keras.layers.GRU(1)", 'GRU(1, recurrent_activation="hard_sigmoid", reset_after=False)'),
+        ("1.15,keras-2.2", "keras.layers.LSTM(1, 'relu', 'sigmoid')", "LSTM(1, 'relu', 'sigmoid')\n"),
+        ("1.15,keras-2.2", "keras.layers.LSTM(1, **options)", "tf.keras.layers.LSTM(1, **options)"),
+        ("1.15,keras-2.2", "keras.optimizers.Adagrad()", "Adagrad(learning_rate=0.01, initial_accumulator_value=0.0)"),
+        ("1.15,keras-2.2", 'f"{keras.layers.LSTM(1)}"', "{keras.layers.LSTM(1, recurrent_activation='hard_sigmoid')}"),
+        ("2.3", "keras.Sequential().compile('rmsprop')", "compile(keras.optimizers.legacy.RMSprop())"),
+        ("2.15", "keras.Sequential().compile('rmsprop')", "compile('rmsprop')"),
+    ],
+)
+def test_a_changed_meaning_is_pinned(wheel, source, old, new):
+    assert new in new_text(wheel, f"import keras\n{old}\n", source)
+
+
+@pytest.mark.parametrize(
+    ("source", "old", "rule"),
+    [
+        ("1.15", "tf.keras.backend.switch(a, b, c)", "changed-formula"),
+        ("2.3", "name = 'rmsprop'\ntf.keras.Sequential().compile(name)", "changed-formula"),
+        ("2.3", "tf.keras.Sequential().compile(choose(['adam', 'rmsprop']))", "changed-formula"),
+        ("2.3", "getattr(tf.keras.optimizers, name)()", "changed-formula"),
+        ("1.15", "tf.set_random_seed(1)\ntf.random_normal([1])", "changed-seed"),
+        ("1.15", "tf.Session()\nscale = 1 if tf.__version__ < '2' else 2", "version-test"),
+    ],
+)
+def test_what_cannot_be_pinned_is_refused_with_its_line_unless_that_is_ignored(wheel, source, old, rule):
+    answer = fixed(wheel, TF + old, source)
+    assert (answer.files, [one.rule for one in answer.remaining]) == ([], [rule])
+    assert fixed(wheel, TF + old, source, ignore=[rule]).files
+
+
+def test_another_draw_of_a_training_run_is_listed_and_holds_nothing_back(wheel):
+    answer = fixed(wheel, TF + "tf.set_random_seed(1)\ntf.train.AdamOptimizer().minimize(tf.random_normal([1]))")
+    assert (len(answer.files), [one.rule for one in answer.remaining], answer.is_complete) == (
+        1,
+        ["changed-seed"],
+        False,
+    )
+
+
+def test_a_successor_that_differs_is_no_fix(wheel):
+    (finding,) = wheel.check(text=TF + "tf.py_func(f, [x], tf.float32)").findings
+    assert (finding.replacement, finding.fix) == ("tf.numpy_function", None)
+
+
+def test_a_guess_about_an_object_is_never_edited(wheel):
+    text = "import keras\ndef f(m):\n    return m.predict_proba(x)\nf(keras.Sequential()), f(forest())\n"
+    assert fixed(wheel, text, "2.3").files == []
+
+
+def test_a_release_that_cannot_have_run_the_code_is_refused(wheel):
+    assert "cannot have run tf.Session" in fixed(wheel, TF + "tf.Session()", "2.3").left_alone["<text>"]
+    for source in ("one", "1.99", "1.15,2.3"):
+        with pytest.raises(TfindexError):
+            fixed(wheel, TF, source)
+
+
+SAVES = TF + "tf.set_random_seed(1)\ntf.keras.Sequential().save({})"
+LOADS = TF + "tf.keras.models.load_model({})"
+
+
+def test_a_script_that_loads_what_an_old_one_saves_takes_its_route(wheel, tmp_path):
+    write_files(tmp_path, {"train.py": SAVES.format("'m.h5'"), "predict.py": LOADS.format("'m.h5'")})
+    write_files(tmp_path, {"other.py": LOADS.format("'new.keras'")})
+    assert "predict.py" in wheel.check(tmp_path / "train.py", fix=True).fixed.left_alone[str(tmp_path / "train.py")]
+    assert sorted(Path(file.path).name for file in wheel.check(tmp_path, fix=True).fixed.files) == [
+        "predict.py",
+        "train.py",
+    ]
+
+
+def test_one_that_only_may_load_it_is_asked_about(wheel, tmp_path):
+    write_files(tmp_path, {"train.py": SAVES.format("path"), "predict.py": LOADS.format("path")})
+    assert wheel.check(tmp_path, diff=True).fixed.files == []
+    assert len(wheel.check(tmp_path, diff=True, source="1.15").fixed.files) == 2
+
+
+@pytest.mark.parametrize(("named", "other"), [("main.py", "part.py"), ("part.py", "main.py")])
+def test_a_program_that_needs_edits_outside_the_named_paths_gets_none(wheel, tmp_path, named, other):
+    part = TF + "def f(x):\n    return tf.log(tf.where(x, x, x))"
+    write_files(tmp_path, {"main.py": TF + "import part\ntf.Session().run(part.f(1))", "part.py": part})
+    answer = wheel.check(tmp_path / named, fix=True).fixed
+    assert (other in answer.left_alone[str(tmp_path / named)], len([*tmp_path.iterdir()])) == (True, 2)
+
+
+def test_a_helper_that_a_working_script_needs_as_it_is_holds_the_old_one_back(wheel, tmp_path):
+    files = {"old.py": TF + "import part\ntf.Session().run(part.f(1))", "new.py": TF + "import part\npart.f(1).numpy()"}
+    write_files(tmp_path, files | {"part.py": TF + "def f(x):\n    return tf.nn.dropout(x, 0.1)"})
+    answer = wheel.check(tmp_path, diff=True).fixed
+    assert (answer.files, "new.py" in answer.left_alone[str(tmp_path / "old.py")]) == ([], True)
+
+
+@pytest.mark.parametrize(
+    "head",
+    ["import os\nimport tensorflow as tf", "import tensorflow as tf  # c\nimport os", "import tensorflow as tf, os"],
+)
+def test_os_is_imported_once_and_in_time(wheel, head):
+    lines = new_text(wheel, head + "\ntf.layers.dense(x, 1)\n").split("\n")
+    assert (lines[0], lines[1].startswith("os.environ"), " ".join(lines).split().count("os")) == ("import os", True, 1)
+
+
+def test_the_switch_comes_before_the_first_op(wheel):
+    text = new_text(wheel, "from tensorflow import constant\na = constant(1)\nimport tensorflow as tf\ntf.Session()\n")
+    assert text.index("disable_v2_behavior") < text.index("constant(1)")
+
+
+def test_nothing_is_written_if_the_result_fails_its_second_check(wheel, monkeypatch):
+    monkeypatch.setattr("tfindex.asking.check.edits.renaming.Renaming._rename", lambda *_: None)
+    assert fixed(wheel, TF + "tf.log(1.0)").files == []
+    monkeypatch.setattr(
+        "tfindex.asking.check.edits.renaming.Renaming._rename", lambda one, _: one.editor.insert(0, "(")
+    )
+    assert "would not compile" in fixed(wheel, TF + "tf.log(1.0)").left_alone["<text>"]

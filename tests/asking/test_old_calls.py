@@ -15,6 +15,7 @@ from tfindex.asking.check.fix.rewrites import REWRITES
 from tfindex.common.porting.facts import all_facts
 
 RUNNER = Path(__file__).parents[2] / "scripts/truth/old_calls.py"
+KERAS = {"0.12": "1.2", "1.15": "2.2"}
 OLD_VALUES = json.loads(Path(__file__).with_name("old_values.json").read_text())
 
 
@@ -34,12 +35,15 @@ def edits(wheel_build):
     """Each old program with each of its edited forms, where nothing is left to do by hand."""
     found = []
     with tfindex.open_index(wheel_build[0]) as index:
-        for program in OLD_VALUES:
-            answer = index.check(text=program, diff=True)
-            failing = [one for one in answer.findings if one.kind != "deprecated"]
-            if failing:
-                fixed = [file.text for file in answer.fixed.files if not answer.fixed.remaining]
-                found += [(program, new) for new in {with_quick_fixes(program, failing), *fixed} if new]
+        for release, program in runpy.run_path(RUNNER)["cases"]():
+            source = f"{release},keras-{KERAS[release]}" if release in KERAS else release
+            # No case has the kind of input on which these two have changed, but `check` cannot know that.
+            ignored = ["changed-formula"] if "K.switch" in program or "K.batch_dot" in program else []
+            plain, dated = (index.check(text=program, diff=True, source=one, ignore=ignored) for one in (None, source))
+            if failing := [one for one in plain.findings if one.kind != "deprecated"]:
+                whole = (one.fixed for one in (plain, dated) if not one.fixed.remaining)
+                texts = {with_quick_fixes(program, failing), *(file.text for fixed in whole for file in fixed.files)}
+                found += [(program, new) for new in texts if new]
     return found
 
 
@@ -78,4 +82,4 @@ def test_every_fact_that_gives_a_fix_has_a_case(edits):
     spellings = {
         fact.argument + "=" if fact.argument else fact.old.rpartition(".")[2] for fact in all_facts() if fact.keeps
     }
-    assert sorted(spelling for spelling in spellings | set(REWRITES) if spelling not in edited) == []
+    assert " ".join(sorted(spelling for spelling in spellings | set(REWRITES) if spelling not in edited)) == ""

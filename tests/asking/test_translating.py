@@ -89,10 +89,10 @@ def test_a_changed_meaning_is_pinned(wheel, source, old, new):
 @pytest.mark.parametrize(
     ("source", "old", "rule"),
     [
-        ("1.15", "tf.keras.backend.switch(a, b, c)", "changed-formula"),
+        ("1.15", "tf.keras.backend.switch(a, b, tf.Session())", "changed-formula"),
         ("2.3", "name = 'rmsprop'\ntf.keras.Sequential().compile(name)", "changed-formula"),
         ("2.3", "tf.keras.Sequential().compile(choose(['adam', 'rmsprop']))", "changed-formula"),
-        ("2.3", "getattr(tf.keras.optimizers, name)()", "changed-formula"),
+        ("1.15", "getattr(tf.keras.backend, name)(tf.Session())", "changed-formula"),
         ("1.15", "tf.set_random_seed(1)\ntf.random_normal([1])", "changed-seed"),
         ("1.15", "tf.Session()\nscale = 1 if tf.__version__ < '2' else 2", "version-test"),
     ],

@@ -31,8 +31,8 @@ from tfindex.making.extract.python.facts import MODULE, Step
 
 # Functions that give an object of a public class, with that class. `\1` is the package's `keras`.
 MAKERS = (
-    (re.compile(r"(.*keras)\.((models|saving)\.(load_model|model_from_\w+|clone_model))"), r"\1.Model"),
-    (re.compile(r"(.*keras)\.applications(\.\w+)?\.[A-Z]\w+"), r"\1.Model"),
+    (re.compile(r"(.*keras)\.((models|saving)\.(load_model|model_from_\w+|clone_model))"), r"\1.models.Model"),
+    (re.compile(r"(.*keras)\.applications(\.\w+)?\.[A-Z]\w+"), r"\1.models.Model"),
     (re.compile(r"(.*\.data\.Dataset)\.(from_\w+|range|zip|list_files)"), r"\1"),
 )
 INPUT = re.compile(r".*keras\.(\w+\.)*Input")
@@ -214,7 +214,7 @@ class Evaluation:
         if isinstance(holder, Object):
             return None if holder.member or not holder.cls or name in self.stored else holder._replace(member=name)
         is_a_model = (holder is None or isinstance(holder, Foreign)) and self._is_telltale(module, at, name)
-        return Object(f"{self.keras}.Model", name, is_guess=True) if is_a_model else None
+        return Object(f"{self.keras}.models.Model", name, is_guess=True) if is_a_model else None
 
     def _may_be_a_history(self, module: Module, at: At, value: Value) -> bool:
         """What `fit` gives, or keeps in the model."""

@@ -106,5 +106,5 @@ def _agreed_object(objects: list[Object], are_all_known: bool) -> Object | None:
     if len({one._replace(is_guess=False) for one in objects}) == 1:
         return first._replace(is_guess=is_guess)
     if all(not one.member and is_a(one, MODEL) for one in objects):
-        return Object(first.cls.partition("keras")[0] + "keras.Model", is_guess=is_guess)
+        return Object(first.cls.partition("keras")[0] + "keras.models.Model", is_guess=is_guess)
     return None

@@ -69,7 +69,8 @@ class Body(Expressions):
             if (kind := child.type) in ("assignment", "augmented_assignment"):
                 value = self._assignment(child)
             else:
-                value = 0 if kind == "string" else self.visit(child)
+                is_prose = kind == "string" and not (self.source.is_users and self.source.text(child)[0] in "fF")
+                value = 0 if is_prose else self.visit(child)
             if not self.is_function and self.declares:
                 self.declarations.statement(child, self.position, value, self.fallback)
 

@@ -174,15 +174,20 @@ def dense(units=3, **given):
     return with_fixed_weights(keras.models.Sequential([keras.layers.Dense(units, input_shape=(3,), **given)]))
 
 
-def steps_of(cls, scale=1.0, first_step=2000, **given):
+def assign(variable, value):
+    if getattr(tf, "executing_eagerly", bool)() and FLAVOUR != "keras":
+        variable.assign(value)
+    else:
+        keras.backend.set_value(variable, value)
+
+
+def steps_of(cls, scale=1.0, first_step=2000, string=None, **given):
     """Old optimizers read their counter of steps in a race with its update. After many steps that hardly matters."""
     model = dense()
-    model.compile(optimizer_of(cls, 0.05, **given), "mse", loss_weights=[scale])
-    counter = model.optimizer.iterations
-    if first_step and getattr(tf, "executing_eagerly", bool)() and FLAVOUR != "keras":
-        counter.assign(first_step)
-    elif first_step:
-        keras.backend.set_value(counter, first_step)
+    model.compile(string or optimizer_of(cls, 0.05, **given), "mse", loss_weights=[scale])
+    assign(model.optimizer.iterations, first_step)
+    if string:
+        assign(getattr(model.optimizer, "lr" if hasattr(model.optimizer, "lr") else "learning_rate"), 0.05)
     before = model.get_weights()
     for _ in range(4):
         model.train_on_batch(x, y)
@@ -210,6 +215,11 @@ def optimizer_probes():
                     written = " ".join(f"{key}={value}" for key, value in pin.items())
                     run = lambda cls, given=given, pin=pin: steps_of(cls, **given, **pin)  # noqa: E731
                     yield probe(name, aspect, run, when, family=family, pin=written)
+            for pin in pins:
+                given = pin or ({"string": last.lower()} if name == family else {})
+                run = lambda cls, given=given: steps_of(cls, **given)  # noqa: E731
+                written = " ".join(f"{key}={value}" for key, value in pin.items())
+                yield probe(name, "when a string names it", run, "string", family=family, pin=written)
 
 
 def loss_probes():
@@ -241,7 +251,7 @@ def function_probes():
         "on two tensors": lambda f: f(c(hot), c(p)),
         "on two matrices": lambda f: f(c(x), c(y.T)),
         "on tensors of rank 3": lambda f: f(c(t3), c(ramp(2, 4, 3))),
-        "on tensors of rank 4": lambda f: f(c(ramp(2, 2, 3, 3)), c(ramp(2, 2, 3, 3))),
+        "on tensors of rank 4": lambda f: f(*[c(np.abs(ramp(2, 2, 3, 3)) / 3 + 0.1)] * 2),
         "with a number": lambda f: f(c(x), 1),
         "with a list of tensors": lambda f: f([c(x), c(y)]),
         "with one condition for each row": lambda f: f(c(rows), c(square), c(square * 0)),

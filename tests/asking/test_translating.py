@@ -49,6 +49,12 @@ def test_from_comes_before_the_requirements_and_those_before_the_code(wheel, tmp
     assert (again.findings, again.fixed.files, again.fixed.is_complete) == ([], [], True)
 
 
+def test_a_declared_release_that_ignored_a_keyword_goes_on_ignoring_it(wheel, tmp_path):
+    write_files(tmp_path, {"a.py": GRU, "requirements.txt": "-r more/base.txt", "more/base.txt": "tensorflow==2.15.1"})
+    assert wheel.check(tmp_path, fix=True).fixed.is_complete
+    assert (tmp_path / "a.py").read_text().endswith(GRU)
+
+
 def test_code_that_runs_has_changed_only_if_it_is_known_to_be_old(wheel, run, tmp_path):
     write_files(tmp_path, {"a.py": TF + "tf.keras.layers.GRU(1)"})
     assert run("check", tmp_path).returncode == 0
@@ -79,6 +85,9 @@ def test_nor_does_it_make_code_of_tensorflow_2_older(wheel):
         ("1.15,keras-2.2", "keras.optimizers.Adagrad()", "Adagrad(learning_rate=0.01, initial_accumulator_value=0.0)"),
         ("1.15,keras-2.2", 'f"{keras.layers.LSTM(1)}"', "{keras.layers.LSTM(1, recurrent_activation='hard_sigmoid')}"),
         ("2.3", "keras.Sequential().compile('rmsprop')", "compile(keras.optimizers.legacy.RMSprop())"),
+        ("1.15", TF + "tf.keras.Sequential().compile('adagrad')", "Adagrad(initial_accumulator_value=0.0))"),
+        ("1.15", TF + "tf.Session()\nassert tf.__version__[0] == '1'\ntf.__version__", "'1.15.5'[0] == '1'\ntf.__v"),
+        ("0.12", TF + "tf.nn.rnn_cell.MultiRNNCell([cell(2)] * n)", "([cell(2) for _ in range(n)])"),
         ("2.15", "keras.Sequential().compile('rmsprop')", "compile('rmsprop')"),
     ],
 )
@@ -94,7 +103,7 @@ def test_a_changed_meaning_is_pinned(wheel, source, old, new):
         ("2.3", "tf.keras.Sequential().compile(choose(['adam', 'rmsprop']))", "changed-formula"),
         ("1.15", "getattr(tf.keras.backend, name)(tf.Session())", "changed-formula"),
         ("1.15", "tf.set_random_seed(1)\ntf.random_normal([1])", "changed-seed"),
-        ("1.15", "tf.Session()\nscale = 1 if tf.__version__ < '2' else 2", "version-test"),
+        ("1.15", "tf.Session()\nscale = 1 if hasattr(tf, 'contrib') else 2", "version-test"),
     ],
 )
 def test_what_cannot_be_pinned_is_refused_with_its_line_unless_that_is_ignored(wheel, source, old, rule):

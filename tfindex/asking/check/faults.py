@@ -43,6 +43,7 @@ class Fault:
     keras: str = "-"
     mended_by: Means | None = None
     is_slip: bool = False  # It says nothing of TensorFlow's age, as a misspelling does not.
+    is_doubt: bool = False  # It holds for only some of the releases that the code fits.
     is_by_chance: bool = False  # It differs, but only as two runs may. That is listed, and holds no edit back.
     requirement: str | None = None  # Installing this is all that it takes.
     use: Use | None = None

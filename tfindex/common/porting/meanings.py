@@ -10,7 +10,8 @@ from tfindex.common.tables import read_rows
 # The columns that are no release: today's TensorFlow with its means of running old code.
 V1, TF_KERAS, TF_KERAS_IN_A_GRAPH = "compat.v1", "tf_keras", "tf_keras-graph"
 RAISED, BY_CHANCE = "-", "?"
-TRAITS = ("training", "gradients", "logs")  # What a program does: it trains, or it shows the names that `fit` logs.
+# The program trains; it shows the names that `fit` logs; it names the thing by a string.
+TRAITS = ("training", "gradients", "logs", "string")
 CALLED = "called"  # The code calls it itself, where else Keras would take the mean.
 RACE = "race"  # The old release left this to the order in which its threads ran.
 # The rows of these names are about all that a program draws after such a call.

@@ -360,15 +360,24 @@ class Evaluation:
             return None
         if step.text == "logs" and is_method and function.name.startswith("on_"):
             return Logs()
-        place = function.parameters.index(at.position) - is_method
-        called = Own(module, function.parent if function.name == "__init__" else at.scope)
-        given = [self._argument(caller, call, place, step.text) for caller, call in self._calls_of(called)]
+        given = self.given_to(module, at)
         found = agreed([None if isinstance(value, Named | Foreign | Own) else value for value in given])
         if found is None and isinstance(default := self.operand(module, at), Text):
             found = default
         return found._replace(is_whole=False) if isinstance(found, Text) and len(given) != 1 else found
 
-    def _calls_of(self, called: Own) -> Iterator[tuple[Module, At]]:
+    def given_to(self, module: Module, parameter: At) -> list[Value]:
+        """What the calls that are known pass for it."""
+        function = module.facts.definitions[parameter.scope]
+        if parameter.position not in function.parameters:
+            return []
+        is_method = module.facts.definitions[function.parent].kind == "class"
+        place, keyword = function.parameters.index(parameter.position) - is_method, module.step(parameter).text
+        return [self._argument(*call, place, keyword) for call in self.callers_of(module, parameter.scope)]
+
+    def callers_of(self, module: Module, scope: int) -> Iterator[tuple[Module, At]]:
+        function = module.facts.definitions[scope]
+        called = Own(module, function.parent if function.name == "__init__" else scope)
         name = called.module.facts.definitions[called.scope].name
         calls = [(module, at) for module in self.modules for at in module.calls_by_name.get(name, ())[:MAX_CALLERS]]
         return ((module, at) for module, at in calls[:MAX_CALLERS] if self.operand(module, at) == called)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from tfindex.asking.check.code.evaluation import depends_on_the_release
 from tfindex.asking.check.code.flags import WithNoArguments
 from tfindex.asking.check.code.guards import EVERY_ERROR, OF_OTHER_RELEASES, Reach, parent_of
 from tfindex.asking.check.code.modules import At, Module
@@ -33,6 +34,7 @@ class Way(NamedTuple):
     to: Block
     is_sure: bool
     is_direct: bool = True  # Else a function is only named, and someone else may call it.
+    is_shut: bool = False  # By a test of constants.
 
 
 class Flow:
@@ -91,7 +93,15 @@ class Flow:
             is_sure = not caught & (EVERY_ERROR | {"ValueError", "RuntimeError"} | OF_OTHER_RELEASES)
         else:
             is_sure = step.kind == kinds.INSIDE
-        self.ways[parent].append(Way(block, is_sure, is_direct=step.kind != kinds.LATER))
+        self.ways[parent].append(Way(block, is_sure, step.kind != kinds.LATER, self._is_shut(module, at)))
+
+    def _is_shut(self, module: Module, branch: At) -> bool:
+        step = module.step(branch)
+        if step.kind not in (kinds.WHEN, kinds.UNLESS) or step.text in ("raise", "refuse"):
+            return False
+        test = module.operand(branch, 1)
+        truth = self.program.guards.conditions(self.program.runtime).truth(module, test)
+        return truth == (step.kind != kinds.WHEN) and not depends_on_the_release(self.evaluation.value(module, test))
 
     def _truth(self, module: Module, test: At) -> bool | None:
         step = module.step(test)
@@ -226,10 +236,11 @@ class Flow:
 
     @cached_property
     def _alive(self) -> set[Block]:
-        return self.reached(start for entry in self.entries for start in self._starts(entry))
+        starts = (start for entry in self.entries for start in self._starts(entry))
+        return self.reached(starts, lambda way: not way.is_shut)
 
     def is_dead(self, module: Module, at: At) -> bool:
-        """Nothing leads to its function."""
+        """Nothing leads to its function, or a constant keeps its branch shut."""
         return self.block_of(module, at) not in self._alive
 
     def surely_run(self, sites: Iterable[Site]) -> set[Site]:

@@ -73,4 +73,4 @@ def shows_log_keys(program: Program) -> bool:
         return True
     logs = [site for site in program.attributes_named("history") if isinstance(program.evaluation.value(*site), Logs)]
     keys = [site.step.text.removeprefix("val_") for site in log_keys_read(program)]
-    return len(logs) > len(keys) or any(key not in ("loss", "lr") for key in keys)
+    return len(logs) > len(keys) or any(key not in ("loss", "lr", "size", "batch") for key in keys)

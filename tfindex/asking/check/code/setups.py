@@ -9,6 +9,7 @@ from tfindex.common.history.twins import entry_in
 
 V1 = "tf.compat.v1"
 LAST_OF_KERAS_2 = "2.15"
+FIRST_WITH_NEW_OPTIMIZERS = (2, 11)
 NEEDS_KERAS_2 = re.compile(r"tf\.(compat\.v\d\.)?(keras|layers|nn\.rnn_cell|optimizers|initializers|metrics)\b")
 NOT_IN_V1 = re.compile(r"tf\.(compat|python|core|tools|contrib|examples)\b")
 

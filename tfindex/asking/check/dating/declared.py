@@ -17,7 +17,8 @@ REQUIREMENT = re.compile(
     rf"(?im)(?:^|[\s\"'])(tensorflow|keras|python)(?:[-_][gc]pu)?(?:\[[\w-]+\])?[ \t]*({VERSIONS})"
 )
 INSTALLS = re.compile(r"(?m)^[ \t]*[!%]?(?:pip3?|conda) install .*|^%tensorflow_version +(\d)")
-MAX_BYTES, MAX_LEVELS_UP, MAX_PATCH = 1 << 20, 3, 8
+INCLUDE = re.compile(r"(?m)^[ \t-]*(?:-[rc]|--requirement|--constraint)[ \t=]+([\w.][\w./-]*)\s*$")
+MAX_BYTES, MAX_LEVELS_UP, MAX_PATCH, MAX_FILES = 1 << 20, 3, 8, 1000
 
 
 def declarations(scripts: Iterable[Script]) -> list[Declared]:
@@ -28,13 +29,16 @@ def declarations(scripts: Iterable[Script]) -> list[Declared]:
             folders[folder] = None
             if any((folder / mark).exists() for mark in (*FILES, ".git")):
                 break
-    for file in (folder / name for folder in folders for name in FILES):
+    files = [folder / name for folder in folders for name in FILES]
+    for file in files:
         try:
             data = file.read_bytes() if file.is_file() and file.stat().st_size < MAX_BYTES else b""
         except OSError:
             continue
         text = data.decode(json.detect_encoding(data), "replace")  # PowerShell's `pip freeze >` writes UTF-16.
-        found += _in_text(str(file), re.sub(r"#.*", "", text))
+        found += _in_text(str(file), text := re.sub(r"#.*", "", text))
+        included = [file.parent / name for name in INCLUDE.findall(text)]
+        files += [other for other in included if other not in files and len(files) < MAX_FILES]
     return list({(one.package, one.wanted): one for one in reversed(found) if one.releases}.values())[::-1]
 
 

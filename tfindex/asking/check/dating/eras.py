@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tfindex.asking.check.code.guards import Reach
 from tfindex.asking.check.code.modules import At
 from tfindex.asking.check.code.program import TURNS_EAGER_ON, Program, Site
-from tfindex.asking.check.code.setups import LAST_OF_KERAS_2, NEEDS_KERAS_2, Runtime, Setup
+from tfindex.asking.check.code.setups import FIRST_WITH_NEW_OPTIMIZERS, LAST_OF_KERAS_2, NEEDS_KERAS_2, Runtime, Setup
 from tfindex.asking.check.code.uses import Use
 from tfindex.asking.check.code.values import MODEL, Named, Object, Own, Tensor, is_a
 from tfindex.asking.check.faults import Fault
@@ -31,6 +31,7 @@ from tfindex.making.extract.facts import line_and_column, place_of
 from tfindex.making.extract.python.facts import MODULE
 
 OF_SESSION_CODE = ("Session", "InteractiveSession", "placeholder")
+IGNORED_BY_KERAS_2 = "(lr=)"  # Its new optimizers only warn of it.
 MODEL_KEYWORDS = ("inputs", "outputs", "name")  # A model hands its `**kwargs` to the class that takes these.
 _TAKING: dict[object, int] = {}  # The releases that take each kind of use.
 
@@ -46,6 +47,10 @@ class Constraint:
     def is_met_by(self, setup: Setup) -> bool:
         release = setup.tensorflow if self.package == TENSORFLOW else setup.keras
         return release is None or bool(self.releases & release.bit)
+
+    def is_borne_by(self, setup: Setup) -> bool:
+        """It runs there, if perhaps not as it was meant."""
+        return self.is_met_by(setup) or (self.name.endswith(IGNORED_BY_KERAS_2) and _ignores_old_keywords(setup))
 
 
 class Need(NamedTuple):
@@ -131,7 +136,7 @@ def needs_of(use: Use, is_legacy_keras: bool = False) -> Iterator[Need]:
         return
     if use.is_import and name.startswith("tf.examples.tutorials.") and not use.module.step(use.at).member:
         bits.append((f"import {use.written}", bits_of(TENSORFLOW, "-1.14")))  # In 1.15, only `from` finds these.
-    bits += [(f"{name.rpartition('.')[2]}({keyword}=)", _taking(name, keyword)) for keyword in use.keywords]
+    bits += [(f"{name.rpartition('.')[2]}({keyword}=)", releases_taking(name, keyword)) for keyword in use.keywords]
     if use.arguments is not None:
         bits.append((f"{name}()", _callable(name)))
     if use.positional:
@@ -144,8 +149,14 @@ def needs_of(use: Use, is_legacy_keras: bool = False) -> Iterator[Need]:
         yield Need(KERAS if package == KERAS else TENSORFLOW, releases, what)
 
 
+def _ignores_old_keywords(setup: Setup) -> bool:
+    return setup.keras_numbers >= FIRST_WITH_NEW_OPTIMIZERS and not setup.has_keras_3
+
+
 def own_setup(use: Use, setup: Setup) -> Setup:
     """Scripts of one project may be of several ages. A use that is older than the rest means what it last meant."""
+    if "lr" in use.keywords and _ignores_old_keywords(setup):
+        return setup
     key = use.name, use.shape, use.is_import, use.is_named
     if key not in _TAKING:
         needs = [need for need in needs_of(use) if need.releases]
@@ -173,7 +184,7 @@ def _callable(name: str) -> int:
 
 
 @cache
-def _taking(name: str, keyword: str) -> int:
+def releases_taking(name: str, keyword: str) -> int:
     """A keyword that no release lists may be taken out of `**kwargs` by any."""
     names = names_for(name)
     entries, every = names.meanings(name), every_release(names.package)

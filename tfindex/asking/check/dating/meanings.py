@@ -25,8 +25,10 @@ UNPACKED = frozenset({"*", "**"})
 class Call(NamedTuple):
     name: str
     shape: Shape | None  # None if it is handed on, and so may be called in any way.
-    traits: frozenset[str]  # What the program does: `training`, `gradients`, `logs`.
-    is_passed_module: bool = False
+    traits: frozenset[
+        str
+    ]  # What the program does: `training`, `gradients`, `logs`. And `string`, if one stands for it.
+    members: frozenset[str] | None = None  # For a module that is handed on, the words that may name one. Empty for any.
 
 
 class Pin(NamedTuple):
@@ -58,7 +60,7 @@ def differences(call: Call, setup: Setup, target: str, runtime: Runtime) -> tupl
     old, new = Runtime(setup).entry(call.name), runtime.entry(target)
     if old is None or new is None:
         return ()
-    if call.is_passed_module:
+    if call.members is not None:
         return _of_members(call, old, setup, target, runtime)
     found = [
         Difference(DEFAULT, call.name, f"in the default of {one.parameter}", Pin(one.parameter, one.old), one.new)
@@ -75,7 +77,7 @@ def _of_members(call: Call, module: Entry, setup: Setup, target: str, runtime: R
     start = under_tf(call.name) + "."
     members = {name.removeprefix(start) for name in meanings.table().outcomes if name.startswith(start)}
     members.update(names_for(call.name).member_names(module))
-    for member in sorted(members):
+    for member in sorted(one for one in members if not call.members or call.members.issuperset(one.split("."))):
         inner = Call(f"{call.name}.{member}", None, call.traits)
         if found := differences(inner, setup, f"{target}.{member}", runtime):
             return found

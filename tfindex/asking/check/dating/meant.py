@@ -28,10 +28,11 @@ def traits_of(program: Program) -> frozenset[str]:
 
 def meant_in(program: Program, uses: list[Use]) -> Iterator[Meant]:
     traits, passed = traits_of(program), program.passed_modules
+    words = _attribute_words(program) if passed else frozenset()
     for use in (use for use in uses if use.name.partition(".")[0] in ROOTS):
         is_a_value = isinstance(use.meant, Named) and not use.is_import
         if use in passed or is_a_value or use.arguments is not None:
-            yield Meant(use, Call(use.name, use.shape, traits, is_passed_module=use in passed))
+            yield Meant(use, Call(use.name, use.shape, traits, words if use in passed else None))
     computed: dict[str, Lookup] = {}
     for lookup in lookups_in(program, uses):
         if lookup.text is None:
@@ -44,9 +45,17 @@ def meant_in(program: Program, uses: list[Use]) -> Iterator[Meant]:
         yield from (Meant(lookup.use, call, one) for one in guesses if (call := _call_of(one, traits)))
 
 
+def _attribute_words(program: Program) -> frozenset[str]:
+    """None at all if the program can compute the name of an attribute."""
+    if any(name in module.calls_by_name for module in program.modules for name in ("getattr", "vars", "eval")):
+        return frozenset()
+    words = frozenset(name for module in program.modules for name in module.attributes_by_name)
+    return frozenset() if "__dict__" in words else words
+
+
 def _call_of(lookup: Lookup, traits: frozenset[str]) -> Call | None:
     name = meanings.name_for_a_string(lookup.kind, lookup.text or "")
     if name is None:
         return None
     keras = lookup.use.name.partition("keras")[0] + "keras"
-    return Call(f"{keras}.{lookup.kind}.{name}", Shape(0, frozenset()), traits)
+    return Call(f"{keras}.{lookup.kind}.{name}", Shape(0, frozenset()), traits | {"string"})

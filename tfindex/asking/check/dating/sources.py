@@ -120,6 +120,9 @@ def source_found(
     for one in sorted(declared, key=lambda one: one.package != KERAS):
         allowed = [setup for setup in setups if is_declared(setup, one)]
         is_about_it = one.package == TENSORFLOW or (one.package == KERAS and every[-1].keras)
+        if is_about_it and not allowed:
+            bearing = (setup for setup in _before(every, installed) if all(need.is_borne_by(setup) for need in live))
+            allowed = [setup for setup in bearing if is_declared(setup, one)]
         if is_about_it and runs_today and is_declared(installed, one):
             setups = allowed
         elif allowed and is_about_it:

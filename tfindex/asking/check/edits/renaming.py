@@ -121,16 +121,17 @@ class Renaming:
             is_beside = anchor is not None and alias.block == anchor.block and alias.line <= anchor.line
             return is_beside or (alias.block == MODULE_BLOCK and alias.line < line)
 
-        fitting = [alias for alias in self.aliases if (name + ".").startswith(alias.meant + ".") and is_usable(alias)]
+        fitting = [alias for alias in self.aliases if _leads_to(name, alias.meant) and is_usable(alias)]
         alias = max(fitting, key=lambda one: len(one.meant)) if fitting else self._add_import(name, line, anchor)
         return alias.written + name.removeprefix(alias.meant)
 
     def _add_import(self, name: str, line: int, anchor: ImportLayout | None) -> Alias:
-        package = next(package for package in ADDED_IMPORTS if (name + ".").startswith(package + "."))
+        package = next((package for package in ADDED_IMPORTS if _leads_to(name, package)), name.rpartition(".")[0])
+        last = _dotted(package).rpartition(".")[2]
         if package not in self.added:
-            self.added[package] = self.editor.free_name(*ADDED_IMPORTS[package])
+            self.added[package] = self.editor.free_name(*ADDED_IMPORTS.get(package, [last]))
         written = self.added[package]
-        statement = next(_statements([(_dotted(package), None if _dotted(package) == written else written)], False))
+        statement = next(_statements([(_dotted(package), None if written == last else written)], is_from=False))
         anchor = next((one for one in self.ours if one.block == MODULE_BLOCK and one.line < line), anchor)
         if anchor:
             self.after[anchor.span].append(statement)
@@ -250,6 +251,11 @@ class Renaming:
             return item.name, item.alias
         whole = _dotted(new)
         return (whole + ".*", None) if alias == "*" else (whole, None if whole.rpartition(".")[2] == alias else alias)
+
+
+def _leads_to(name: str, module: str) -> bool:
+    """TensorFlow hides its private modules, so that only an import gets to them."""
+    return (name + ".").startswith(module + ".") and (".python." not in name or ".python" in module)
 
 
 def _dotted(name: str) -> str:

@@ -11,7 +11,7 @@ from tfindex.asking.check.code.program import LEGACY_KERAS, TURNS_EAGER_ON
 from tfindex.asking.check.code.setups import NEEDS_KERAS_2, NOT_IN_V1, V1, Runtime, Setup
 from tfindex.asking.check.code.uses import Use
 from tfindex.asking.check.code.values import Named
-from tfindex.asking.check.dating.meant import TRAINING, Meant, meant_in
+from tfindex.asking.check.dating.meant import TRAINING, Meant, meant_in, traits_of
 from tfindex.asking.check.dating.seeds import seed_differences
 from tfindex.asking.check.dating.shifts import may_have_two_kernel_sizes
 from tfindex.asking.check.dating.sources import has_its_own_keras
@@ -75,12 +75,19 @@ class Compat:
         newest = self.written_for
         if self.program.uses_named(*TURNS_EAGER_ON):
             return False
-        if not newest.is_version_1:
-            had_a_graph = self.setups[0].is_version_1 or has_its_own_keras(newest)
-            return had_a_graph and any(map(NEEDS_A_GRAPH.fullmatch, names))
-        if newest.keras and newest.keras_numbers >= FIRST_KERAS_WITH_NEW_LOGS:  # Graph mode would log the old keys.
-            return any(OF_A_GRAPH.search(name) or NEEDS_A_GRAPH.fullmatch(name) for name in names)
-        return True
+        if newest.is_version_1 and not has_its_own_keras(newest):
+            return True
+        had_a_graph = self.setups[0].is_version_1 or has_its_own_keras(newest)
+        if had_a_graph and any(map(NEEDS_A_GRAPH.fullmatch, names)):
+            return True
+        if not has_its_own_keras(newest):
+            return False
+        if newest.is_version_1 and any(map(OF_A_GRAPH.search, names)):
+            return True
+        # The keras package trained in a graph, on TensorFlow 2 too. But its last release had today's keys for its logs.
+        has_new_keys = newest.keras_numbers >= FIRST_KERAS_WITH_NEW_LOGS and "logs" in traits_of(self.program)
+        has_eager_ops = not newest.is_version_1 and any(name.startswith("tf.") for name in names)
+        return not (has_new_keys or has_eager_ops)
 
     def _target(self, use: Use) -> str | None:
         if isinstance(use.meant, Named):
@@ -136,8 +143,7 @@ class Compat:
         """The uses on whose meaning the releases do not agree."""
         found = [fault for meant, kept in self.kept if (fault := doubt_about(meant, kept, self.runtime))]
         found += [fault for fault, setups in self._seeds if setups != self.setups and not fault.is_by_chance]
-        if self.setups[0].is_version_1 and not self.written_for.is_version_1:
-            found += [fault for fault in self._own_faults if fault.mended_by is Means.V1_TENSORS]
+        found += [fault for fault in (*self._own_faults, *self._branches) if fault.is_doubt]
         flow = self.review.subject.flow
         return [fault for fault in found if self._is_heeded(fault) and not flow.is_dead(*fault.site)]
 
@@ -145,6 +151,12 @@ class Compat:
     def _seeds(self) -> list[tuple[Fault, list[Setup]]]:
         found = seed_differences(self.program, self.setups, self.runtime)
         return [(seed_fault(self.program, site, drawn, setups), setups) for site, drawn, setups in found]
+
+    @cached_property
+    def _branches(self) -> list[Fault]:
+        return list(
+            filter(self._is_heeded, changed_branches(self.program, self.setups, self.runtime, self.has_v1_names))
+        )
 
     @cached_property
     def _own_faults(self) -> list[Fault]:
@@ -160,7 +172,7 @@ class Compat:
         told = {fault.site for fault in found if not fault.remedy}
         found += [replace(fault) for fault in self._own_faults if fault.site not in told]
         found += [fault for fault, setups in self._seeds if self.written_for in setups or fault.is_by_chance]
-        found += changed_branches(self.program, self.written_for, self.runtime, self.has_v1_names)
+        found += self._branches
         for fault in (fault for fault in found if fault.use and fault.use.is_guess and fault.message):
             fault.remedy = None
         return found

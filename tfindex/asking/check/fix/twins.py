@@ -4,20 +4,22 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from tfindex.asking.check.code.setups import NOT_IN_V1, V1, Runtime, Setup
+from tfindex.asking.check.code.setups import FIRST_WITH_NEW_OPTIMIZERS, NOT_IN_V1, V1, Runtime, Setup
 from tfindex.asking.check.code.uses import Use
 from tfindex.asking.check.code.values import MODEL, Object, is_a
+from tfindex.asking.check.dating.sources import has_its_own_keras
 from tfindex.asking.check.fix.rewrites import rewrite_of
 from tfindex.common.history.names import ROOTS, names_for
 from tfindex.common.history.releases import numbers_of
-from tfindex.common.history.twins import twins_of
+from tfindex.common.history.twins import entry_in, twins_of
 from tfindex.common.porting.facts import Shape, compat_facts, name_facts, under_tf
 from tfindex.common.porting.lookup import lineage
 
 OPTIMIZER = re.compile(r"(tf\.keras|tf_keras|tf)\.optimizers\.(Ada\w+|Ftrl|Nadam|RMSprop|SGD|Optimizer)")
 PRIVATE_KERAS = re.compile(r"tf\.(python|contrib)\.keras(\.(_impl|api|python)\.keras)?\b")
 FLAGS = re.compile(r"tf\.(app\.)?flags\b")  # absl's, whose names the history does not list.
-FIRST_WITH_NEW_OPTIMIZERS, FIRST_WITH_KERAS_APART = (2, 11), (2, 6)
+FIRST_WITH_KERAS_APART = (2, 6)
+TFE = "tf.contrib.eager.python.tfe"
 
 
 class Twins:
@@ -45,6 +47,10 @@ class Twins:
             return found and self._under_tf(found)
         if FLAGS.match(name):
             return V1 + name[2:]
+        name = name.replace(TFE, "tf.contrib.eager")
+        for fact in compat_facts().get(name, ()):
+            if ".python." in fact.old + fact.new and fact.keeps and fact.keeps.allows(call):
+                return fact.new  # The history does not list what private modules hold.
         known = names_for(name).reach(name)
         rest = name.removeprefix(known)
         if rest and not rest.startswith("._") and all(one.kind == "module" for one in names_for(name).meanings(known)):
@@ -83,7 +89,7 @@ class Twins:
 
     def string_target(self, name: str) -> str:
         """What Keras finds for the string that stood for `name`. In graph mode, that is TensorFlow 1's class."""
-        if self.runtime.is_graph_mode and self.written_for.is_version_1:
+        if self.runtime.is_graph_mode and (self.written_for.is_version_1 or has_its_own_keras(self.written_for)):
             return f"{V1}.keras{name.partition('keras')[2]}"
         return self.moved(name.replace(V1, "tf"), "")
 
@@ -96,7 +102,8 @@ class Twins:
         cls = self.target(meant.cls, meant.cls, None) or meant.cls
         name = f"{cls}.{meant.member}"
         spellings = [use.name, "keras.models.Sequential." + use.written] if is_a(meant, MODEL) else [use.name]
-        was_a_method = any(entry.kind == "method" for one in spellings for entry in names_for(one).meanings(one))
+        earlier = (entry_in(one, 2 * self.written_for.bits_for(one) - 1) for one in spellings)
+        was_a_method = any(entry and entry.kind == "method" for entry in earlier)
         if use.arguments is None or not was_a_method or not self.runtime.entry(cls) or self.runtime.entry(name):
             return name
         if rewrite := rewrite_of(use.name, use.shape):

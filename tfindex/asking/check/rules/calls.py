@@ -43,6 +43,29 @@ def _is_a_tensor(program: Program, use: Use) -> bool:
     return isinstance(program.value(use, use.positional[0]), Tensor)
 
 
+def _reversed_dimensions(subject: Subject) -> Iterator[Fault]:
+    for use in (use for use in subject.program.uses if use.name == "tf.reverse"):
+        given = use.argument("dims", 1)
+        listed = use.module.origin(given) if given else None
+        is_a_list = listed and use.module.step(listed).kind == kinds.ITEMS
+        words = [use.module.step(at).text for at in use.module.operands(listed)] if listed and is_a_list else []
+        if words and set(words) <= {"True", "False"}:
+            axes = str([axis for axis, word in enumerate(words) if word == "True"])
+            fault = fault_of(use, "argument", f"tf.reverse took a flag for each axis only up to 0.12. Pass {axes}.")
+            fault.tensorflow = "0.12"
+            if given == listed:
+                fault.remedy = partial(_write_axes, use=use, axes=axes)
+            yield fault
+        elif words:
+            fault = fault_of(use, "argument", "")
+            fault.tensorflow = "1.0-"
+            yield fault
+
+
+def _write_axes(editor: Editor, use: Use, axes: str) -> None:
+    editor.replace(editor.argument(use, "dims", 1).span, axes)
+
+
 def _two_kernel_sizes(subject: Subject) -> Iterator[Fault]:
     program = subject.program
     sizes_a_dense = any("output_dim" in use.keywords for use in program.uses_named("Dense"))
@@ -100,6 +123,7 @@ def _moved_arguments(subject: Subject, source: Source) -> Iterator[Fault]:
 
 RULES = (
     Rule("axis-first", "`tf.concat` or `tf.split` is given the axis first, as in 0.12.", _axis_first),
+    Rule("reverse-flags", "`tf.reverse` is given a flag for each axis, as in 0.12.", _reversed_dimensions),
     Rule("kernel-size", "A kernel's rows and columns are two arguments, as in Keras 1.", _two_kernel_sizes),
     MeaningRule("moved-argument", "An argument stands in a place that now means something else.", _moved_arguments),
 )

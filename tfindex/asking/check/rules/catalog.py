@@ -8,14 +8,27 @@ from tfindex.asking.check.code.modules import EVERY_RULE, Module
 from tfindex.asking.check.code.program import Program
 from tfindex.asking.check.dating.sources import Source
 from tfindex.asking.check.faults import Fault
-from tfindex.asking.check.rules import calls, changed, graph_mode, keras_3, names, packages, python, strings
+from tfindex.asking.check.rules import (
+    calls,
+    changed,
+    graph_mode,
+    handed_on,
+    keras_3,
+    names,
+    packages,
+    python,
+    sharing,
+    strings,
+)
 from tfindex.asking.check.rules.rule import MeaningRule, Rule, Subject
 from tfindex.common.errors import TfindexError
 
 RULES: tuple[Rule | MeaningRule, ...] = (
     *names.RULES,
+    *handed_on.RULES,
     *calls.RULES,
     *changed.RULES,
+    *sharing.RULES,
     *graph_mode.RULES,
     *strings.RULES,
     *keras_3.RULES,
@@ -25,7 +38,7 @@ RULES: tuple[Rule | MeaningRule, ...] = (
 SAVED_MODEL, VERSION_TEST, UNFINISHED = "saved-model", "version-test", "unfinished"
 SUMMARIES = {rule.name: rule.summary for rule in RULES} | {
     SAVED_MODEL: "A `.h5` or `.keras` file that this Keras does not load.",
-    VERSION_TEST: "After `--fix`, a test of the release would take another branch than it took.",
+    VERSION_TEST: "A test of the release would take another branch now. `--fix` writes the old version into it.",
     UNFINISHED: "After `--fix`, the program would still fail. Ignore it to get the other edits first.",
 }
 

@@ -95,7 +95,7 @@ def _tensor_equality(subject: Subject, source: Source) -> Iterator[Fault]:
             sign = module.step(at).text
             was = f"In {setups_in_words(setups)}, {sign} asked whether two tensors are one object."
             fault = fault_at(module, at, "changed", f"{was} Now it compares their values. Write `is` for the old test.")
-            fault.mended_by = Means.V1_TENSORS
+            fault.mended_by, fault.is_doubt = Means.V1_TENSORS, setups != source.setups
             yield fault
 
 

@@ -2,6 +2,8 @@
 
 from functools import cache, partial
 
+from tfindex.asking.check.code.modules import module_of
+from tfindex.asking.check.code.scripts import UnreadableError, read_script
 from tfindex.asking.check.code.setups import LAST_OF_KERAS_2, NEEDS_KERAS_2
 from tfindex.asking.check.code.uses import Use
 from tfindex.asking.check.code.values import Named
@@ -21,7 +23,7 @@ class Judge:
 
     def __init__(self, reader: Reader, installed: Installed) -> None:
         self.reader, self.installed = reader, installed
-        self._of_name = cache(partial(standing_of, reader))
+        self._of_name = cache(self._judge_name)
         self._of_member = cache(self._judge_member)
         self._takes = cache(partial(takes, reader))
         self.on_a_refused_keyword = cache(self._refusal)
@@ -47,6 +49,27 @@ class Judge:
         if isinstance(use.meant, Named):
             return self._of_name(use.name, use.meant.imported)
         return self._of_member(use.meant.cls, use.meant.member or "", use.arguments is not None, bool(use.meant.own))
+
+    def _judge_name(self, name: str, imported: int) -> Standing:
+        standing = standing_of(self.reader, name, imported)
+        parts = name.split(".")
+        if standing.kind == "unknown" and parts[1:2] == ["python"] and len(parts) > imported > 2:
+            module, member = ".".join(parts[:imported]), parts[imported]
+            if self._lacks("/".join(["tensorflow", *parts[1:imported]]) + ".py", member):
+                return Standing(
+                    "missing", f"{module}.{member}", None, f"{module} is private, and no longer has {member}."
+                )
+        return standing
+
+    def _lacks(self, path: str, member: str) -> bool:
+        location = self.reader.location(path, 1)
+        try:
+            module = module_of(read_script(location.full_path)) if location and "_pb2" not in path else None
+        except UnreadableError:
+            return False
+        if module is None or module.stars or "globals" in module.calls_by_name or member.startswith("__"):
+            return False
+        return module.facts.assigned.keys().isdisjoint((member, "__getattr__"))
 
     def _judge_by_history(self, name: str, release: Release) -> Standing:
         names = names_for(name)

@@ -1,7 +1,7 @@
 """What stops old code before TensorFlow does: Python 2, and names that NumPy has dropped."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
 from tfindex.asking.check.code.modules import At, Module
 from tfindex.asking.check.code.program import Program, Site
@@ -9,41 +9,45 @@ from tfindex.asking.check.code.values import Foreign
 from tfindex.asking.check.edits.editing import Editor
 from tfindex.asking.check.faults import Fault, fault_at
 from tfindex.asking.check.rules.rule import Rule, Subject
+from tfindex.common.history.releases import numbers_of
+from tfindex.common.tables import read_rows
 from tfindex.making.extract.facts import place_of
 from tfindex.making.extract.python import facts as kinds
 from tfindex.making.extract.python.facts import MODULE
 
-# By the NumPy that dropped them. Each was another name of the builtin, or of the one in NumPy, that follows it.
+# Each was another name of the builtin, or of the one in NumPy, that follows it.
 BUILTINS_IN_NUMPY = {"float": "float", "int": "int", "complex": "complex", "object": "object", "str": "str"}
-BUILTINS_IN_NUMPY |= {"bool": "bool", "unicode": "str"}
-FIRST_WITHOUT_BUILTINS, FIRST_WITHOUT_ALIASES = (1, 24), (2, 0)
-BACK_WITH_NUMPY_2 = ("bool",)
+BUILTINS_IN_NUMPY |= {"bool": "bool", "unicode": "str", "long": "int"}
 ALIASES_IN_NUMPY = {"float_": "float64", "complex_": "complex128", "string_": "bytes_", "unicode_": "str_"}
 ALIASES_IN_NUMPY |= {"Inf": "inf", "Infinity": "inf", "infty": "inf", "PINF": "inf", "NaN": "nan", "NAN": "nan"}
 ALIASES_IN_NUMPY |= {"product": "prod", "cumproduct": "cumprod", "round_": "round", "mat": "asmatrix"}
 OF_PYTHON_2 = {"xrange": "range", "unicode": "str", "basestring": "str", "raw_input": "input", "unichr": "chr"}
 
 
+@cache
+def _dropped_by(version: tuple[int, ...]) -> list[str]:
+    rows = read_rows(__file__, "numpy_names.txt")
+    lacking = (names for first, back, names in rows if numbers_of(first) <= version < (numbers_of(back) or (99,)))
+    return [name for names in lacking for name in names.split()]
+
+
 def _numpy_names(subject: Subject) -> Iterator[Fault]:
-    version = subject.installed.numpy
-    dropped = dict(BUILTINS_IN_NUMPY) if version >= FIRST_WITHOUT_BUILTINS else {}
-    if version >= FIRST_WITHOUT_ALIASES:
-        dropped = {old: new for old, new in (dropped | ALIASES_IN_NUMPY).items() if old not in BACK_WITH_NUMPY_2}
-    for old, new in dropped.items():
+    for old in _dropped_by(subject.installed.numpy):
         for module, at in subject.program.foreign.get(f"numpy.{old}", ()):
             if module.step(at).kind != kinds.NAME and old not in subject.program.evaluation.stored:
-                yield _numpy_fault(subject.program, Site(module, at), old, new)
+                yield _numpy_fault(subject.program, Site(module, at), old)
 
 
-def _numpy_fault(program: Program, site: Site, old: str, new: str) -> Fault:
-    is_builtin = old in BUILTINS_IN_NUMPY
-    advice = f"Write {new}." if is_builtin else f"Write numpy.{new}."
-    fault = fault_at(*site, "missing", f"The installed NumPy has no numpy.{old}. {advice}")
-    fault.name, fault.replacement, fault.is_slip = f"numpy.{old}", new if is_builtin else f"numpy.{new}", True
-    if site.step.kind == kinds.ATTRIBUTE and not is_builtin:
-        fault.fix, fault.remedy = new, partial(Editor.rename_last_name, at=site.at, name=new)
-    elif site.step.kind == kinds.ATTRIBUTE and _is_the_builtin(program, site.module, new):
-        fault.remedy = partial(Editor.replace_name, at=site.at, name=new)
+def _numpy_fault(program: Program, site: Site, old: str) -> Fault:
+    builtin, alias = BUILTINS_IN_NUMPY.get(old), ALIASES_IN_NUMPY.get(old)
+    fault = fault_at(*site, "missing", f"The installed NumPy has no numpy.{old}.")
+    fault.name, fault.is_slip = f"numpy.{old}", True
+    fault.replacement = f"numpy.{alias}" if alias else builtin
+    fault.message += f" Write {fault.replacement}." if fault.replacement else ""
+    if site.step.kind == kinds.ATTRIBUTE and alias:
+        fault.fix, fault.remedy = alias, partial(Editor.rename_last_name, at=site.at, name=alias)
+    elif site.step.kind == kinds.ATTRIBUTE and builtin and _is_the_builtin(program, site.module, builtin):
+        fault.remedy = partial(Editor.replace_name, at=site.at, name=builtin)
     return fault
 
 

@@ -87,6 +87,15 @@ def _log_keys(subject: Subject) -> Iterator[Fault]:
                 yield fault
 
 
+def _batch_keys(subject: Subject) -> Iterator[Fault]:
+    program = subject.program
+    for site in log_keys_read(program) if program.evaluation.keras and not program.has_old_log_keys else ():
+        if site.step.kind == kinds.STRING and site.step.text in ("size", "batch"):
+            fault = fault_at(*site, "argument", f'The logs of a batch no longer have "{site.step.text}".')
+            fault.tensorflow, fault.keras, fault.mended_by = "-2.1", "-2.3", Means.GRAPH_MODE
+            yield fault
+
+
 def _name_given(program: Program, use: Use) -> str | None:
     name = program.value(use, use.argument("name"))
     return name.ending if isinstance(name, Text) else None
@@ -103,4 +112,5 @@ def _old_key_fault(site: Site, old: str, new: str, is_editable: bool) -> Fault:
 RULES = (
     Rule("unknown-string", "A string for a loss, a metric or the like that Keras does not know.", _unknown_strings),
     Rule("log-key", 'A key such as "acc", under which `fit` no longer logs.', _log_keys),
+    Rule("batch-key", 'A callback reads "size" or "batch" from its logs.', _batch_keys),
 )

@@ -41,6 +41,7 @@ class Editor:
         self.edits: list[Edit] = []
         self.new_files: dict[str, str] = {}
         self.targets: dict[Use, str] = {}  # The new names.
+        self.replaced: set[Use] = set()  # By something that is no name.
         self.new_calls: list[NewCall] = []
         self.dropped_imports: dict[Span, ImportItem] = {}
         self._functions: dict[str, str] = {}  # The names that added functions got.

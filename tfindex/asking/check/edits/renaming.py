@@ -167,7 +167,7 @@ class Renaming:
         )
 
     def finish(self) -> None:
-        for use in (use for use in self.uses if not use.is_import):
+        for use in (use for use in self.uses if not (use.is_import or use in self.editor.replaced)):
             self._rename(use)
         for call in self.editor.new_calls:
             line = line_and_column(call.place)[0]

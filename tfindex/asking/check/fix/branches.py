@@ -63,4 +63,4 @@ def _write_out(editor: Editor, versions: list[Use], setup: Setup) -> None:
             at = use.module.operand(at)
         quote = editor.quote_at(editor.module.layout.offset(use.start))
         editor.replace_name(at, quote + release.version + quote)
-        editor.targets.pop(use, None)
+        editor.replaced.add(use)

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from tfindex.asking.check.code.setups import FIRST_WITH_NEW_OPTIMIZERS, NOT_IN_V1, V1, Runtime, Setup
+from tfindex.asking.check.code.setups import FIRST_WITH_NEW_OPTIMIZERS, LAST_OF_KERAS_2, NOT_IN_V1, V1, Runtime, Setup
 from tfindex.asking.check.code.uses import Use
 from tfindex.asking.check.code.values import MODEL, Object, is_a
 from tfindex.asking.check.dating.sources import has_its_own_keras
 from tfindex.asking.check.fix.rewrites import rewrite_of
 from tfindex.common.history.names import ROOTS, names_for
-from tfindex.common.history.releases import numbers_of
+from tfindex.common.history.releases import KERAS, numbers_of, release_named
 from tfindex.common.history.twins import entry_in, twins_of
 from tfindex.common.porting.facts import Shape, compat_facts, name_facts, under_tf
 from tfindex.common.porting.lookup import lineage
@@ -102,7 +102,8 @@ class Twins:
         cls = self.target(meant.cls, meant.cls, None) or meant.cls
         name = f"{cls}.{meant.member}"
         spellings = [use.name, "keras.models.Sequential." + use.written] if is_a(meant, MODEL) else [use.name]
-        earlier = (entry_in(one, 2 * self.written_for.bits_for(one) - 1) for one in spellings)
+        releases = {one: self.written_for.release_of(one) or release_named(KERAS, LAST_OF_KERAS_2) for one in spellings}
+        earlier = (entry_in(one, 2 * release.bit - 1) for one, release in releases.items() if release)
         was_a_method = any(entry and entry.kind == "method" for entry in earlier)
         if use.arguments is None or not was_a_method or not self.runtime.entry(cls) or self.runtime.entry(name):
             return name

@@ -36,9 +36,8 @@ def in_words(found: list[Difference], setups: list[Setup]) -> str:
     if found[0].rule == DEFAULT and all(one.pin for one in found):
         now = ", ".join(f"{one.pin.keyword}={one.now}" for one in found if one.pin)
         return f"The default of {name} is {now} now. Pass {pins} to keep the result of {releases}."
-    aspects = ", and ".join(list(dict.fromkeys(one.aspect for one in found))[:2])
     advice = f" Pass {pins} to keep the result." if all(one.pin for one in found) else ""
-    return f"{name} differs from what it was in {releases}, {aspects}.{advice}"
+    return f"{name} differs from what it was in {releases}, {found[0].aspect}.{advice}"
 
 
 def _changed(rule: str, subject: Subject, source: Source) -> Iterator[Fault]:

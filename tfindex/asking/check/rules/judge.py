@@ -89,7 +89,7 @@ class Judge:
         return Standing("unknown", name)
 
     def _judge_member(self, cls: str, member: str, is_called: bool, is_subclass: bool) -> Standing:
-        made = self._of_name(cls, 0)
+        made = self._of_name(cls.replace("compat.v1.Variable", "Variable"), 0)  # What it makes is of today's class.
         is_same = made.kind != "missing" or (made.advice and made.advice.keeps)
         if not (made.public and is_same):
             return Standing("unknown", f"{cls}.{member}")

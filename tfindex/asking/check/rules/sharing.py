@@ -11,7 +11,7 @@ from tfindex.asking.check.code.setups import Setup
 from tfindex.asking.check.code.values import Text
 from tfindex.asking.check.dating.sources import Source, has_its_own_keras, setups_in_words
 from tfindex.asking.check.edits.editing import Editor, UneditableError
-from tfindex.asking.check.faults import Fault, fault_at, fault_of
+from tfindex.asking.check.faults import Fault, fault_at
 from tfindex.asking.check.rules.rule import MeaningRule, Subject
 from tfindex.common.history.releases import numbers_of
 from tfindex.making.extract.python import facts as kinds
@@ -69,7 +69,8 @@ def _repeated_cells(subject: Subject, source: Source) -> Iterator[Fault]:
         module, cells = use.module, use.argument("cells", 0)
         if cells and (module.step(made := module.origin(cells)).kind, module.step(made).text) == (kinds.OPERATOR, "*"):
             was = f"In {setups_in_words(setups)}, each layer of [cell] * n had its own weights. Now they share them."
-            fault = fault_of(use, "changed", f"{was} Make a new cell for each layer.")
+            fault = fault_at(module, made, "changed", f"{was} Make a new cell for each layer.")
+            fault.name = use.name
             if made == cells and _repeats_a_call(module, made):
                 fault.remedy = partial(_make_each_anew, place=use.place)
             yield _dated(fault, setups, source)

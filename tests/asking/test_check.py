@@ -41,6 +41,7 @@ TF = "import tensorflow as tf, keras\n"
             "math.log",
         ),
         (TF + "try:\n    tf.log(1)\nexcept ImportError:\n    pass", "missing", "tf.math.log"),
+        ("from tensorflow.python.ops import array_ops\narray_ops.stack(array_ops.ones(1))", "missing", "private"),
         (TF + "getattr(tf, 'log')(1)", "missing", "tf.math.log"),
         ("from keras.models import *\nSequential().predict_classes(x)", "missing", "argmax"),
     ],
@@ -73,6 +74,7 @@ def test_what_will_fail_and_what_to_write(wheel, text, kind, wanted):
         TF + "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    from tensorflow.contrib import slim",
         TF + "hasattr(tf, 'log') and tf.log(1)",
         TF + "try:\n    tf.reduce_sum(x, keep_dims=True)\nexcept TypeError:\n    tf.reduce_sum(x, keepdims=True)",
+        TF + "tf.compat.v1.Variable(1).numpy()",
         "import torch as tf  # tensorflow\ntf.placeholder",
     ],
 )

@@ -50,7 +50,7 @@ def metrics_given(program: Program) -> set[str | None]:
     return {one.text for one in lookups_in(program, program.uses_named("compile")) if one.kind == "metrics"}
 
 
-def log_keys_read(program: Program) -> Iterator[Site]:
+def log_keys_read(program: Program, if_no_default: bool = False) -> Iterator[Site]:
     """The strings by which the code asks for something that was logged."""
     value = program.evaluation.value
     for module, at in program.operators("[]"):
@@ -58,7 +58,9 @@ def log_keys_read(program: Program) -> Iterator[Site]:
             yield Site(module, module.operand(at, -1))
     for module, at in program.attributes_named("get"):
         if at in module.calls and isinstance(value(module, module.operand(at)), Logs):
-            yield from (Site(module, key) for key in module.operands(module.calls[at])[1:2])
+            _, *arguments = module.operands(module.calls[at])
+            if len(arguments) == 1 or (arguments and not if_no_default):
+                yield Site(module, arguments[0])
     for use in (use for use in program.uses if use.arguments and ".callbacks." in use.name):
         if monitor := use.argument("monitor"):
             yield Site(use.module, monitor)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from tfindex.asking.check.code.modules import Module
 from tfindex.asking.check.code.uses import Use
-from tfindex.asking.check.code.values import Named
 from tfindex.asking.check.edits.editing import Edit, Editor, UneditableError
 from tfindex.asking.check.edits.renaming import Renaming, new_roots
 from tfindex.asking.check.edits.switches import set_legacy_keras
@@ -56,7 +55,8 @@ def plan_of(review: Review, translation: Translation, untouched: set[Module]) ->
 
 
 def _called(editor: Editor) -> set[str]:
-    return {new for use, new in editor.targets.items() if use.arguments is not None and isinstance(use.meant, Named)}
+    renamed = (use for use in editor.targets if use.is_named and use not in editor.replaced)
+    return {editor.targets[use] for use in renamed if use.arguments is not None}
 
 
 def _add_switches(review: Review, compat: Compat, renaming: Renaming, uses: list[Use]) -> None:

@@ -3,7 +3,7 @@
 from functools import cache, partial
 
 from tfindex.asking.check.code.modules import module_of
-from tfindex.asking.check.code.scripts import UnreadableError, read_script
+from tfindex.asking.check.code.scripts import Script, UnreadableError, read_script
 from tfindex.asking.check.code.setups import LAST_OF_KERAS_2, NEEDS_KERAS_2
 from tfindex.asking.check.code.uses import Use
 from tfindex.asking.check.code.values import Named
@@ -25,6 +25,7 @@ class Judge:
         self.reader, self.installed = reader, installed
         self._of_name = cache(self._judge_name)
         self._of_member = cache(self._judge_member)
+        self._private_module = cache(self._read_private)
         self._takes = cache(partial(takes, reader))
         self.on_a_refused_keyword = cache(self._refusal)
         self.on_an_ignored_keyword = cache(self._ignoring)
@@ -44,7 +45,8 @@ class Judge:
         if use.name.partition(".")[0] not in ROOTS:
             return Standing("unknown", use.name)
         if release := self._other_keras(use.name, is_legacy):
-            is_judged = isinstance(use.meant, Named) or use.arguments is not None
+            was_a_method = names_for(use.name).releases(use.name) & (release.bit - 1)  # Else it may be an attribute.
+            is_judged = isinstance(use.meant, Named) or (use.arguments is not None and was_a_method)
             return self._by_history(use.name, release) if is_judged else Standing("unknown", use.name)
         if isinstance(use.meant, Named):
             return self._of_name(use.name, use.meant.imported)
@@ -61,15 +63,23 @@ class Judge:
                 )
         return standing
 
-    def _lacks(self, path: str, member: str) -> bool:
+    def _read_private(self, path: str) -> Script | None:
         location = self.reader.location(path, 1)
         try:
-            module = module_of(read_script(location.full_path)) if location and "_pb2" not in path else None
+            return read_script(location.full_path) if location and "_pb2" not in path else None
         except UnreadableError:
+            return None
+
+    def _lacks(self, path: str, member: str) -> bool:
+        """Most names have a `def` or a `class`, which spares the parsing."""
+        script = self._private_module(path)
+        if script is None or member.startswith("__") or f"\ndef {member}(" in script.code:
             return False
-        if module is None or module.stars or "globals" in module.calls_by_name or member.startswith("__"):
+        if f"\nclass {member}(" in script.code or (module := module_of(script)).stars:
             return False
-        return module.facts.assigned.keys().isdisjoint((member, "__getattr__"))
+        return "globals" not in module.calls_by_name and module.facts.assigned.keys().isdisjoint(
+            (member, "__getattr__")
+        )
 
     def _judge_by_history(self, name: str, release: Release) -> Standing:
         names = names_for(name)

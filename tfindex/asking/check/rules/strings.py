@@ -89,7 +89,7 @@ def _log_keys(subject: Subject) -> Iterator[Fault]:
 
 def _batch_keys(subject: Subject) -> Iterator[Fault]:
     program = subject.program
-    for site in log_keys_read(program) if program.evaluation.keras and not program.has_old_log_keys else ():
+    for site in () if program.has_old_log_keys else log_keys_read(program, if_no_default=True):
         if site.step.kind == kinds.STRING and site.step.text in ("size", "batch"):
             fault = fault_at(*site, "argument", f'The logs of a batch no longer have "{site.step.text}".')
             fault.tensorflow, fault.keras, fault.mended_by = "-2.1", "-2.3", Means.GRAPH_MODE

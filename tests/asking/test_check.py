@@ -41,7 +41,7 @@ TF = "import tensorflow as tf, keras\n"
             "math.log",
         ),
         (TF + "try:\n    tf.log(1)\nexcept ImportError:\n    pass", "missing", "tf.math.log"),
-        ("from tensorflow.python.ops import array_ops\narray_ops.stack(array_ops.ones(1))", "missing", "private"),
+        ("from tensorflow.python.framework import tensor_shape as s\ns.scalar(s.TensorShape)", "missing", "private"),
         (TF + "getattr(tf, 'log')(1)", "missing", "tf.math.log"),
         ("from keras.models import *\nSequential().predict_classes(x)", "missing", "argmax"),
     ],
@@ -75,6 +75,10 @@ def test_what_will_fail_and_what_to_write(wheel, text, kind, wanted):
         TF + "hasattr(tf, 'log') and tf.log(1)",
         TF + "try:\n    tf.reduce_sum(x, keep_dims=True)\nexcept TypeError:\n    tf.reduce_sum(x, keepdims=True)",
         TF + "tf.compat.v1.Variable(1).numpy()",
+        TF + "xp = tf\ndef on_the_cpu():\n    global xp\n    xp = np\non_the_cpu()\nxp.log(2.0)",
+        TF + "xp = tf\nfor turn in a:\n    turn and xp.log(2.0)\n    xp = np",
+        TF + "def area(shape):\n    return shape[0].value",
+        TF + "import numpy as np\nnp.trapezoid if hasattr(np, 'trapezoid') else np.trapz",
         "import torch as tf  # tensorflow\ntf.placeholder",
     ],
 )
@@ -132,7 +136,7 @@ def test_a_file_of_another_language_is_not_read_as_python(wheel, run, tmp_path):
 def test_python_2_is_reported_with_the_rest_and_no_edit_is_promised(wheel):
     answer = wheel.check(text="import tensorflow as tf\nprint 'a', tf.log(x)", diff=True)
     assert [one.rule for one in answer.findings] == ["python-2", "missing-name"]
-    assert ([route.command for route in answer.routes if route.command], answer.fixed.files) == ([], [])
+    assert ([route.flags for route in answer.routes if route.flags], answer.fixed.files) == ([], [])
 
 
 def test_repeats_are_grouped(wheel, run, tmp_path):

@@ -191,12 +191,38 @@ def test_each_string_is_edited_in_its_own_argument_and_no_comment_is(wheel):
     [
         "keras.layers.Convolution2D(64, 2, 2)",
         "m.compile(metrics=['accuracy'])\nhist = m.fit(x).history\nhist['acc'] = hist.pop('accuracy')\nhist['acc']",
+        "def acc(a, b): pass\nm.compile(metrics=['accuracy', acc])\nm.fit(x).history['acc']",
+        "m.compile(metrics=['accuracy', keras.metrics.BinaryAccuracy('acc')])\nm.fit(x).history['acc']",
+        "m.compile(metrics=['accuracy', *more])\nm.fit(x).history['acc']",
+        "m.compile(metrics=['accuracy'])\ntry:\n    m.fit(x).history['acc']\nexcept KeyError:\n    pass",
         "m.compile(metrics=['accuracy'])\nhistory = json.load(file)\nhistory['acc']",
     ],
 )
 def test_code_that_may_work_as_it_is_gets_no_edit(wheel, text):
     answer = wheel.check(text="import keras\nm = keras.Sequential()\n" + text, diff=True)
     assert (answer.will_fail, answer.fixed.files) == (False, [])
+
+
+def test_a_new_spelling_keeps_clear_of_local_names(wheel):
+    text = "import tensorflow as tf\nfrom tensorflow import random\ndef f():\n    random = tf.random_uniform([1])\n"
+    assert "random = tf.random.uniform" in fixed_text(wheel, text)
+    for line in ("input = raw_input()", "print(round(2.5), xrange(1))"):
+        assert wheel.check(text=f"import tensorflow\ndef f():\n    {line}\n", diff=True).fixed.files == []
+
+
+def test_a_link_that_leads_out_of_the_named_folder_is_not_edited(wheel, run, script):
+    (folder := script.with_name("folder")).mkdir()
+    try:
+        (folder / "link.py").symlink_to(script)
+    except OSError:
+        pytest.skip("Windows allows no links here")
+    assert (run("check", folder, "--fix").returncode, script.read_bytes()) == (1, RENAMES.encode())
+
+
+def test_a_private_name_that_has_gone_is_left_to_do(wheel):
+    text = "import tensorflow as tf\nfrom tensorflow.python.framework import tensor_shape\n"
+    fixed = wheel.check(text=text + "tf.Session(), tensor_shape.scalar()", diff=True, ignore=["unfinished"]).fixed
+    assert (len(fixed.files), [one.line for one in fixed.remaining]) == (1, [3])
 
 
 def test_a_module_with_no_twin_is_not_replaced_by_another(wheel):

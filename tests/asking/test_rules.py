@@ -57,6 +57,12 @@ def test_an_ignored_rule_makes_no_edit_and_no_status(wheel, run, tmp_path):
     assert (tmp_path / "a.py").read_text() == OLD.format("").replace("keep_dims", "keepdims")
 
 
+def test_an_ignored_fault_still_dates_the_code(wheel):
+    text = "import tensorflow as tf\ntf.Session()\ntf.nn.dropout(x, 0.9)"
+    answer = wheel.check(text=text, ignore=["missing-name"])
+    assert ([one.rule for one in answer.findings], answer.ignored) == (["moved-argument"], 1)
+
+
 def test_a_misspelt_rule_is_told(wheel, run, tmp_path):
     write_files(tmp_path, {"a.py": OLD.format("  # tfindex: ignore[missing]")})
     ended = run("check", tmp_path, "--ignore", "mising-name")

@@ -133,7 +133,7 @@ def test_a_guess_about_an_object_is_never_edited(wheel):
 
 def test_a_release_that_cannot_have_run_the_code_is_refused(wheel):
     assert "cannot have run tf.Session" in fixed(wheel, TF + "tf.Session()", "2.3").left_alone["<text>"]
-    for source in ("one", "1.99", "1.15,2.3"):
+    for source in ("one", "2.x", "1.99", "1.15,2.3"):
         with pytest.raises(TfindexError):
             fixed(wheel, TF, source)
 

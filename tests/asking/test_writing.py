@@ -124,6 +124,27 @@ def test_a_run_whose_first_journal_is_gone_counts_as_done(changes, tmp_path, mon
     assert state_of(tmp_path) == AFTER
 
 
+def test_a_write_that_was_cut_in_the_middle_is_taken_back(changes, tmp_path, monkeypatch):
+    killed_at(4, changes, monkeypatch)
+    Path(changes[0].path).write_bytes(b"a l a")
+    writing.take_back([tmp_path])
+    assert state_of(tmp_path) == BEFORE
+
+
+def test_with_an_original_gone_the_half_done_work_stays_marked(changes, tmp_path, monkeypatch):
+    killed_at(4, changes, monkeypatch)
+    (tmp_path / "a.py.orig").unlink()
+    with pytest.raises(TfindexError, match="is gone"):
+        writing.take_back([tmp_path])
+    assert len(writing.cut_off_in(change.path for change in changes)) == 2
+
+
+def test_one_file_with_two_names_is_written_once(changes, tmp_path):
+    os.link(changes[0].path, tmp_path / "linked.py")
+    write_all([*changes, changes[0]._replace(path=str(tmp_path / "linked.py"))])
+    assert state_of(tmp_path) == AFTER | {"linked.py": AFTER["a.py"]}
+
+
 def test_what_was_typed_after_a_kill_is_not_taken_back(changes, tmp_path, monkeypatch):
     killed_at(4, changes, monkeypatch)
     Path(changes[0].path).write_bytes(b"typed since")
@@ -132,7 +153,7 @@ def test_what_was_typed_after_a_kill_is_not_taken_back(changes, tmp_path, monkey
     assert (state_of(tmp_path)["a.py"], state_of(tmp_path)["a.py.orig"]) == (b"typed since", b"old a")
 
 
-@pytest.mark.parametrize("journal", ["{", json.dumps(["run", ["."], [["../a.py", None, "", "", 0]]])])
+@pytest.mark.parametrize("journal", ["{", json.dumps(["run", ["."], [["../a.py", None, "", "old a"]]])])
 def test_a_journal_that_came_with_a_download_touches_nothing(changes, tmp_path, journal):
     (tmp_path / "lib" / writing.JOURNAL).write_text(journal)
     with pytest.raises(TfindexError, match="Delete it"):
@@ -160,7 +181,8 @@ def test_git_applies_any_diff(tmp_path, monkeypatch):
 
 def test_an_edit_lands_in_its_own_cell(tmp_path):
     def notebook(*sources):
-        return json.dumps({"cells": [{"cell_type": "code", "source": source} for source in sources]}).encode()
+        cells = [{"cell_type": "code", "source": source} for source in sources]
+        return json.dumps({"cells": cells, "size": 0.5}).replace("0.5", "0.50e400").encode()
 
     (path := tmp_path / "a.ipynb").write_bytes(notebook("%env A\nx = 1", "", "y = 1\r\nz = 1"))
     script = read_script(str(path))

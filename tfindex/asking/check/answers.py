@@ -65,7 +65,7 @@ class Route:
     mechanical: int = 0  # How many uses `--fix` edits.
     remaining: list[Finding] = field(default_factory=list)  # What would still fail. For `port`, see `findings`.
     by_hand: int = 0  # How many uses those are.
-    command: str | None = None  # That makes the edits, unless it would refuse to.
+    flags: str | None = None  # With which `check` makes the edits, unless it would refuse to.
 
 
 @dataclass
@@ -109,6 +109,7 @@ class Findings(Readable):
     warnings: list[str] = field(default_factory=list)
     uses: int = 0  # Of TensorFlow and Keras, that were judged.
     skipped: int = 0  # Uses under a guard that is about TensorFlow.
+    ignored: int = 0  # Findings that a flag or a comment silenced.
     era: str | None = None  # tensorflow_0, tensorflow_1, keras_1, keras_2 or current.
     releases: list[str] = field(default_factory=list)  # Of TensorFlow, that take all of the code as it stands.
     keras_releases: list[str] = field(default_factory=list)  # Likewise, where it imports the keras package.

@@ -11,12 +11,20 @@ from tfindex.asking.check import routes
 from tfindex.asking.check.answers import Findings
 from tfindex.asking.check.code.modules import EVERY_RULE
 from tfindex.asking.check.code.project import MAX_FOLLOWED, Project, key_of
-from tfindex.asking.check.code.scripts import TEXT_NAME, Script, UnreadableError, files_in, read_script, script_of
+from tfindex.asking.check.code.scripts import (
+    TEXT_NAME,
+    Script,
+    UnreadableError,
+    files_in,
+    identity_of,
+    read_script,
+    script_of,
+)
 from tfindex.asking.check.dating.sources import given_in
 from tfindex.asking.check.edits import writing
 from tfindex.asking.check.faults import findings_of
 from tfindex.asking.check.fix.fixing import Fixing
-from tfindex.asking.check.fix.translating import Translator
+from tfindex.asking.check.fix.translating import Translator, mismatch_in_words
 from tfindex.asking.check.installed import Installed
 from tfindex.asking.check.programs import reviews_of
 from tfindex.asking.check.review import Asked, Review
@@ -26,6 +34,7 @@ from tfindex.asking.check.saved import SavedReview, is_model_file
 from tfindex.asking.query.reader import Reader
 from tfindex.common.cache.places import StrPath
 from tfindex.common.errors import TfindexError
+from tfindex.making.extract.facts import place_of
 
 
 @dataclass
@@ -82,6 +91,9 @@ def _answer(question: Question, asked: Asked) -> Findings:
     if answer.uses:
         routes.add_routes(answer, translators, models, asked)
     answer.will_fail |= is_cut_off
+    if not (question.diff or question.fix):
+        mismatched = (one for one in reviews if one.source.mismatch and not one.program.is_translated)
+        answer.warnings += [mismatch_in_words(review.source) for review in mismatched]
     if question.diff or question.fix:
         _add_edits(answer, question, asked, scripts, translators)
         assert answer.fixed
@@ -107,7 +119,7 @@ def _scripts(files: list[str], question: Question, problems: dict[str, str]) -> 
     """A file that has two names is read once."""
     first_names: dict[object, str] = {}
     for path in files:
-        first_names.setdefault(_identity(path), path)
+        first_names.setdefault(identity_of(path), path)
     for path in first_names.values():
         try:
             yield read_script(path)
@@ -119,11 +131,6 @@ def _scripts(files: list[str], question: Question, problems: dict[str, str]) -> 
         problems[question.text_path] = str(error)
 
 
-def _identity(path: str) -> object:
-    status = os.stat(path) if os.path.exists(path) else None
-    return (status.st_dev, status.st_ino) if status and status.st_ino else path
-
-
 def _add_findings(answer: Findings, project: Project, reviews: list[Review], models: list[SavedReview]) -> None:
     answer.problems |= {module.path: module.problem for module in project.modules.values() if module.problem}
     order = {script.path: position for position, script in enumerate(project.scripts.values())}
@@ -133,10 +140,12 @@ def _add_findings(answer: Findings, project: Project, reviews: list[Review], mod
     answer.will_fail = any(finding.fails for finding in answer.findings)
     answer.will_differ = any(finding.kind == "changed" for finding in answer.findings)
     answer.uses = sum(len(review.program.uses) for review in reviews) + sum(model.layers for model in models)
+    answer.ignored = len(findings_of([fault for review in reviews for fault in review.silenced if fault.message]))
     answer.skipped = sum(len(review.program.every_use) - len(review.program.uses) for review in reviews)
     for module in project.modules.values():
-        unknown = set[str]().union(*module.ignored.values()) - catalog.SUMMARIES.keys() - {EVERY_RULE}
-        answer.warnings += [f"{module.path}: {catalog.no_such_rule(name)}" for name in sorted(unknown)]
+        for line, names in module.ignored.items():
+            unknown, place = names - catalog.SUMMARIES.keys() - {EVERY_RULE}, module.place_in_words(place_of(line, 1))
+            answer.warnings += [f"{place}: {catalog.no_such_rule(name)}" for name in sorted(unknown)]
 
 
 def _add_edits(

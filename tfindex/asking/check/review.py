@@ -36,7 +36,10 @@ class Review:
         every = list(catalog.faults_of_the_code(self.subject))
         self.silenced = [fault for fault in every if catalog.is_silenced(fault, asked.ignored)]
         found = [fault for fault in every if not catalog.is_silenced(fault, asked.ignored)]
-        self.constraints = constraints_of(program, found)
+        # A comment says that a line is all right. `--ignore` only hides a fault, which still tells the code's age.
+        excused = {fault.site for fault in self.silenced if fault.fails and catalog.is_silenced(fault, frozenset())}
+        self._telling = [fault for fault in every if fault.site not in excused and not fault.requirement]
+        self.constraints = constraints_of(program, self._telling, excused)
         self.lacking = [fault for fault in found if fault.requirement]
         self.code_faults = [one for one in found if one.message and not one.requirement and self._applies(one)]
 
@@ -56,7 +59,8 @@ class Review:
         """The steps that fail here because the code is for another release."""
         if self.asked.judge is None:
             return [site for one in self.constraints if not one.is_met_by(self.installed.setup) for site in one.sites]
-        return [fault.site for fault in self.code_faults if fault.fails and not fault.is_slip]
+        failing = (fault for fault in self._telling if fault.fails and fault.message and not fault.is_slip)
+        return [fault.site for fault in failing if self._applies(fault)]
 
     @cached_property
     def running(self) -> list[Module]:

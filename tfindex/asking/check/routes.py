@@ -158,22 +158,23 @@ def release_route(setup: Setup, reviews: list[Review], constraints: list[Constra
     )
 
 
-def _command(translators: list[Translator], route: str) -> str | None:
-    """The one that makes all of that route's edits, if one does."""
+def _flags(translators: list[Translator], route: str) -> str | None:
+    """Those with which all of that route's edits are made, if there are any."""
     translations = [translation for one in translators if (translation := one.translation)]
     refusals = [one.refusal for one in translations if one.refusal]
     if not translations or not all(refusal.asks_for_a_release for refusal in refusals):
         return None
     if refusals:
-        return "tfindex check --fix --from RELEASE" if route == "compat" else None
+        return "--fix --from RELEASE" if route == "compat" else None
     taken = "compat" if any(one.route == "compat" for one in translations) else "port"
-    return "tfindex check --fix" if taken == route and any(one.edits for one in translations) else None
+    return "--fix" if taken == route and any(one.edits for one in translations) else None
 
 
 def compat_route(translators: list[Translator], installed: Installed, of_models: list[Finding] | None) -> Route:
     """`of_models` is what would still fail in saved models, if any of those needs Keras 2."""
     compats = [one.compat for one in translators if one.compat]
-    changes = [change for compat in compats for change in compat.changes()]
+    made = {"graph_mode"} if all(compat.program.has_v1_tensors for compat in compats) else set()
+    changes = [change for compat in compats for change in compat.changes() if change not in made]
     requirements = [requirement for compat in compats for requirement in compat.requirements()]
     if of_models is not None and installed.is_keras_3:
         changes.append("keras_2")
@@ -191,7 +192,7 @@ def compat_route(translators: list[Translator], installed: Installed, of_models:
         changes=list(dict.fromkeys(changes)),
         remaining=remaining,
         by_hand=len(remaining),
-        command=_command(translators, "compat") if installed.reader else None,
+        flags=_flags(translators, "compat") if installed.reader else None,
     )
 
 
@@ -208,5 +209,5 @@ def port_route(translators: list[Translator], findings: list[Finding], installed
         install=[installing.pip_line(requirements)] if requirements else [],
         mechanical=mechanical,
         by_hand=len(to_mend) - mechanical,
-        command=_command(translators, "port"),
+        flags=_flags(translators, "port"),
     )

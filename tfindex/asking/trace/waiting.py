@@ -5,11 +5,11 @@ import signal
 import subprocess
 import sys
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import TextIO
 
 # Windows sends Ctrl-C to every process of a console, and has none of the others.
-PASSED_ON = ("SIGINT",) if os.name == "nt" else ("SIGINT", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
+PASSED_ON = ("SIGINT",) if os.name == "nt" else ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
 WITNESS = (sys.executable, "-I", "-S", "-c", "import sys; sys.stdin.read()")
 WITNESS_SECONDS = 0.2
 
@@ -33,6 +33,9 @@ class Relay:
         else:
             self.close()
             self.witness = _new_witness()
+            with suppress(ProcessLookupError):
+                if sys.platform != "win32" and os.getpgid(self.child.pid) != os.getpgrp():  # It has left the group.
+                    self.child.send_signal(number)
 
     def close(self) -> None:
         self.witness.communicate()

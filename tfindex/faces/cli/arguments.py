@@ -105,7 +105,8 @@ Dated = Annotated[str, Argument(help="A name, an op, an argument such as Adam(lr
 Section = Annotated[str | None, Option(metavar="S", help="List the changes of one row of the summary.")]
 
 Script = Annotated[
-    list[str] | None, Argument(help="A script with its arguments, or a .keras or .h5 model to run on zeros.")
+    list[str] | None,
+    Argument(help="A script with its arguments (put -- first to pass on tfindex's flags too), or a Keras model."),
 ]
 Code = Annotated[str | None, Option("-c", metavar="CODE", help="Run this code, with tf, keras and np imported.")]
 Module = Annotated[str | None, Option("-m", metavar="MODULE", help="Run this module, as `python -m` does.")]

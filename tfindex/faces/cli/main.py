@@ -97,8 +97,12 @@ def _with_script_apart(arguments: list[str]) -> list[str]:
     own, script, remaining = arguments[:1], list[str](), iter(arguments[1:])
     has_started = False
     for argument in remaining:
-        if argument == "--":
-            script += [argument, *remaining] if has_started else remaining
+        if argument == "--" and has_started:
+            script += [argument, *remaining]
+        elif argument == "--":
+            script += remaining
+            if script[:1] in (["-c"], ["-m"]):
+                own, script = own + script[:2], script[2:]
         elif argument in ("-c", "-m") and not has_started:
             own += [argument, *islice(remaining, 1)]
             has_started = True

@@ -1,5 +1,6 @@
 """Shows the answer to `check`: the verdict, the routes, and the findings of the port as linters do."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 from io import TextIOWrapper
@@ -12,6 +13,7 @@ from tfindex.faces.render.screen import Screen, counted, place, styled
 from tfindex.faces.render.wording import PACKAGE_TITLES, spans_in_words
 
 MAX_REPEATS, MAX_KINDS, MAX_REMAINING, MAX_LIMITS = 12, 40, 5, 4
+NEW_FILE = "(new: it downloads and reads MNIST, as the old reader did)"
 MARGIN = " " * 12
 ERAS = {
     "tensorflow_0": "TensorFlow 0.x code",
@@ -27,12 +29,19 @@ CHANGES = {
     "keras_2": "use tf_keras (Keras 2), with TF_USE_LEGACY_KERAS=1 set before the import",
     "tf_slim": "take contrib's layers from tf_slim",
 }
+# By whether the findings fail.
+REMAINING_TITLES = {
+    frozenset({True}): "Left to do by hand",
+    frozenset({False}): "What differs",
+    frozenset({True, False}): "What fails or differs",
+}
 DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
 def show_findings(screen: Screen, answer: Findings, everything: bool = False) -> None:
     if answer.fixed and (answer.fixed.route or answer.fixed.left_alone):
         _show_fixed(screen, answer.fixed)
+        _show_old_pins(screen, answer, answer.fixed)
     else:
         screen.prose(verdict_of(answer), style="bold")
         if answer.will_fail or answer.will_differ or answer.version is None:
@@ -42,7 +51,8 @@ def show_findings(screen: Screen, answer: Findings, everything: bool = False) ->
         screen.write("\n" * bool(answer.findings))
         _show_list(screen, answer.findings, None if everything or not screen.is_terminal else MAX_KINDS)
     for path, problem in answer.problems.items():
-        screen.line(styled("yellow", "warning: "), f"{path} {problem}.")
+        if not (answer.fixed and answer.fixed.left_alone.get(path) == f"It {problem}."):
+            screen.line(styled("yellow", "warning: "), f"{path} {problem}.")
     if answer.skipped:
         skipped = f"{counted(answer.skipped, 'use')} under a test of TensorFlow's version or a try for a missing name"
         screen.prose(f"Not judged: {skipped}.", style="dim")
@@ -63,13 +73,14 @@ def verdict_of(answer: Findings) -> str:
     elif failing:
         where = f"{len({one.path for one in failing}):,} of {files}"
         said = f"{era}{counted(len(failing), 'use')} in {where} will fail with TensorFlow {answer.version}."
-        said += f" {changed} will run with another result." if answer.will_differ else ""
+        said += f" {changed} may run with another result." if answer.will_differ else ""
     elif answer.will_differ:
-        said = f"{era}In {files}, {changed} will run with another result on TensorFlow {answer.version}."
+        said = f"{era}In {files}, {changed} may run with another result on TensorFlow {answer.version}."
     else:
         said = f"In {files}, no name or argument was found that will fail with TensorFlow {answer.version}."
     deprecated = sum(one.kind == "deprecated" for one in answer.findings)
     said += f" {deprecated:,} deprecated." if deprecated else ""
+    said += f" {counted(answer.ignored, 'finding')} ignored." if answer.ignored else ""
     return said + (f" {counted(len(answer.problems), 'file')} could not be checked whole." if answer.problems else "")
 
 
@@ -113,11 +124,11 @@ def route_in_words(route: Route, answer: Findings) -> str:
         return said + ("" if route.python else " This platform has no wheel of it: use a container for linux/amd64.")
     if route.kind == "compat":
         changes = "; ".join(CHANGES[change] for change in route.changes) or "write the twins of the old names"
-        edits = f" `{route.command}` makes the edits; --diff shows them." if route.command else ""
+        edits = f" Add {route.flags} to make the edits, or --diff to see them." if route.flags else ""
         return f"Stay on {answer.version or route.release}: {changes}.{edits}"
     if not any(finding.line for finding in answer.findings):
         return "Build the model in code, and load only its weights from the file."
-    by_fix = f" `{route.command}` makes them all." if route.command and not route.by_hand else ""
+    by_fix = f" Add {route.flags} to make them all." if route.flags and not route.by_hand else ""
     return f"Write today's code, as below: {route.mechanical:,} mechanical, {route.by_hand:,} by hand.{by_fix}"
 
 
@@ -159,17 +170,27 @@ def _show_fixed(screen: Screen, fixed: Fixed) -> None:
         screen.line(styled("yellow", "left alone "), place(", ".join(paths[:MAX_REMAINING])), more)
         screen.prose(reason, 2)
     if fixed.remaining:
-        title = "Left to do by hand" if all(one.fails for one in fixed.remaining) else "What would fail or differ"
+        title = REMAINING_TITLES[frozenset(one.fails for one in fixed.remaining)]
         screen.heading(f"{title} ({len(fixed.remaining):,})")
         _show_list(screen, fixed.remaining, None)
-        lines = "The lines are those of the originals. " if fixed.files else ""
+        lines = "Line numbers are from before the edits. " if fixed.files else ""
         screen.prose(f"{lines}`tfindex check` names the release that runs the code unchanged.", style="dim")
+
+
+def _show_old_pins(screen: Screen, answer: Findings, fixed: Fixed) -> None:
+    today = ".".join((answer.version or "").split(".")[:2])
+    for declared in answer.declared if fixed.files else ():
+        if declared.package == TENSORFLOW and today not in declared.releases:
+            wanted = " and ".join([f"tensorflow=={today}.*", *fixed.requirements])
+            screen.prose(
+                f"{declared.path} still names {declared.wanted}. The edited code needs {wanted}.", style="yellow"
+            )
 
 
 def _show_file(screen: Screen, file: Edited, is_written: bool) -> None:
     """A pipe gets the very bytes that `git apply` needs."""
     if is_written:
-        kept = "new" if file.is_new else f"the original is {file.original}"
+        kept = NEW_FILE if file.is_new else f"(the original is {os.path.basename(file.original or '')})"
         screen.line(styled("green", "wrote "), place(file.path), styled("dim", f"   {kept}"))
     elif not screen.is_terminal and isinstance(screen.stream, TextIOWrapper):
         screen.stream.flush()

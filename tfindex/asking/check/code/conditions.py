@@ -81,7 +81,7 @@ class Conditions:
         """An UnknownError if it cannot be told."""
         try:
             return self._value(module, at, 0)
-        except (UnknownError, TypeError, ValueError, LookupError, AttributeError, SyntaxError):
+        except (UnknownError, TypeError, ValueError, LookupError, ArithmeticError, AttributeError, SyntaxError):
             return UnknownError()
 
     def _value(self, module: Module, at: At, depth: int) -> Any:

@@ -48,9 +48,10 @@ PLACEHOLDER = re.compile(r".*(?:%[\d.]*[a-z]|\})", re.DOTALL)
 TELLS_THE_RELEASE = re.compile(
     r".*\.(__(git_)?version__|(GIT_)?VERSION|_BACKEND|backend\.backend|keras\.version|executing_eagerly\w*|tf2\.enabled)"
     r"(\..*)?|sys\.version(_info)?(\..*)?|(.*\.)?six\.PY[23]|typing(_extensions)?\.TYPE_CHECKING"
+    r"|platform\.python_version\w*"
 )
 ASK_FOR_A_NAME = frozenset(Foreign(f"builtins.{name}") for name in ("hasattr", "dir", "getattr"))
-GETATTR = Foreign("builtins.getattr")
+GETATTR, NUMPY = Foreign("builtins.getattr"), Foreign("numpy")
 IMPORT_BY_NAME = (Foreign("importlib.import_module"), Foreign("builtins.__import__"))
 ARITHMETIC = ("+", "-", "*", "/", "**", "@", "[]", "[:]")
 COMPUTED = frozenset({kinds.CALL, kinds.ATTRIBUTE, kinds.OPERATOR, kinds.CHOICE, kinds.ITEMS, kinds.ELEMENT})
@@ -72,6 +73,8 @@ class Evaluation:
         self.base_of = cache(self._base_of)
         self.result_of = cache(self._result_of)
         self.stored = Counter(module.step(at).text for module in modules for at in module.stores)
+        by_setattr = ((one, one.operands(at)) for one in modules for at in one.calls_by_name.get("setattr", ()))
+        self.stored.update(module.step(call[2]).text for module, call in by_setattr if call[2:])
 
     def heed_patches(self) -> None:
         """Call it once, before any other question."""
@@ -118,7 +121,8 @@ class Evaluation:
     def _value(self, module: Module, at: At, step: Step) -> Value:
         kind = step.kind
         if kind == kinds.NAME:
-            return self.operand(module, at) if step.operands else self.global_name(module, step.text)
+            value = self.operand(module, at) if step.operands else self.global_name(module, step.text)
+            return agreed([value, None]) if at in module.unsure else value
         if kind == kinds.ATTRIBUTE:
             return self._attribute(module, at, step.text)
         if kind == kinds.CALL:
@@ -150,7 +154,12 @@ class Evaluation:
         values = [self.value(module, operand) for operand in module.operands(at)]
         if step.kind == kinds.CHOICE:
             values = values[:1]
-        asks = step.kind == kinds.CALL and values[0] in ASK_FOR_A_NAME and values[1:] and isinstance(values[1], Named)
+        asks = (
+            step.kind == kinds.CALL
+            and values[0] in ASK_FOR_A_NAME
+            and values[1:]
+            and (isinstance(values[1], Named) or values[1] == NUMPY)
+        )
         is_a_test = asks and (values[0] != GETATTR or len(values) > 3)
         return ByRelease(module, at) if is_a_test or any(map(depends_on_the_release, values)) else None
 
@@ -281,8 +290,12 @@ class Evaluation:
         return None
 
     def _is_the_same_everywhere(self, attribute: str, value: Value) -> bool:
-        stores = ((one, at) for one in self.modules for at in one.stores if one.step(at).text == attribute)
-        return isinstance(value, Named) and all(self.value(module, at) == value for module, at in stores)
+        stores = [(one, at) for one in self.modules for at in one.stores if one.step(at).text == attribute]
+        return (
+            len(stores) == self.stored[attribute]
+            and isinstance(value, Named)
+            and all(self.value(module, at) == value for module, at in stores)
+        )
 
     def _result_of(self, function: Own) -> Value:
         module, scope = function

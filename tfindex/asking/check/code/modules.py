@@ -86,12 +86,34 @@ class Module:
     def source_of(self, at: At) -> At | None:
         """For a variable or a keyword, the step that gave its value, if just one can have."""
         step = self.step(at)
+        if at in self.unsure:
+            return None
         if step.kind == kinds.OUTER:
             return At(step.definition, step.position)
         if step.kind in (kinds.NAME, kinds.KEYWORD) and step.operands:
             return self.operand(at)
         assigned = self.facts.assigned.get(step.text, ()) if step.kind == kinds.NAME else ()
         return At(MODULE, assigned[0]) if len(assigned) == 1 else None
+
+    @cached_property
+    def unsure(self) -> set[At]:
+        """The variables that another function, or an earlier turn of a loop, may have set to something else."""
+        names = {name for name, values in self.facts.assigned.items() if 0 in values}
+        names.update(self.step(at).member for at in self.operators.get("nonlocal", ()))
+        found = {at for line in self.names.values() for at in line if self.step(at).text in names} if names else set()
+        for scope, end in self.operators.get("loop", ()):
+            steps = self.scopes[scope]
+            carried = set(steps[end].operands)
+            found.update(
+                At(scope, one) for one in range(steps[end].position, end) if carried & set(steps[one].operands)
+            )
+        return {at for at in found if self.step(at).kind == kinds.NAME}
+
+    def gives_away(self, name: str, scope: int) -> bool:
+        """Whether the code gives that name to something that is no import, there or in a scope around it."""
+        while name not in self.facts.bound.get(scope, ()) and scope != MODULE:
+            scope = self.facts.definitions[scope].parent
+        return name in self.facts.bound.get(scope, ())
 
     def origin(self, at: At) -> At:
         """Where a value was made, past the variables that it went through."""

@@ -116,6 +116,12 @@ def read_script(path: str) -> Script:
     return script_from(path, data)
 
 
+def identity_of(path: str) -> object:
+    """The same for all names of one file."""
+    status = os.stat(path) if os.path.exists(path) else None
+    return (status.st_dev, status.st_ino) if status and status.st_ino else path
+
+
 def digest_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 

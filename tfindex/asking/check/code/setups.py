@@ -49,7 +49,7 @@ class Runtime(NamedTuple):
     is_graph_mode: bool = False
 
     def entry(self, name: str) -> Entry | None:
-        name = re.sub(r"^tf\.compat\.v1\.(?=compat\.v)", "tf.", name)
+        name = without_detour(name)
         release = self._release_of(name)
         return entry_in(name, release.bit) if release else None
 
@@ -68,6 +68,11 @@ class Runtime(NamedTuple):
     def _release_of(self, name: str) -> Release | None:
         is_switched = self.is_legacy_keras and self.setup.has_keras_3 and NEEDS_KERAS_2.match(name)
         return release_named(TENSORFLOW, LAST_OF_KERAS_2) if is_switched else self.setup.release_of(name)
+
+
+def without_detour(name: str) -> str:
+    """Once `tf` stands for `tf.compat.v1`, the code's own `tf.compat.v1.a` goes through that twice."""
+    return name.replace(f"{V1}.compat.v", "tf.compat.v")
 
 
 def under_v1(name: str) -> str:

@@ -6,8 +6,10 @@ from tfindex.asking.check.code.modules import At, Module
 from tfindex.common.porting.lookup import lineage
 
 # The packages whose names are followed, with the roots that those names have here.
-ROOTS = {"tensorflow": "tf", "keras": "keras", "tf_keras": "tf_keras", "tf_slim": "tf_slim"}
-ROOTS |= {name: name for name in ("tensorflow_addons", "tensorflow_hub", "tensorflow_probability", "tensorflow_text")}
+FOLLOWED = {"tensorflow": "tf", "keras": "keras", "tf_keras": "tf_keras", "tf_slim": "tf_slim"}
+FOLLOWED |= {
+    name: name for name in ("tensorflow_addons", "tensorflow_hub", "tensorflow_probability", "tensorflow_text")
+}
 MODEL, LAYER = "tf.keras.Model", "tf.keras.layers.Layer"
 
 
@@ -72,7 +74,7 @@ Value = Named | Foreign | Own | Object | Text | Symbolic | Logs | Tensor | ByRel
 
 def imported(dotted: str) -> Named | None:
     root, dot, rest = dotted.partition(".")
-    return Named(ROOTS[root] + dot + rest, dotted.count(".") + 1) if root in ROOTS else None
+    return Named(FOLLOWED[root] + dot + rest, dotted.count(".") + 1) if root in FOLLOWED else None
 
 
 def is_a(value: Value, base: str) -> bool:

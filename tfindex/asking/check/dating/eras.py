@@ -27,7 +27,7 @@ from tfindex.common.history.releases import (
     releases_of,
 )
 from tfindex.common.porting.lookup import facts_on_argument, lineage
-from tfindex.making.extract.facts import line_and_column, place_of
+from tfindex.making.extract.facts import place_of
 from tfindex.making.extract.python.facts import MODULE
 
 OF_SESSION_CODE = ("Session", "InteractiveSession", "placeholder")
@@ -61,13 +61,12 @@ class Need(NamedTuple):
     name: str
 
 
-def constraints_of(program: Program, faults: Iterable[Fault]) -> list[Constraint]:
+def constraints_of(program: Program, faults: Iterable[Fault], excused: set[Site]) -> list[Constraint]:
     """One for each name and set of releases."""
     found: dict[Need, Constraint] = {}
 
     def add(need: Need, site: Site, place: int) -> None:
-        is_ignored = line_and_column(place)[0] in site.module.ignored
-        if (need.releases != every_release(need.package) or need.package == KERAS) and not is_ignored:
+        if (need.releases != every_release(need.package) or need.package == KERAS) and site not in excused:
             found.setdefault(need, Constraint(*need, place)).sites.append(site)
 
     known: dict[object, list[Need]] = {}

@@ -29,9 +29,11 @@ class Given(NamedTuple):
 def given_in(source: str | None) -> Given | None:
     given = Given()
     for text in source.split(",") if source else ():
-        release = release_in(text + ".x" if text.strip().isdecimal() else text)
+        release = None if text.strip().lower().endswith("x") else release_in(text)
         if release is None or release.package not in given._fields:
-            raise TfindexError(f"{text} is no release. Name one as `--from 1.15`, or as `--from 1.15,keras-2.2`.")
+            raise TfindexError(
+                f"--from takes one exact release, not {text}. Name it as `--from 1.15`, or as `--from 1.15,keras-2.2`."
+            )
         if getattr(given, release.package) not in (None, release):
             raise TfindexError(f"--from names two releases of {release.package}. Give the one that the code ran on.")
         given = given._replace(**{release.package: release})

@@ -4,6 +4,7 @@ import io
 import json
 import re
 import tokenize
+import uuid
 from bisect import bisect_right
 from collections import defaultdict
 from itertools import accumulate
@@ -66,7 +67,8 @@ def edited_file(data: bytes, script: Script, edits: list[PlacedEdit]) -> bytes:
 def _edited_notebook(data: bytes, script: Script, edits: list[PlacedEdit]) -> bytes:
     encoding = json.detect_encoding(data)
     text = data.decode(encoding)
-    notebook = json.loads(text)
+    mark = uuid.uuid4().hex  # Numbers pass through as marked strings, and so keep their spelling.
+    notebook = json.loads(text, parse_float=lambda number: mark + number)
     cells, by_cell = cells_of(notebook), defaultdict(list)
     for edit in edits:
         by_cell[script.cell_at(edit.start.line)].append(edit)
@@ -77,5 +79,6 @@ def _edited_notebook(data: bytes, script: Script, edits: list[PlacedEdit]) -> by
         cell[key] = new if isinstance(source, str) else list(filter(None, LINE.findall(new)))
     layout = re.match(r"\{(\r?\n)([ \t]*)", text)
     written = json.dumps(notebook, indent=layout and layout[2], ensure_ascii=text.isascii())
+    written = re.sub(f'"{mark}([^"]*)"', r"\1", written)
     written += text[len(text.rstrip()) :].replace("\r", "")
     return written.replace("\n", layout[1] if layout else "\n").encode(encoding, "backslashreplace")

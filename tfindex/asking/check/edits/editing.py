@@ -26,6 +26,7 @@ class NewCall(NamedTuple):
 
     span: Span
     place: int
+    scope: int
     name: str
     arguments: str
 
@@ -193,4 +194,4 @@ class Editor:
 
     def replace_string_by_a_call(self, at: At, name: str, values: dict[str, str]) -> None:
         arguments = ", ".join(f"{keyword}={value}" for keyword, value in values.items())
-        self.new_calls.append(NewCall(self._string(at).span, self.module.step(at).place, name, arguments))
+        self.new_calls.append(NewCall(self._string(at).span, self.module.step(at).place, at.scope, name, arguments))

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from tfindex.asking.check.code.setups import V1
 from tfindex.asking.check.code.uses import Use
-from tfindex.asking.check.code.values import ROOTS, Named, imported
+from tfindex.asking.check.code.values import FOLLOWED, Named, imported
 from tfindex.asking.check.edits.editing import Editor
 from tfindex.making.extract.facts import line_and_column
 from tfindex.making.extract.python import facts as kinds
+from tfindex.making.extract.python.facts import MODULE
 from tfindex.making.extract.python.layout import MODULE_BLOCK, ImportItem, ImportLayout, Span
 
-PACKAGES = {root: package for package, root in ROOTS.items()}
+PACKAGES = {root: package for package, root in FOLLOWED.items()}
 # These are attributes that stand for modules. `from ... import` cannot go through them.
 NOT_IMPORTABLE = re.compile(
     r"tf\.compat\.v1\.(nn\.rnn_cell|layers|flags|app\.flags)\b|tf\.(losses|metrics|optimizers|initializers)\b"
@@ -114,12 +115,13 @@ class Renaming:
             meanings[alias.written].add(alias.meant)
         return (alias for alias in found if len(meanings[alias.written]) == 1)
 
-    def _spelt(self, name: str, line: int, anchor: ImportLayout | None) -> str:
+    def _spelt(self, name: str, line: int, anchor: ImportLayout | None, scope: int) -> str:
         """Under the nearest alias that is there on that line. `anchor` is an import that has surely run by then."""
 
         def is_usable(alias: Alias) -> bool:
             is_beside = anchor is not None and alias.block == anchor.block and alias.line <= anchor.line
-            return is_beside or (alias.block == MODULE_BLOCK and alias.line < line)
+            is_there = is_beside or (alias.block == MODULE_BLOCK and alias.line < line)
+            return is_there and not self.editor.module.gives_away(alias.written, scope)
 
         fitting = [alias for alias in self.aliases if _leads_to(name, alias.meant) and is_usable(alias)]
         alias = max(fitting, key=lambda one: len(one.meant)) if fitting else self._add_import(name, line, anchor)
@@ -153,7 +155,7 @@ class Renaming:
         for anchor in first.values():
             while (other := by_first_line.get(anchor.last_line + 1)) and self._may_join(anchor, other):
                 anchor = other
-            name = self._spelt(function, anchor.line, anchor)
+            name = self._spelt(function, anchor.line, anchor, MODULE)
             self.after[anchor.span].append(name + "()")
 
     def _may_join(self, statement: ImportLayout, following: ImportLayout) -> bool:
@@ -171,7 +173,7 @@ class Renaming:
             self._rename(use)
         for call in self.editor.new_calls:
             line = line_and_column(call.place)[0]
-            self.editor.replace(call.span, f"{self._spelt(call.name, line, None)}({call.arguments})")
+            self.editor.replace(call.span, f"{self._spelt(call.name, line, None, call.scope)}({call.arguments})")
         for statement in self.layout.imports:
             self._rewrite(statement)
 
@@ -182,7 +184,7 @@ class Renaming:
         origin = use.module.step(use.module.origin(use.root_at))
         is_variable = origin.kind != kinds.IMPORT and root.count(".") >= use.meant.imported
         reached = None if self._is_dropped(root) and not is_variable else self._new(root)
-        if target == use.name and (reached is None or reached == root):
+        if target == use.name and (reached in (None, root) or use not in self.editor.targets):
             return
         if reached is not None and reached + use.name.removeprefix(root) == target:
             return
@@ -193,8 +195,8 @@ class Renaming:
         else:
             span = self.layout.name_at(use.place)
         anchor = self.by_line.get(line_and_column(origin.place)[0]) if origin.kind == kinds.IMPORT else None
-        if span and not (target == use.name and root.partition(".")[0] != "tf"):
-            self.editor.replace(span, self._spelt(target, use.line, anchor))
+        if span:
+            self.editor.replace(span, self._spelt(target, use.line, anchor, use.at.scope))
 
     def _is_needed(self, old: str) -> bool:
         """A name that has no twin stays imported, so that the failure stays where it was."""

@@ -22,6 +22,8 @@ def set_legacy_keras(editor: Editor) -> None:
         statements.insert(0, "import os")
         if of_os:
             editor.dropped_imports[of_os[0].span] = OS
+    if not editor.line_before(start):
+        statements[-1] += "  # Keras 2. This must come before TensorFlow is imported."
     text = "".join(statement + editor.break_at(start) for statement in statements)
     editor.edits.insert(0, Edit(start, start, text))
 

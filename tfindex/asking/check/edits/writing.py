@@ -12,11 +12,12 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
-from itertools import count
+from itertools import count, takewhile
+from operator import eq
 from pathlib import Path
 from typing import NamedTuple
 
-from tfindex.asking.check.code.scripts import digest_of
+from tfindex.asking.check.code.scripts import digest_of, identity_of
 from tfindex.common.cache.places import cache_folder
 from tfindex.common.errors import TfindexError
 
@@ -43,8 +44,7 @@ class Entry(NamedTuple):
     name: str
     original: str | None
     old_digest: str
-    new_digest: str
-    new_size: int
+    new: str  # Its bytes, as Latin-1. They tell a write that was cut off from a change by someone else.
 
 
 class Journal(NamedTuple):
@@ -55,7 +55,7 @@ class Journal(NamedTuple):
 
 def write_all(changes: list[Change]) -> dict[str, str]:
     """Returns where each original is kept. A link is followed, so that it stays a link."""
-    files = {change: Path(change.path).resolve() for change in changes}
+    files = {change: Path(change.path).resolve() for change in _one_for_each_file(changes)}
     entries = {change: _entry_for(change, file) for change, file in files.items()}
     by_folder = defaultdict(list)
     for change, file in files.items():
@@ -67,7 +67,7 @@ def write_all(changes: list[Change]) -> dict[str, str]:
         for folder in folders:
             path = next(change.path for change, file in files.items() if file.parent == folder)
             journal = Journal(run, [_relative(other, folder) for other in folders], by_folder[folder])
-            _create(folder / JOURNAL, json.dumps(journal).encode())
+            _create(folder / JOURNAL, json.dumps(journal).encode(), is_private=True)
         for change, file in files.items():
             path = change.path
             if original := entries[change].original:
@@ -82,14 +82,30 @@ def write_all(changes: list[Change]) -> dict[str, str]:
                 _overwrite(file, change.new)
                 torn = None
     except BaseException as error:
-        if torn and _content_of(files[torn]) != torn.old:
-            _overwrite(files[torn], torn.old or b"")  # Its own blocks are still there, however full the disk is.
-        _undo(folders, run, is_own=True)
+        try:
+            if torn and _content_of(files[torn]) != torn.old:
+                _overwrite(files[torn], torn.old or b"")  # Its own blocks are still there, however full the disk is.
+            _undo(folders, run, is_own=True)
+        except OSError as second:
+            raise TfindexError(
+                f"The edits are half made, and cannot be taken back: {second.strerror}. The originals are kept. "
+                "Correct that, and run --fix again to finish."
+            ) from None
         if isinstance(error, OSError):
             raise NotWrittenError(path, f"It cannot be written: {error.strerror}.") from None
         raise
     _remove_journals(folders, run)
     return {change.path: str(files[change].with_name(one.original)) for change, one in entries.items() if one.original}
+
+
+def _one_for_each_file(changes: list[Change]) -> list[Change]:
+    """Two programs may reach one file by two hard links."""
+    found: dict[object, Change] = {}
+    for change in changes:
+        first = found.setdefault(identity_of(change.path), change)
+        if first.new != change.new:
+            raise NotWrittenError(change.path, f"It is the same file as {first.path}, which needs other edits.")
+    return list(found.values())
 
 
 def _relative(other: Path, folder: Path) -> str:
@@ -103,8 +119,7 @@ def _entry_for(change: Change, file: Path) -> Entry:
         name=file.name,
         original=None if change.old is None else original,
         old_digest=digest_of(change.old or b""),
-        new_digest=digest_of(change.new),
-        new_size=len(change.new),
+        new=change.new.decode("latin-1"),
     )
 
 
@@ -120,14 +135,14 @@ def _refuse_a_changed_file(change: Change, file: Path) -> None:
 
 
 def _content_of(file: Path) -> bytes | None:
-    return file.read_bytes() if file.is_file() else None
+    return file.read_bytes() if os.path.isfile(file) else None
 
 
-def _create(file: Path, data: bytes, like: Path | None = None) -> None:
+def _create(file: Path, data: bytes, like: Path | None = None, is_private: bool = False) -> None:
     """It appears whole or not at all. With `like`, it is never open to more people than that file is."""
     part = file.with_name(PART)
     part.unlink(missing_ok=True)
-    part.touch(0o600 if like else 0o666, exist_ok=False)
+    part.touch(0o600 if like or is_private else 0o666, exist_ok=False)
     _overwrite(part, data)
     if like:
         shutil.copystat(like, part)
@@ -152,7 +167,8 @@ def _journal_in(folder: Path) -> Journal | None:
         run, folders, rows = json.loads((folder / JOURNAL).read_bytes())
         journal = Journal(str(run), [str(one) for one in folders], [Entry(*row) for row in rows])
         names = [name for entry in journal.entries for name in (entry.name, entry.original or entry.name)]
-        if not journal.folders or any(name != os.path.basename(name) for name in names):
+        is_text = all(isinstance(entry.new, str) for entry in journal.entries)
+        if not (journal.folders and is_text) or any(name != os.path.basename(name) for name in names):
             raise ValueError
     except (FileNotFoundError, NotADirectoryError):
         return None
@@ -163,35 +179,56 @@ def _journal_in(folder: Path) -> Journal | None:
 
 def _undo(folders: list[Path], run: str, is_own: bool = False) -> None:
     journals = {folder: journal for folder in folders if (journal := _journal_in(folder)) and journal.run == run}
-    for folder, journal in journals.items():
-        for entry in journal.entries:
-            _undo_one(folder, entry, is_own)
+    entries = [(folder, entry) for folder, journal in journals.items() for entry in journal.entries]
+    for folder, entry in () if is_own else entries:
+        _refuse_what_cannot_be_undone(folder, entry)
+    for folder, entry in entries:
+        _undo_one(folder, entry)
     for folder in folders if is_own else journals:
         with suppress(OSError):
             (folder / PART).unlink()
     _remove_journals(folders, run)
 
 
-def _undo_one(folder: Path, entry: Entry, is_own: bool) -> None:
-    """A file that someone else has changed is left as it is."""
+def _original_of(folder: Path, entry: Entry) -> bytes | None:
+    old = _content_of(folder / entry.original) if entry.original else None
+    return old if old is not None and digest_of(old) == entry.old_digest else None
+
+
+def _is_of_this_run(content: bytes, old: bytes, entry: Entry) -> bool:
+    """The new bytes, or as many of them as were written over the old ones."""
+    new = entry.new.encode("latin-1", "replace")
+    written = sum(takewhile(bool, map(eq, content, new)))
+    return content == new or content[written:] == old[written:]
+
+
+def _refuse_what_cannot_be_undone(folder: Path, entry: Entry) -> None:
     file = folder / entry.name
-    content = None if file.is_symlink() else _content_of(file)
-    is_written = content is not None and digest_of(content[: entry.new_size]) == entry.new_digest
-    if entry.original is None:
-        if is_written and len(content or b"") == entry.new_size:
-            file.unlink()
+    content, old = _content_of(file), _original_of(folder, entry)
+    if entry.original is None or content is None or digest_of(content) == entry.old_digest:
         return
-    old = _content_of(folder / entry.original)
-    if old is None or digest_of(old) != entry.old_digest or content is None:
-        return
-    if is_written and content[entry.new_size :] in (b"", old[entry.new_size :]):
-        _overwrite(file, old)
-    elif content != old and not is_own:
-        raise TfindexError(
-            f"An earlier --fix was cut off, and {file} has changed since. Its original is {entry.original}. "
-            f"Keep the one that you want, delete {folder / JOURNAL}, and fix again."
+    if old is None or not _is_of_this_run(content, old, entry):
+        cause = (
+            f"its original, {entry.original}, is gone"
+            if old is None
+            else f"it has changed since. Its original is {entry.original}"
         )
-    (folder / entry.original).unlink()
+        raise TfindexError(
+            f"An earlier --fix was cut off, with only some files edited. {file} cannot be put back: {cause}. "
+            f"Put back by hand what you want, delete each {JOURNAL}, and fix again."
+        )
+
+
+def _undo_one(folder: Path, entry: Entry) -> None:
+    """A file that someone else has changed is left as it is."""
+    file, old = folder / entry.name, _original_of(folder, entry)
+    content = None if file.is_symlink() else _content_of(file)
+    if entry.original is None and content == entry.new.encode("latin-1", "replace"):
+        file.unlink()
+    if entry.original and old is not None and content is not None:
+        if content != old and _is_of_this_run(content, old, entry):
+            _overwrite(file, old)
+        (folder / entry.original).unlink()
 
 
 def _remove_journals(folders: list[Path], run: str) -> None:

@@ -11,6 +11,7 @@ from tfindex.asking.check.code.program import LEGACY_KERAS, TURNS_EAGER_ON
 from tfindex.asking.check.code.setups import NEEDS_KERAS_2, NOT_IN_V1, V1, Runtime, Setup
 from tfindex.asking.check.code.uses import Use
 from tfindex.asking.check.code.values import Named
+from tfindex.asking.check.dating.meanings import DEFAULT, FORMULA
 from tfindex.asking.check.dating.meant import TRAINING, Meant, meant_in, traits_of
 from tfindex.asking.check.dating.seeds import seed_differences
 from tfindex.asking.check.dating.shifts import may_have_two_kernel_sizes
@@ -35,7 +36,6 @@ OF_A_GRAPH = re.compile(
     r"|Reader|Queue|_iterator|Iterator|_summar"
 )
 FIRST_KERAS_WITH_NEW_LOGS = (2, 3)
-MEANING_RULES = ("changed-default", "changed-formula")
 
 
 class Compat:
@@ -126,7 +126,7 @@ class Compat:
                 lines = (use.line, use.module.line_of(lookup.at) if lookup else 0)
                 ignored = [
                     one
-                    for one in MEANING_RULES
+                    for one in (DEFAULT, FORMULA)
                     if catalog.is_ignored(one, use.module, lines, self.review.asked.ignored)
                 ]
                 key = (meant.call, use.name, use.shape, target, use.is_guess, lookup and lookup.is_in_place, *ignored)
@@ -194,6 +194,8 @@ class Compat:
         live = {use for use in self.uses if use.module is module and not flow.is_dead(module, use.at)}
         if not live:
             return False
+        if self.has_v1_names and self._may_hand_tensorflow_on(module):
+            return True
         runs_first = module in flow.entries or any(not use.at.scope and use.arguments is not None for use in live)
         if runs_first and (self.switches or self.has_keras_2) and not self._has_its_switches(module):
             return True
@@ -206,6 +208,13 @@ class Compat:
         if any(as_written(meant, target=meant.call.name) != Kept(meant.call.name) for meant in own):
             return True
         return any(fault.use in live and fault.message for fault in self._faults)
+
+    def _may_hand_tensorflow_on(self, module: Module) -> bool:
+        """As `from module import *` does."""
+        project, others = self.program.project, self.program.modules
+        starred = any(project.module_for(other, star.text) is module for other in others for star in other.stars)
+        borrowing = {use.module for use in self.uses} - {use.module for use in self.uses if use.is_import}
+        return starred and module in project.reached_from(borrowing)
 
     def _has_its_switches(self, module: Module) -> bool:
         called = {use.last_name for use in self.uses if use.module is module}

@@ -13,6 +13,7 @@ from tfindex.asking.check.edits.editing import Edit, UneditableError
 from tfindex.asking.check.edits.patches import diff_of
 from tfindex.asking.check.edits.writing import Change, NotWrittenError, write_all
 from tfindex.asking.check.faults import Fault, findings_of
+from tfindex.asking.check.fix.compat import Compat
 from tfindex.asking.check.fix.planning import Plan, plan_of
 from tfindex.asking.check.fix.rechecking import flaw_in
 from tfindex.asking.check.fix.translating import Refusal, Translation, Translator
@@ -40,37 +41,41 @@ class Fixing:
         self.files: dict[str, NewFile] = {}
         self.fixed = Fixed(route=None, written=False)
         self._left: list[Fault] = []
+        self._routes: list[str] = []  # Of the programs that get edits, and then of those that get none.
         for translator in translators:
             self._add(translator)
+        self.fixed.route = next(iter(self._routes), None)
         self.fixed.remaining = findings_of(self._left)
         self.fixed.files = [self._edited(file) for file in self.files.values()]
 
     def _add(self, translator: Translator) -> None:
-        review, translation, fixed = translator.review, translator.translation, self.fixed
+        translation = translator.translation
+        requirements = [fault.requirement for fault in translator.review.lacking if fault.requirement]
         if translation is None:
-            self._require([fault.requirement for fault in review.lacking if fault.requirement])
+            self._require(requirements)
             return
         try:
             files = self._files_of(translator, translation)
         except RefusedError as error:
-            faulty = {fault.module for fault in review.to_mend} & self.named
-            paths = (module.path for module in translator.modules if module in (faulty or self.named))
-            fixed.left_alone |= dict.fromkeys(paths, error.refusal.reason)
-            fixed.asks_for_a_release |= error.refusal.asks_for_a_release
-            fixed.route = fixed.route or translation.route
-            self._left += error.refusal.faults
+            self._leave_alone(translator, error.refusal)
+            self._routes.append(translation.route)
             return
-        if translation.route == "compat" and files:
-            fixed.route = "compat"
-        elif files or translation.left:
-            fixed.route = fixed.route if self.files else "port" if files else translation.route
+        if files and (translation.route == "compat" or not self.files):
+            self._routes.insert(0, translation.route)
+        elif translation.left:
+            self._routes.append(translation.route)
         self.files |= {file.script.path: file for file in files}
         self._left += translation.left
-        if translation.compat:
-            self._require(translation.compat.requirements())
-            fixed.environment |= translation.compat.environment()
-        else:
-            self._require([fault.requirement for fault in review.lacking if fault.requirement])
+        self._require(translation.compat.requirements() if translation.compat else requirements)
+        self.fixed.environment |= translation.compat.environment() if translation.compat else {}
+
+    def _leave_alone(self, translator: Translator, refusal: Refusal) -> None:
+        faulty = {fault.module for fault in translator.review.to_mend}
+        named = self.named.intersection(translator.modules)
+        shown = faulty & named or named or faulty
+        self.fixed.left_alone |= {module.path: refusal.reason for module in translator.modules if module in shown}
+        self.fixed.asks_for_a_release |= refusal.asks_for_a_release
+        self._left += refusal.faults
 
     def _require(self, requirements: list[str]) -> None:
         self.fixed.requirements = list(dict.fromkeys(self.fixed.requirements + requirements))
@@ -78,7 +83,9 @@ class Fixing:
     def _files_of(self, translator: Translator, translation: Translation) -> list[NewFile]:
         if translation.refusal:
             raise RefusedError(translation.refusal)
-        untouched = self._untouched(translator, translation)
+        self._refuse_to_reach_further(translator, translation.compat)
+        untouched = self._untouched(translator, translation.compat)
+        translation.left += [fault for fault in translator.review.to_mend if fault.module in untouched]
         plan = plan_of(translator.review, translation, untouched)
         translation.left += plan.uneditable
         if refusal := translator.finished(translation).refusal:
@@ -95,26 +102,31 @@ class Fixing:
             raise RefusedError(Refusal(f"{flaw} Port it by hand, or run it on its own release."))
         return [*files.values(), *_added_files(plan)]
 
-    def _untouched(self, translator: Translator, translation: Translation) -> set[Module]:
-        """Those that may not be edited, and need not be. What stays in their dead code is added to what is left."""
-        flow, compat = translator.review.subject.flow, translation.compat
-        others = [one for one in self.translators if one is not translator and one.source.may_be_today]
-        shared = {module: one for one in others for module in one.modules if compat and compat.needs_edits(module)}
-        outside = {module for module in translator.modules if module not in self.named}
-        live = {fault.module for fault in translator.review.to_mend if not flow.is_dead(*fault.site)}
-        needed = {module for module in outside if module in live or (compat and compat.needs_edits(module))}
-        if needed:
-            paths = _listed([module.path for module in translator.modules if module in needed])
-            raise RefusedError(Refusal(f"The program also needs edits in {paths}. Name that too, or their folder."))
-        for module, other in shared.items():
-            script = next(entry.path for entry in other.review.subject.flow.entries)
-            raise RefusedError(_shared_with(script, f"uses {module.path}"))
+    def _maybe_running(self, translator: Translator) -> list[Translator]:
+        """The other programs that the compat route of this one could disturb."""
+        return [one for one in self.translators if one is not translator and one.source.may_be_today]
+
+    def _untouched(self, translator: Translator, compat: Compat | None) -> set[Module]:
+        """Those that may not be edited: outside the named paths, or shared with a program that works."""
+        shared = {module for one in self._maybe_running(translator) for module in one.modules} if compat else set()
+        return {
+            one
+            for one in translator.modules
+            if one not in self.named or (one in shared and one not in translator.faulty)
+        }
+
+    def _refuse_to_reach_further(self, translator: Translator, compat: Compat | None) -> None:
+        outside = (module for module in translator.modules if module not in self.named)
+        if needed := [one for one in outside if one in translator.faulty or (compat and compat.needs_edits(one))]:
+            paths = _listed([os.path.realpath(one.path) if os.path.islink(one.path) else one.path for one in needed])
+            raise RefusedError(
+                Refusal(f"The program also needs edits in {paths}. Name those files too, or their folder.")
+            )
+        for other in self._maybe_running(translator):
+            for module in (module for module in other.modules if compat and compat.needs_edits(module)):
+                raise RefusedError(_shared_with(other.review.subject.flow.entries[0].path, f"uses {module.path}"))
         if compat and compat.has_keras_2:
-            self._refuse_to_leave_a_reader_behind(translator, others)
-        with_others = {module for one in others for module in one.modules} if compat else set()
-        untouched = outside | {one for one in translator.modules if one in with_others and one not in live}
-        translation.left += [fault for fault in translator.review.to_mend if fault.module in untouched]
-        return untouched
+            self._refuse_to_leave_a_reader_behind(translator, self._maybe_running(translator))
 
     @staticmethod
     def _refuse_to_leave_a_reader_behind(translator: Translator, others: list[Translator]) -> None:
@@ -141,7 +153,7 @@ class Fixing:
         try:
             originals = write_all([file.change for file in self.files.values() if file.change])
         except NotWrittenError as error:
-            others = f"{error.path} was not written, so no file was."
+            others = f"No file was changed, because {error.path} could not be."
             fixed.left_alone |= {file.path: others for file in fixed.files if not file.is_new}
             fixed.left_alone[error.path], fixed.files = str(error), []
             return

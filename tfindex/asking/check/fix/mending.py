@@ -1,6 +1,7 @@
 """The edit of each use in the compat route. A fault with no remedy is what would still fail or differ."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property, partial
 
 from tfindex.asking.check.code.guards import Reach
@@ -22,7 +23,7 @@ from tfindex.common.history.twins import entry_in
 from tfindex.common.porting.facts import compat_facts, under_tf
 from tfindex.common.porting.lookup import facts_on_argument
 
-RACE = "There it read its count of steps in a race with the update, and was often one step ahead."
+RACE = "The old one often counted one step too many. The difference fades as training goes on."
 
 
 class Mending:
@@ -36,6 +37,9 @@ class Mending:
         for use, target in self.targets.items():
             if target is None:
                 yield from self._with_no_twin(use)
+                continue
+            if target == use.name and ".python." in target and (same := self.today.get((use.module, use.start))):
+                yield replace(same, remedy=None)  # A private name that has gone.
                 continue
             is_renamed = not isinstance(use.meant, Named) and target.rpartition(".")[2] != use.written
             fault = fault_of(use, "missing", "", partial(_mend, use=use, target=target))

@@ -7,6 +7,7 @@ from tfindex.asking.check.code.modules import Module
 from tfindex.asking.check.code.program import Program
 from tfindex.asking.check.code.project import Project, key_of
 from tfindex.asking.check.code.scripts import Script
+from tfindex.asking.check.code.setups import without_detour
 from tfindex.asking.check.faults import Fault
 from tfindex.asking.check.fix.planning import Plan
 from tfindex.asking.check.review import Review
@@ -21,10 +22,10 @@ def flaw_in(review: Review, edited: dict[Module, Script], plan: Plan, expected: 
     keys = {key_of(module.path): module for module in review.program.modules}
     modules = {keys[key]: module for key, module in project.modules.items() if key in keys}
     again = Review(Program(project, list(modules.values()), review.program.installed), review.asked)
-    names = {(use.module, use.name.replace("compat.v1.compat.", "compat.")) for use in again.program.every_use}
+    names = {(use.module, without_detour(use.name)) for use in again.program.every_use}
     for module in edited:
         for name in plan.called[module]:
-            if (modules.get(module), name.replace("compat.v1.compat.", "compat.")) not in names:
+            if (modules.get(module), without_detour(name)) not in names:
                 return f"After the edits, {module.path} would not get to {name}, as it must."
     is_old = not (review.source.may_be_today or review.source.mismatch)
     known = {(fault.module.path, fault.name.rpartition(".")[2]) for fault in [*expected, *review.silenced]}
@@ -34,7 +35,7 @@ def flaw_in(review: Review, edited: dict[Module, Script], plan: Plan, expected: 
         if fault.kind != "deprecated" and not (
             fault.is_by_chance or is_known or is_of_a_leftover or again.subject.flow.is_dead(*fault.site)
         ):
-            return f"The edited {fault.module.path} would still have a fault: {fault.message}"
+            return f"After the edits, it would still have a fault of the rule {fault.rule}: {fault.message}"
     return None
 
 

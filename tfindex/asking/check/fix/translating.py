@@ -40,7 +40,11 @@ class Translator:
     def compat(self) -> Compat | None:
         """For code that may be of today, as it would be if the code is old."""
         setups = self.source.likely if self.source.may_be_today else self.source.setups
-        return Compat(self.review, setups) if setups and self.review.installed.is_version_2 else None
+        return (
+            Compat(self.review, setups)
+            if setups and self.review.installed.is_version_2 and not self.source.mismatch
+            else None
+        )
 
     @cached_property
     def translation(self) -> Translation | None:
@@ -52,7 +56,7 @@ class Translator:
         if refusal := self._refusal_of_the_files():
             return Translation(self.compat, refusal=refusal)
         if source.mismatch and not review.program.is_translated:
-            return Translation(None, refusal=_mismatch(source))
+            return Translation(None, refusal=Refusal(mismatch_in_words(source)))
         edits, left = port.edits_of(review)
         is_whole = all(fault.is_slip for fault in left)
         if source.may_be_today or source.mismatch or self.compat is None:
@@ -66,7 +70,7 @@ class Translator:
     def _refusal_of_the_files(self) -> Refusal | None:
         for module in self.review.program.modules:
             if module.problem:
-                return Refusal(f"{module.title} does not parse. Mend that, and fix again.")
+                return Refusal(f"{module.title} does not parse. Correct that, and fix again.")
             if module.python_2_line:
                 faults = [fault for fault in self.review.to_mend if fault.name == "Python 2"]
                 return Refusal(f"{module.title} is Python 2. Convert it, as 2to3 does, and fix again.", faults)
@@ -104,11 +108,16 @@ class Translator:
             reason = "No edit keeps the old result of the lines below. Run the code on its own release"
             translation.refusal = Refusal(f"{reason}, or pass {rules} to accept other numbers.", live)
         elif live and translation.edits and UNFINISHED not in self.review.asked.ignored:
-            reason = "It would still fail at the lines below. Mend them by hand and fix again"
+            reason = "It would still fail at the lines below. Correct them by hand and fix again"
             translation.refusal = Refusal(
                 f"{reason}, or pass --ignore {UNFINISHED} to get the other edits first.", live
             )
         return translation
+
+    @cached_property
+    def faulty(self) -> set[Module]:
+        """The modules with a fault that may run."""
+        return {fault.module for fault in self.review.to_mend if not self.review.subject.flow.is_dead(*fault.site)}
 
     @property
     def modules(self) -> list[Module]:
@@ -120,11 +129,11 @@ def _flags_for(setup: Setup) -> str:
     return f"--from {setup.tensorflow.name}{keras}"
 
 
-def _mismatch(source: Source) -> Refusal:
+def mismatch_in_words(source: Source) -> str:
     assert source.mismatch
     module = source.mismatch.sites[0].module
     place = module.place_in_words(source.mismatch.place)
-    return Refusal(
+    return (
         f"{setups_in_words(source.setups)} cannot have run {source.mismatch.name}, at {place}. "
         "Name another release with --from, or leave that flag out."
     )

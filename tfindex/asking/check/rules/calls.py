@@ -117,7 +117,7 @@ def _moved_arguments(subject: Subject, source: Source) -> Iterator[Fault]:
         else:
             continue
         if setups != reaching:
-            fault.message, fault.remedy = f"If this is for {setups_in_words(setups)}: {fault.message}", None
+            fault.message, fault.remedy = f"If it ran on {setups_in_words(setups)}: {fault.message}", None
         yield fault
 
 

@@ -53,7 +53,7 @@ def rules_named(texts: Iterable[str]) -> frozenset[str]:
 def no_such_rule(name: str) -> str:
     if close := get_close_matches(name, SUMMARIES, n=1):
         return f"There is no rule {name}. Did you mean {close[0]}?"
-    return f"There is no rule {name}. The rules are {', '.join(sorted(SUMMARIES))}."
+    return f"There is no rule {name}. Each finding ends with the name of its rule."
 
 
 def is_ignored(rule: str, module: Module, lines: Iterable[int], ignored: frozenset[str]) -> bool:

@@ -51,7 +51,8 @@ def _changed(rule: str, subject: Subject, source: Source) -> Iterator[Fault]:
                 by_differences[own].append(setup)
         if by_differences:
             own, setups = max(by_differences.items(), key=lambda item: source.setups.index(item[1][-1]))
-            yield fault_of_meaning(meant, rule, in_words(list(own), setups))
+            condition = "" if source.setups[-1] in setups else f"If it ran on {setups_in_words(setups)}: "
+            yield fault_of_meaning(meant, rule, condition + in_words(list(own), setups))
 
 
 def withdraw_unsafe_renames(program: Program, source: Source, faults: list[Fault]) -> None:

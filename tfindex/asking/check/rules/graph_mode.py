@@ -8,7 +8,7 @@ from tfindex.asking.check.code.flow import Block, Flow, Way
 from tfindex.asking.check.code.modules import At, Module
 from tfindex.asking.check.code.program import Program
 from tfindex.asking.check.code.uses import Use
-from tfindex.asking.check.code.values import Foreign, Named, Tensor
+from tfindex.asking.check.code.values import Foreign, Named, Symbolic, Tensor
 from tfindex.asking.check.edits.editing import Editor
 from tfindex.asking.check.faults import Fault, Means, fault_at, fault_of
 from tfindex.asking.check.rules.rule import Rule, Subject
@@ -21,6 +21,7 @@ IN_A_GRAPH_ONLY = re.compile(
 )
 TAKES_A_NODE = re.compile(r"tf\.compat\.v1\.((Interactive)?Session\.run|train\.\w+Optimizer\.minimize)")
 GIVES_A_GRAPH = ("Session", "as_default", "FuncGraph", "graph_mode")
+GIVEN_A_SHAPE = ("build", "compute_output_shape")  # Methods of a layer.
 ADVICE = (
     "fails with eager execution, which is on. Call tf.compat.v1.disable_eager_execution() after the import, or "
     "port it to tf.function and tf.GradientTape."
@@ -91,28 +92,45 @@ def _enters_a_graph_by_hand(program: Program) -> bool:
 def _sizes_as_objects(subject: Subject) -> Iterator[Fault]:
     program = subject.program
     for module, at in program.attributes_named("value") if not program.has_v1_tensors else ():
-        if at not in module.calls and is_a_size(module, module.operand(at)):
-            message = "The sizes in a shape are plain numbers now, with no .value. Drop it."
-            fault = fault_at(module, at, "missing", message)
-            fault.tensorflow, fault.mended_by = "-1.15", Means.V1_TENSORS
-            fault.remedy = partial(Editor.drop_attribute, at=at)
-            yield fault
+        if at not in module.calls and (shape := _shape_of_a_size(module, module.operand(at))):
+            is_certain = _is_a_tensors_shape(program, module, shape)
+            if is_certain or (module.step(shape).kind == kinds.ATTRIBUTE and _may_be_a_tensor(program, module, shape)):
+                fault = fault_at(module, at, "missing", "The sizes in a shape are plain numbers now. Drop .value.")
+                fault.tensorflow, fault.mended_by = "-1.15", Means.V1_TENSORS
+                fault.remedy = partial(Editor.drop_attribute, at=at) if is_certain else None
+                yield fault
 
 
-def is_a_size(module: Module, at: At) -> bool:
-    """`x.shape[-1]`, or what a loop takes from `x.get_shape()`."""
+def _shape_of_a_size(module: Module, at: At) -> At | None:
+    """The `a` of `a[-1]`, of `a[1:][0]`, or of `for size in a`."""
     step = module.step(at := module.origin(at))
-    is_an_element = step.kind == kinds.ELEMENT or (step.kind == kinds.OPERATOR and step.text == "[]")
-    return is_an_element and _is_a_shape(module, module.operand(at))
+    if not (step.kind == kinds.ELEMENT or (step.kind, step.text) == (kinds.OPERATOR, "[]")):
+        return None
+    at = module.origin(module.operand(at))
+    while (module.step(at).kind, module.step(at).text) == (kinds.OPERATOR, "[:]"):
+        if (sliced := module.origin(module.operand(at))) >= at and sliced.scope == at.scope:
+            return None
+        at = sliced
+    return at
 
 
-def _is_a_shape(module: Module, at: At) -> bool:
-    step = module.step(at := module.origin(at))
-    if step.kind == kinds.OPERATOR and step.text == "[:]":
-        return _is_a_shape(module, module.operand(at))
+def _is_a_tensors_shape(program: Program, module: Module, at: At) -> bool:
+    step, function = module.step(at), module.facts.definitions[at.scope]
     if step.kind == kinds.CALL:
         return module.step(module.operand(at)).name in ("get_shape", "TensorShape")
-    return step.kind in (kinds.ATTRIBUTE, kinds.PARAMETER) and step.text in ("shape", "input_shape")
+    if step.kind == kinds.PARAMETER:
+        return function.name in GIVEN_A_SHAPE and function.parameters[1:2] == (at.position,)
+    return (
+        step.name == "shape"
+        and step.kind == kinds.ATTRIBUTE
+        and isinstance(program.evaluation.operand(module, at), Tensor | Symbolic)
+    )
+
+
+def _may_be_a_tensor(program: Program, module: Module, shape: At) -> bool:
+    """Nothing of the code's own has a `shape`."""
+    is_unknown = program.evaluation.operand(module, shape) is None
+    return module.step(shape).text == "shape" and is_unknown and "shape" not in program.evaluation.stored
 
 
 RULES = (

@@ -50,6 +50,6 @@ def _unsupported(subject: Subject) -> Iterator[Fault]:
 
 
 RULES = (
-    Rule("missing-package", "A package that the code needs is not installed.", _missing),
+    Rule("missing-package", "An add-on of TensorFlow that the code needs is not installed.", _missing),
     Rule("unsupported-package", "A package that has no release for this TensorFlow.", _unsupported),
 )

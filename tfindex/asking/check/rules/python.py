@@ -1,7 +1,7 @@
 """What stops old code before TensorFlow does: Python 2, and names that NumPy has dropped."""
 
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 from tfindex.asking.check.code.modules import At, Module
 from tfindex.asking.check.code.program import Program, Site
@@ -46,14 +46,14 @@ def _numpy_fault(program: Program, site: Site, old: str) -> Fault:
     fault.message += f" Write {fault.replacement}." if fault.replacement else ""
     if site.step.kind == kinds.ATTRIBUTE and alias:
         fault.fix, fault.remedy = alias, partial(Editor.rename_last_name, at=site.at, name=alias)
-    elif site.step.kind == kinds.ATTRIBUTE and builtin and _is_the_builtin(program, site.module, builtin):
+    elif site.step.kind == kinds.ATTRIBUTE and builtin and _is_the_builtin(program, site, builtin):
         fault.remedy = partial(Editor.replace_name, at=site.at, name=builtin)
     return fault
 
 
-def _is_the_builtin(program: Program, module: Module, name: str) -> bool:
-    is_a_parameter = any(step.kind == kinds.PARAMETER and step.text == name for one in module.scopes for step in one)
-    return not is_a_parameter and program.evaluation.global_name(module, name) == Foreign(f"builtins.{name}")
+def _is_the_builtin(program: Program, site: Site, name: str) -> bool:
+    is_global = program.evaluation.global_name(site.module, name) == Foreign(f"builtins.{name}")
+    return is_global and not site.module.gives_away(name, site.at.scope)
 
 
 def _python_2(subject: Subject) -> Iterator[Fault]:
@@ -72,11 +72,24 @@ def _python_2(subject: Subject) -> Iterator[Fault]:
 def _builtin_fault(program: Program, site: Site, old: str, new: str) -> Fault:
     fault = fault_at(*site, "missing", f"Python 3 has no {old}. Write {new}.")
     fault.replacement, fault.is_slip = new, True
-    if _may_divide_whole_numbers(site.module):
-        fault.message += " Then look at each / in this file: Python 2 rounded down between whole numbers."
-    elif old in ("xrange", "raw_input") and _is_the_builtin(program, site.module, new):
+    if others := _changed_with_python_3(site.module):
+        fault.message += (
+            f" Then look at each {' and '.join(others)} in this file, which meant something else in Python 2."
+        )
+    elif old in ("xrange", "raw_input") and _is_the_builtin(program, site, new):
         fault.fix, fault.remedy = new, partial(Editor.replace_name, at=site.at, name=new)
     return fault
+
+
+@lru_cache(8)
+def _changed_with_python_3(module: Module) -> list[str]:
+    found: list[str] = [name for name in ("round", "map", "filter") if name in module.calls_by_name]
+    operands = {
+        operand for sign in ("+", "*") for at in module.operators.get(sign, ()) for operand in module.operands(at)
+    }
+    if not operands.isdisjoint(module.calls_by_name.get("range", ())):
+        found.append("range")
+    return ["/", *found] if _may_divide_whole_numbers(module) else found
 
 
 def _may_divide_whole_numbers(module: Module) -> bool:

@@ -5,9 +5,8 @@ from difflib import get_close_matches
 from functools import partial
 
 from tfindex.asking.check.code.lookups import OLD_KEYS, Lookup, log_keys_read, lookups_in, metrics_given
+from tfindex.asking.check.code.modules import At
 from tfindex.asking.check.code.program import Program, Site
-from tfindex.asking.check.code.uses import Use
-from tfindex.asking.check.code.values import Text
 from tfindex.asking.check.edits.editing import Editor
 from tfindex.asking.check.faults import Fault, Means, fault_at, only_keras_2
 from tfindex.asking.check.rules.rule import Rule, Subject
@@ -16,6 +15,7 @@ from tfindex.common.history.twins import entry_in
 from tfindex.common.porting.facts import plain, string_fact
 from tfindex.making.extract.python import facts as kinds
 
+SHOWING = ("print", "plot", "legend", "title", "ylabel", "set_ylabel", "set_title")
 ADDS_ITS_OWN = ("get_custom_objects", "custom_object_scope", "CustomObjectScope", "register_keras_serializable")
 
 
@@ -48,10 +48,22 @@ def _was_a_string(kind: str, text: str) -> bool:
     return any(entry_in(f"{package}.{kind}.{text}", -1) for package in ("keras", "tf.keras"))
 
 
-def _keys_minded(program: Program) -> set[str]:
-    """Those that the code sets itself, or tests for."""
-    steps = (module.step(one) for module, at in program.operators("[]=", "in", "not in") for one in module.operands(at))
-    return {step.text.removeprefix("val_") for step in steps if step.kind == kinds.STRING}
+def _names_of_its_own(program: Program, keys: set[Site]) -> set[str]:
+    """Words that the code may log under by itself: those of its other strings, its functions and its keywords."""
+    steps = (
+        step
+        for module in program.modules
+        for scope, own in enumerate(module.scopes)
+        for position, step in enumerate(own)
+        if step.kind in (kinds.STRING, kinds.KEYWORD) and Site(module, At(scope, position)) not in keys
+    )
+    functions = {module.facts.definitions[scope].name for module in program.modules for scope in module.defined}
+    return functions | {step.text.removeprefix("val_") for step in steps}
+
+
+def _is_expected_to_fail(program: Program, site: Site) -> bool:
+    guards = (site.module.step(guard) for guard in program.guards.around(*site))
+    return any("KeyError" in guard.text or "LookupError" in guard.text for guard in guards)
 
 
 def _fields_in_file_names(program: Program) -> Iterator[tuple[Site, str]]:
@@ -67,24 +79,31 @@ def _fields_in_file_names(program: Program) -> Iterator[tuple[Site, str]]:
 def _log_keys(subject: Subject) -> Iterator[Fault]:
     program = subject.program
     given = metrics_given(program)
-    given |= {text for use in program.uses if ".metrics." in use.name and (text := _name_given(program, use))}
-    renamed = {new: old for new, old in OLD_KEYS.items() if new in given and old not in given}
-    if not renamed or program.has_old_log_keys:
+    if None in given or given.isdisjoint(OLD_KEYS) or program.has_old_log_keys:
         return
-    minded = _keys_minded(program)
-    keys = [(site, site.step.text) for site in log_keys_read(program) if site.step.kind == kinds.STRING]
+    sites = [site for site in log_keys_read(program, if_no_default=True) if site.step.kind == kinds.STRING]
     in_file_names = list(_fields_in_file_names(program))
+    keys = [(site, site.step.text) for site in sites if not _is_expected_to_fail(program, site)] + in_file_names
+    own = _names_of_its_own(program, {*sites, *_labels(program)}) if keys else set()
+    renamed = {new: old for new, old in OLD_KEYS.items() if new in given and old not in own}
     spans = "-" if program.evaluation.keras == "keras" else None
-    for site, key in keys + in_file_names:
-        for new, old in ((new, old) for new, old in renamed.items() if minded.isdisjoint((new, old))):
+    for site, key in keys:
+        for new, old in renamed.items():
             if key.removeprefix("val_") == new:
                 fault = fault_at(*site, "argument", "")
-                fault.name, fault.tensorflow, fault.keras = f'"{key}"', spans or "2.0-", "2.3-"
+                fault.name, fault.tensorflow, fault.keras = f'the key "{key}"', spans or "2.0-", "2.3-"
                 yield fault
             elif key.removeprefix("val_") == old:
                 fault = _old_key_fault(site, key, key.replace(old, new), is_editable=not in_file_names)
                 fault.tensorflow, fault.keras = spans or "-1.15", "-2.2"
                 yield fault
+
+
+def _labels(program: Program) -> Iterator[Site]:
+    """What is only printed or plotted."""
+    for module in program.modules:
+        calls = (call for name in SHOWING for call in module.calls_by_name.get(name, ()))
+        yield from (Site(module, part) for call in calls for part in module.parts_of(call))
 
 
 def _batch_keys(subject: Subject) -> Iterator[Fault]:
@@ -96,13 +115,8 @@ def _batch_keys(subject: Subject) -> Iterator[Fault]:
             yield fault
 
 
-def _name_given(program: Program, use: Use) -> str | None:
-    name = program.value(use, use.argument("name"))
-    return name.ending if isinstance(name, Text) else None
-
-
 def _old_key_fault(site: Site, old: str, new: str, is_editable: bool) -> Fault:
-    fault = fault_at(*site, "argument", f'fit logs a metric under the name that compile was given: "{new}".')
+    fault = fault_at(*site, "argument", f'fit now logs "{old}" under the name that compile was given. Write "{new}".')
     fault.name, fault.replacement, fault.mended_by = old, new, Means.GRAPH_MODE
     if is_editable:
         fault.fix, fault.remedy = new, partial(Editor.replace_string, at=site.at, new=new)

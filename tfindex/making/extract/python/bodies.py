@@ -52,7 +52,12 @@ class Body(Expressions):
     def noticed(self, call: Node, receiver: Node, method: str) -> None:
         self.checks.noticed(call, receiver, method, self.guard)
 
+    def note_bound(self, name: str) -> None:
+        self.declarations.facts.bound.setdefault(self.position, set()).add(name)
+
     def assign(self, name: str, value: int) -> None:
+        if self.source.is_users and self.steps[value].kind != kinds.IMPORT:
+            self.note_bound(name)
         if name not in self.globals:
             self.set_variable(name, value)
         if self.position == MODULE or name in self.globals:
@@ -179,7 +184,12 @@ class Body(Expressions):
             self.visit(node.child_by_field_name("condition"))
         skipped = _Arm(0, {}, start, start, "")
         self.guard, self.declares = guard and Guard(None, None, guard), False
+        first = len(self.steps)
         ran = self._arm(0, start, node.child_by_field_name("body"))
+        if self.source.is_users and (
+            carried := tuple(self.variables[one] for one in ran.changed if one in self.variables)
+        ):
+            self.append(Step(kinds.OPERATOR, "loop", carried, position=first))
         self._meet(start, [ran._replace(left=start, ended=""), skipped])
         self.block(node.child_by_field_name("alternative"))
         self.branch, self.guard, self.declares, self.ended = start, guard, declares, ""
@@ -247,6 +257,10 @@ class Body(Expressions):
 
     def _global(self, node: Node) -> None:
         self.globals.update(map(self.source.text, node.named_children))
+
+    def _nonlocal(self, node: Node) -> None:
+        for name in map(self.source.text, node.named_children) if self.source.is_users else ():
+            self.append(Step(kinds.OPERATOR, "nonlocal", member=name))
 
     def _import(self, node: Node) -> None:
         origin = node.child_by_field_name("module_name")
@@ -323,6 +337,8 @@ class Body(Expressions):
         definition.result = self.annotation(function.child_by_field_name("return_type")) if is_annotated else 0
         definition.parameters = tuple(steps.values())
         self.variables |= steps
+        for name in steps if self.source.is_users else ():
+            self.note_bound(name)
 
 
 def _name_of(parameter: Node) -> Node | None:
@@ -356,7 +372,7 @@ STATEMENTS: dict[int, Callable[[Body, Node], object]] = by_kind_id(
         "import_statement import_from_statement": Body._import,
         "function_definition class_definition decorated_definition": Body._definition,
         "future_import_statement": Body._future,
-        "nonlocal_statement": lambda *_: None,
+        "nonlocal_statement": Body._nonlocal,
     }
 )
 STATEMENTS[65535] = Body.block  # What tree-sitter could not read may still hold whole statements.

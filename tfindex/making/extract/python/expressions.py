@@ -31,7 +31,8 @@ class Source(Places):
     """With `is_users`, the steps hold what an edit needs too.
 
     Each constant and each use of a local variable then has a step and a place. A long string keeps its end, which
-    tells a file's format. There are more branches, and the operators `[]=`, `slice` and `decorate`.
+    tells a file's format. There are more branches, and the operators `[]=`, `slice`, `decorate`, `nonlocal` and `loop`.
+    The last has the values that a loop's variables had before it, and its first step as `position`.
     """
 
     def __init__(self, data: bytes, is_users: bool = False) -> None:
@@ -63,6 +64,9 @@ class Expressions:
 
     def noticed(self, call: Node, receiver: Node, method: str) -> None:
         """For the reader of log lines and settings."""
+
+    def note_bound(self, name: str) -> None:
+        """For the names that the user's code gives to something."""
 
     def add(self, kind: int, text: str = "", operands: tuple[int, ...] = (), node: Node | None = None) -> int:
         place = self.source.place(node.start_byte) if node else 0
@@ -308,6 +312,8 @@ class Expressions:
     def _bind_passing(self, target: Node | None, value: int) -> None:
         if target and target.type == "identifier":
             self.passing = self.passing | {self.source.text(target)}
+            if self.source.is_users:
+                self.note_bound(self.source.text(target))
             self.set_variable(self.source.text(target), value)
         elif target:
             for position, child in enumerate(target.named_children):

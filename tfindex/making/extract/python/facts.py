@@ -136,6 +136,7 @@ class PythonFacts:
     bindings: list[Binding] = field(default_factory=Records)
     stores: list[Store] = field(default_factory=Records)
     assigned: dict[str, list[int]] = field(default_factory=dict)  # The module's steps for each of its variables.
+    bound: dict[int, set[str]] = field(default_factory=dict)  # In the user's code: by scope, all but its imports.
     checks: list[Check] = field(default_factory=Records)
     log_lines: list[Check] = field(default_factory=Records)
     settings: list[Setting] = field(default_factory=list)

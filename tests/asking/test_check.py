@@ -41,7 +41,7 @@ TF = "import tensorflow as tf, keras\n"
             "math.log",
         ),
         (TF + "try:\n    tf.log(1)\nexcept ImportError:\n    pass", "missing", "tf.math.log"),
-        ("from tensorflow.python.framework import tensor_shape as s\ns.scalar(s.TensorShape)", "missing", "private"),
+        ("from tensorflow.python.framework import ops as s\ns.Tensor, s.Graph", "missing", "private"),
         (TF + "getattr(tf, 'log')(1)", "missing", "tf.math.log"),
         ("from keras.models import *\nSequential().predict_classes(x)", "missing", "argmax"),
     ],

@@ -203,6 +203,11 @@ def test_code_that_may_work_as_it_is_gets_no_edit(wheel, text):
     assert (answer.will_fail, answer.fixed.files) == (False, [])
 
 
+def test_two_imports_that_become_one_are_written_once(wheel):
+    text = "import tensorflow\nimport tensorflow.keras.layers\ntensorflow.Session()\n"
+    assert fixed_text(wheel, text).count("import tensorflow") == 1
+
+
 def test_a_new_spelling_keeps_clear_of_local_names(wheel):
     text = "import tensorflow as tf\nfrom tensorflow import random\ndef f():\n    random = tf.random_uniform([1])\n"
     assert "random = tf.random.uniform" in fixed_text(wheel, text)

@@ -78,6 +78,7 @@ class Renaming:
         self.open = {one.span for one in self.ours if not lines.isdisjoint(range(one.line, one.last_line + 1))}
         self.aliases = list({alias[:3]: alias for alias in reversed(list(self._aliases()))}.values())
         self.first_lines = {cell.first_line for cell in editor.module.script.cells}
+        self.written: set[tuple[int, object]] = set()  # Two old imports may become one. A cell keeps its own.
         self.added: dict[str, str] = {}  # The alias of each package that an import is added for.
         self.after: dict[Span, list[str]] = defaultdict(list)  # Statements that are to follow an import.
         self.untranslated = {use.name for use in self.uses if not use.is_import and self._target(use) == use.name}
@@ -207,6 +208,8 @@ class Renaming:
         pairs = [(item.name, item.alias) for item in statement.items]
         items = (item for item in statement.items if item != self.editor.dropped_imports.get(statement.span))
         new_pairs = [pair for item in items if (pair := self._new_item(item, statement))]
+        new_pairs = [pair for pair in new_pairs if pair in pairs or (statement.block, pair) not in self.written]
+        self.written.update((statement.block, pair) for pair in new_pairs if not self.first_lines)
         parents = {name.rpartition(".")[0] for name, _ in new_pairs}
         lasts = [[(name.rpartition(".")[2], alias) for name, alias in some] for some in (pairs, new_pairs)]
         following = self.after.get(statement.span, [])

@@ -203,6 +203,11 @@ def test_code_that_may_work_as_it_is_gets_no_edit(wheel, text):
     assert (answer.will_fail, answer.fixed.files) == (False, [])
 
 
+def test_the_image_generator_of_keras_2_needs_scipy(wheel):
+    text = "from keras.preprocessing.image import ImageDataGenerator\nImageDataGenerator()"
+    assert "scipy" in wheel.check(text=text, diff=True).fixed.requirements
+
+
 def test_two_imports_that_become_one_are_written_once(wheel):
     text = "import tensorflow\nimport tensorflow.keras.layers\ntensorflow.Session()\n"
     assert fixed_text(wheel, text).count("import tensorflow") == 1

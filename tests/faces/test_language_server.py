@@ -100,7 +100,7 @@ async def test_a_users_unsaved_and_broken_script(wheel):
 async def test_diagnostics_follow_the_text_and_offer_fixes(wheel):
     async with editor_on(wheel.path) as editor:
         found = await editor.open(URI, SCRIPT)
-        assert [(one.code, one.range.start.line) for one in found] == [("argument", 4), ("missing", 5)]
+        assert [(one.code, one.range.start.line) for one in found] == [("unknown-argument", 4), ("missing-name", 5)]
         assert found[1].range.start == editor.at(URI, "|张量.random_normal")["position"]
         assert found[1].range.end == editor.at(URI, "random_normal|")["position"]
         everything = types.Range(types.Position(0, 0), types.Position(9, 0))

@@ -107,8 +107,9 @@ class Compat:
         return [change for change, is_made in named.items() if is_made]
 
     def requirements(self) -> list[str]:
-        """TensorFlow 1's summaries are ops, which need no TensorBoard."""
+        """TensorFlow 1's summaries are ops, which need no TensorBoard. Keras 2's images need SciPy."""
         wanted = [package for package, has in ((TF_KERAS, self.has_keras_2), ("tf_slim", self.has_slim)) if has]
+        wanted += ["scipy"] if self.has_keras_2 and self.program.uses_named("ImageDataGenerator") else []
         has_no_board = self.has_v1_names and not self.program.uses_named("TensorBoard")
         lacking = (fault.requirement or "" for fault in self.review.lacking)
         needed = (one for one in lacking if not (has_no_board and one.startswith("tensorboard")))

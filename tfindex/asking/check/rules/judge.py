@@ -1,5 +1,6 @@
 """Judges each name and keyword of a program by the index, or by the history where the index has another Keras."""
 
+import re
 from functools import cache, partial
 
 from tfindex.asking.check.code.modules import module_of
@@ -75,11 +76,13 @@ class Judge:
         script = self._private_module(path)
         if script is None or member.startswith("__") or f"\ndef {member}(" in script.code:
             return False
-        if f"\nclass {member}(" in script.code or (module := module_of(script)).stars:
+        if f"\nclass {member}(" in script.code or "globals" in (module := module_of(script)).calls_by_name:
             return False
-        return "globals" not in module.calls_by_name and module.facts.assigned.keys().isdisjoint(
-            (member, "__getattr__")
-        )
+        if not module.facts.assigned.keys().isdisjoint((member, "__getattr__")):
+            return False
+        starred = (self._private_module(star.text.replace(".", "/") + ".py") for star in module.stars)
+        defining = re.compile(rf"(?m)^(def |class )?{member}\b|import (\*|.*\b{member}$)")
+        return all(script and not defining.search(script.code) for script in starred)
 
     def _judge_by_history(self, name: str, release: Release) -> Standing:
         names = names_for(name)

@@ -111,7 +111,7 @@ async def test_diagnostics_follow_the_text_and_offer_fixes(wheel):
         editor.client.text_document_did_change(
             types.DidChangeTextDocumentParams(types.VersionedTextDocumentIdentifier(2, URI), edits)
         )
-        assert [one.code for one in await editor.diagnostics(URI)] == ["argument"]
+        assert [one.code for one in await editor.diagnostics(URI)] == ["unknown-argument"]
 
 
 @pytest.mark.asyncio

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -40,6 +40,7 @@ class Program:
         self.project, self.modules, self.installed = project, modules, installed
         self.evaluation = Evaluation(project, modules, self._is_skipped)
         self.guards = Guards(self.evaluation)
+        self.is_guarded = cache(self._is_guarded)
         self.evaluation.heed_patches()
 
     def _is_skipped(self, module: Module, at: At) -> bool:
@@ -65,6 +66,8 @@ class Program:
 
     def reach(self, use: Use, runtime: Runtime) -> Reach:
         """What a guarded import brings is there only if that import works."""
+        if not self.is_guarded(use):
+            return Reach.JUDGED
         reach = self.guards.reach(use.module, use.at, runtime)
         origin = use.module.origin(use.root_at)
         if "." in use.root and use.module.step(origin).kind == kinds.IMPORT:
@@ -76,7 +79,7 @@ class Program:
             return setups
         return [setup for setup in setups if self.reach(use, Runtime(setup)) > Reach.NEVER]
 
-    def is_guarded(self, use: Use) -> bool:
+    def _is_guarded(self, use: Use) -> bool:
         origin = use.module.origin(use.root_at)
         return bool(self.guards.around(use.module, use.at) or self.guards.around(use.module, origin))
 

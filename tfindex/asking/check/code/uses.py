@@ -39,6 +39,11 @@ class Use:
         return self.name.rpartition(".")[2]
 
     @property
+    def kind(self) -> object:
+        """Equal for uses that the history cannot tell apart."""
+        return self.name, self.shape, self.is_import, self.is_named
+
+    @property
     def is_named(self) -> bool:
         """Else it is a member of an object."""
         return isinstance(self.meant, Named)

@@ -156,8 +156,7 @@ def own_setup(use: Use, setup: Setup) -> Setup:
     """Scripts of one project may be of several ages. A use that is older than the rest means what it last meant."""
     if "lr" in use.keywords and _ignores_old_keywords(setup):
         return setup
-    key = use.name, use.shape, use.is_import, use.is_named
-    if key not in _TAKING:
+    if (key := use.kind) not in _TAKING:
         needs = [need for need in needs_of(use) if need.releases]
         _TAKING[key] = reduce(and_, (need.releases for need in needs), -1)
     release = setup.release_of(use.name)

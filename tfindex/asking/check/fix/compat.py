@@ -133,7 +133,10 @@ class Compat:
                 key = (meant.call, use.name, use.shape, target, use.is_guess, lookup and lookup.is_in_place, *ignored)
                 if key not in known or may_have_two_kernel_sizes(use):
                     known[key] = {one: kept_from(meant, one, target, self.runtime, ignored) for one in self.setups}
-                found.append((meant, {one: known[key][one] for one in self.program.setups_reaching(use, self.setups)}))
+                reaching = self.program.setups_reaching(use, self.setups)
+                found.append(
+                    (meant, known[key] if reaching is self.setups else {one: known[key][one] for one in reaching})
+                )
         return found
 
     def _is_heeded(self, fault: Fault) -> bool:
@@ -142,7 +145,10 @@ class Compat:
     @cached_property
     def doubts(self) -> list[Fault]:
         """The uses on whose meaning the releases do not agree."""
-        found = [fault for meant, kept in self.kept if (fault := doubt_about(meant, kept, self.runtime))]
+        distinct = {id(kept): kept for _, kept in self.kept}
+        agreed = {key for key, kept in distinct.items() if len({one.gist() for one in kept.values()}) == 1}
+        unsettled = ((meant, kept) for meant, kept in self.kept if id(kept) not in agreed)
+        found = [fault for meant, kept in unsettled if (fault := doubt_about(meant, kept, self.runtime))]
         found += [fault for fault, setups in self._seeds if setups != self.setups and not fault.is_by_chance]
         found += [fault for fault in (*self._own_faults, *self._branches) if fault.is_doubt]
         flow = self.review.subject.flow

@@ -104,9 +104,9 @@ def shift_fault(use: Use, shift: Shift, now: Entry) -> Fault:
 
 
 def _moved_arguments(subject: Subject, source: Source) -> Iterator[Fault]:
-    program = subject.program
+    program, unmoved = subject.program, set[object]()
     for use in (use for use in program.uses if use.positional and use.name.partition(".")[0] in ROOTS):
-        if (now := program.runtime.entry(use.name)) is None:
+        if use.kind in unmoved or (now := program.runtime.entry(use.name)) is None:
             continue
         reaching = program.setups_reaching(use, source.setups)
         shifts = {setup: shift_of(use, own_setup(use, setup), now) for setup in reaching}
@@ -115,6 +115,8 @@ def _moved_arguments(subject: Subject, source: Source) -> Iterator[Fault]:
         elif setups := [setup for setup, shift in shifts.items() if shift]:
             fault = shift_fault(use, next(filter(None, reversed(shifts.values()))), now)
         else:
+            if reaching == source.setups and len(use.positional) < 3:  # With three, their values may matter too.
+                unmoved.add(use.kind)
             continue
         if setups != reaching:
             fault.message, fault.remedy = f"If it ran on {setups_in_words(setups)}: {fault.message}", None

@@ -41,18 +41,29 @@ def in_words(found: list[Difference], setups: list[Setup]) -> str:
 
 
 def _changed(rule: str, subject: Subject, source: Source) -> Iterator[Fault]:
-    runtime = subject.program.runtime
-    for meant in meant_in(subject.program, subject.program.uses):
-        by_differences: dict[tuple[Difference, ...], list[Setup]] = defaultdict(list)
-        for setup in subject.program.setups_reaching(meant.use, source.setups):
-            found = differences(meant.call, own_setup(meant.use, setup), meant.call.name, runtime)
-            found = tuple(one for one in found if not is_slight(one) or setup == source.setups[-1])
-            if own := tuple(one for one in found if one.rule == rule and one.is_seen and not one.is_by_chance):
-                by_differences[own].append(setup)
-        if by_differences:
-            own, setups = max(by_differences.items(), key=lambda item: source.setups.index(item[1][-1]))
-            condition = "" if source.setups[-1] in setups else f"If it ran on {setups_in_words(setups)}: "
-            yield fault_of_meaning(meant, rule, condition + in_words(list(own), setups))
+    program, messages = subject.program, dict[object, str | None]()
+    for meant in meant_in(program, program.uses):
+        key = meant.use if program.is_guarded(meant.use) else meant.use.kind, meant.call
+        if key not in messages:
+            messages[key] = _change_in_words(rule, meant, program, source)
+        if message := messages[key]:
+            yield fault_of_meaning(meant, rule, message)
+
+
+def _change_in_words(rule: str, meant: Meant, program: Program, source: Source) -> str | None:
+    """Of the newest releases in which it was another thing."""
+    alike: dict[tuple[Difference, ...], list[Setup]] = defaultdict(list)
+    newest = source.setups[-1]
+    for setup in program.setups_reaching(meant.use, source.setups):
+        found = differences(meant.call, own_setup(meant.use, setup), meant.call.name, program.runtime)
+        seen = (one for one in found if one.rule == rule and one.is_seen and not one.is_by_chance)
+        if own := tuple(one for one in seen if setup == newest or not is_slight(one)):
+            alike[own].append(setup)
+    if not alike:
+        return None
+    own, setups = max(alike.items(), key=lambda item: source.setups.index(item[1][-1]))
+    condition = "" if newest in setups else f"If it ran on {setups_in_words(setups)}: "
+    return condition + in_words(list(own), setups)
 
 
 def withdraw_unsafe_renames(program: Program, source: Source, faults: list[Fault]) -> None:

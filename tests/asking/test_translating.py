@@ -112,6 +112,13 @@ def test_what_cannot_be_pinned_is_refused_with_its_line_unless_that_is_ignored(w
     assert fixed(wheel, TF + old, source, ignore=[rule]).files
 
 
+def test_the_logs_of_unnamed_outputs_of_the_keras_package_cannot_be_kept(wheel):
+    text = "import keras\na = keras.layers.Dense(1{0})(x)\nb = keras.layers.Dense(1{0})(x)\n"
+    text += "keras.Model(x, [a, b]).metrics_names"
+    assert [one.rule for one in fixed(wheel, text.format(""), "keras-2.2").remaining] == ["layer-name"]
+    assert fixed(wheel, text.format(", name=name"), "keras-2.2").is_complete
+
+
 def test_another_draw_of_a_training_run_is_listed_and_holds_nothing_back(wheel):
     answer = fixed(wheel, TF + "tf.set_random_seed(1)\ntf.train.AdamOptimizer().minimize(tf.random_normal([1]))")
     assert (len(answer.files), [one.rule for one in answer.remaining], answer.is_complete) == (

@@ -120,24 +120,27 @@ class Compat:
 
     @cached_property
     def kept(self) -> list[tuple[Meant, dict[Setup, Kept]]]:
+        """How each call is to be written, for each release that gets to it. Like calls share one answer."""
         found, known = [], dict[object, dict[Setup, Kept]]()
         for meant in meant_in(self.program, self.uses):
             use, lookup = meant.use, meant.lookup
-            if target := self.twins.string_target(meant.call.name) if lookup else self.targets[use]:
-                lines = (use.line, use.module.line_of(lookup.at) if lookup else 0)
-                ignored = [
-                    one
-                    for one in (DEFAULT, FORMULA)
-                    if catalog.is_ignored(one, use.module, lines, self.review.asked.ignored)
-                ]
-                key = (meant.call, use.name, use.shape, target, use.is_guess, lookup and lookup.is_in_place, *ignored)
-                if key not in known or may_have_two_kernel_sizes(use):
-                    known[key] = {one: kept_from(meant, one, target, self.runtime, ignored) for one in self.setups}
-                reaching = self.program.setups_reaching(use, self.setups)
-                found.append(
-                    (meant, known[key] if reaching is self.setups else {one: known[key][one] for one in reaching})
-                )
+            target = self.twins.string_target(meant.call.name) if lookup else self.targets[use]
+            if target is None:
+                continue
+            ignored = self._ignored_at(meant)
+            is_unique = self.program.is_guarded(use) or may_have_two_kernel_sizes(use)
+            like = use if is_unique else use.kind
+            key = (like, meant.call, target, use.is_guess, lookup and lookup.is_in_place, ignored)
+            if key not in known:
+                setups = self.program.setups_reaching(use, self.setups)
+                known[key] = {setup: kept_from(meant, setup, target, self.runtime, ignored) for setup in setups}
+            found.append((meant, known[key]))
         return found
+
+    def _ignored_at(self, meant: Meant) -> tuple[str, ...]:
+        module, ignored = meant.use.module, self.review.asked.ignored
+        lines = (meant.use.line, module.line_of(meant.lookup.at) if meant.lookup else 0)
+        return tuple(rule for rule in (DEFAULT, FORMULA) if catalog.is_ignored(rule, module, lines, ignored))
 
     def _is_heeded(self, fault: Fault) -> bool:
         return not catalog.is_silenced(fault, self.review.asked.ignored)

@@ -8,6 +8,7 @@ from tfindex.asking.check.code.lookups import shows_log_keys
 from tfindex.asking.check.code.modules import At, Module
 from tfindex.asking.check.code.program import Program, Site
 from tfindex.asking.check.code.setups import Setup
+from tfindex.asking.check.code.uses import Use
 from tfindex.asking.check.code.values import Text
 from tfindex.asking.check.dating.sources import Source, has_its_own_keras, setups_in_words
 from tfindex.asking.check.edits.editing import Editor, UneditableError
@@ -37,23 +38,20 @@ def _names_relied_on(program: Program) -> Iterator[Site]:
             found = NUMBERED.fullmatch(text := module.step(at).text)
             if found and found[1].replace("_", "") in unnamed and not text.removeprefix("val_").startswith(names):
                 yield Site(module, at)
-    is_shown = program.attributes_named("metrics_names") or shows_log_keys(program)
-    for use in program.uses_named("Model") if is_shown else ():
-        listed = use.argument("outputs", 1) or use.argument("output")
-        outputs = [use.module.origin(at) for at in use.module.operands(use.module.origin(listed))] if listed else []
-        made_by = {
-            use.module.origin(use.module.operand(at)) for at in outputs if use.module.step(at).kind == kinds.CALL
-        }
-        unnamed_layers = {
-            use.module.calls[one.at] for one in layers if one.module is use.module and "name" not in one.keywords
-        }
-        if (
-            listed
-            and use.module.step(use.module.origin(listed)).kind == kinds.ITEMS
-            and outputs[1:]
-            and made_by & unnamed_layers
-        ):
-            yield Site(use.module, use.at)
+    if program.attributes_named("metrics_names") or shows_log_keys(program):
+        made = {Site(use.module, use.module.calls[use.at]) for use in layers if "name" not in use.keywords}
+        models = (use for use in program.uses_named("Model") if not made.isdisjoint(_makers_of_outputs(use)))
+        yield from (Site(use.module, use.at) for use in models)
+
+
+def _makers_of_outputs(model: Use) -> list[Site]:
+    """The calls that made its last layers, if it has several outputs. Its logs then bear their names."""
+    module, given = model.module, model.argument("outputs", 1) or model.argument("output")
+    if given is None or module.step(listed := module.origin(given)).kind != kinds.ITEMS:
+        return []
+    outputs = [module.origin(at) for at in module.operands(listed)]
+    calls = [at for at in outputs if module.step(at).kind == kinds.CALL]
+    return [Site(module, module.origin(module.operand(at))) for at in calls] if len(outputs) > 1 else []
 
 
 def _layer_names(subject: Subject, source: Source) -> Iterator[Fault]:

@@ -91,14 +91,14 @@ def _answer(question: Question, asked: Asked) -> Findings:
     if answer.uses:
         routes.add_routes(answer, translators, models, asked)
     answer.will_fail |= is_cut_off
-    if not (question.diff or question.fix):
-        mismatched = (one for one in reviews if one.source.mismatch and not one.program.is_translated)
-        answer.warnings += [mismatch_in_words(review.source) for review in mismatched]
     if question.diff or question.fix:
         _add_edits(answer, question, asked, scripts, translators)
         assert answer.fixed
         left = (model.outlasting_compat if answer.fixed.route == "compat" else model.findings for model in models)
         answer.fixed.remaining += [one for findings in left for one in findings if one.kind != "deprecated"]
+    else:
+        mismatched = (one for one in reviews if one.source.mismatch and not one.program.is_translated)
+        answer.warnings += [mismatch_in_words(review.source) for review in mismatched]
     return answer
 
 

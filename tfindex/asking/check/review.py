@@ -34,8 +34,13 @@ class Review:
         self.program, self.asked, self.installed = program, asked, asked.installed
         self.subject = Subject(program, asked.installed, asked.judge)
         every = list(catalog.faults_of_the_code(self.subject))
-        self.silenced = [fault for fault in every if catalog.is_silenced(fault, asked.ignored)]
-        found = [fault for fault in every if not catalog.is_silenced(fault, asked.ignored)]
+        self.silenced: list[Fault] = []
+        found: list[Fault] = []
+        for fault in every:
+            if catalog.is_silenced(fault, asked.ignored):
+                self.silenced.append(fault)
+            else:
+                found.append(fault)
         # A comment says that a line is all right. `--ignore` only hides a fault, which still tells the code's age.
         excused = {fault.site for fault in self.silenced if fault.fails and catalog.is_silenced(fault, frozenset())}
         self._telling = [fault for fault in every if fault.site not in excused and not fault.requirement]
@@ -92,17 +97,16 @@ class Review:
         return found if self.program.has_keras_3 else []
 
     def changes_since(self, source: Source) -> list[Fault]:
-        told = {(fault.site, fault.rule == "unknown-argument") for fault in self.code_faults if fault.fails}
+        told = {fault.site for fault in self.code_faults if fault.fails and fault.rule != "unknown-argument"}
         found = catalog.faults_of_meaning(self.subject, source) if self.asked.judge and source.setups else ()
         heeded = (fault for fault in found if not catalog.is_silenced(fault, self.asked.ignored))
-        return [fault for fault in heeded if fault.rule != "moved-argument" or (fault.site, False) not in told]
+        return [fault for fault in heeded if fault.rule != "moved-argument" or fault.site not in told]
 
     @cached_property
     def faults(self) -> list[Fault]:
         """Without the packages that are lacking. Code that may be of today has nothing that changed."""
         withdraw_unsafe_renames(self.program, self.source, self.code_faults)
-        is_old = not (self.source.may_be_today or self.source.mismatch)
-        return self.code_faults + (self.changes_since(self.source) if is_old else [])
+        return self.code_faults + (self.changes_since(self.source) if self.source.is_old else [])
 
     @cached_property
     def to_mend(self) -> list[Fault]:

@@ -18,7 +18,6 @@ IMPORT_LINE = re.compile(r"(?m)(?:^|[;:])[ \t]*+(?:from[ \t]++([\w.]++)[ \t]++)?
 MNIST_READER = "mnist_input_data"  # `--fix` adds it. It joins no two programs, and needs no check.
 NEVER_OWN = ("tensorflow", "keras", "tf_keras", MNIST_READER)
 MAX_FOLLOWED = 500  # Modules that are read only because a given file imports them.
-MAX_LEVELS_UP = 3
 
 
 def key_of(path: str) -> str:
@@ -41,7 +40,7 @@ class Project:
         while importers := {key for key in self.scripts.keys() - wanted if self._imports[key] & wanted}:
             wanted |= importers
         self._joining = wanted
-        reached = (key for key in self._reached(wanted) if os.path.basename(key) != MNIST_READER + ".py")
+        reached = (key for key in _linked(wanted, self._imports) if os.path.basename(key) != MNIST_READER + ".py")
         helpers = {key for key in reached if MAY_BE_OLD.search(self.scripts[key].code)}
         parsed = wanted | helpers
         self.modules = {key: module_of(script) for key, script in self.scripts.items() if key in parsed}
@@ -121,19 +120,11 @@ class Project:
         for place in (folder, *self._folders.get(key, ())):
             if path := _file_in(place, parts):
                 return path
-        above = [os.path.join(folder, *[os.pardir] * up) for up in range(1, MAX_LEVELS_UP + 1)]
+        above = [os.path.join(folder, *[os.pardir] * up) for up in range(1, loading.MAX_LEVELS_UP + 1)]
         if key in self._folders and parts[0] not in sys.stdlib_module_names:
             above += dict.fromkeys(os.path.dirname(script.path) for script in self.scripts.values())
         paths = (path for place in above for path in _spellings(place, parts))
         return next((path for path in paths if key_of(path) in self.scripts), None)
-
-    def _reached(self, starts: Iterable[str]) -> list[str]:
-        keys = list(starts)
-        seen = set(keys)
-        for key in keys:
-            keys += sorted(self._imports[key] - seen)
-            seen |= self._imports[key]
-        return keys
 
     def module_for(self, importer: Module, name: str) -> Module | None:
         path = self._found.get((key_of(importer.path), name))
@@ -141,7 +132,7 @@ class Project:
 
     def reached_from(self, modules: Iterable[Module]) -> list[Module]:
         """The modules, and all that they load, directly or not."""
-        keys = self._reached(key_of(module.path) for module in modules)
+        keys = _linked((key_of(module.path) for module in modules), self._imports)
         return [self.modules[key] for key in keys if key in self.modules]
 
     def loaded_by(self, module: Module) -> list[Module]:
@@ -162,13 +153,20 @@ def joined(keys: list[str], pairs: Iterable[tuple[str, str]]) -> list[list[str]]
         neighbours[other].add(one)
     groups, seen = [], set[str]()
     for key in (key for key in keys if key not in seen):
-        members = [key]
-        seen.add(key)
-        for member in members:
-            members += sorted(neighbours[member] - seen)
-            seen |= neighbours[member]
+        members = _linked([key], neighbours)
+        seen.update(members)
         groups.append(members)
     return groups
+
+
+def _linked(starts: Iterable[str], links: dict[str, set[str]]) -> list[str]:
+    """The starts and all that their links lead to, nearest first."""
+    keys = list(starts)
+    seen = set(keys)
+    for key in keys:
+        keys += sorted(links[key] - seen)
+        seen |= links[key]
+    return keys
 
 
 def _spellings(folder: str, parts: list[str]) -> tuple[str, str]:

@@ -87,10 +87,10 @@ def files_in(given: str, problems: dict[str, str]) -> Iterator[str]:
 
 def _is_of_another_language(path: str) -> bool:
     """A script may have any name, such as `train` or `old.py.orig`, but not one that says otherwise."""
-    from pygments.lexers import find_lexer_class_for_filename
-
     if path.lower().endswith(SUFFIXES):
         return False
+    from pygments.lexers import find_lexer_class_for_filename
+
     lexer = find_lexer_class_for_filename(path.lower())
     return lexer is not None and not {"python", "text"} & set(lexer.aliases)
 

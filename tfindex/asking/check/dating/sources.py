@@ -49,6 +49,11 @@ class Source:
     mismatch: Constraint | None = None  # A line that the given release cannot have run.
 
     @property
+    def is_old(self) -> bool:
+        """Whether the code is known to have run on `setups`, so that it has a meaning there to keep."""
+        return not (self.may_be_today or self.mismatch)
+
+    @property
     def is_version_1(self) -> bool:
         return bool(self.setups) and not self.may_be_today and self.setups[-1].is_version_1
 
@@ -70,14 +75,14 @@ def source_given(given: Given, constraints: list[Constraint], flow: Flow, instal
 
 
 def _setups_given(given: Given, has_keras: bool) -> list[Setup]:
-    tensorflows = [given.tensorflow] if given.tensorflow else installing.tensorflows_for(given.keras or _newest(KERAS))
+    if given.tensorflow:
+        tensorflows = [given.tensorflow]
+    else:
+        assert given.keras
+        tensorflows = installing.tensorflows_for(given.keras)
     if not has_keras:
         return [Setup(tensorflow, None) for tensorflow in tensorflows]
     return [Setup(one, keras) for one in tensorflows for keras in ([given.keras] if given.keras else _keras_for(one))]
-
-
-def _newest(package: str) -> Release:
-    return releases_of(package)[-1]
 
 
 def _keras_for(tensorflow: Release) -> list[Release]:

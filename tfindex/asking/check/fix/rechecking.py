@@ -27,9 +27,8 @@ def flaw_in(review: Review, edited: dict[Module, Script], plan: Plan, expected: 
         for name in plan.called[module]:
             if (modules.get(module), without_detour(name)) not in names:
                 return f"After the edits, {module.path} would not get to {name}, as it must."
-    is_old = not (review.source.may_be_today or review.source.mismatch)
     known = {(fault.module.path, fault.name.rpartition(".")[2]) for fault in [*expected, *review.silenced]}
-    for fault in again.code_faults + (again.changes_since(review.source) if is_old else []):
+    for fault in again.code_faults + (again.changes_since(review.source) if review.source.is_old else []):
         is_known = (fault.module.path, fault.name.rpartition(".")[2]) in known or (expected and fault.is_repeat)
         is_of_a_leftover = expected and fault.use and fault.use.is_import
         if fault.kind != "deprecated" and not (

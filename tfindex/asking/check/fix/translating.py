@@ -59,7 +59,7 @@ class Translator:
             return Translation(None, refusal=Refusal(mismatch_in_words(source)))
         edits, left = port.edits_of(review)
         is_whole = all(fault.is_slip for fault in left)
-        if source.may_be_today or source.mismatch or self.compat is None:
+        if not source.is_old or self.compat is None:
             return self._port_if_safe(edits, left)
         if is_whole and not port.doubts(review, source.setups) and port.keeps_the_rest(review):
             return self.finished(Translation(None, edits, left))
@@ -79,7 +79,7 @@ class Translator:
     def _port_if_safe(self, edits: list[Fault], left: list[Fault]) -> Translation:
         """What works today is left as it is. That is right only if it meant the same on the older releases."""
         review, source, flow = self.review, self.source, self.review.subject.flow
-        may_be_old = bool(source.setups) and self.compat is not None and not source.mismatch
+        may_be_old = bool(source.setups) and self.compat is not None
         if may_be_old and (doubts := port.doubts(review, source.setups)):
             return Translation(self.compat, refusal=self._doubt(doubts))
         live = [fault for fault in review.to_mend if not (fault.is_slip or flow.is_dead(*fault.site))]

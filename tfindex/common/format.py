@@ -10,13 +10,14 @@ LEAST_SQLITE = (3, 16)  # For `pragma_table_info(...)`. Its FTS5 and JSON parts 
 # How SQLite says that it lacks a part. The index is sound then, and building it again would not help.
 LACKING = ("no such module", "no such function", "no such table: json_each", "no such tokenizer")
 FIRST_REVISION = "0001"  # It has no references.
-REVISION = "0003"  # The head of migrations/.
+REVISION = "0004"  # The head of migrations/.
 # The formats that are read, with the relations that each added. An older index is left as it is until the next build.
 ADDED_RELATIONS = {
     FIRST_REVISION: "",
     "0002": "refs _refs _unresolved bases overrides bindings lite_ops log_lines settings _other_names "
     "_argument_renames _entry_calls _passages",
-    REVISION: "releases history op_files op_check_args _entry_docs _forms",
+    "0003": "releases history op_files op_check_args _entry_docs _forms",
+    REVISION: "op_rewrites kernel_libraries kernel_determinism kernel_refusals lite_types",
 }
 # The two halves of an index are linked at the same time, so each numbers its rows in its own range.
 FIRST_PYTHON_ID = 1

@@ -70,6 +70,41 @@ class Parameter(_Record):
 
 
 @dataclass(repr=False, eq=False)
+class Library(_Record):
+    """Where a kernel's arithmetic ends. It is read from the code, and so only likely."""
+
+    name: str  # As in SQL's `kernel_libraries`.
+    location: Location | None
+    certainty: str = "likely"
+
+
+@dataclass(repr=False, eq=False)
+class Determinism(_Record):
+    """What `enable_op_determinism` does to an op on one device. It is read from the code, and so only likely."""
+
+    op: str
+    device: str
+    effect: str  # `refuses`, or `changes` (its path).
+    condition: str | None
+    message: str | None
+    location: Location | None
+    certainty: str = "likely"
+
+
+@dataclass(repr=False, eq=False)
+class Rewrite(_Record):
+    """A rule that makes other ops of some. It is read from the code, and so only likely."""
+
+    rewriter: str  # As in SQL's `op_rewrites`.
+    ops: list[str]  # For a fusion, all that may take part.
+    becomes: list[str]  # For Lite, the builtins; none if the op is dropped.
+    condition: str | None
+    location: Location | None
+    needs_onednn: bool = False
+    certainty: str = "likely"
+
+
+@dataclass(repr=False, eq=False)
 class KernelGroup(_Record):
     """The kernels of one op on one device that share their code."""
 
@@ -86,6 +121,13 @@ class KernelGroup(_Record):
     guard: str | None
     in_runtime: bool | None
     on_host: bool = False  # It keeps every input and output in host memory, and so computes on the CPU.
+    libraries: list[Library] = field(default_factory=list)  # Shapes and flags choose among them.
+    runs_as: str | None = None  # The oneDNN op that has this kernel, and takes the place of the op that was asked for.
+    runs_here: bool = True  # False if it takes another setting of oneDNN, or what `condition` says.
+    condition: str | None = None  # What that replacement needs besides oneDNN.
+    rule: Location | None = None  # Of that replacement.
+    certainty: str = "known"  # `likely` for a replacement that this installation was not seen to make.
+    replaced_for: list[str] = field(default_factory=list)  # The dtypes for which a oneDNN kernel runs here instead.
 
 
 @dataclass(repr=False, eq=False)
@@ -131,6 +173,11 @@ class Op(_Record):
     gradients: list[Gradient] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)  # Filled by `all=True`.
     flex: bool | None = None  # Whether it is on the allow-list of Lite's Flex delegate. That needs the C++ sources.
+    determinism: list[Determinism] = field(default_factory=list)  # Having none does not prove it deterministic.
+    fusions: list[Rewrite] = field(default_factory=list)  # Each one's `ops` begin with this op.
+    made_from: list[Rewrite] = field(default_factory=list)
+    lite: list[Rewrite] | None = None  # Empty if no pattern converts it. None if those are not indexed.
+    onednn: bool | None = None  # Whether it is on here. None where that makes no difference to this op's kernel.
 
 
 @dataclass(repr=False, eq=False)
@@ -141,6 +188,7 @@ class OpRun(_Record):
     inferred: bool
     via: list[str]  # The call path. Given for the first op, and for all with `all=True`.
     usual: bool = True  # False if only other arguments lead to it. Those are given with `all=True`.
+    observed: bool = False  # A run of this layer, loss, optimizer or activation showed it.
 
 
 @dataclass(repr=False, eq=False)
@@ -175,6 +223,9 @@ class LiteOp(_Record):
     registration: Symbol | None
     prepare: Symbol | None
     eval: Symbol | None
+    dtypes: list[str] = field(default_factory=list)  # Those that its kernel tests for.
+    made_from: list[str] = field(default_factory=list)  # The ops that become this one and no other.
+    part_of: list[str] = field(default_factory=list)  # The ops that are lowered to it and others.
 
 
 @dataclass(repr=False, eq=False)
@@ -231,5 +282,6 @@ class Answer(Readable, _Record):
     example: str | None = None  # The first in its docstring.
     differentiable: bool | None = None  # Of the function. None where that takes more than one op to tell.
     forms: list[Op] = field(default_factory=list)  # The ops that do its work in place of `op`, with other arguments.
+    observed_on: str | None = None  # The release of Keras that the observed ops were seen on.
     taken_by: list[Symbol] = field(default_factory=list)  # For an argument. Each summary is its paragraph there.
     stands_for: list[Symbol] = field(default_factory=list)  # For a string that Keras turns into one of these.

@@ -1,20 +1,23 @@
-"""Lets an index of format 0001 be read as one of today, without a write to it: it may be read-only, or another's."""
+"""Lets an index of an older format be read as one of today, without a write to it: it may be read-only, or another's."""
 
 import sqlite3
 
 from tfindex.common.format import ON_HOST
 
-# Temporary views hide the tables of the same names from this one connection.
+# The columns that each format added. Temporary views hide the tables of the same names from this one connection.
 WIDENED = {
-    "files": "NULL AS _id",
-    "symbols": "NULL AS col, NULL AS key, NULL AS parent_id, NULL AS definition_id",
-    "api_names": "rowid AS rowid, NULL AS unusable, 0 AS _mentions",
-    "ops": "NULL AS flex",
-    "kernels": f"({ON_HOST}) AS on_host",
-    "checks": "NULL AS only_when",
-    "_entry_ops": """1 AS usual,
-        rank = 1 AND score + 0.05 * (SELECT count(*) FROM main._entry_ops AS o WHERE o.entry = _entry_ops.entry) < 5.7
-        AS works""",
+    "0002": {
+        "files": "NULL AS _id",
+        "symbols": "NULL AS col, NULL AS key, NULL AS parent_id, NULL AS definition_id",
+        "api_names": "rowid AS rowid, NULL AS unusable, 0 AS _mentions",
+        "ops": "NULL AS flex",
+        "kernels": f"({ON_HOST}) AS on_host",
+        "checks": "NULL AS only_when",
+        "_entry_ops": """1 AS usual, rank = 1 AND
+            score + 0.05 * (SELECT count(*) FROM main._entry_ops AS o WHERE o.entry = _entry_ops.entry) < 5.7
+            AS works""",
+    },
+    "0004": {"_entry_ops": "0 AS observed"},
 }
 EMPTY = {
     "_refs": "place symbol_id owner_id role certain",
@@ -29,12 +32,21 @@ EMPTY = {
     "_argument_renames": "function old new",
     "_entry_calls": "entry symbol_id score via",
     "_passages": "entry op input carries entering needing sufficing",
+    "op_rewrites": "op becomes rewriter condition path line neighbours needs_onednn seen_with",
+    "kernel_libraries": "kernel_id library path line",
+    "kernel_determinism": "kernel_id effect condition message path line",
+    "kernel_refusals": "kernel_id dtype message path line",
+    "lite_types": "name dtype",
 }
 
 
-def widen(connection: sqlite3.Connection) -> None:
+def widen(connection: sqlite3.Connection, revision: str, lacks: list[str]) -> None:
     connection.execute("PRAGMA temp_store = MEMORY")
-    for table, columns in WIDENED.items():
-        connection.execute(f"CREATE TEMP VIEW {table} AS SELECT *, {columns} FROM main.{table}")
-    for table, names in EMPTY.items():
-        connection.execute(f"CREATE TEMP TABLE {table} ({names.replace(' ', ', ')})")
+    added: dict[str, list[str]] = {}
+    for later, tables in WIDENED.items():
+        for table, columns in tables.items() if later > revision else ():
+            added.setdefault(table, []).append(columns)
+    for table, parts in added.items():
+        connection.execute(f"CREATE TEMP VIEW {table} AS SELECT *, {', '.join(parts)} FROM main.{table}")
+    for table in EMPTY.keys() & lacks:
+        connection.execute(f"CREATE TEMP TABLE {table} ({EMPTY[table].replace(' ', ', ')})")

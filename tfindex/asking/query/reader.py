@@ -31,12 +31,13 @@ class Reader:
     def __init__(self, path: str) -> None:
         self.path = path
         self.connection = open_read_only(path)
-        self.lacks = relations_after(revision_of(self.connection))
+        revision = revision_of(self.connection)
+        self.lacks = relations_after(revision)
         self.has_references = "refs" not in self.lacks
-        if not self.has_references:
+        if self.lacks:
             from tfindex.asking.query.older import widen
 
-            widen(self.connection)
+            widen(self.connection, revision, self.lacks)
         self._files: dict[str, _File | None] = {}
         self.meta: dict[str, Any] = dict(self.rows("SELECT key, value FROM meta"))
         self.version: str | None = self.meta["tensorflow_version"] or self.meta["source_version"]

@@ -1,7 +1,10 @@
 """The chain behind a Python name in a few lines: its example, its op, one line a device, and the gradient."""
 
-from tfindex.asking.query.answers import Answer, Op
+from tfindex.asking.query.answers import Answer, KernelGroup, Op
+from tfindex.asking.query.ops.onednn import SWITCH
+from tfindex.faces.render.beneath import show_rewrites
 from tfindex.faces.render.code import highlighted
+from tfindex.faces.render.rewrites import dtypes_shown, libraries_in_words, when_it_runs
 from tfindex.faces.render.screen import Screen, place, styled
 from tfindex.faces.render.symbols import bare_class_of
 
@@ -37,6 +40,7 @@ def show_op_in_brief(screen: Screen, answer: Answer, op: Op) -> None:
             _show_device(screen, op, device)
     for device, absence in op.absent.items():
         screen.flow([_label(device)], [styled("yellow", word) for word in absence.split()])
+    show_rewrites(screen, op, everything=False, with_places=False)
     _show_gradient(screen, op, stands_alone=answer.differentiable is not None)
     for form in answer.forms:
         screen.line(styled("dim", "with other arguments, op "), styled("name", form.name), "   ", place(form.location))
@@ -44,13 +48,28 @@ def show_op_in_brief(screen: Screen, answer: Answer, op: Op) -> None:
 
 
 def _show_device(screen: Screen, op: Op, device: str) -> None:
-    group = next(group for group in op.kernels if group.device == device)
-    method = group.logic or group.method
-    name = bare_class_of(group)
+    first, *others = (group for group in op.kernels if group.device == device)
+    _show_kernel(screen, _label(device), first)
+    other = next((group for group in others if group.runs_as or group.replaced_for), None)
+    margin = len(_label(""))
+    if first.runs_as:
+        otherwise = f" For other dtypes, or with {SWITCH}=0:" if other else ""
+        screen.prose(
+            f"That is for {' '.join(dtypes_shown(first))}, {when_it_runs(op, first)}.{otherwise}", margin, "dim"
+        )
+    elif other:
+        screen.prose(f"For {' '.join(dtypes_shown(other))}, {when_it_runs(op, other)}:", margin, "dim")
+    if other:
+        _show_kernel(screen, _label(""), other)
+
+
+def _show_kernel(screen: Screen, label: str, group: KernelGroup) -> None:
+    method, name = group.logic or group.method, bare_class_of(group)
     called = f"{name}::{method.name.rpartition('::')[2]}" if method and method.kind == "method" and name else name
-    remark = "  (not in this installation)" if group.in_runtime is False else "  (computes on the CPU)" * group.on_host
     where = place(method.location if method else next(iter(group.registered), None))
-    screen.line(_label(device), called or "has a kernel", "   ", where, styled("yellow", remark))
+    remark = "  (not in this installation)" if group.in_runtime is False else "  (computes on the CPU)" * group.on_host
+    libraries = f"  ({libraries_in_words(group)})" if group.libraries else ""
+    screen.line(label, called or "has a kernel", "   ", where, styled("yellow", remark), styled("dim", libraries))
 
 
 def _show_gradient(screen: Screen, op: Op, stands_alone: bool) -> None:

@@ -5,7 +5,9 @@ from itertools import groupby
 
 from tfindex.asking.query.answers import Answer, KernelGroup, Op, Support, Symbol
 from tfindex.asking.query.ops.definitions import signature_of
+from tfindex.faces.render.beneath import show_libraries, show_rewrites
 from tfindex.faces.render.brief import show_example, show_op_in_brief, show_op_warnings
+from tfindex.faces.render.rewrites import dtypes_shown, libraries_in_words, when_it_runs
 from tfindex.faces.render.screen import Screen, counted, place, styled
 from tfindex.faces.render.symbols import (
     class_of,
@@ -193,10 +195,7 @@ class _Chain:
         screen.flow(["  "], BETWEEN_PARAMETERS.split(text), indent=6, most=self.most(3))
         show_op_warnings(screen, op)
         screen.line(styled("dim", "  defined     "), place(op.location) or "in C++ that is not indexed")
-        if op.flex is not None and (self.everything or not self.answer.definition):
-            screen.line(
-                styled("dim", "  Lite        "), f"{'on' if op.flex else 'not on'} the Flex delegate's allow-list"
-            )
+        show_rewrites(screen, op, self.everything, with_places=self.everything or not self.answer.definition)
 
     def python(self, op: Op) -> None:
         self.screen.heading("Python")
@@ -215,11 +214,14 @@ class _Chain:
         screen.heading("Kernels")
         for device, same_device in groupby(op.kernels, key=lambda group: group.device):
             groups = list(same_device)
+            others = [] if self.everything else [group for group in groups if not group.runs_here]
+            groups = [group for group in groups if group not in others]
             full = len(groups) if self.everything else 1 if self.answer.definition else FULL_GROUPS.get(device, 1)
             for position, group in enumerate(groups[: full + BRIEF_GROUPS]):
-                self.kernel_group(
-                    group, in_full=position < full and (self.everything or device != "DEFAULT" or len(op.kernels) < 3)
-                )
+                is_main = position < full and not group.replaced_for and (device != "DEFAULT" or len(op.kernels) < 3)
+                self.kernel_group(op, group, in_full=self.everything or is_main)
+            for group in others:
+                self.kernel_group(op, group, in_full=False)
             if rest := groups[full + BRIEF_GROUPS :]:
                 dtypes = dict.fromkeys(dtype for group in rest for dtype in group.dtypes or ())
                 screen.flow([f"  {device:<8}"], [*dtypes, styled("dim", f"({len(rest)} more classes: --all)")], most=2)
@@ -230,15 +232,17 @@ class _Chain:
         if op.disallowed:
             screen.flow(["  With a kernel, but not allowed by the op: "], op.disallowed, indent=4, most=self.most(1))
 
-    def kernel_group(self, group: KernelGroup, in_full: bool) -> None:
+    def kernel_group(self, op: Op, group: KernelGroup, in_full: bool) -> None:
         screen = self.screen
-        words = list(group.dtypes or ["any dtype"])
+        words = dtypes_shown(group).copy()
         words += [
             styled("dim", f"[{attr}: {' '.join(values)}]")
             for attr, values in group.constraints.items()
             if len(values) < 5
         ]
         marks = [f"label {group.label}"] if group.label else []
+        if when := when_it_runs(op, group):
+            marks.append(when)
         if group.in_runtime is False:
             marks.append("not in this installation")
         if group.guard and not group.in_runtime:
@@ -247,14 +251,18 @@ class _Chain:
             marks.append("all in host memory: it computes on the CPU")
         elif group.device == "DEFAULT":
             marks.append("on any device with no kernel of its own")
-        words += [styled("yellow" if group.in_runtime is False else "dim", f"({mark})") for mark in marks]
+        style = "yellow" if group.in_runtime is False else "dim"
+        words += [styled(style, word) for mark in marks for word in f"({mark})".split()]
         screen.flow([styled("bold", f"  {group.device:<7} ")], words, indent=len(MARGIN), most=self.most(3))
         name = class_of(group)
         main = group.logic or group.method
         if not in_full:
             where = main.location if main else next(iter(group.registered), None)
+            libraries = f"  ({libraries_in_words(group)})" if group.libraries else ""
             if name or where:
-                screen.line(MARGIN, styled("name", f"{name}   " if name else ""), place(where))
+                screen.line(
+                    MARGIN, styled("name", f"{name}   " if name else ""), place(where), styled("dim", libraries)
+                )
             return
         if name:
             screen.line(MARGIN, styled("name", name))
@@ -276,6 +284,10 @@ class _Chain:
             )
         if group.cuda:
             screen.line(MARGIN, "CUDA        ", place(group.cuda))
+        if group.libraries:
+            show_libraries(screen, MARGIN, group, self.everything)
+        if group.rule and self.everything:
+            screen.line(MARGIN, "rewritten   ", place(group.rule))
         if group.registered:
             first, *others = group.registered
             beside = [f"{other.path.rpartition('/')[2]}" for other in others]

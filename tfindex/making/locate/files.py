@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfindex.common.suffixes import CPP_SUFFIXES, PYTHON_SUFFIXES
+from tfindex.making.converter_files import CONVERTER_FILES
 
 # The C++ that stands between a Python call and its kernel. Elsewhere a file is optional.
 DEFAULT_FOLDERS = (
@@ -43,7 +44,7 @@ PACKAGE_PARTS = {"tensorboard": re.compile(r"tensorboard/(summary/|plugins/\w+/s
 class SourceFile(NamedTuple):
     path: str  # Relative to its root, with forward slashes. No two files share one.
     full_path: str
-    language: str  # python, cpp, api_def, `mentions` for what is only scanned, or `compiled` for an extension module.
+    language: str  # python, cpp, api_def, tablegen, `mentions` for what is only scanned, or `compiled`.
     origin: str  # wheel, source or extra.
     size: int
     modified_ns: int
@@ -55,7 +56,7 @@ class SourceFile(NamedTuple):
 
     def is_wanted(self, data: bytes) -> bool:
         mark = next(mark for folder, mark in MARKS.items() if self.path.startswith(folder))
-        return not self.optional or re.search(mark, data) is not None
+        return not self.optional or self.path.endswith(CONVERTER_FILES) or re.search(mark, data) is not None
 
 
 def wheel_python(packages: dict[str, Path]) -> Iterator[SourceFile]:
@@ -84,6 +85,9 @@ def tree_cpp(package: Path, all_sources: bool) -> Iterator[SourceFile]:
     for file in [] if all_sources else _walk(package.parent / STREAM_EXECUTOR, STREAM_EXECUTOR, "source", _cpp_only):
         yield file._replace(optional=True)
     yield from _walk(package / API_DEFS, f"tensorflow/{API_DEFS}", "source", _api_defs_only)
+    for folder in sorted({name.rpartition("/")[0] for name in CONVERTER_FILES}):
+        found = _walk(package / folder, f"tensorflow/{folder}", "source", _tablegen_only)
+        yield from (file for file in found if file.path.endswith(CONVERTER_FILES))
     for folder in MENTIONING_FOLDERS:
         yield from _walk(package / folder, f"tensorflow/{folder}", "source", _mentioning_only)
 
@@ -115,6 +119,10 @@ def _cpp_only(name: str) -> str | None:
 
 def _api_defs_only(name: str) -> str | None:
     return "api_def" if name.endswith(".pbtxt") else None
+
+
+def _tablegen_only(name: str) -> str | None:
+    return "tablegen" if name.endswith(".td") else None
 
 
 def _mentioning_only(name: str) -> str | None:

@@ -140,9 +140,11 @@ def link_cpp_half(linking: Linking, half: Path) -> list[Item]:
             includes=shelf.get(slots.INCLUDES),
             api_defs=shelf.each(slots.API_DEFS, linking.paths("api_def")),
             mentions=shelf.each(slots.MENTIONS, linking.paths("mentions")),
+            tablegen=shelf.each(slots.TABLEGEN, linking.paths("tablegen")),
             wrappers=shelf.each(slots.WRAPPERS, wrapping),
             runtime=read_registries(answer) if answer else None,
             own_files=linking.own_files(),
+            has_sources=any(file.origin == "source" for file in linking.notes),
             file_ids=linking.file_ids,
             bound=linking.bound,
         )

@@ -10,6 +10,7 @@ from tfindex.common.format import words_of
 from tfindex.making.extract.cpp.bindings import has_marks
 from tfindex.making.extract.cpp.facts import Registrations
 from tfindex.making.extract.cpp.file import extract_cpp
+from tfindex.making.extract.cpp.lite_patterns import read_tablegen
 from tfindex.making.extract.cpp.preprocessor import Macros, Preprocessor
 from tfindex.making.extract.mentions import read_mentions
 from tfindex.making.extract.op_docs import read_api_def
@@ -78,6 +79,10 @@ def _extract(file: SourceFile, data: bytes) -> Iterator[Item]:
         return
     if file.language == "mentions":
         yield slots.MENTIONS.item(path, stamp, read_mentions(path, data))
+        yield slots.NOTE.item(path, stamp, Note(has_facts=True))
+        return
+    if file.language == "tablegen":
+        yield slots.TABLEGEN.item(path, stamp, read_tablegen(data))
         yield slots.NOTE.item(path, stamp, Note(has_facts=True))
         return
     if not file.is_wanted(data):

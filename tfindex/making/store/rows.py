@@ -180,6 +180,47 @@ class KernelTypeRow(NamedTuple):
     dtype: str
 
 
+class KernelLibraryRow(NamedTuple):
+    kernel_id: int
+    library: str
+    path: str | None
+    line: int | None
+
+
+class KernelDeterminismRow(NamedTuple):
+    kernel_id: int
+    effect: str
+    condition: str | None
+    message: str | None
+    path: str
+    line: int
+
+
+class KernelRefusalRow(NamedTuple):
+    kernel_id: int
+    dtype: str | None
+    message: str | None
+    path: str | None
+    line: int | None
+
+
+class OpRewriteRow(NamedTuple):
+    op: str
+    becomes: str | None
+    rewriter: str
+    condition: str | None
+    path: str | None
+    line: int | None
+    neighbours: str | None = None
+    needs_onednn: bool = False
+    seen_with: str | None = None
+
+
+class LiteTypeRow(NamedTuple):
+    name: str
+    dtype: str
+
+
 class GradientRow(NamedTuple):
     op: str
     language: str
@@ -291,6 +332,7 @@ class EntryOpRow(NamedTuple):
     via: str
     usual: bool
     works: bool
+    observed: bool
 
 
 class EntryCallRow(NamedTuple):
@@ -369,6 +411,11 @@ TABLES: dict[type, str] = {
     WrapperRow: "wrappers",
     KernelRow: "kernels",
     KernelTypeRow: "kernel_types",
+    KernelLibraryRow: "kernel_libraries",
+    KernelDeterminismRow: "kernel_determinism",
+    KernelRefusalRow: "kernel_refusals",
+    OpRewriteRow: "op_rewrites",
+    LiteTypeRow: "lite_types",
     GradientRow: "gradients",
     CallRow: "calls",
     RenameRow: "renames",

@@ -40,7 +40,8 @@ _table(
     "What was indexed.",
     _text(
         "key",
-        "`tensorflow_version`, `keras_version`, `source_version`, `devices` (that the wheel is built for)...",
+        "`tensorflow_version`, `keras_version`, `source_version`, `devices` (that the wheel is built for), "
+        "`onednn` (`on` or `off` by default, where it was built)...",
         key=True,
     ),
     _text("value", "NULL if unknown."),
@@ -253,6 +254,58 @@ _table(
     indexes=("kernel_id",),
 )
 _table(
+    "kernel_libraries",
+    "Where the arithmetic of each CPU and GPU kernel ends. It is read from the code; shapes or flags choose among rows.",
+    _integer("kernel_id", "The kernel.", "kernels.id"),
+    _text("library", "`Eigen`, `oneDNN`, `cuDNN`..., or `own code`, `own CUDA kernel` or `MLIR-generated kernel`."),
+    *_place("the call"),
+    indexes=("kernel_id",),
+)
+_table(
+    "kernel_determinism",
+    "Where a kernel asks whether `enable_op_determinism` is on. Having no row does not prove it deterministic.",
+    _integer("kernel_id", "The kernel.", "kernels.id"),
+    _text("effect", "`refuses` or `changes` (its path)."),
+    _text("condition", "When it refuses; NULL for always."),
+    _text("message", "The error, if it refuses."),
+    *_place("the test"),
+    indexes=("kernel_id",),
+)
+_table(
+    "kernel_refusals",
+    "The kernels that are registered, but raise an error whatever the values are.",
+    _integer("kernel_id", "The kernel.", "kernels.id"),
+    _text("dtype", "The dtype that it refuses; NULL for all."),
+    _text("message", "The error; NULL if that is not indexed."),
+    *_place("the check"),
+    indexes=("kernel_id",),
+)
+_table(
+    "op_rewrites",
+    "What TensorFlow makes of an op before it runs it, and what the Lite converter does. Rows of one line are one rule.",
+    _op(),
+    _text("becomes", "An op. For `lite`: a `lite_ops.name`, `Flex` and an op, or NULL if the op is dropped."),
+    _text("rewriter", "`eager`, `layout` (in graphs, and for eager ops that the first leaves), `remapper` or `lite`."),
+    _text("condition", "What else must hold, in words; NULL if nothing is known to."),
+    _text(
+        "path", "The rule's file; NULL if the rewrite was seen, and its rule is not indexed. A `.td` is not in `files`."
+    ),
+    _integer("line", "Its line, counted from 1."),
+    _text("neighbours", "For `remapper`: the other ops that the rule fuses, separated by spaces."),
+    _integer("needs_onednn", "1 if it applies only on the CPU with oneDNN on, else 0."),
+    _text(
+        "seen_with", "The dtypes with which this installation did it to a lone node; empty for none, NULL if untried."
+    ),
+    indexes=("op", "becomes"),
+)
+_table(
+    "lite_types",
+    "The dtypes that the kernel of each Lite op tests for. Needs the C++ sources.",
+    _text("name", "The Lite op.", "lite_ops.name"),
+    _text("dtype", "By its Python name."),
+    indexes=("name",),
+)
+_table(
     "gradients",
     "Gradient registrations. An op with no row has no gradient.",
     _op(),
@@ -382,6 +435,7 @@ _table(
     _text("via", "The symbol ids on the call path, separated by commas."),
     _integer("usual", "0 if only other arguments than the defaults, or other kinds of tensor, lead to it."),
     _integer("works", "1 if this one op does the entry's work, so that its kernels are worth showing."),
+    _integer("observed", "1 if a run of it showed this op."),
     indexes=("entry rank", "op fit"),
 )
 _table(
@@ -465,6 +519,7 @@ VIEWS = {
             "inferred": "1 if it is implied by an operator such as `*`, or reached through an abstract method.",
             "usual": "0 if only other arguments than the defaults, or sparse or ragged tensors, lead to it.",
             "works": "1 if this one op does the name's work. A composite, such as a layer, has no such op.",
+            "observed": "1 if a run of this layer, loss, optimizer or activation showed the op; 0 if it is only read.",
         },
     ),
     "refs": View(

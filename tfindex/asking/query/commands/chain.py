@@ -1,6 +1,7 @@
 """`query`: from whatever a name means, along the chain in both directions."""
 
 import json
+from typing import NamedTuple
 
 from tfindex.asking.query.answers import Answer, Op, OpRun, Symbol
 from tfindex.asking.query.names.family import family_of, kin_of
@@ -11,12 +12,22 @@ from tfindex.asking.query.ops.behind import file_relations, op_behind, other_for
 from tfindex.asking.query.ops.definitions import read_checks, read_gradients, read_lite_op, read_op, read_python_names
 from tfindex.asking.query.ops.groups import describe_kernels
 from tfindex.asking.query.ops.kernels import Kernels
+from tfindex.asking.query.ops.rewrites import conversions_of, fusions_of, origins_of
+from tfindex.asking.query.ops.traits import determinism_of
 from tfindex.asking.query.porting.strings import CHOSEN_BY_COMPILE
 from tfindex.asking.query.reader import Reader
 from tfindex.common.format import FIRST_CPP_ID, STALE_KERAS
 
 MAX_ALTERNATIVES, MAX_BELOW_AN_OP = 5, 3  # An op's kernels leave less of the screen.
 SIMILAR = "ops_with_a_similar_name"
+
+
+class _EntryOp(NamedTuple):
+    op: str
+    inferred: int
+    via: str
+    usual: int
+    observed: int
 
 
 def query(reader: Reader, name: str, device: str | None, dtype: str | None, everything: bool) -> Answer:
@@ -52,6 +63,9 @@ def query(reader: Reader, name: str, device: str | None, dtype: str | None, ever
     if kernels:
         _add_op(reader, answer, kernels, target.entry, everything)
         describe_kernels(kernels, device, dtype, everything)
+        kernels.op.determinism = [
+            one for one in determinism_of(reader, kernels.op.name) if device in (None, one.device)
+        ]
     if target.entry and not (answer.definition and answer.definition.kind == "module"):
         _add_ops_run(reader, answer, target.entry, everything)
     if answer.op:
@@ -81,7 +95,11 @@ def _add_op(reader: Reader, answer: Answer, kernels: Kernels, entry: int | None,
     op.python = read_python_names(reader, op.name)
     op.gradients = read_gradients(reader, op.name)
     op.checks = read_checks(reader, op.name, entry) if everything else []
+    op.fusions, op.made_from = fusions_of(reader, op.name), origins_of(reader, op.name)
+    op.lite = conversions_of(reader, op.name)
     answer.missing = reader.missing()
+    if "op_rewrites" in reader.lacks:
+        answer.missing.append(f"This index does not know which kernels oneDNN replaces. {reader.how_to_upgrade()}")
 
 
 def _differentiable(answer: Answer, op: Op) -> bool | None:
@@ -188,18 +206,29 @@ def _add_readers(reader: Reader, answer: Answer, setting: str) -> None:
 
 
 def _add_ops_run(reader: Reader, answer: Answer, entry: int, everything: bool) -> None:
-    rows = reader.rows("SELECT op, inferred, via, usual FROM _entry_ops WHERE entry = ? ORDER BY rank", entry)
-    shown = [row for row in rows if everything or row[3]]
+    found = reader.rows(
+        "SELECT op, inferred, via, usual, observed FROM _entry_ops WHERE entry = ? ORDER BY rank", entry
+    )
+    rows = list(map(_EntryOp._make, found))
+    shown = [row for row in rows if everything or row.usual]
     answer.other_ops = len(rows) - len(shown)
     answer.ops_run = [
-        OpRun(op, bool(inferred), _call_path(reader, via) if everything or not rank else [], bool(usual))
-        for rank, (op, inferred, via, usual) in enumerate(shown)
+        OpRun(
+            op=row.op,
+            inferred=bool(row.inferred),
+            via=_call_path(reader, row.via) if everything or not rank else [],
+            usual=bool(row.usual),
+            observed=bool(row.observed),
+        )
+        for rank, row in enumerate(shown)
     ]
+    if any(row.observed for row in rows):
+        answer.observed_on = reader.meta.get("_observed_on")
     own = answer.definition
     if own and own.language == "python" and answer.op is None and reader.has_references:
         from tfindex.asking.query.ops.work import work_of
 
-        answer.work = work_of(reader, entry, own.name, [(op, via) for op, _, via, _ in shown or rows], everything)
+        answer.work = work_of(reader, entry, own.name, [(row.op, row.via) for row in shown or rows], everything)
 
 
 def _call_path(reader: Reader, via: str) -> list[str]:

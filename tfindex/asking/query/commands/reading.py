@@ -11,6 +11,7 @@ from tfindex.asking.query.names.targets import Target, folder_demerit
 from tfindex.asking.query.ops.behind import op_behind, relations_of
 from tfindex.asking.query.ops.definitions import read_op
 from tfindex.asking.query.ops.kernels import Kernels
+from tfindex.asking.query.ops.onednn import SWITCH, running_kernel
 from tfindex.asking.query.ops.support import support_of
 from tfindex.asking.query.ops.verdicts import verdict_on
 from tfindex.asking.query.reader import Reader
@@ -156,7 +157,10 @@ def _kernel_code(reader: Reader, answer: Source, target: Target, device: str, dt
     if not (support := support_of(kernels, device, dtype)).supported:
         answer.notes += [f"{support.reason}.", *(f"What would work: {other}." for other in support.alternatives)]
         return []
-    best = (kernels.accepting(device, dtype or "float32") or kernels.accepting(device, dtype))[0]
+    if (best := running_kernel(kernels, device, dtype)) is None:
+        return []
+    if best not in kernels.all:
+        answer.notes.append(f"oneDNN is on here, so this kernel runs. With {SWITCH}=0, TensorFlow's own does.")
     if best.method_id is None:
         answer.notes += [f"The code of {best.class_name} is not in the indexed files.", *reader.missing()]
     return [_symbol_code(reader, i) for i in (best.logic_id, best.method_id, best.functor_id) if i]

@@ -1,6 +1,5 @@
 """`refs`, `callers` and `callees`: from a definition to its uses, and from a function to what it calls."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -11,6 +10,10 @@ from tfindex.asking.query.lines import lines_or_none
 from tfindex.asking.query.names.family import family_of, kin_of
 from tfindex.asking.query.names.resolve import resolve
 from tfindex.asking.query.names.targets import Target, folder_demerit
+from tfindex.asking.query.ops.behind import op_behind
+from tfindex.asking.query.ops.kernels import Kernel, Kernels
+from tfindex.asking.query.ops.onednn import SWITCH, onednn_is_on, running_kernel, twin_of
+from tfindex.asking.query.ops.rewrites import in_sources
 from tfindex.asking.query.reader import PUBLIC_NAME, Reader
 from tfindex.common.format import FILE_SHIFT, LINE_SHIFT, ROLES
 from tfindex.common.words import words_in
@@ -148,8 +151,7 @@ def _add_op_files(reader: Reader, answer: Refs, op: str) -> None:
         answer.notes.append(f"This index has not the op's tests and BUILD targets. {reader.how_to_upgrade()}")
         return
     for role, name, path, line in reader.rows("SELECT role, name, path, line FROM op_files WHERE op = ?", op):
-        in_sources = os.path.join(reader.meta["source"] or "", *path.split("/")[1:])
-        answer.files.append(OpFile(role, name, reader.location(path, line) or Location(path, line, in_sources)))
+        answer.files.append(OpFile(role, name, in_sources(reader, path, line)))
     words = set(words_in(op))  # A test that is named after the op comes before those that only use it.
     answer.files.sort(key=lambda file: (file.role, not any(word in file.location.path for word in words)))
 
@@ -241,9 +243,30 @@ def _callers_of(reader: Reader, ids: list[int], through: str | None) -> list[Cal
     return [Caller(caller, reader.location(path, line), bool(certain), through) for caller, path, line, certain in rows]
 
 
+def _is_passed_over(reader: Reader, op: str, running: Kernel | None, meant: list[int]) -> bool:
+    """Whether that code is the op's kernel for float32 only under the other setting of oneDNN."""
+    twin = twin_of(reader, op)
+    if twin is None or running is None or not twin.was_seen:
+        return False
+    both = [*Kernels(reader, op).accepting("CPU", "float32"), *twin.taking(["float32"])]
+    reached = [one for one in both if {one.method_id, one.logic_id, one.functor_id}.intersection(meant)]
+    return bool(reached) and running not in reached
+
+
 def _add_chain(reader: Reader, answer: Callees, start: Target, to: str) -> None:
+    op = op_behind(reader, start, {})
+    running = running_kernel(Kernels(reader, op), "CPU", None) if op else None
+    method = reader.symbol(running.method_id) if running else None
+    if method and method.location and method.name.endswith(f"::{to}"):  # `Compute` is that of the kernel that runs.
+        to = f"{method.location.path}:{method.location.line}"
     other = Lookup(to)
     end = look_up(reader, other)
+    if op and end and method and _is_passed_over(reader, op, running, _meant(reader, end)):
+        state, setting = ("on", 0) if onednn_is_on(reader) else ("off", 1)
+        answer.notes.append(
+            f"oneDNN is {state} here, so float32 on the CPU runs {method.name}, at {method.location}. "
+            f"With {SWITCH}={setting} it runs this one."
+        )
     answer.notes, answer.suggestions, answer.to = answer.notes + other.notes, other.suggestions, other.definition
     if end is None:
         answer.notes.append(f"This TensorFlow has nothing named {to}.")

@@ -100,6 +100,14 @@ def read_lite_op(reader: Reader, name: str) -> LiteOp:
         """,
         name,
     )
+    sources = reader.rows(
+        """
+        SELECT op, min((SELECT count(*) FROM op_rewrites AS other
+                        WHERE (other.op, other.path, other.line) = (own.op, own.path, own.line)))
+        FROM op_rewrites AS own WHERE becomes = ? AND rewriter = 'lite' GROUP BY op
+        """,
+        name,
+    )
     return LiteOp(
         name=name,
         code=code,
@@ -109,4 +117,7 @@ def read_lite_op(reader: Reader, name: str) -> LiteOp:
         registration=reader.symbol(registration),
         prepare=reader.symbol(prepare),
         eval=reader.symbol(evaluate),
+        dtypes=reader.column("SELECT dtype FROM lite_types WHERE name = ?", name),
+        made_from=[op for op, builtins in sources if builtins == 1],
+        part_of=[op for op, builtins in sources if builtins > 1],
     )

@@ -2,8 +2,10 @@
 
 import re
 
-from tfindex.asking.query.answers import KernelGroup
+from tfindex.asking.query.answers import KernelGroup, Op
 from tfindex.asking.query.ops.kernels import MAIN_DEVICES, Kernel, Kernels
+from tfindex.asking.query.ops.onednn import Twin, onednn_is_on, twin_of
+from tfindex.asking.query.ops.traits import libraries_of
 from tfindex.common.dtypes import display_order
 
 DEVICE_ORDER = {"CPU": 0, "GPU": 1, "DEFAULT": 2, "XLA": 3}
@@ -21,6 +23,8 @@ def describe_kernels(kernels: Kernels, device: str | None, dtype: str | None, ev
     if dtype and (fitting := [kernel for kernel in shown if kernel.takes({kernels.attr or "": (dtype,)})]):
         shown = fitting
     op.kernels = _groups(kernels, shown)
+    if device in (None, "CPU") and (twin := twin_of(kernels.reader, op.name)):
+        _add_twin(op, twin, dtype)
     asked = [device] if device else MAIN_DEVICES
     op.absent = {name: kernels.absence(name) for name in asked if not kernels.on(name) or kernels.is_unknown(name)}
     implemented = kernels.dtypes_of(kernels.on("CPU") + kernels.on("GPU"))
@@ -28,6 +32,26 @@ def describe_kernels(kernels: Kernels, device: str | None, dtype: str | None, ev
         if not kernels.is_unknown("GPU"):
             op.unimplemented = sorted(set(kernels.allowed) - set(implemented), key=display_order)
         op.disallowed = [dtype for dtype in implemented if dtype not in kernels.allowed]
+
+
+def _add_twin(op: Op, twin: Twin, dtype: str | None) -> None:
+    """Of the CPU's kernels, the one that runs here comes first."""
+    replaced = [one for one in twin.dtypes if dtype in (None, one)]
+    groups = _groups(twin.kernels, twin.taking(replaced))[:1]
+    for group in groups:
+        op.onednn = onednn_is_on(twin.kernels.reader)
+        group.dtypes, group.label = replaced, None
+        group.runs_as, group.runs_here = twin.name, twin.runs_here
+        group.condition, group.rule = twin.condition, twin.rule
+        group.certainty = "known" if twin.was_seen else "likely"
+    own = [group for group in op.kernels if group.device == "CPU"]
+    for group in own if groups and twin.runs_here else ():
+        group.replaced_for = [one for one in replaced if group.dtypes is None or one in group.dtypes]
+        group.runs_here = group.dtypes is None or group.replaced_for != group.dtypes
+        if dtype:
+            group.runs_here = False
+    position = 0 if twin.runs_here else len(own)
+    op.kernels[position:position] = groups
 
 
 def _groups(kernels: Kernels, shown: list[Kernel]) -> list[KernelGroup]:
@@ -65,6 +89,7 @@ def _group(kernels: Kernels, members: list[Kernel]) -> KernelGroup:
         guard=typical.guard,
         in_runtime=None if typical.in_runtime is None else bool(typical.in_runtime),
         on_host=bool(typical.on_host),
+        libraries=libraries_of(reader, typical),
     )
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tfindex.asking.query.ops.definitions import read_op
 from tfindex.asking.query.reader import Reader
-from tfindex.common.dtypes import display_order
+from tfindex.common.dtypes import KNOWN, display_order
 from tfindex.common.format import OWN_KERNEL, XLA_DEVICES
 
 MAIN_DEVICES = ("CPU", "GPU", "XLA")
@@ -35,6 +35,7 @@ class Kernel(NamedTuple):
     runtime_class: str | None
     spelled_constraints: str
     on_host: int | None
+    id: int
 
     @property
     def constraints(self) -> dict[str, list[str]]:
@@ -58,7 +59,7 @@ class Kernels:
         rows = reader.rows(
             """
             SELECT device, label, priority, class_name, in_runtime, _expected, guard, path, line,
-                   method_id, logic_id, functor_id, cuda_path, cuda_line, _runtime_class, _constraints, on_host
+                   method_id, logic_id, functor_id, cuda_path, cuda_line, _runtime_class, _constraints, on_host, id
             FROM kernels WHERE op = ? ORDER BY path IS NULL, path, line
             """,
             op.name,
@@ -67,6 +68,13 @@ class Kernels:
         self.usable = [kernel for kernel in self.all if self._is_usable(kernel)]
         self.attr = self._main_attr()
         self.allowed = next((attr.allowed for attr in op.attrs if attr.name == self.attr), None)
+
+    @property
+    def only_dtype(self) -> str | None:
+        """That of the op's data, where its one type attr is for an axis or an index: bool, for All."""
+        is_index = self.allowed and all(dtype.startswith(("int", "uint")) for dtype in self.allowed)
+        first = self.op.inputs[0].type if self.op.inputs else None
+        return first if is_index and first in KNOWN and first not in (self.allowed or ()) else None
 
     def _is_usable(self, kernel: Kernel) -> bool:
         """The sources stand in where the runtime cannot know: a custom op, or GPU in a CPU-only wheel."""
@@ -106,6 +114,8 @@ class Kernels:
 
     def dtypes_on(self, device: str) -> list[str] | None:
         """None stands for any dtype."""
+        if self.only_dtype and self.on(device):
+            return [self.only_dtype]
         dtypes = self.dtypes_of(self.on(device))
         if dtypes is None:
             return self.allowed and sorted(self.allowed, key=display_order)
@@ -123,12 +133,14 @@ class Kernels:
         """Those that fit when the op's data has this dtype."""
         if dtype is None or dtype in self._fixed_dtypes():
             return self.on(device)
-        if self.attr is None or (self.allowed and dtype not in self.allowed):
+        if self.attr is None or self.only_dtype or (self.allowed and dtype not in self.allowed):
             return []
         return self.choose(device, {self.attr: (dtype,)})
 
     def _fixed_dtypes(self) -> list[str]:
         """Where no attr sets the type of an input, as in DecodeJpeg, the dtypes that the signature spells out."""
+        if self.only_dtype:
+            return [self.only_dtype]
         if any(self.attr in re.findall(r"\w+", parameter.type) for parameter in self.op.inputs):
             return []
         parameters = self.op.inputs[:1] + ([] if self.attr else self.op.outputs)

@@ -1,7 +1,11 @@
 """Whether an op runs on a device with a dtype."""
 
+import re
+
 from tfindex.asking.query.answers import Support
 from tfindex.asking.query.ops.kernels import MAIN_DEVICES, Kernel, Kernels
+from tfindex.asking.query.ops.onednn import twin_of
+from tfindex.asking.query.ops.refusals import refusals_of
 
 ON_HOST = "that kernel keeps everything in host memory and computes on the CPU"
 
@@ -13,10 +17,12 @@ def unknown(device: str | None, dtype: str | None, reason: str) -> Support:
 def support_of(kernels: Kernels, device: str | None, dtype: str | None) -> Support:
     name, asked = kernels.op.name, [device] if device else ["CPU", "GPU"]
     subject = f"{name} with {dtype}" if dtype else name
-    if working := {one: accepting for one in asked if (accepting := kernels.accepting(one, dtype))}:
-        return _yes(kernels, subject, working, device, dtype)
+    if registered := {one: accepting for one in asked if (accepting := kernels.accepting(one, dtype))}:
+        return _by_its_kernels(kernels, subject + _role(kernels, dtype), registered, device, dtype)
     is_certain = all(map(kernels.reader.was_asked_about, asked))
-    if dtype and kernels.allowed and dtype not in kernels.allowed:
+    if dtype and kernels.only_dtype not in (None, dtype):
+        reason, is_certain = f"{name} takes only {kernels.only_dtype} for {kernels.op.inputs[0].name}", True
+    elif dtype and kernels.allowed and dtype not in kernels.allowed and not kernels.only_dtype:
         reason, is_certain = (
             f"{name} does not allow {dtype} for {kernels.attr} on any device",
             kernels.op.in_runtime is True,
@@ -34,6 +40,46 @@ def support_of(kernels: Kernels, device: str | None, dtype: str | None) -> Suppo
     if elsewhere := [one for one in MAIN_DEVICES if one not in asked and kernels.accepting(one, dtype)]:
         others.append(f"{dtype or name} on {', '.join(elsewhere)}")
     return Support(device, dtype, False, reason, others, certainty="known" if is_certain else "likely")
+
+
+def _role(kernels: Kernels, dtype: str | None) -> str:
+    """Where the dtype is not that of the first input: ScatterNd begins with its indices, and DecodeJpeg with text."""
+    inputs = kernels.op.inputs
+    for parameter in [*inputs, *kernels.op.outputs] if dtype and inputs else ():
+        if {dtype, kernels.attr}.intersection(re.findall(r"\w+", parameter.type)):
+            kind = "input" if parameter in inputs else "output"
+            return "" if parameter is inputs[0] else f" for its {kind} `{parameter.name}`"
+    return ""
+
+
+def _by_its_kernels(
+    kernels: Kernels, subject: str, registered: dict[str, list[Kernel]], device: str | None, dtype: str | None
+) -> Support:
+    """To be registered is not enough. TensorFlow may have removed the op, and a kernel may raise at once."""
+    op = kernels.op
+    if op.deprecation is not None:
+        reason = f"TensorFlow has removed {op.name}, and refuses to run it: {op.deprecation.rstrip('.')}"
+        return Support(device, dtype, False, reason, [])
+    refusals = refusals_of(kernels.reader, op.name, dtype)
+    twin = twin_of(kernels.reader, op.name) if refusals else None
+    working = {}
+    for one, accepting in registered.items():
+        if one == "CPU" and twin and twin.runs_here and dtype in (None, *twin.dtypes):
+            working[one] = accepting
+        elif willing := [kernel for kernel in accepting if kernel.id not in refusals]:
+            working[one] = willing
+    if working:
+        return _yes(kernels, subject, working, device, dtype)
+    refusal = next(refusals[accepting[0].id] for accepting in registered.values())
+    fault = (
+        f'raises "{refusal.message.rstrip(". ")}"' if refusal.message else "only holds a place, and computes nothing"
+    )
+    where = f", at {refusal.location}" if refusal.location else ""
+    others = [one for one in MAIN_DEVICES if one not in registered and kernels.accepting(one, dtype)]
+    reason = f"{subject} has a {' and a '.join(registered)} kernel, but that {fault}{where}"
+    return Support(
+        device, dtype, False, reason, [f"{dtype} on {', '.join(others)}"] if others and refusal.dtype else []
+    )
 
 
 def _yes(

@@ -1,6 +1,7 @@
 """The records that describe one C++ file."""
 
 from dataclasses import dataclass, field
+from enum import Enum
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -106,6 +107,41 @@ class LiteKernel(NamedTuple):
     evaluate: tuple[int, int]
 
 
+class LitePattern(NamedTuple):
+    """One rule of the Lite converter. Its ops have MLIR's names: `TF_GatherNd`, `TFL_GatherNd`."""
+
+    matched: str
+    makes: tuple[str, ...]
+    condition: str | None
+    line: int
+
+
+class GraphRule(NamedTuple):
+    """One rule by which TensorFlow replaces an op, or fuses several."""
+
+    rewriter: str  # As in `op_rewrites`.
+    line: int
+    ops: tuple[str, ...]
+    becomes: tuple[str, ...]  # Empty where it is the op's oneDNN twin, whose name is not spelt out.
+    condition: str | None
+    needs_onednn: bool = True
+
+
+class MarkKind(Enum):
+    LIBRARY = "library"
+    DETERMINISM = "determinism"
+    LITE_TYPE = "Lite type"
+
+
+class Mark(NamedTuple):
+    """A line of a function that tells something about each kernel that reaches it."""
+
+    kind: MarkKind
+    name: str  # The library, the dtype, or `GPU` where only that device asks about determinism.
+    owner: int  # The function's position.
+    line: int
+
+
 class Directive(NamedTuple):
     """What the preprocessor acts on. `call` is a macro call outside any function."""
 
@@ -153,6 +189,9 @@ class CppFacts:
     bindings: list[Binding] = field(default_factory=list)
     lite_registrations: list[LiteRegistration] = field(default_factory=list)
     lite_kernels: list[LiteKernel] = field(default_factory=list)
+    lite_patterns: list[LitePattern] = field(default_factory=list)
+    graph_rules: list[GraphRule] = field(default_factory=list)
+    marks: list[Mark] = field(default_factory=list)
     flex_ops: list[str] = field(default_factory=list)
     constants: dict[str, tuple[str, ...]] = field(default_factory=dict)  # A string, or a list of dtypes.
     gpu_mentions: dict[str, int] = field(default_factory=dict)  # In a CUDA file: functor -> line.

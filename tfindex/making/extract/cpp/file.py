@@ -9,7 +9,10 @@ from tfindex.making.extract.cpp.bodies import BodyReader, Extent
 from tfindex.making.extract.cpp.c_api import read_c_api
 from tfindex.making.extract.cpp.checks import CheckReader, is_watched
 from tfindex.making.extract.cpp.facts import Binding, CppFacts, Directive, Step, Symbol
+from tfindex.making.extract.cpp.graph_rules import read_graph_rules
 from tfindex.making.extract.cpp.lite import read_lite
+from tfindex.making.extract.cpp.lite_patterns import read_cpp_patterns
+from tfindex.making.extract.cpp.marks import CODE_KINDS, read_marks
 from tfindex.making.extract.cpp.outline import Outline, outline_of
 from tfindex.making.extract.cpp.symbols import SymbolReader
 from tfindex.making.extract.cpp.text import Span, Text, string_value
@@ -53,11 +56,14 @@ def extract_cpp(data: bytes, path: str) -> Extracted:
     if bodies.too_deep:
         facts.problem = "is nested too deeply; some of its references are not indexed"
     for owner, templates in uses.templates.items():
-        if owner >= 0 and owner < len(facts.symbols) and facts.symbols[owner].kind == "method":
+        if owner >= 0 and owner < len(facts.symbols) and facts.symbols[owner].kind in CODE_KINDS:
             facts.symbols[owner] = facts.symbols[owner]._replace(templates=tuple(dict.fromkeys(templates)))
     _add_bindings(text, facts, uses)
     CheckReader(text, facts, bodies).read(uses.watched_calls)
     read_lite(text, facts)
+    facts.lite_patterns = list(read_cpp_patterns(text, path, facts.symbols))
+    facts.graph_rules = read_graph_rules(text, path, facts.symbols)
+    facts.marks = read_marks(text, path, facts.symbols)
     if path.lower().endswith(CUDA_SUFFIXES):
         facts.gpu_mentions = _gpu_mentions(text, outline)
     facts.steps = Records(uses.steps[:declared])

@@ -1,4 +1,4 @@
-"""Imports one environment's TensorFlow, and writes its registries as JSON: `python probe.py OUT.json`.
+"""Imports one environment's TensorFlow, and writes its registries as JSON: `python probe.py OUT.json [rewrites]`.
 
 This file runs in the target interpreter, which may be Python 3.7 with nothing of tfindex installed.
 """
@@ -13,6 +13,7 @@ import inspect
 import json
 import os
 import re
+import subprocess
 import sys
 import threading
 import time
@@ -26,6 +27,8 @@ KERNEL_LOOKUP_MODULES = (
 C_API_MODULES = ("tensorflow.python.client.pywrap_tf_session", "tensorflow.python.pywrap_tensorflow")
 API_MODULE = re.compile(r"_api\.|^keras(?!\.src)|^tf_keras\.api|^tensorflow\.(keras|experimental)\b")
 UNWALKED = re.compile(r"\._|\.raw_ops|\.compat\.v2|\.v1\.(compat|keras|layers|nn\.rnn_cell)|\.(contrib|estimator)$")
+ONEDNN_SWITCH = "TF_ENABLE_ONEDNN_OPTS"
+ONEDNN_OP = re.compile(r"_Mkl(?:Native)?(\w+)")
 
 
 def lacks_written_docstring(function: Any) -> bool:
@@ -51,7 +54,7 @@ class Registries:
     def module(name: str) -> Any:
         return importlib.import_module("tensorflow." + name)
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self, output: str) -> dict[str, Any]:
         self.register_xla_kernels()
         return {
             "git_version": self.tf.__git_version__,
@@ -60,7 +63,22 @@ class Registries:
             "descriptors": base64.b64encode(self.descriptors()).decode(),
             "lite": self.lite_enums(),
             "docstrings": self.docstrings(),
+            "onednn": self.onednn(output + ".rewrites"),
         }
+
+    def onednn(self, scratch: str) -> dict[str, Any] | None:
+        """None for a build with no oneDNN. The switch is read once, so only another process can turn it on."""
+        rewrites = Rewrites(self).observed()
+        is_default = any(tried["op"] != tried["becomes"] for tried in rewrites)
+        if rewrites and not is_default:
+            with contextlib.suppress(OSError, ValueError):
+                command = [sys.executable, __file__, scratch, "rewrites"]
+                subprocess.call(command, env=dict(os.environ, **{ONEDNN_SWITCH: "1"}))
+                with open(scratch, encoding="utf-8") as file:
+                    rewrites = json.load(file)
+        if all(tried["op"] == tried["becomes"] for tried in rewrites):
+            return None
+        return {"default": is_default, "rewrites": rewrites}
 
     def docstrings(self) -> dict[str, str]:
         """Of the public classes, and of the public functions that have none in their code. Each under one name."""
@@ -132,9 +150,16 @@ class Registries:
             "ref": arg.is_ref,
         }
 
-    def ops(self) -> list[dict[str, Any]]:
+    def op_defs(self) -> Any:
         c_api = first_module_with("TF_GetAllOpList", C_API_MODULES)
-        serialised = c_api.TF_GetBuffer(c_api.TF_GetAllOpList())
+        return (
+            self.module("core.framework.op_def_pb2").OpList.FromString(c_api.TF_GetBuffer(c_api.TF_GetAllOpList())).op
+        )
+
+    def kernel_defs(self) -> Any:
+        return self.module("python.framework.kernels").get_all_registered_kernels().kernel
+
+    def ops(self) -> list[dict[str, Any]]:
         return [
             {
                 "name": op.name,
@@ -152,14 +177,14 @@ class Registries:
                 "stateful": op.is_stateful,
                 "deprecation": op.deprecation.explanation if op.HasField("deprecation") else None,
             }
-            for op in self.module("core.framework.op_def_pb2").OpList.FromString(serialised).op
+            for op in self.op_defs()
         ]
 
     def kernels(self) -> list[dict[str, Any]]:
         find_class = first_module_with("TryFindKernelClass", KERNEL_LOOKUP_MODULES).TryFindKernelClass
         new_node = self.module("core.framework.node_def_pb2").NodeDef
         described = []
-        for kernel in self.module("python.framework.kernels").get_all_registered_kernels().kernel:
+        for kernel in self.kernel_defs():
             # TensorFlow names a kernel's class only for a node, so make one that the kernel accepts.
             node = new_node(name="probe", op=kernel.op, device="/device:" + kernel.device_type + ":0")
             for constraint in kernel.constraint:
@@ -197,6 +222,62 @@ class Registries:
         return bytes(files.SerializeToString())
 
 
+class Rewrites:
+    """Has TensorFlow prepare one node of each op that has a oneDNN twin, and sees which op it makes of it.
+
+    The node stands in a branch that is not taken. So it needs no valid input, on which some of these kernels abort.
+    """
+
+    def __init__(self, registries: Registries) -> None:
+        self.registries = registries
+        self.tf = registries.tf
+
+    def observed(self) -> list[dict[str, str]]:
+        op_defs, found = {op.name: op for op in self.registries.op_defs()}, []
+        for op, dtype in self.candidates():
+            with contextlib.suppress(Exception):  # The op needs more than a node of this kind has.
+                becomes = self.prepared(op_defs[op], dtype)
+                found.append({"op": op, "dtype": self.registries.types[dtype], "becomes": becomes})
+        return found
+
+    def candidates(self) -> list[tuple[str, int]]:
+        pairs = set()
+        for kernel in self.registries.kernel_defs():
+            twin = ONEDNN_OP.fullmatch(kernel.op)
+            if twin and "Quantized" not in kernel.label:
+                dtypes = [c.allowed_values.list.type for c in kernel.constraint if c.name == "T"]
+                pairs.update((twin[1], dtype) for allowed in dtypes for dtype in allowed)
+        return sorted(pairs)
+
+    def prepared(self, op: Any, dtype: int) -> str:
+        v1, raw = self.tf.compat.v1, self.tf.raw_ops
+        config = v1.ConfigProto(inter_op_parallelism_threads=1)
+        config.graph_options.rewrite_options.disable_meta_optimizer = True
+        with v1.Graph().as_default(), v1.Session(config=config) as session:
+            feeds, given = {}, self.attrs_of(op)
+            for arg in op.input_arg:
+                fed = v1.placeholder(arg.type or self.type_of(op, arg.type_attr, dtype))
+                feeds[fed] = 0
+                never = raw.Switch(data=fed, pred=False)[1]
+                given[arg.name] = [never, never] if arg.number_attr else never
+            getattr(raw, op.name)(name="tried", **given)
+            metadata, options = v1.RunMetadata(), v1.RunOptions(output_partition_graphs=True)
+            session.run(session.graph.get_operation_by_name("tried"), feeds, options, metadata)
+        return str(next(node.op for graph in metadata.partition_graphs for node in graph.node if node.name == "tried"))
+
+    @staticmethod
+    def type_of(op: Any, name: str, dtype: int) -> int:
+        """Other type attrs get their default, or else the allowed type with the lowest number, which is float32."""
+        attr = next(attr for attr in op.attr if attr.name == name)
+        return dtype if name == "T" else int(attr.default_value.type or min(attr.allowed_values.list.type))
+
+    @staticmethod
+    def attrs_of(op: Any) -> dict[str, Any]:
+        window = [1] * (5 if "3D" in op.name else 4)
+        usual = {"ksize": window, "strides": window, "padding": "SAME", "equation": "ab,bc->ac"}
+        return {attr.name: usual[attr.name] for attr in op.attr if attr.name in usual}
+
+
 def exit_with_parent() -> None:
     """For a TensorFlow that hangs while the build is killed. Only POSIX gives an orphan a new parent."""
     parent = os.getppid()
@@ -205,12 +286,16 @@ def exit_with_parent() -> None:
     os._exit(1)
 
 
-def main(output: str) -> None:
+def main(output: str, part: str = "all") -> None:
     gc.disable()  # Saves a sixth of the import.
     threading.Thread(target=exit_with_parent, daemon=True).start()
     own_folder = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [folder for folder in sys.path if os.path.abspath(folder) != own_folder]
-    answer = Registries().describe()
+    if part == "rewrites":
+        answer: Any = Rewrites(Registries()).observed()
+    else:
+        os.environ.pop(ONEDNN_SWITCH, None)  # The index holds the default, and the switch counts when it is asked.
+        answer = Registries().describe(output)
     with open(output, "w", encoding="utf-8") as file:
         file.write(json.dumps(answer))
     os._exit(0)  # TensorFlow takes a second to shut down, and has hung there.

@@ -4,12 +4,20 @@ import base64
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tfindex.common import dtypes
 from tfindex.making.extract.ops import Argument, Attr, Constraint, Kernel, Op
 
 PROBE = Path(__file__).with_name("probe.py")
+
+
+class Tried(NamedTuple):
+    """What the installation made of one node, with oneDNN on."""
+
+    op: str
+    dtype: str
+    becomes: str  # The op itself, if it was left as it is.
 
 
 @dataclass(frozen=True)
@@ -20,10 +28,13 @@ class Registries:
     descriptors: bytes
     lite_ops: dict[str, int]  # The builtin ops of Lite's schema, with their codes.
     lite_types: list[str]  # Its tensor types, in the order of their codes.
+    onednn_by_default: bool | None  # None for a build with no oneDNN.
+    tried: list[Tried]
 
 
 def read_registries(answer: bytes) -> Registries:
     found = json.loads(answer)
+    onednn = found.get("onednn") or {"default": None, "rewrites": []}  # An older index kept an answer without it.
     return Registries(
         git_version=found["git_version"],
         ops=[_op(op) for op in found["ops"]],
@@ -31,6 +42,8 @@ def read_registries(answer: bytes) -> Registries:
         descriptors=base64.b64decode(found["descriptors"]),
         lite_ops=found["lite"].get("BuiltinOperator", {}),
         lite_types=sorted(types := found["lite"].get("TensorType", {}), key=types.get),
+        onednn_by_default=onednn["default"],
+        tried=[Tried(one["op"], dtypes.python_name(one["dtype"]), one["becomes"]) for one in onednn["rewrites"]],
     )
 
 

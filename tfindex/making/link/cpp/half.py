@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tfindex.common.format import FIRST_CPP_ID, XLA_DEVICES
-from tfindex.making.extract.cpp.facts import CppFacts, Registrations
+from tfindex.making.extract.cpp.facts import CppFacts, LitePattern, Registrations
 from tfindex.making.extract.facts import summary_of
 from tfindex.making.extract.mentions import Mention
 from tfindex.making.extract.ops import OpDoc
@@ -17,14 +17,18 @@ from tfindex.making.link.cpp.classes import Classes
 from tfindex.making.link.cpp.hierarchy import Hierarchy
 from tfindex.making.link.cpp.implementations import Implementation, Implementations
 from tfindex.making.link.cpp.includes import Includes
+from tfindex.making.link.cpp.kernel_code import KernelCode
+from tfindex.making.link.cpp.kernel_traits import KernelTraits
 from tfindex.making.link.cpp.kernels import Joined, join_kernels, unbracketed
-from tfindex.making.link.cpp.lite import lite_op_rows
+from tfindex.making.link.cpp.lite import lite_op_rows, lite_type_rows
+from tfindex.making.link.cpp.lite_rewrites import lite_rewrite_rows
 from tfindex.making.link.cpp.names import Names
 from tfindex.making.link.cpp.op_checks import op_check_arg_rows, op_check_rows, stage_of
 from tfindex.making.link.cpp.op_files import op_file_rows
 from tfindex.making.link.cpp.ops import join_ops
 from tfindex.making.link.cpp.program import Program
 from tfindex.making.link.cpp.references import Bodies, References
+from tfindex.making.link.cpp.rewrites import rewrite_rows
 from tfindex.making.link.cpp.scopes import qualified
 from tfindex.making.link.keys import Keys
 from tfindex.making.store.rows import (
@@ -47,9 +51,11 @@ class CppInputs:
     includes: Includes
     api_defs: dict[str, dict[str, OpDoc]]
     mentions: dict[str, list[Mention]]
+    tablegen: dict[str, list[LitePattern]]
     wrappers: dict[str, dict[str, str]]
     runtime: Registries | None
     own_files: set[str]
+    has_sources: bool
     file_ids: dict[str, int]
     bound: list[Bound]
 
@@ -69,7 +75,8 @@ def link_cpp(given: CppInputs) -> Iterator[Rows]:
     yield dict.fromkeys(hierarchy.override_rows())
     yield from references.rows(given.bodies)
     yield binding_rows(references, given.bound)
-    yield lite_op_rows(references, runtime.lite_ops if runtime else {})
+    yield (lite_ops := list(lite_op_rows(references, runtime.lite_ops if runtime else {})))
+    yield lite_type_rows(references, lite_ops)
     yield _gradient_rows(hierarchy, registrations)
 
     api_defs = {op: doc for docs in given.api_defs.values() for op, doc in docs.items()}
@@ -83,7 +90,13 @@ def link_cpp(given: CppInputs) -> Iterator[Rows]:
         name: defaultdict(set, shape={function.id for function in op.shape_functions}) for name, op in ops.items()
     }
     kernels = join_kernels(program, registrations, runtime.kernels if runtime else None)
-    yield from _kernel_rows(Classes(hierarchy), kernels, given.own_files, code)
+    classes = Classes(hierarchy)
+    traits = KernelTraits(KernelCode(classes, references), given.has_sources)
+    yield from _kernel_rows(classes, traits, kernels, given.own_files, code)
+    yield from traits.rows()
+    yield rewrite_rows(given.facts, set(ops), kernels, runtime.tried if runtime else [])
+    patterns = given.tablegen | {path: found.lite_patterns for path, found in given.facts.items()}
+    yield lite_rewrite_rows(patterns, set(ops), [row.name for row in lite_ops if row.builtin])
     sources = {name: {op.path} if op.path else set() for name, op in ops.items()}
     for joined in kernels:
         if joined.source and joined.kernel.op in sources:
@@ -100,10 +113,15 @@ def link_cpp(given: CppInputs) -> Iterator[Rows]:
         yield [BlobRow("descriptors", runtime.descriptors)]
         yield [MetaRow("git_version", runtime.git_version), MetaRow("devices", _devices(runtime))]
         yield [MetaRow("_lite_types", " ".join(runtime.lite_types))]
+        yield [MetaRow("onednn", {True: "on", False: "off", None: None}[runtime.onednn_by_default])]
 
 
 def _kernel_rows(
-    classes: Classes, kernels: list[Joined], own_files: set[str], code: dict[str, dict[str, set[int]]]
+    classes: Classes,
+    traits: KernelTraits,
+    kernels: list[Joined],
+    own_files: set[str],
+    code: dict[str, dict[str, set[int]]],
 ) -> Iterator[Rows]:
     """Adds each kernel's own functions to `code`."""
     implementations, rows, instantiations = Implementations(classes), [], set()
@@ -114,6 +132,7 @@ def _kernel_rows(
         at = classes.at_line(source.path, source.kernel.line or 0) if source else None
         found = implementations.of(class_name, at, kernel.device == "GPU") if class_name else Implementation()
         rows.append(row := joined.row(kernel_id, found, registrar in own_files))
+        traits.add(row, found)
         if kernel.op in code:
             instantiations |= {OpFileRow(kernel.op, "instantiation", None, *place) for place in found.cuda_files}
         if kernel.op in code and (row.in_runtime or row.expected) and (not kernel.label or kernel.op.startswith("_")):

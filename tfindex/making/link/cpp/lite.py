@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from tfindex.making.extract.cpp.facts import LiteRegistration
+from tfindex.common import dtypes
+from tfindex.making.extract.cpp.facts import LiteRegistration, MarkKind
 from tfindex.making.link.cpp.catalogue import Placed
 from tfindex.making.link.cpp.references import References
-from tfindex.making.store.rows import LiteOpRow
+from tfindex.making.store.rows import LiteOpRow, LiteTypeRow
 
 MAIN_RESOLVER = ("lite/core/kernels/register.cc", "lite/kernels/register.cc")  # The others are for tests and tools.
 MAX_FORWARDING = 4
@@ -44,6 +45,22 @@ def lite_op_rows(references: References, codes: dict[str, int]) -> Iterator[Lite
             prepare_id=prepare and prepare.id,
             eval_id=evaluate and evaluate.id,
         )
+
+
+def lite_type_rows(references: References, ops: list[LiteOpRow]) -> Iterator[LiteTypeRow]:
+    """`Eval` switches on the dtype, or hands that to a function of its own file."""
+    program = references.names.program
+    for op in ops:
+        if op.eval_id is None:
+            continue
+        path, ring, found = program.symbol(op.eval_id).path, {op.eval_id}, set[str]()
+        marks = [mark for mark in program.facts[path].marks if mark.kind is MarkKind.LITE_TYPE]
+        for _ in range(MAX_FORWARDING):
+            found |= {mark.name for mark in marks if program.first_ids[path] + mark.owner in ring}
+            if len(found) > 1:  # A lone one is a special case, which stands before the switch.
+                break
+            ring = {callee for function in ring for callee in references.callees.get(function, ())}
+        yield from (LiteTypeRow(op.name, dtype) for dtype in sorted(found, key=dtypes.display_order))
 
 
 def _function_between(references: References, path: str, places: tuple[int, int]) -> Placed | None:

@@ -182,6 +182,7 @@ class OpSearch:
                 via=",".join(map(str, way.via)),
                 usual=not way.unusual,
                 works=rank == 1 and _does_the_work(ranked, start.subject, has_calls, is_class),
+                observed=False,
             )
 
     def _call_rows(self, start: _Start, stops: list[Stop], ops: dict[str, Way]) -> list[EntryCallRow]:

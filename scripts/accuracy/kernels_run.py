@@ -1,0 +1,28 @@
+"""The first kernel that `query` names, against the one that TensorFlow's log shows, with oneDNN on and off."""
+
+import os
+from collections.abc import Iterator
+from unittest.mock import patch
+
+from subject import OWN_TRUTH, Figure, Subject, share
+
+
+def measure(subject: Subject) -> Iterator[Figure]:
+    for setting, functions in subject.truth(OWN_TRUTH / "kernels_run.py").items():
+        calls = [(name, dtype, ran) for name, by_dtype in functions.items() for dtype, ran in by_dtype.items()]
+        unnamed, wrong, wrong_as_known = [], [], []
+        with patch.dict(os.environ, TF_ENABLE_ONEDNN_OPTS=setting):
+            for name, dtype, ran in calls:
+                answer = subject.index.query(name, device="CPU", dtype=dtype)
+                if answer.op is None or not answer.op.kernels:
+                    unnamed.append(f"{name} {dtype}")
+                    continue
+                first = answer.op.kernels[0]
+                if (first.runs_as or answer.op.name) not in ran:
+                    wrong.append(f"{name} {dtype}: {first.runs_as or answer.op.name}, not {' '.join(ran)}")
+                    if first.certainty == "known" and answer.support and answer.support.certainty == "known":
+                        wrong_as_known.append(wrong[-1])
+        state = "on" if setting == "1" else "off"
+        yield share(f"oneDNN {state}: calls for which a kernel is named", len(calls), unnamed)
+        yield share("of those, the first kernel named is one that ran", len(calls) - len(unnamed), wrong)
+        yield Figure("wrong, and stated as known", str(len(wrong_as_known)), wrong_as_known)

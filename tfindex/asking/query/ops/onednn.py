@@ -1,0 +1,69 @@
+"""The op that oneDNN puts in the place of another on the CPU, and whether it does so here."""
+
+import os
+
+from tfindex.asking.query.ops.kernels import Attrs, Kernel, Kernels
+from tfindex.asking.query.reader import Reader
+
+SWITCH = "TF_ENABLE_ONEDNN_OPTS"
+SETTINGS = {"1": True, "true": True, "0": False, "false": False}  # TensorFlow ignores any other.
+NEED_A_FIT_CPU = ("bfloat16", "float16")
+UNUSED_LABEL = "MklLayoutDependentOp"  # No pass has chosen these since oneDNN took TensorFlow's own layout.
+
+
+def onednn_is_on(reader: Reader) -> bool:
+    return SETTINGS.get(os.environ.get(SWITCH, "").lower(), reader.meta.get("onednn") == "on")
+
+
+def twin_kernels(kernels: Kernels) -> list[Kernel]:
+    """A oneDNN op's kernels all have a label, which the rewrite gives the node."""
+    own = [kernel for kernel in kernels.usable if kernel.device == "CPU"]
+    return [kernel for kernel in own if kernel.label != UNUSED_LABEL] or own
+
+
+class Twin:
+    def __init__(self, reader: Reader, row: tuple[str, str | None, str | None, int | None, str | None]) -> None:
+        name, self.condition, path, line, seen_with = row
+        self.name = name
+        self.rule = reader.location(path, line)
+        self.kernels = Kernels(reader, name)
+        self.was_seen = bool(seen_with)
+        self.dtypes = seen_with.split() if seen_with else self._likely_dtypes(reader)
+        # One that was tried and left alone needs more than a node by itself has, such as its neighbour.
+        self.runs_here = onednn_is_on(reader) and seen_with != ""
+
+    def _likely_dtypes(self, reader: Reader) -> list[str]:
+        fit = " ".join(reader.column("SELECT seen_with FROM op_rewrites WHERE op = 'MatMul' AND seen_with NOT NULL"))
+        registered = self.kernels.dtypes_of(twin_kernels(self.kernels)) or []
+        return [dtype for dtype in registered if dtype not in NEED_A_FIT_CPU or dtype in fit.split()]
+
+    def taking(self, dtypes: list[str]) -> list[Kernel]:
+        attr = self.kernels.attr or ""
+        return [one for one in twin_kernels(self.kernels) if any(one.takes({attr: (dtype,)}) for dtype in dtypes)]
+
+    def kernel_for(self, attrs: Attrs) -> Kernel | None:
+        """The one that runs here in the place of the op's own, for a node with these attrs."""
+        dtypes = attrs.get(self.kernels.attr or "", ())
+        if not (self.runs_here and dtypes and set(dtypes) <= set(self.dtypes)):
+            return None
+        return next((kernel for kernel in twin_kernels(self.kernels) if kernel.takes(attrs)), None)
+
+
+def twin_of(reader: Reader, op: str) -> Twin | None:
+    """Either rule is enough, so the one that asks less speaks for both."""
+    row = reader.row(
+        """
+        SELECT becomes, condition, path, line, seen_with FROM op_rewrites
+        WHERE op = ? AND rewriter IN ('eager', 'layout') ORDER BY condition NOT NULL, rewriter
+        """,
+        op,
+    )
+    return Twin(reader, row) if row else None
+
+
+def running_kernel(kernels: Kernels, device: str, dtype: str | None) -> Kernel | None:
+    """With no dtype, that for float32 if the op takes it."""
+    own = kernels.accepting(device, dtype or "float32") or kernels.accepting(device, dtype)
+    twin = twin_of(kernels.reader, kernels.op.name) if device == "CPU" else None
+    replacing = twin and twin.kernel_for({twin.kernels.attr or "": (dtype or "float32",)})
+    return replacing or next(iter(own), None)

@@ -1,0 +1,76 @@
+"""What an op is fused into, what it is made from, and what the Lite converter makes of it."""
+
+import os
+
+from tfindex.asking.query.answers import Location, Rewrite
+from tfindex.asking.query.ops.onednn import onednn_is_on
+from tfindex.asking.query.reader import Reader
+
+FUSED = "_Fused"
+
+
+def fusions_of(reader: Reader, op: str) -> list[Rewrite]:
+    """One for each fused op. Where some of its rules apply here, the others are left out."""
+    rows = reader.rows(
+        """
+        SELECT becomes, neighbours, condition, path, line, needs_onednn FROM op_rewrites
+        WHERE op = ? AND rewriter = 'remapper' ORDER BY needs_onednn, line
+        """,
+        op,
+    )
+    found: dict[str, Rewrite] = {}
+    for becomes, neighbours, condition, path, line, needs_onednn in rows:
+        if becomes not in found:
+            found[becomes] = Rewrite(
+                "remapper", [op], [becomes], condition, reader.location(path, line), bool(needs_onednn)
+            )
+        fusion = found[becomes]
+        if fusion.needs_onednn or not needs_onednn or onednn_is_on(reader):
+            fusion.ops += [other for other in neighbours.split() if other not in fusion.ops]
+    for becomes, fusion in found.items():
+        fusion.ops[1:] = _commonest_first(fusion.ops[1:], becomes)
+    return list(found.values())
+
+
+def _commonest_first(ops: list[str], fused: str) -> list[str]:
+    """The op that the fused one is named after, and then what most layers put behind it."""
+    first = [fused.removeprefix(FUSED), "BiasAdd", "Relu"]
+    return sorted(ops, key=lambda op: first.index(op) if op in first else len(first))
+
+
+def origins_of(reader: Reader, op: str) -> list[Rewrite]:
+    """`_MklNativeFusedConv2D` leads back to `_FusedConv2D`, and that to Conv2D and its neighbours."""
+    rows = reader.rows(
+        """
+        SELECT op, rewriter, condition, path, line, needs_onednn FROM op_rewrites
+        WHERE becomes = ? AND rewriter != 'lite' ORDER BY needs_onednn, rewriter, line
+        """,
+        op,
+    )
+    found: dict[bool, Rewrite] = {}  # By whether it is a fusion.
+    for source, rewriter, condition, path, line, needs_onednn in rows:
+        first = Rewrite(rewriter, [], [op], condition, reader.location(path, line), bool(needs_onednn))
+        origin = found.setdefault(rewriter == "remapper", first)
+        origin.ops = _commonest_first(list(dict.fromkeys([*origin.ops, source])), op)
+    replaced = found[False].ops if False in found else []
+    return [*found.values(), *(origin for source in replaced for origin in origins_of(reader, source))]
+
+
+def conversions_of(reader: Reader, op: str) -> list[Rewrite] | None:
+    """None if the converter's patterns are not indexed."""
+    rows = reader.rows(
+        "SELECT becomes, condition, path, line FROM op_rewrites WHERE op = ? AND rewriter = 'lite' ORDER BY rowid", op
+    )
+    if not rows and not reader.row("SELECT 1 FROM op_rewrites WHERE op = 'Abs' AND rewriter = 'lite'"):
+        return None
+    found: dict[tuple[str, int], Rewrite] = {}
+    for builtin, condition, path, line in rows:
+        rule = found.setdefault((path, line), Rewrite("lite", [op], [], condition, in_sources(reader, path, line)))
+        rule.becomes += [builtin] if builtin else []
+    return list(found.values())
+
+
+def in_sources(reader: Reader, path: str, line: int) -> Location:
+    """Also for a file of the sources that is only scanned, and so is not in `files`."""
+    full_path = os.path.join(reader.meta["source"] or "", *path.split("/")[1:])
+    return reader.location(path, line) or Location(path, line, full_path)

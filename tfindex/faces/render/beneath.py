@@ -1,0 +1,53 @@
+"""The terminal's lines on what becomes of an op, and on the libraries beneath its kernels."""
+
+from tfindex.asking.query.answers import Determinism, KernelGroup, Op
+from tfindex.faces.render import rewrites as words
+from tfindex.faces.render.screen import Screen, place, styled
+
+MAX_CONVERSIONS = 2
+
+
+def _show(screen: Screen, label: str, text: str, location: object, most: int) -> None:
+    where = ["", place(location)] if location else []
+    screen.flow([styled("dim", f"  {label:<11} ")], [*text.split(), *where], most=most)
+
+
+def show_rewrites(screen: Screen, op: Op, everything: bool, with_places: bool) -> None:
+    most = 0 if everything else 3
+    for origin in op.made_from:
+        _show(screen, "made from", words.origin_in_words(origin, op.name, everything), origin.location, most)
+    if everything:
+        for fusion in op.fusions:
+            _show(screen, "may fuse", words.fusions_in_words([fusion], everything), fusion.location, most)
+    elif op.fusions:
+        _show(screen, "may fuse", words.fusions_in_words(op.fusions), None, 2)
+    for one in op.determinism:
+        _show(screen, "determinism", words.determinism_in_words(one), one.location, most)
+    conversions = words.distinct_conversions(op)
+    if with_places:
+        for rule in conversions[: None if everything else MAX_CONVERSIONS]:
+            _show(screen, "Lite", words.conversion_in_words(rule), rule.location, most)
+    elif conversions:
+        _show(screen, "Lite", "; or ".join(map(words.conversion_in_words, conversions)), None, 1)
+    if flex := words.flex_in_words(op):
+        _show(screen, "Lite", flex, None, most)
+
+
+def show_libraries(screen: Screen, margin: str, group: KernelGroup, everything: bool) -> None:
+    first, *others = group.libraries
+    names = ", ".join(one.name for one in others)
+    remark = f"  (likely; or in {names})" if others and not everything else "  (likely)"
+    screen.line(margin, "computes in ", first.name, "   ", place(first.location), styled("dim", remark))
+    for library in others if everything else ():
+        screen.line(margin, "or in       ", library.name, "   ", place(library.location))
+
+
+def show_refusing(screen: Screen, refusing: list[Determinism]) -> None:
+    if refusing:
+        screen.heading("Under enable_op_determinism, by their code")
+    for one in refusing:
+        screen.flow(
+            ["  ", styled("name", one.op), " "],
+            [*words.determinism_in_words(one).split(), place(one.location)],
+            indent=6,
+        )

@@ -1,0 +1,105 @@
+"""Words for what stands between an op and its arithmetic: oneDNN, fusions, libraries, determinism and Lite.
+
+They are plain text, so that the terminal, the pages and the editor say the same.
+"""
+
+import re
+
+from tfindex.asking.query.answers import Determinism, KernelGroup, Op, Rewrite
+from tfindex.asking.query.ops.onednn import SWITCH
+
+MAX_NEIGHBOURS, MAX_FUSIONS, MAX_BUILTINS = 5, 3, 6
+
+
+def listed(names: list[str], most: int | None = None) -> str:
+    return ", ".join(names[:most]) + (", ..." if most and len(names) > most else "")
+
+
+def when_it_runs(op: Op, group: KernelGroup) -> str:
+    """For a CPU kernel that oneDNN replaces, or that is the replacement. Empty for any other."""
+    needs = f", if {group.condition}" if group.condition else ""
+    if group.runs_as and group.runs_here:
+        return f"{'likely ' if group.certainty == 'likely' else ''}as {group.runs_as}, since oneDNN is on here{needs}"
+    if group.runs_as:
+        setting = "in some graphs" if op.onednn else f"with oneDNN on, by {SWITCH}=1"
+        return f"as {group.runs_as}, {setting}{needs}"
+    if group.replaced_for:
+        also = f"also {' '.join(group.replaced_for)} " if group.runs_here else ""
+        return f"{also}with {SWITCH}=0"
+    return ""
+
+
+def dtypes_shown(group: KernelGroup) -> list[str]:
+    if group.replaced_for and not group.runs_here:
+        return group.replaced_for
+    if group.dtypes is None:
+        return ["any other dtype" if group.replaced_for else "any dtype"]
+    return [dtype for dtype in group.dtypes if dtype not in group.replaced_for]
+
+
+def libraries_in_words(group: KernelGroup) -> str:
+    """The first with its line."""
+    if not group.libraries:
+        return ""
+    first, *others = group.libraries
+    at = f" at {first.location.path.rpartition('/')[2]}:{first.location.line}" if first.location else ""
+    return f"likely {first.name}{at}" + "".join(f", or {other.name}" for other in others)
+
+
+def _once_each(ops: list[str]) -> list[str]:
+    """FusedBatchNormV3 adds nothing to FusedBatchNorm."""
+    return [op for op in ops if re.sub(r"V\d$", "", op) == op or re.sub(r"V\d$", "", op) not in ops]
+
+
+def fusions_in_words(fusions: list[Rewrite], everything: bool = False) -> str:
+    shown = fusions if everything else fusions[:MAX_FUSIONS]
+    most = None if everything else MAX_NEIGHBOURS if len(shown) == 1 else 2
+    parts = [
+        f"with {listed(_once_each(one.ops[1:]), most)} into {one.becomes[0]}{' (oneDNN)' if one.needs_onednn else ''}"
+        for one in shown
+    ]
+    rest = [f"and {len(fusions) - len(shown)} more"] if fusions[len(shown) :] else []
+    return f"inside tf.function, {'; '.join(parts + rest)}"
+
+
+def origin_in_words(origin: Rewrite, op: str, everything: bool = False) -> str:
+    ops = listed(_once_each(origin.ops), None if everything else MAX_BUILTINS)
+    onednn = ", with oneDNN on" if origin.needs_onednn else ""
+    if origin.rewriter != "remapper":
+        return f"{ops}{onednn}{f', if {origin.condition}' if origin.condition else ''}"
+    into = "" if origin.becomes == [op] else f" into {origin.becomes[0]}"
+    return f"{ops}, fused{into} inside tf.function{onednn}"
+
+
+def determinism_in_words(one: Determinism) -> str:
+    if one.effect == "changes":
+        return f"takes another path on {one.device}"
+    return f"refuses to run on {one.device}{f' if {one.condition}' if one.condition else ''}"
+
+
+def conversion_in_words(rule: Rewrite) -> str:
+    made = listed(rule.becomes, MAX_BUILTINS)
+    if len(rule.becomes) != 1:
+        made = f"lowered to {made}" if rule.becomes else "dropped"
+    return f"{made}{f', if {rule.condition}' if rule.condition else ''}"
+
+
+def distinct_conversions(op: Op) -> list[Rewrite]:
+    """Of the rules with one result, that which asks least."""
+    found: dict[tuple[str, ...], Rewrite] = {}
+    for rule in op.lite or ():
+        known = found.setdefault(tuple(rule.becomes), rule)
+        if known.condition and not rule.condition:
+            found[tuple(rule.becomes)] = rule
+    return list(found.values())
+
+
+def flex_in_words(op: Op) -> str | None:
+    """For an op that no pattern is known to convert."""
+    if op.flex is None or op.lite or op.name.startswith("_"):
+        return None
+    if op.lite is None:
+        return f"{'on' if op.flex else 'not on'} the Flex delegate's allow-list"
+    if op.flex:
+        return "no builtin: it needs the Flex delegate (SELECT_TF_OPS)"
+    return "no builtin, and not on the Flex delegate's allow-list"

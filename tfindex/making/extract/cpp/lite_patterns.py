@@ -1,0 +1,104 @@
+"""Reads what the Lite converter makes of each op: its patterns in TableGen, and those that are written in C++."""
+
+import re
+from collections.abc import Iterator
+
+from tfindex.making.converter_files import CONVERTER_FILES
+from tfindex.making.extract.cpp.definitions import Definitions
+from tfindex.making.extract.cpp.facts import LitePattern, Symbol
+from tfindex.making.extract.cpp.text import Text
+from tfindex.making.extract.facts import decoded
+
+PATTERN = re.compile(rb"\b(def|class)\s+([\w#\[\]]+)\s*(?:<[^>]*>\s*)?:\s*(\w*Pat(?:tern)?)\s*<")
+PAIR = re.compile(rb"\[\s*(TF_\w+)Op,\s*(TFL_\w+)Op\s*\]")  # In the list of a `foreach`.
+DIALECT_OP = re.compile(r"\b(TFL?_\w+)Op\b")
+CONSTRAINED = re.compile(r"(\w+)(?:<\[([^\]]*)\]>)?(?:<[^$]*>)?:\$(\w+)")
+CONSTANT_INPUT = re.compile(r"\((?:Arith_ConstantOp|TF_ConstOp|ConstantLikeMatcher)[^$]*\$(\w+)")
+# What the converter's constraints ask of `{}`. One that is not here is given by its name.
+CONDITIONS = {
+    "IsDataFormatNHWC": "the format is NHWC",
+    "IsDataFormatNCHW": "the format is NCHW",
+    "IsIntList1XY1": "{} is 1 for the batch and the channels",
+    "IsIntList11XY": "{} is 1 for the batch and the channels",
+    "IsAllOnes": "{} is all ones",
+    "IsSameOrValid": "{} is SAME or VALID",
+    "F32Tensor": "the dtype is float32",
+    "TF_FloatTensor": "the dtype is a float",
+    "TF_IntTensor": "the dtype is an integer",
+    "ConstBoolAttrTrue": "{} is true",
+    "ConstBoolAttrFalse": "{} is false",
+    "RealTensor": "the dtype is real",
+    "ComplexTensor": "the dtype is complex",
+    "OpHasSameStaticShapes": "all shapes are known and the same",
+    "OpHasNotSameStaticShapes": "the shapes differ or are unknown",
+    "AnyStaticShapeTensor": "the shape is known",
+    "HasValidRankedTensor": "the shape is known",
+}
+RULES_NOTHING_OUT = re.compile(r"\w*Attr|\w+Op|Any(Ranked)?Tensor|TF_Number\w*Tensor|CopyAttrs")
+MLIR_TYPE = re.compile(r"(?:TF_)?(UI|I|F|Uint|Int|Float)(\d+)")
+TYPE_WORDS = {"UI": "uint", "I": "int", "F": "float"}
+
+MATCHED_IN_CPP = re.compile(r"(?:Convert|Lower)(?:TF)?([A-Z]\w+?)(?:Op)?|(\w+)Pat")
+MATCHED_BY_BASE = re.compile(r"(?:OpRewritePattern<|RewritePattern\(\s*)(?:TF::)?(\w+)Op\b")
+MADE_IN_CPP = re.compile(r"(?:create|replaceOpWithNewOp)<([\w:]+)Op>|([\w:]+)Op::create\(")
+
+
+def read_tablegen(data: bytes) -> list[LitePattern]:
+    text = Text(data)
+    patterns = [
+        LitePattern(decoded(pair[1]), (decoded(pair[2]),), None, text.line(pair.start()))
+        for pair in PAIR.finditer(text.code)
+    ]
+    templates: dict[bytes, list[str]] = {}  # The ops that each class of patterns makes.
+    for head in PATTERN.finditer(text.code):
+        source, *rest = (text.plain(*span) for span in text.split(head.end()))
+        made = [*DIALECT_OP.findall(rest[0] if rest else ""), *templates.get(head[3], ())]
+        matched = [op for op in DIALECT_OP.findall(source) if op != "TF_Const"]
+        if head[1] == b"class":
+            templates[head[2]] = made
+        elif rest and len(matched) == 1 and source.lstrip("( \n").startswith(matched[0]):  # Not several ops at once.
+            condition = _condition(source, " ".join(rest[1:]))
+            patterns.append(LitePattern(matched[0], tuple(dict.fromkeys(made)), condition, text.line(head.start())))
+    return patterns
+
+
+def _condition(source: str, constraints: str) -> str | None:
+    parts = [f"{name} is a constant" for name in CONSTANT_INPUT.findall(source)]
+    named = CONSTRAINED.findall(source)
+    named += [(test, "", name) for test, name in re.findall(r"[\[,]\s*\((\w+)[^$()]*\$(\w+)", constraints)]
+    for test, listed, name in named:
+        if dtypes := [TYPE_WORDS.get(kind, kind.lower()) + bits for kind, bits in MLIR_TYPE.findall(listed)]:
+            parts.append(f"the dtype is {' or '.join('bool' if dtype == 'int1' else dtype for dtype in dtypes)}")
+        elif not RULES_NOTHING_OUT.fullmatch(test):
+            parts.append(CONDITIONS.get(test, f"{test}({{}})").format(name))
+    return ", and ".join(dict.fromkeys(parts)) or None
+
+
+def read_cpp_patterns(text: Text, path: str, symbols: list[Symbol]) -> Iterator[LitePattern]:
+    """Their conditions are code, and so are left to the reader of that line."""
+    if not path.endswith(CONVERTER_FILES):
+        return
+    definitions, dialect = Definitions(text, symbols), "TFL" if "/lite/" in path else "TF"
+    bases = {base.partition("<")[0] for symbol in symbols for base in symbol.bases}
+    for symbol, code in definitions.all:
+        is_apart = symbol.name == "matchAndRewrite" and bool(symbol.home)  # It is written outside its class.
+        if not is_apart and (symbol.kind not in ("class", "struct") or symbol.name in bases):
+            continue
+        if matched := _matched(symbol.scope.rpartition("::")[2] if is_apart else symbol.name, code):
+            made = (a or b for a, b in MADE_IN_CPP.findall(definitions.with_helpers(code, lambda _: True)))
+            ops = (f"{_dialect_of(name, dialect)}_{name.rpartition('::')[2]}" for name in made)
+            if makes := tuple(dict.fromkeys(op for op in ops if op.startswith("TF"))):
+                yield LitePattern(f"TF_{matched}", makes, None, symbol.line)
+
+
+def _matched(name: str, code: str) -> str | None:
+    if name.startswith(("Quantize", "Reorder", "Apply")):  # These tidy the graph, and convert nothing.
+        return None
+    if by_base := MATCHED_BY_BASE.search(code):
+        return by_base[1]
+    by_name = MATCHED_IN_CPP.fullmatch(name)
+    return by_name and (by_name[1] or by_name[2])
+
+
+def _dialect_of(name: str, default: str) -> str:
+    return name.split("::")[-2] if "::" in name else default

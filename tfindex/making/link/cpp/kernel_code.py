@@ -1,0 +1,162 @@
+"""The functions that a kernel reaches on its own device.
+
+A call in a template names no one function: `Launch<Device, T>` has a body for the CPU and another for the GPU, often in
+a file that the caller never sees. So a call leads to all its namesakes, and the device chooses among them.
+"""
+
+import re
+from collections import defaultdict
+from functools import cache
+
+from tfindex.common.words import words_in
+from tfindex.making.extract.cpp.marks import is_kernel_code
+from tfindex.making.extract.cpp.text import split_template
+from tfindex.making.link.cpp.catalogue import Placed
+from tfindex.making.link.cpp.classes import Classes
+from tfindex.making.link.cpp.implementations import DTYPE, Implementation
+from tfindex.making.link.cpp.program import last_name
+from tfindex.making.link.cpp.references import References
+
+MAX_DISTANCE = 7
+GPU_FILE = re.compile(r"_gpu\b|_gpu_|\.cu\.|/gpu_|cudnn_|numeric_options")
+GPU_NAME = re.compile(r"GPU|Gpu|Cuda|CUDA|Cudnn|cuDNN")
+CPU_NAME = re.compile(r"CPU|Cpu|ThreadPoolDevice|Mkl")
+OTHER_BUILD = re.compile(r"ROCm|Rocm|rocm|MIOpen|Xsmm|xsmm|SYCL|TPU")
+# These get a kernel's data ready. They are its arithmetic only if it is named after them.
+PREPARING = re.compile(
+    r"Set(Zero|One|Nan)|Fill|Transpose|Transform(Filter|Depth)|N\w\w\wToN\w\w\w|PadInput|Cast|Copy|DenseUpdate|Shuffle"
+)
+
+
+class KernelCode:
+    def __init__(self, classes: Classes, references: References) -> None:
+        self.classes = classes
+        self.references = references
+        self.program = classes.program
+        self.marked = {
+            self.program.first_ids[path] + mark.owner
+            for path, facts in self.program.facts.items()
+            for mark in facts.marks
+        }
+        self._next: dict[tuple[int, str], list[int]] = {}
+
+    def own_functions(self, found: Implementation, device: str) -> list[int]:
+        """The methods of its class, and those of its functor for this device."""
+        own = [self.program.symbol(one) for one in sorted(found.code)]
+        if found.functor:
+            functor = found.functor if found.functor.symbol.kind != "method" else self._home(found.functor)
+            own += self._methods_of_namesakes(functor) if functor else []
+        main = [one.id for one in (found.logic, found.method) if one]
+        return list(dict.fromkeys([*main, *(one.id for one in self._for_device(own, device))]))
+
+    def reached(self, own: list[int], device: str, kernel_name: str) -> list[int]:
+        """The kernel's own functions first, and then the others by their distance."""
+        words = set(words_in(kernel_name))
+        ring, found = own, dict.fromkeys(own)
+        for _ in range(MAX_DISTANCE):
+            onward = dict.fromkeys(callee for caller in ring for callee in self._callees(caller, device))
+            ring = [one for one in onward if one not in found and not self._only_prepares(one, words)]
+            found |= dict.fromkeys(ring)
+        return list(found)
+
+    def _only_prepares(self, function_id: int, words: set[str]) -> bool:
+        symbol = self.program.symbol(function_id).symbol
+        helping = _preparing_words(f"{last_name(symbol.scope)} {symbol.name}")
+        return bool(helping) and words.isdisjoint(helping)
+
+    def device_of(self, function: Placed) -> str | None:
+        """None if it serves any."""
+        symbol, home = function.symbol, self._home(function)
+        spelling = " ".join([symbol.name, last_name(symbol.scope), *self._specialization(function)])
+        if OTHER_BUILD.search(spelling):
+            return "other"
+        if GPU_NAME.search(spelling) and not symbol.name.endswith("OnCpu"):
+            return "GPU"
+        if CPU_NAME.search(spelling):
+            return "CPU"
+        parameters = symbol.parameter_types.split() if home is None or not home.symbol.specialization else []
+        if GPU_FILE.search(function.path) or any(GPU_NAME.search(one) for one in parameters[:2]):
+            return "GPU"
+        return "CPU" if any(CPU_NAME.search(one) for one in parameters[:2]) else None
+
+    def _home(self, function: Placed) -> Placed | None:
+        parent = self.references.hierarchy.parents.get(function.id)
+        return self.program.symbol(parent) if parent else None
+
+    def _specialization(self, function: Placed) -> tuple[str, ...]:
+        home = self._home(function)
+        return function.symbol.specialization + (home.symbol.specialization if home else ())
+
+    def _callees(self, caller: int, device: str) -> list[int]:
+        if (caller, device) not in self._next:
+            function = self.program.symbol(caller)
+            called = map(self.program.symbol, sorted(self.references.callees.get(caller, ())))
+            candidates = [one for callee in called if self._is_followed(callee) for one in self._namesakes(callee)]
+            for spelling in function.symbol.templates:
+                candidates += self._functor_methods(spelling, function)
+            self._next[caller, device] = [one.id for one in self._for_device(candidates, device)]
+        return self._next[caller, device]
+
+    def _is_followed(self, function: Placed) -> bool:
+        return is_kernel_code(function.path) or function.id in self.marked
+
+    def _namesakes(self, callee: Placed) -> list[Placed]:
+        home = self._home(callee)
+        if callee.symbol.kind == "macro" or not (
+            callee.symbol.parameters or (home and home.symbol.parameters) or self._specialization(callee)
+        ):
+            return [callee]
+        return [one for one in self.program.functions.all(callee.symbol.name) if self._is_same(one, callee)]
+
+    def _is_same(self, one: Placed, other: Placed) -> bool:
+        """Two files that know nothing of each other may each have a class of one name."""
+        if one.symbol.scope != other.symbol.scope:
+            return False
+        sees, homes = self.program.includes.sees, [self._home(one) or one, self._home(other) or other]
+        return one.path == other.path or sees(one.path, homes[1].path) or sees(other.path, homes[0].path)
+
+    def _functor_methods(self, spelling: str, user: Placed) -> list[Placed]:
+        """A functor that is only declared for any device has no method for a call to lead to."""
+        at = self.classes.within(user, self.classes.at_line(user.path, user.symbol.line))
+        named = self.classes.instantiation(split_template(spelling)[0], at) or self.classes.instantiation(spelling, at)
+        if named is None or not is_kernel_code(named.cls.path) or named.cls.symbol.name.endswith(("Op", "OpBase")):
+            return []
+        return self._methods_of_namesakes(named.cls)
+
+    def _methods_of_namesakes(self, named: Placed) -> list[Placed]:
+        namesakes = [cls for cls in self.classes.by_last_name.all(named.symbol.name) if self._is_same(cls, named)]
+        return [method for cls in namesakes for method in self._methods_of(cls)]
+
+    def _methods_of(self, cls: Placed) -> list[Placed]:
+        own = [method for overloads in self.classes.methods(cls).values() for method in overloads]
+        own += self.classes.nested_methods(cls)
+        first = self.program.first_ids[cls.path]
+        for symbol_id, symbol in enumerate(self.program.facts[cls.path].symbols, first):
+            if symbol.kind == "macro" and cls.symbol.line < symbol.line < cls.symbol.end_line:  # It makes methods.
+                own.append(self.program.symbol(symbol_id))
+        return own or [one for base in self.classes.names.bases(cls) for one in self._methods_of(base) if base != cls]
+
+    def _for_device(self, candidates: list[Placed], device: str) -> list[Placed]:
+        """Of namesakes: those written for the device, else those for any; and the one for most dtypes before the rest."""
+        alike: dict[tuple[str, str], list[Placed]] = defaultdict(list)
+        for one in candidates:
+            if one.symbol.has_body and self.device_of(one) in (None, device):
+                alike[one.symbol.scope, one.symbol.name].append(one)
+        chosen: list[Placed] = []
+        for group in alike.values():
+            group = [one for one in group if not DTYPE.search(" ".join(self._specialization(one)))] or group
+            special = [one for one in group if self.device_of(one) == device]
+            chosen += special if any(device == "GPU" or self._covers_its_device(one) for one in special) else group
+        return chosen
+
+    def _covers_its_device(self, function: Placed) -> bool:
+        """Whether it is specialised for the device alone, and so leaves nothing there to the general version."""
+        home = self._home(function)
+        free = {*function.symbol.parameters, *(home.symbol.parameters if home else ())}
+        return all(argument in free or "Device" in argument for argument in self._specialization(function))
+
+
+@cache
+def _preparing_words(name: str) -> frozenset[str]:
+    found = PREPARING.search(name)
+    return frozenset(words_in(found[0])) if found else frozenset()

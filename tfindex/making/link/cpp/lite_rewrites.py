@@ -1,0 +1,73 @@
+"""Follows the Lite converter's patterns from each op to the builtin ops at which they end."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tfindex.making.converter_files import LEGALIZING_FILES
+from tfindex.making.extract.cpp.facts import LitePattern
+from tfindex.making.store.rows import OpRewriteRow
+
+VANISHING = frozenset({"TF_Const", "TF_Identity", "TFL_NoValue"})
+# Beside other builtins, these only arrange the data, and most are folded into constants.
+ARRANGING = frozenset({"TRANSPOSE", "RESHAPE", "CAST", "SHAPE"})
+
+
+class _Rule(NamedTuple):
+    path: str
+    pattern: LitePattern
+
+
+def lite_rewrite_rows(
+    patterns: dict[str, list[LitePattern]], ops: set[str], builtins: list[str]
+) -> Iterator[OpRewriteRow]:
+    converter = _Converter(patterns, builtins)
+    for op in sorted(ops):
+        for path, pattern in converter.rules_of(f"TF_{op}"):
+            made = converter.builtins_of(pattern, frozenset())
+            for builtin in made or [None]:
+                yield OpRewriteRow(op, builtin, "lite", pattern.condition, path, pattern.line)
+            for later_path, later in converter.simplifications(pattern):
+                (builtin,) = converter.builtins_of(later, frozenset())
+                yield OpRewriteRow(op, builtin, "lite", later.condition, later_path, later.line)
+
+
+class _Converter:
+    def __init__(self, patterns: dict[str, list[LitePattern]], builtins: list[str]) -> None:
+        self.builtins = {_folded(name): name for name in builtins}
+        self.rules: dict[str, list[_Rule]] = defaultdict(list)
+        for path, found in sorted(patterns.items()):
+            for pattern in found:
+                if pattern.matched not in pattern.makes:  # Else it only prepares the op for another rule.
+                    self.rules[pattern.matched].append(_Rule(path, pattern))
+
+    def rules_of(self, op: str) -> list[_Rule]:
+        """An op is lowered to others only if nothing converts it as it is."""
+        rules = self.rules.get(op, [])
+        direct = [rule for rule in rules if rule.path.endswith(LEGALIZING_FILES)]
+        return sorted(direct or rules, key=lambda rule: not rule.path.endswith(".td"))
+
+    def builtins_of(self, pattern: LitePattern, above: frozenset[str]) -> list[str]:
+        found: list[str] = []
+        for made in pattern.makes:
+            if made in VANISHING or made in above:
+                continue
+            name = made.partition("_")[2]
+            if made.startswith("TFL_"):
+                found.append(self.builtins.get(_folded(name), name))
+            elif rules := self.rules_of(made):
+                found += self.builtins_of(rules[0].pattern, above | {pattern.matched})
+            else:
+                found.append(f"Flex{name}")
+        return list(dict.fromkeys([name for name in found if name not in ARRANGING] or found))
+
+    def simplifications(self, pattern: LitePattern) -> list[_Rule]:
+        """SQUEEZE is seldom seen in a model, since it becomes RESHAPE wherever the shape is known."""
+        later = self.rules.get(pattern.makes[0], []) if len(pattern.makes) == 1 else []
+        return [
+            rule for rule in later if rule.pattern.makes == ("TFL_Reshape",) and "(" not in str(rule.pattern.condition)
+        ]
+
+
+def _folded(name: str) -> str:
+    return name.replace("_", "").lower()

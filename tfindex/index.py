@@ -112,15 +112,22 @@ class Index:
         device: str | None = None,
         dtype: str | None = None,
         lite: bool = False,
+        determinism: str | None = None,
     ) -> Listing:
-        """The members of a namespace or class, the ops, or TensorFlow Lite's ops."""
-        from tfindex.asking.query.commands.listing import listing, lite_listing
+        """The members of a namespace or class, the ops, or TensorFlow Lite's ops.
+
+        `determinism` keeps the ops that `enable_op_determinism` stops (`refuses`), changes (`changes`) or either (`any`).
+        """
+        from tfindex.asking.query.commands.listing import determinism_listing, listing, lite_listing
 
         if lite or (category or "").lower() in ("lite", "tflite"):
-            if namespace or device or dtype:
-                raise TfindexError("Lite's ops have no namespace, device or dtype to choose by. Leave those out.")
+            if namespace or device or dtype or determinism:
+                raise TfindexError(
+                    "Lite's ops have no namespace, device, dtype or determinism to choose by. Leave those out."
+                )
             return lite_listing(self._reader)
-        return listing(self._reader, namespace, ops, category, device, dtype)
+        answer = listing(self._reader, namespace, ops or determinism is not None, category, device, dtype)
+        return answer if determinism is None else determinism_listing(self._reader, answer, determinism, device)
 
     def complete(self, prefix: str) -> Sequence[str]:
         """The ops and public names that start like this, each up to its next dot."""

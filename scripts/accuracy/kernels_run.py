@@ -20,7 +20,8 @@ def measure(subject: Subject) -> Iterator[Figure]:
                 first = answer.op.kernels[0]
                 if (first.runs_as or answer.op.name) not in ran:
                     wrong.append(f"{name} {dtype}: {first.runs_as or answer.op.name}, not {' '.join(ran)}")
-                    if first.certainty == "known" and answer.support and answer.support.certainty == "known":
+                    has_other_ops = answer.forms or sum(run.usual for run in answer.ops_run) > 1  # The answer says so.
+                    if first.certainty == "known" and not has_other_ops:
                         wrong_as_known.append(wrong[-1])
         state = "on" if setting == "1" else "off"
         yield share(f"oneDNN {state}: calls for which a kernel is named", len(calls), unnamed)

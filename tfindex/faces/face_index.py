@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from tfindex.asking.check.answers import Findings
     from tfindex.asking.check.reading import Reading
     from tfindex.asking.history.answers import History
-    from tfindex.asking.query.answers import Answer, Check, Symbol
+    from tfindex.asking.query.answers import Check, Symbol
     from tfindex.asking.query.anything import Taken
     from tfindex.asking.trace.running import Trace
 
@@ -144,8 +144,3 @@ class FaceIndex(Index):
         from tfindex.asking.trace.running import trace
 
         return trace(self._reader, command, code, module, keep_stdout_clean)
-
-
-def runs_several_ops(answer: Answer) -> bool:
-    """Then the answer's op is only the likeliest to do the work, and its kernels and gradient are not the name's."""
-    return sum(run.usual for run in answer.ops_run) > 1

@@ -12,11 +12,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from tfindex.asking.query.answers import Location
+from tfindex.asking.query.answers import Determinism, Location
 from tfindex.asking.query.explain.answers import Explanation
 from tfindex.asking.query.explain.explanation import explain
 from tfindex.asking.query.model.choice import Chooser, device_in
 from tfindex.asking.query.model.keras_files import holds_code, is_keras_file, read_keras_file
+from tfindex.asking.query.ops.onednn import onednn_is_on
+from tfindex.asking.query.ops.traits import refusing_ops
 from tfindex.asking.query.reader import Reader
 from tfindex.asking.trace import tracer
 from tfindex.asking.trace.waiting import run_to_its_end
@@ -30,6 +32,7 @@ PLUMBING = re.compile(
     r"_?(Eager)?Const|(Read|Assign)VariableOp|VarHandleOp|DestroyResourceOp|Identity(N)?|NoOp|Placeholder\w*|Shape(N)?"
     r"|Rank|Size|Pack|Fill|Range|ZerosLike|OnesLike|BroadcastGradientArgs|Optional\w+|Anonymous\w+|Delete\w+|Dummy\w+"
     r"|(Make|Has)?Iterator\w*|\w+Dataset(V\d)?|StatelessRandomGet\w+|VarIsInitializedOp|Variable(V2)?|Assign|StopGradient"
+    r"|(Ref)?(Switch|Merge|Enter|Exit|NextIteration)|_SwitchN|LoopCond"
 )
 
 
@@ -47,6 +50,9 @@ class Traced:
     certain: bool  # False in a branch: then `count` is how often the op that holds the branch ran.
     shapes: str | None = None  # Of its inputs and outputs, the first time at that line.
     is_plumbing: bool = False  # It only holds, reads or hands on values.
+    runs_as: str | None = None  # The oneDNN op that took its place, and whose kernel this is.
+    made_from: list[str] = field(default_factory=list)  # The ops that were fused into it.
+    as_written: bool = False  # TensorFlow did not show what it made of it, so its kernel is only likely.
 
 
 @dataclass
@@ -60,6 +66,7 @@ class Trace:
     status: int | None = None  # The script's own exit status. None if Ctrl-C ended it.
     traced_functions: dict[str, int] = field(default_factory=dict)  # How often each `tf.function` was traced.
     unseen_children: bool = False  # It started other processes, whose ops are not listed.
+    refusing: list[Determinism] = field(default_factory=list)  # What `enable_op_determinism` would stop.
 
 
 def trace(
@@ -97,8 +104,10 @@ def trace(
     if not (seen.get("whole") or is_interrupted):
         warnings.append("The script ended without Python's usual end, so the ops of its last seconds are missing.")
     ending = f"SystemExit: {status}" if seen.get("whole") else f"The script ended early ({how_it_ended(status)})."
+    ops = _traced(reader, seen.get("ran", []), onednn_is_on(reader, seen.get("onednn") or ""))
     return Trace(
-        ops=_traced(reader, seen.get("ran", [])),
+        ops=ops,
+        refusing=refusing_ops(reader, {op.op for op in ops if not op.device.startswith("XLA")}),
         error=(raised or ending) if status and not is_interrupted else None,
         explanation=explain(reader, raised) if raised and not is_interrupted else None,
         interrupted=is_interrupted,
@@ -134,11 +143,14 @@ def _runnable(command: Sequence[str]) -> str:
     return path
 
 
-def _traced(reader: Reader, ran: list[dict[str, Any]]) -> list[Traced]:
+def _traced(reader: Reader, ran: list[dict[str, Any]], has_onednn: bool) -> list[Traced]:
     chooser, found = Chooser(reader, {}), dict[str, Traced]()
     for one in ran:
         device = f"XLA_{device_in(one['device'])}_JIT" if one["compiled"] else device_in(one["device"])
-        kernel = chooser.choose_by_types(one["op"], device, {attr: tuple(names) for attr, names in one["types"]})
+        types, runs_as = {attr: tuple(names) for attr, names in one["types"]}, one["runs_as"]
+        if one["as_written"] and device == "CPU":
+            runs_as = chooser.replacement(one["op"], types, has_onednn)
+        kernel = chooser.choose_by_types(runs_as or one["op"], device, types)
         traced = Traced(
             op=one["op"],
             count=0,
@@ -152,6 +164,9 @@ def _traced(reader: Reader, ran: list[dict[str, Any]]) -> list[Traced]:
             location=chooser.location_of(kernel),
             shapes=one["shapes"],
             is_plumbing=bool(PLUMBING.fullmatch(one["op"])),
+            runs_as=runs_as,
+            made_from=one["made_from"],
+            as_written=one["as_written"] and one["within"] != "eager" and not one["compiled"],
         )
         found.setdefault(repr(traced), traced).count += one["count"]
     return list(found.values())

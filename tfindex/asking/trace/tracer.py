@@ -36,6 +36,13 @@ PLUMBING = re.compile(
 KERAS_PROPER = re.compile(r"keras/(src/)?(layers|losses|optimizers|metrics|activations|initializers)/(?!layer\.py)")
 FUNCTION_NAME = re.compile(r"(?:__inference_|__forward_)?(.*?)(?:_\d+)?")
 CALLS = ("PartitionedCall", "StatefulPartitionedCall")
+ONEDNN_OP = re.compile(r"_Mkl(?:Native)?(\w+)")
+# TensorFlow puts a branch or a loop's body into the graph around it under such a name: `while/body/_6/add`.
+INLINED = re.compile(r"/(then|else|body|cond|branch\d+)/_\d+/")
+INLINED_AS = {"then_branch": "then/", "else_branch": "else/", "body": "body/", "cond": "cond/"}
+EDGES = re.compile(r"_(Device)?(Arg|Retval)|_(Host)?(Send|Recv)")  # Of a graph. They compute nothing.
+HOLDERS = ("Const", "Identity", "Placeholder", "ReadVariableOp")
+MAX_NESTING = 20  # Of functions in functions. One may call itself.
 SAVE_EVERY = 2.0  # Seconds. A crash leaves no time to write.
 UNKNOWN_SIZE = 32  # For a dimension of a model's input that may have any.
 
@@ -48,6 +55,17 @@ class Ran(NamedTuple):
     within: str  # `eager`, `graph`, or `branch` for a function that an op runs as often as it likes.
     user: tuple[str, int] | None
     library: tuple[str, int] | None
+    runs_as: str | None = None  # The oneDNN op that took its place.
+    made_from: tuple[str, ...] = ()  # The ops that were fused into it.
+    as_written: bool = True  # TensorFlow did not show what it made of it.
+
+
+class Written(NamedTuple):
+    """A node as it was traced, under the name that it has once all calls are inlined."""
+
+    op: str
+    inputs: list[str]
+    lines: Any
 
 
 @functools.lru_cache(maxsize=None)
@@ -96,6 +114,56 @@ def add_op_callback(callback: Any) -> None:
         eager_callbacks.append(callback)
 
 
+class Prepared:
+    """Collects the graphs that TensorFlow makes ready to run, after it has fused, folded and replaced their ops.
+
+    An eager op runs as such a graph too. A script may collect them itself, as `tf.summary.trace_on` does: while it
+    does, they are left to it.
+    """
+
+    def __init__(self) -> None:
+        self.contexts = module("eager.context")
+        self.is_theirs = False
+        self.handle = None
+
+    def start(self) -> None:
+        """To switch it on now would start the devices, before the script has had its say about them."""
+        cls = self.contexts.Context
+        if not hasattr(cls, "enable_graph_collection"):
+            return
+        initialize, collect = cls.ensure_initialized, cls.enable_graph_collection
+
+        def initialize_and_collect(context: Any) -> None:
+            initialize(context)
+            if context._context_handle is not self.handle:
+                self.handle = context._context_handle
+                collect(context)
+
+        def hand_over(name: str, is_theirs: bool) -> None:
+            switch = getattr(cls, name)
+
+            def switch_for_them(context: Any) -> None:
+                self.graphs()
+                self.is_theirs = is_theirs
+                switch(context)
+                if not is_theirs and context._context_handle:
+                    collect(context)
+
+            setattr(cls, name, switch_for_them)
+
+        cls.ensure_initialized = initialize_and_collect
+        for what in ("run_metadata", "graph_collection"):
+            hand_over("enable_" + what, True)
+            hand_over("disable_" + what, False)
+
+    def graphs(self) -> Any:
+        """Those that are new since the last call."""
+        if self.handle is None or self.is_theirs:
+            return ()
+        metadata = self.contexts.context().export_run_metadata()
+        return metadata.function_graphs if metadata else ()
+
+
 class Tracer:
     def __init__(self, output: str) -> None:
         self.output = output
@@ -112,6 +180,12 @@ class Tracer:
         self.traced: Counter[str] = Counter()  # The graphs that were made of each function.
         self.seen_graphs: weakref.WeakSet[Any] = weakref.WeakSet()
         self.has_children = False
+        self.prepared: Any = None
+        self.replaced: dict[str, dict[Any, str | None]] = {}  # What each eager op ran as, by its attrs and its dtypes.
+        self.optimised: dict[Any, Counter[Ran]] = {}  # By function, or by what a session was asked for.
+        self.definitions: dict[str, Any] = {}
+        self.shows_eager_ops = False  # Before 2.9, an eager op is no graph.
+        self.onednn_setting: str | None = None
 
     def start(self) -> None:
         def in_new_thread(*_: Any) -> None:
@@ -119,8 +193,11 @@ class Tracer:
             add_op_callback(on_op)
 
         def do_run(session: Any, handle: Any, targets: Any, fetches: Any, feeds: Any, *rest: Any) -> Any:
-            results = run_session(session, handle, targets, fetches, feeds, *rest)
-            self.harmless(self.on_session)(session.graph, targets, fetches, feeds)
+            asked = session_call(session.graph, targets, fetches, feeds)
+            can_ask = handle is None and not any(rest) and asked not in self.optimised
+            with partition_graphs() if can_ask else contextlib.nullcontext((rest, [])) as (options, graphs):
+                results = run_session(session, handle, targets, fetches, feeds, *options)
+            self.harmless(self.on_session)(session.graph, asked, graphs)
             return results
 
         def call_back(functions: Any, *given: Any) -> Any:
@@ -129,6 +206,9 @@ class Tracer:
 
         self.tf = importlib.import_module("tensorflow")
         sessions, on_op = module("client.session").BaseSession, self.harmless(self.on_op)
+        self.onednn_setting = os.environ.get("TF_ENABLE_ONEDNN_OPTS")
+        self.prepared = Prepared()
+        self.prepared.start()
         add_op_callback(on_op)
         threading.settrace(in_new_thread)  # Callbacks are each thread's own.
         run_session, sessions._do_run = sessions._do_run, do_run
@@ -171,28 +251,106 @@ class Tracer:
         tensors = [tensor for tensor in [*(outputs or ()), *inputs] if hasattr(tensor, "device")]
         device = next((tensor.device for tensor in tensors if "CPU" not in tensor.device), "")
         given = dict(zip(attrs[::2], attrs[1::2])) if attrs else {}
+        fresh = self.prepared.graphs()
         if self.op_def(op) is None:
-            self.count(self.function(op, device, False, "graph"), lines)
+            self.count(self.called(op, device, fresh), lines)
             return
         self.note_shapes(op, lines[0], inputs, outputs)
-        found = Counter([Ran(op, self.types_of(op, given), device, False, "eager", *lines)])
+        types = self.types_of(op, given)
+        runs_as = self.replacement(op, types, attrs, fresh)
+        found = Counter([Ran(op, types, device, False, "eager", *lines, runs_as, as_written=not self.shows_eager_ops)])
         for attr in self.op_def(op).attr:
-            if attr.type == "func" and hasattr(given.get(attr.name), "name"):
-                found += self.function(given[attr.name].name, device, False, "graph" if op in CALLS else "branch")
+            name = getattr(given.get(attr.name), "name", None) if attr.type == "func" else None
+            if name and op in CALLS:
+                found += self.called(name, device, fresh, op + "/")
+            elif name:
+                found += self.function(name, device, False, "branch")
         self.count(found, lines)
+
+    def replacement(self, op: str, types: Any, attrs: Any, fresh: Any) -> str | None:
+        """TensorFlow prepares an op once for each set of attrs."""
+        made = [node.op for one in fresh for part in one.partition_graphs for node in part.node if op in node.name]
+        twin = next((name for name in made if ONEDNN_OP.fullmatch(name)), None)
+        self.shows_eager_ops = self.shows_eager_ops or bool(made)
+        if twin is None and op not in self.replaced:
+            return None
+        known = self.replaced.setdefault(op, {})
+        if made:
+            known[repr(attrs)] = known[types] = twin
+        return known.get(repr(attrs), known.get(types))
+
+    def called(self, name: Any, device: str, fresh: Any, prefix: str = "") -> Counter[Ran]:
+        """What a call of a function runs. That is as it was traced, if TensorFlow has not shown what it made of it."""
+        name = name.decode() if isinstance(name, bytes) else name
+        traced = self.function(name, device, False, "graph")
+        if fresh and traced and not all(ran.compiled for ran in traced):
+            written = dict(self.inlined(name, self.definition(name).node_def, prefix))
+            own = {node.name for node in self.definition(name).node_def} if not prefix else {prefix[:-1]}
+            for graphs in fresh:
+                if own <= {node.name for node in graphs.pre_optimization_graph.node}:
+                    library = graphs.post_optimization_graph.library
+                    self.optimised[name] = self.ready(graphs.partition_graphs, library, written)
+        return self.optimised.get(name, traced)
+
+    def inlined(
+        self, function: str, nodes: Iterable[Any], prefix: str, depth: int = 0
+    ) -> Iterator[tuple[str, Written]]:
+        for node in nodes:
+            inputs = [prefix + name.partition(":")[0] for name in node.input]
+            yield prefix + node.name, Written(node.op, inputs, self.lines_that_made(function, node.name))
+            inner = {INLINED_AS.get(name, ""): attr.func.name for name, attr in node.attr.items() if attr.func.name}
+            if "branches" in node.attr:
+                inner = {f"branch{i}/": one.name for i, one in enumerate(node.attr["branches"].list.func)}
+            for part, name in (inner or {"": node.op}).items():
+                if depth < MAX_NESTING and self.op_def(name) is None and self.definition(name):
+                    yield from self.inlined(
+                        name, self.definition(name).node_def, f"{prefix}{node.name}/{part}", depth + 1
+                    )
+
+    def ready(self, partitions: Any, library: Any, written: dict[str, Written]) -> Counter[Ran]:
+        """The ops of graphs that are ready to run, each with the lines of the node that it comes from."""
+        for function in library.function:  # The optimiser's own copies are nowhere else.
+            self.definitions[function.signature.name] = self.definition(function.signature.name) or function
+        nodes = {INLINED.sub(r"/\1/", node.name): node for part in partitions for node in part.node}
+        found: Counter[Ran] = Counter()
+        for name, node in nodes.items():
+            if EDGES.fullmatch(node.op):
+                continue
+            op, runs_as = self.before_onednn(node.op)
+            parts = fused_into(name, written, nodes) if op.startswith("_") else []
+            source = next((part for part in parts if part.op in op), None) or origin_of(name, written)
+            user, library_line = source.lines if source else (None, None)
+            within = "branch" if INLINED.search(node.name) else "graph"
+            found += self.inside(node, "", False, within, user)
+            if not self.is_call(node):
+                made_from = tuple(dict.fromkeys(part.op for part in parts)) if len(parts) > 1 else ()
+                types = self.types_of_node(node)
+                found[Ran(op, types, node.device, False, within, user, library_line, runs_as, made_from, False)] += 1
+                if source and (op, user) not in self.shapes and (source.op, user) in self.shapes:
+                    self.shapes[op, user] = self.shapes[source.op, user]
+        return found
+
+    def before_onednn(self, op: str) -> tuple[str, str | None]:
+        """`_MklNativeFusedConv2D` stands for `_FusedConv2D`. Some, such as `_MklSwish`, stand for no one op."""
+        twin = ONEDNN_OP.fullmatch(op)
+        plain = [name for name in (twin[1], "_" + twin[1]) if self.op_def(name)] if twin else []
+        return (plain[0], op) if plain else (op, None)
 
     def note_shapes(self, op: str, user: Any, inputs: Any, outputs: Any) -> None:
         if (op, user) not in self.shapes:
             given, made = (" ".join(map(shape_of, list(some or ())[:4])) for some in (inputs, outputs))
             self.shapes[op, user] = f"{given} -> {made}".strip(" ->")
 
-    def on_session(self, graph: Any, targets: Any, fetches: Any, feeds: Any) -> None:
-        wanted = tuple(one.name for one in [*targets, *fetches])
-        fed = frozenset((key.deref() if hasattr(key, "deref") else key).op.name for key in feeds)
-        if (id(graph), wanted, fed) not in self.graphs:
-            nodes = [node for node in graph.as_graph_def().node if node.name not in fed]
-            self.graphs[id(graph), wanted, fed] = self.nodes("", _needed(nodes, wanted), "", False, "graph")
-        self.count(self.graphs[id(graph), wanted, fed], (None, None))
+    def on_session(self, graph: Any, asked: Any, partitions: list[Any]) -> None:
+        _, wanted, fed = asked
+        if asked not in self.optimised:
+            whole = graph.as_graph_def()
+            if partitions:
+                self.optimised[asked] = self.ready(partitions, whole.library, dict(self.inlined("", whole.node, "")))
+            else:
+                nodes = [node for node in whole.node if node.name not in fed]
+                self.optimised[asked] = self.nodes("", _needed(nodes, wanted), "", False, "graph")
+        self.count(self.optimised[asked], (None, None))
 
     def count(self, found: Counter[Ran], lines: Any) -> None:
         with self.lock:
@@ -217,33 +375,55 @@ class Tracer:
         key = name, device, compiled, within
         if key not in self.graphs:
             self.graphs[key] = Counter()  # It may call itself.
-            context = module("eager.context").context()
-            if not hasattr(context, "get_function_def"):
-                self.fault = "this version of TensorFlow does not show what is inside a tf.function."
-                return self.graphs[key]
-            with contextlib.suppress(self.tf.errors.NotFoundError):
-                function = context.get_function_def(name)
+            function = self.definition(name)
+            if function:
                 compiled = compiled or ("_XlaMustCompile" in function.attr and function.attr["_XlaMustCompile"].b)
                 nodes = _needed(function.node_def, [*function.ret.values(), *function.control_ret.values()])
                 self.graphs[key] = self.nodes(name, nodes, device, compiled, within)
         return self.graphs[key]
 
+    def definition(self, name: str) -> Any:
+        if name not in self.definitions:
+            self.definitions[name] = None
+            context = module("eager.context").context()
+            if not hasattr(context, "get_function_def"):
+                self.fault = "this version of TensorFlow does not show what is inside a tf.function."
+            else:
+                with contextlib.suppress(self.tf.errors.NotFoundError):
+                    self.definitions[name] = context.get_function_def(name)
+        return self.definitions[name]
+
+    def lines_that_made(self, function: str, node: str) -> Any:
+        bare = FUNCTION_NAME.fullmatch(function)
+        return self.made.get((function, node)) or self.made.get((bare[1] if bare else "", node)) or (None, None)
+
     def nodes(self, function: str, nodes: Iterable[Any], device: str, compiled: bool, within: str) -> Counter[Ran]:
         found: Counter[Ran] = Counter()
-        bare = FUNCTION_NAME.fullmatch(function)
         for node in nodes:
-            lines = self.made.get((function, node.name)) or self.made.get((bare[1] if bare else "", node.name))
-            user, library = lines or (None, None)
-            called = [f.name for attr in node.attr.values() for f in [attr.func, *attr.list.func] if f.name]
-            is_call = node.op in CALLS or self.op_def(node.op) is None
-            for name in called or [node.op] * is_call:
-                inner = self.function(name, node.device or device, compiled, within if is_call else "branch")
-                for ran, times in inner.items():
-                    found[ran if ran.user else ran._replace(user=user)] += times
-            if not is_call:
-                given = {name: attr.type or list(attr.list.type) or None for name, attr in node.attr.items()}
-                types = self.types_of(node.op, given)
+            user, library = self.lines_that_made(function, node.name)
+            found += self.inside(node, device, compiled, within, user)
+            if not self.is_call(node):
+                types = self.types_of_node(node)
                 found[Ran(node.op, types, node.device or device, compiled, within, user, library)] += 1
+        return found
+
+    def is_call(self, node: Any) -> bool:
+        return node.op in CALLS or self.op_def(node.op) is None
+
+    def types_of_node(self, node: Any) -> tuple[tuple[str, tuple[str, ...]], ...]:
+        return self.types_of(
+            node.op, {name: attr.type or list(attr.list.type) or None for name, attr in node.attr.items()}
+        )
+
+    def inside(self, node: Any, device: str, compiled: bool, within: str, user: Any) -> Counter[Ran]:
+        """The ops of the functions that a node runs."""
+        found: Counter[Ran] = Counter()
+        called = [f.name for attr in node.attr.values() for f in [attr.func, *attr.list.func] if f.name]
+        is_call = self.is_call(node)
+        for name in called or ([node.op] if is_call else []):
+            inner = self.function(name, node.device or device, compiled, within if is_call else "branch")
+            for ran, times in inner.items():
+                found[ran if ran.user else ran._replace(user=user)] += times
         return found
 
     def save(self, is_whole: bool = True) -> None:
@@ -256,6 +436,7 @@ class Tracer:
                     for ran, times in self.counts.items()
                 ],
                 "traced": self.traced,
+                "onednn": self.onednn_setting,
                 "children": self.has_children
                 or any(name.startswith("multiprocessing.popen") for name in list(sys.modules)),
                 "error": uncaught() if is_whole else None,
@@ -266,6 +447,45 @@ class Tracer:
                 json.dump(answer, file)
             os.replace(self.output + ".part", self.output)
             self.saved_at = time.monotonic()
+
+
+def origin_of(name: str, written: dict[str, Written]) -> Written | None:
+    """The optimiser names a node of its own after the one that it replaces: `ArithmeticOptimizer/AddOpsRewrite_add`."""
+    scope, _, made = name.partition("ArithmeticOptimizer/")
+    words = made.rpartition("/")[2].split("_")
+    names = [name, *(scope + "_".join(words[start:]) for start in range(1, len(words)))]
+    return next((written[one] for one in names if one in written), None)
+
+
+def fused_into(name: str, written: dict[str, Written], left: dict[str, Any]) -> list[Written]:
+    """A fused node has the name of the last of its ops. The others are those before it that are gone."""
+    found = [name] if name in written else []
+    for one in found:
+        for earlier in written[one].inputs:
+            is_gone = earlier in written and earlier not in left and earlier not in found
+            if is_gone and written[earlier].op not in HOLDERS + CALLS:
+                found.append(earlier)
+    return [written[one] for one in reversed(found)]
+
+
+def session_call(graph: Any, targets: Any, fetches: Any, feeds: Any) -> Any:
+    fed = frozenset((key.deref() if hasattr(key, "deref") else key).op.name for key in feeds)
+    return id(graph), tuple(one.name for one in [*targets, *fetches]), fed
+
+
+@contextlib.contextmanager
+def partition_graphs() -> Iterator[tuple[Any, list[Any]]]:
+    """The last arguments of a session's run, and a list that afterwards holds the graphs that it ran."""
+    sessions, graphs = module("client.session"), []
+    c_api, protos = sessions.tf_session, sessions.config_pb2
+    options = c_api.TF_NewBufferFromString(protos.RunOptions(output_partition_graphs=True).SerializeToString())
+    metadata = c_api.TF_NewBuffer()
+    try:
+        yield (options, metadata), graphs
+        graphs += protos.RunMetadata.FromString(c_api.TF_GetBuffer(metadata)).partition_graphs
+    finally:
+        c_api.TF_DeleteBuffer(options)
+        c_api.TF_DeleteBuffer(metadata)
 
 
 def uncaught() -> str | None:

@@ -75,6 +75,10 @@ Namespace = Annotated[str | None, Argument(help="A module or class, such as tf.l
 Ops = Annotated[bool, Option("--ops", help="List ops.")]
 Lite = Annotated[bool, Option("--lite", help="List TensorFlow Lite's ops.")]
 Category = Annotated[str | None, Option(metavar="C", help="math, array, linalg, nn, io, data_flow, control_flow...")]
+Determinism = Annotated[
+    str | None,
+    Option(metavar="EFFECT", help="Only the ops that enable_op_determinism stops or changes: refuses, changes or any."),
+]
 Paste = Annotated[str | None, Argument(help="One line, a traceback or a log. Default: standard input.")]
 
 Scripts = Annotated[list[str], Argument(help="Scripts, notebooks, folders of them, or .h5 and .keras models.")]

@@ -293,6 +293,7 @@ def listing(
     category: arg.Category = None,
     device: arg.Device = None,
     dtype: arg.Dtype = None,
+    determinism: arg.Determinism = None,
     table_format: arg.Format = "table",
     db: arg.Db = None,
     as_json: arg.Json = False,
@@ -301,7 +302,9 @@ def listing(
     from tfindex.faces.render.searching import show_listing
 
     with open_index(db) as index:
-        answer = index.list(namespace, ops=ops, category=category, device=device, dtype=dtype, lite=lite)
+        answer = index.list(
+            namespace, ops=ops, category=category, device=device, dtype=dtype, lite=lite, determinism=determinism
+        )
     return _deliver_table(answer, table_format, as_json, show_listing)
 
 
@@ -371,9 +374,16 @@ def header(
     as_json: arg.Json = False,
 ) -> int:
     """Print an ops_to_register.h for a selective-registration build."""
+    from tfindex.faces.render.rewrites import additions_in_words
+
     paths = [graphs] if os.path.exists(graphs) else [path for path in graphs.split(",") if path]
     with open_index(db) as index:
         answer = index.header(paths, proto_fileformat=proto_fileformat, default_ops=default_ops)
+    fused = [rule.becomes[0] for rule in answer.may_add if not rule.needs_onednn]
+    if answer.may_add and not as_json:
+        added = "; ".join(additions_in_words(answer.may_add))
+        step = " Where grappler runs, give those with --default_ops." if fused else ""
+        complain("note", f"The optimiser may add ops that this header lacks: {added}.{step}")
     return deliver(answer, as_json, lambda screen, shown: screen.write(shown.text))
 
 

@@ -4,11 +4,10 @@ import re
 
 from lsprotocol import types
 
-from tfindex.asking.query.answers import Answer
+from tfindex.asking.query.answers import Answer, KernelGroup
 from tfindex.asking.query.ops.definitions import signature_of
-from tfindex.faces.face_index import runs_several_ops
 from tfindex.faces.lsp.places import Places
-from tfindex.faces.render.symbols import bare_class_of, call_form, since_in_words
+from tfindex.faces.render.symbols import bare_class_of, call_form, runs_several_ops, since_in_words
 
 MAX_OPS = 6
 
@@ -39,6 +38,12 @@ def _text(prose: str) -> str:
     return re.sub(r"(`[^`]*`)|([\\<>\[\]*_!])", lambda found: found[1] or "\\" + found[2], prose)
 
 
+def _kernel(group: KernelGroup) -> str:
+    name = bare_class_of(group)
+    libraries = " or ".join(library.name for library in group.libraries)
+    return " ".join(filter(None, [group.device, name and f"`{name}`", libraries and f"({libraries})"]))
+
+
 def hover_text(answer: Answer, warning: str | None) -> str:
     own, op = answer.definition, answer.op
     parts = [f"**{_text(warning)}**"] if warning else []
@@ -51,8 +56,7 @@ def hover_text(answer: Answer, warning: str | None) -> str:
     if op and op.deprecation is not None:
         chain.append(f"op `{op.name}`, which TensorFlow has removed. {_text(op.deprecation)}")
     elif op:
-        kernels = {group.device: bare_class_of(group) for group in reversed(op.kernels)}
-        named = (f"{device} `{name}`" if name else device for device, name in kernels.items())
+        named = map(_kernel, {group.device: group for group in reversed(op.kernels)}.values())
         chain += [f"{'likely ' * runs_several_ops(answer)}op `{op.name}`", ", ".join(sorted(named)) or "no kernel"]
         chain += [f"its gradient `{gradient.function}`" for gradient in op.gradients[:1] if gradient.function]
     elif compiled := answer.runs or next((call.compiled for call in answer.work if call.compiled), None):

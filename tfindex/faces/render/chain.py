@@ -7,10 +7,11 @@ from tfindex.asking.query.answers import Answer, KernelGroup, Op, Support, Symbo
 from tfindex.asking.query.ops.definitions import signature_of
 from tfindex.faces.render.beneath import show_libraries, show_rewrites
 from tfindex.faces.render.brief import show_example, show_op_in_brief, show_op_warnings
-from tfindex.faces.render.rewrites import dtypes_shown, libraries_in_words, when_it_runs
+from tfindex.faces.render.rewrites import dtypes_shown, grounds_of_ops, libraries_in_words, when_it_runs
 from tfindex.faces.render.screen import Screen, counted, place, styled
 from tfindex.faces.render.symbols import (
     class_of,
+    runs_several_ops,
     show_candidates,
     show_definition,
     show_not_found,
@@ -150,15 +151,11 @@ class _Chain:
 
     def work_key(self) -> None:
         answer = self.answer
-        is_usual = not self.everything and (answer.ops_run or not answer.other_ops)
-        parts = ["Likely, from reading the code" + (" with default arguments." if is_usual else ".")]
-        if answer.other_ops and not answer.ops_run:
-            parts = ["Likely, from reading the code with other arguments than the defaults, such as training=True."]
-        parts += ["? is inferred from an operator."] * any(
-            run.inferred and run.op in call.ops for run in answer.ops_run for call in answer.work
-        )
-        more = answer.other_ops + len(answer.ops_run) - sum(len(call.ops) for call in answer.work)
-        parts += [f"--all adds {counted(more, 'op')}, of other branches and of less weight."] * bool(more)
+        parts = [grounds_of_ops(answer, self.everything)]
+        if any(run.inferred and run.op in call.ops for run in answer.ops_run for call in answer.work):
+            parts.append("? is inferred from an operator.")
+        if more := answer.other_ops + len(answer.ops_run) - sum(len(call.ops) for call in answer.work):
+            parts.append(f"--all adds {counted(more, 'op')}, of other branches and of less weight.")
         self.screen.prose(" ".join([*parts, "`tfindex trace` gives the exact ops."]), 2, "dim")
 
     def ops_run(self) -> None:
@@ -167,9 +164,13 @@ class _Chain:
         shown = names if self.everything or len(names) <= 9 else names[:8]
         more = len(names) - len(shown) + self.answer.other_ops
         keys = ["(? is inferred)"] * any(name.endswith("?") for name in shown) + [f"({more} more: --all)"] * bool(more)
+        label = "  may run     "
+        if self.answer.observed_on:
+            label = "  seen to run "
+            keys.append(f"(on Keras {self.answer.observed_on})")
         if shown and not (self.is_brief and self.answer.op and len(shown) == 1 and not more):
             screen.flow(
-                [styled("dim", "  may run     ")],
+                [styled("dim", label)],
                 [styled("bold", shown[0]), *shown[1:], *(styled("dim", key) for key in keys)],
             )
         if unusual := [run.op + "?" * run.inferred for run in runs if not run.usual]:
@@ -184,6 +185,8 @@ class _Chain:
         if self.answer.definition:
             screen.line()
         show_title(screen, "op", op.name, None if self.answer.definition else self.answer.version)
+        if self.answer.definition and runs_several_ops(self.answer):
+            screen.line(styled("dim", "  It is only the likeliest of the ops above. What follows is true of it."))
         if op.summary and not (self.answer.definition and self.answer.definition.summary == op.summary):
             screen.prose(op.summary, 2, most=self.most(2))
         settings = [

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from tfindex.asking.query.model.answers import KerasModel, Need, Needs, Port
+from tfindex.faces.render.beneath import show_refusing
+from tfindex.faces.render.rewrites import additions_in_words
 from tfindex.faces.render.screen import Screen, complain, counted, styled
 from tfindex.faces.render.tables import cell_of, write_table
 
@@ -22,7 +24,7 @@ def show_needs(screen: Screen, answer: Needs, table_format: str) -> None:
     if len(answer.keras_models) == len(answer.files):
         return
     if table_format != "table":
-        columns = ["op", "nodes", "device", "status", "class_name", "location", "reason", "outcome", "part"]
+        columns = ["op", "nodes", "device", "status", "class_name", "location", "reason", "outcome", "part", "runs_as"]
         columns += ["kind", "version", "types"] * any(need.version for need in answer.ops)
         rows = ([cell_of(getattr(need, column)) for column in columns] for need in answer.ops)
         write_table(screen, columns, rows, table_format)
@@ -45,6 +47,7 @@ def show_needs(screen: Screen, answer: Needs, table_format: str) -> None:
         if apart := dict.fromkeys(need.op for need in answer.ops if need.part == part):
             screen.heading(title)
             screen.flow(["  "], apart)
+    _show_what_becomes_of_them(screen, answer)
     for outcome, (title, colour) in TROUBLES.items():
         _show_troubles(screen, title, colour, [need for need in own if need.outcome == outcome])
     if answer.outcome == "runs" and not lite:
@@ -52,6 +55,19 @@ def show_needs(screen: Screen, answer: Needs, table_format: str) -> None:
         screen.line(f"\nEvery node that the model runs has a kernel on {devices}." if own else "\nIt runs no node.")
     for lack in answer.missing:
         complain("note", lack)
+
+
+def _show_what_becomes_of_them(screen: Screen, answer: Needs) -> None:
+    if answer.may_add:
+        screen.heading("The optimiser may add")
+        for line in additions_in_words(answer.may_add):
+            screen.flow(["  "], line.split(), indent=6)
+    show_refusing(screen, answer.refusing)
+    if answer.no_builtin:
+        screen.heading("No builtin in Lite, by the converter's patterns")
+        screen.flow(["  "], answer.no_builtin)
+    elif answer.no_builtin is not None:
+        screen.line("\nThe Lite converter has a pattern for every op.")
 
 
 def _tuple(shape: Sequence[object] | None) -> str:
@@ -102,7 +118,12 @@ def _marks(reason: str, reasons: list[str]) -> str:
 
 
 def _kernel(need: Need, reasons: list[str]) -> str:
-    return " ".join(filter(None, [need.class_name, need.reason and _marks(need.reason, reasons)]))
+    return " ".join(
+        filter(
+            None,
+            [need.class_name, need.runs_as and f"(as {need.runs_as})", need.reason and _marks(need.reason, reasons)],
+        )
+    )
 
 
 def _show_troubles(screen: Screen, title: str, colour: str, needs: list[Need]) -> None:

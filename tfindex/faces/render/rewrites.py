@@ -5,7 +5,7 @@ They are plain text, so that the terminal, the pages and the editor say the same
 
 import re
 
-from tfindex.asking.query.answers import Determinism, KernelGroup, Op, Rewrite
+from tfindex.asking.query.answers import Answer, Determinism, KernelGroup, Op, Rewrite
 from tfindex.asking.query.ops.onednn import SWITCH
 
 MAX_NEIGHBOURS, MAX_FUSIONS, MAX_BUILTINS = 5, 3, 6
@@ -13,6 +13,17 @@ MAX_NEIGHBOURS, MAX_FUSIONS, MAX_BUILTINS = 5, 3, 6
 
 def listed(names: list[str], most: int | None = None) -> str:
     return ", ".join(names[:most]) + (", ..." if most and len(names) > most else "")
+
+
+def grounds_of_ops(answer: Answer, everything: bool) -> str:
+    """How the ops of a composite are known."""
+    if answer.observed_on:
+        how = "default arguments" if any(run.usual for run in answer.ops_run) else "training=True"
+        others = " The others are from reading the code." if everything else ""
+        return f"{'The first were seen' if everything else 'Seen'} in a run on Keras {answer.observed_on}, with {how}.{others}"
+    if answer.other_ops and not answer.ops_run:
+        return "Likely, from reading the code with other arguments than the defaults."
+    return f"Likely, from reading the code{'' if everything else ' with default arguments'}."
 
 
 def when_it_runs(op: Op, group: KernelGroup) -> str:
@@ -69,6 +80,17 @@ def origin_in_words(origin: Rewrite, op: str, everything: bool = False) -> str:
         return f"{ops}{onednn}{f', if {origin.condition}' if origin.condition else ''}"
     into = "" if origin.becomes == [op] else f" into {origin.becomes[0]}"
     return f"{ops}, fused{into} inside tf.function{onednn}"
+
+
+def additions_in_words(rules: list[Rewrite]) -> list[str]:
+    """A line for each fusion, and one for all that oneDNN replaces."""
+    lines = [
+        f"{rule.becomes[0]}, from {listed(rule.ops)}{', with oneDNN on' if rule.needs_onednn else ''}"
+        for rule in rules
+        if rule.rewriter == "remapper"
+    ]
+    twins = [rule.becomes[0] for rule in rules if rule.rewriter != "remapper"]
+    return [*lines, f"{listed(twins)}, with oneDNN on"] if twins else lines
 
 
 def determinism_in_words(one: Determinism) -> str:

@@ -6,6 +6,7 @@ import sys
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from tfindex.faces.render.rewrites import determinism_in_words
 from tfindex.faces.render.screen import Screen, place, styled
 from tfindex.faces.render.symbols import show_not_found, show_notes, versions_of
 from tfindex.faces.render.tables import write_table
@@ -58,6 +59,9 @@ def show_listing(screen: Screen, answer: Listing, table_format: str) -> None:
             (m.name, m.signature or m.kind, "Deprecated. " * m.deprecated + (m.summary or "")) for m in answer.members
         ]
         write_table(screen, ["name", "signature", "summary"], rows, table_format)
+    elif any(op.determinism for op in answer.ops):
+        effects = ((one.op, determinism_in_words(one), one.location) for op in answer.ops for one in op.determinism)
+        write_table(screen, ["name", "determinism", "location"], ([*map(str, row)] for row in effects), table_format)
     elif table_format == "csv":
         every = ((op.name, op.category, op.signature, _devices(op), op.summary) for op in answer.ops)
         write_table(screen, ["name", "category", "signature", "devices", "summary"], every, table_format)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from tfindex.asking.query.answers import XLA_PLACEHOLDER_CLASS, KernelGroup, LiteOp, Since, Symbol
+from tfindex.asking.query.answers import XLA_PLACEHOLDER_CLASS, Answer, KernelGroup, LiteOp, Since, Symbol
 from tfindex.faces.render.screen import Screen, place, styled
 
 
@@ -88,3 +88,8 @@ def class_of(kernels: KernelGroup) -> str | None:
 def bare_class_of(kernels: KernelGroup) -> str:
     """Without its template arguments. Empty where `class_of` has none."""
     return (class_of(kernels) or "").partition("<")[0]
+
+
+def runs_several_ops(answer: Answer) -> bool:
+    """Then the answer's op is only the likeliest to do the work, and its kernels and gradient are not the name's."""
+    return sum(run.usual for run in answer.ops_run) > 1

@@ -7,11 +7,14 @@ import re
 import sys
 
 from tfindex.asking.trace.running import Trace, Traced
+from tfindex.faces.render.beneath import show_refusing
 from tfindex.faces.render.explanation import show_explanation
+from tfindex.faces.render.rewrites import listed
 from tfindex.faces.render.screen import Screen, complain, counted, place, styled
 from tfindex.faces.render.tables import cell_of, write_table
 
 COLUMNS = ["op", "count", "dtypes", "device", "within", "user_line", "library_line", "class_name", "location", "shapes"]
+COLUMNS += ["runs_as", "made_from"]
 
 
 MAX_LINES, MAX_OPS_A_LINE, MAX_FUNCTIONS = 26, 6, 6
@@ -43,7 +46,7 @@ def _show_summary(screen: Screen, ops: list[Traced]) -> None:
     """Under each of the user's lines, the ops with the largest tensors."""
     by_line: dict[str | None, dict[str, list[Traced]]] = {}
     for op in [op for op in ops if not op.is_plumbing] or ops:
-        by_line.setdefault(op.user_line, {}).setdefault(op.op, []).append(op)
+        by_line.setdefault(op.user_line, {}).setdefault(op.runs_as or op.op, []).append(op)
     most = max(min(MAX_LINES // max(len(by_line), 1) - 1, MAX_OPS_A_LINE), 1) if len(by_line) > 1 else MAX_LINES
     for line, groups in by_line.items():
         heaviest = sorted(groups, key=lambda name: -_weight(groups[name][0]))
@@ -59,7 +62,13 @@ def _show_summary(screen: Screen, ops: list[Traced]) -> None:
             count = f"{sum(op.count for op in alike):,}{' ' if any(op.certain for op in alike) else '?'}"
             others = styled("dim", f"   and {len(rest)} more" if rest and name == shown[-1] else "")
             about = f"  {' '.join(alike[0].dtypes[:1]):<8} {alike[0].shapes or ''}"
-            screen.line(f"{count:>8} ", styled("name", name.ljust(22)), about, others)
+            screen.line(f"{count:>8} ", styled("name", name.ljust(22)), about, styled("dim", _origin(alike[0])), others)
+
+
+def _origin(op: Traced) -> str:
+    if op.made_from:
+        return f"   fuses {listed(op.made_from, MAX_OPS_A_LINE)}"
+    return f"   {'likely ' if op.as_written else ''}for {op.op}" if op.runs_as else ""
 
 
 def _weight(op: Traced) -> int:
@@ -75,7 +84,7 @@ def _weight(op: Traced) -> int:
 def _show_ops(screen: Screen, ops: list[Traced]) -> None:
     by_line: dict[str | None, dict[tuple[str, ...], list[Traced]]] = {}
     for op in ops:
-        key = op.op, " ".join(op.dtypes), op.device, "?" * (not op.certain)
+        key = op.runs_as or op.op, " ".join(op.dtypes), op.device, "?" * (not op.certain)
         by_line.setdefault(op.user_line, {}).setdefault(key, []).append(op)
     for line, groups in by_line.items():
         screen.line(styled("bold", line or "Under no line of yours"))
@@ -89,8 +98,9 @@ def _show_ops(screen: Screen, ops: list[Traced]) -> None:
                 styled("name", name.ljust(widths[0])),
                 f"  {dtypes[:24]:<{min(widths[1], 24)}}  {device:<{widths[2]}}  ",
                 styled("dim", re.sub(r"^.*-packages[/\\]", "", asker) + f" and {others} more" * bool(others)),
+                styled("dim", _origin(alike[0])),
             )
-    kernels = dict.fromkeys((op.op, str(op.location)) for op in ops if op.location)
+    kernels = dict.fromkeys((op.runs_as or op.op, str(op.location)) for op in ops if op.location)
     if kernels:
         screen.heading("Kernels")
     for name, location in kernels:
@@ -99,6 +109,7 @@ def _show_ops(screen: Screen, ops: list[Traced]) -> None:
 
 def _show_foot(screen: Screen, answer: Trace, everything: bool) -> None:
     ops = answer.ops
+    show_refusing(screen, answer.refusing)
     if functions := sorted(answer.traced_functions.items(), key=lambda pair: -pair[1]):
         screen.line()
         times = (
@@ -110,8 +121,8 @@ def _show_foot(screen: Screen, answer: Trace, everything: bool) -> None:
         if ops
         else "No op ran in this process."
     ]
-    if any(op.within != "eager" for op in ops):
-        notes.append("Those in a graph are as it was traced; TensorFlow may then fold or fuse some.")
+    if any(op.as_written and not op.is_plumbing for op in ops):
+        notes.append("Some, such as those of a dataset's function, are as traced; TensorFlow may fold or fuse them.")
     if any(not op.certain for op in ops):
         notes.append("? is in a branch, a loop or a dataset's function, and may have run more often or not at all.")
     if ops and not everything:

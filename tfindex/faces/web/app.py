@@ -8,10 +8,11 @@ from werkzeug.exceptions import HTTPException, SecurityError
 from tfindex.common.errors import TfindexError
 from tfindex.common.history.installing import pip_line
 from tfindex.faces.edits import text_of_new
-from tfindex.faces.face_index import open_for_face, runs_several_ops
+from tfindex.faces.face_index import open_for_face
+from tfindex.faces.render import rewrites
 from tfindex.faces.render.explanation import title_of
 from tfindex.faces.render.screen import counted
-from tfindex.faces.render.symbols import call_form, class_of, versions_of
+from tfindex.faces.render.symbols import call_form, class_of, runs_several_ops, versions_of
 from tfindex.faces.render.wording import PACKAGE_TITLES, spans_in_words
 from tfindex.faces.web import addresses, checking, history, reading, searching, tables, wording
 from tfindex.faces.web.docstrings import summary_html
@@ -70,6 +71,7 @@ def create_app(db: str | None) -> Flask:
     app.url_map.merge_slashes = False  # `//` is an operator.
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.globals |= {function.__name__: function for function in IN_TEMPLATES}
+    app.jinja_env.globals["rewrites"] = rewrites
     # Imported macros see only globals.
     app.jinja_env.globals |= {"MARKS": wording.MARKS, "PACKAGE_TITLES": PACKAGE_TITLES, "g": g}
     for pages in (reading.pages, searching.pages, history.pages, checking.pages, tables.pages):

@@ -6,8 +6,7 @@ from itertools import groupby
 
 from tfindex.asking.query.answers import Answer, Location, Op, Symbol
 from tfindex.asking.query.ops.grid import Grid
-from tfindex.faces.face_index import runs_several_ops
-from tfindex.faces.render.symbols import bare_class_of
+from tfindex.faces.render.symbols import bare_class_of, runs_several_ops
 from tfindex.faces.web.addresses import of_name, of_place, of_symbol, short
 
 MAX_NAMES = 3

@@ -21,6 +21,7 @@ from tfindex.making.extract.runtime.registries import PROBE
 from tfindex.making.link.bindings import name_bindings
 from tfindex.making.link.cpp.includes import Includes
 from tfindex.making.link.history import history_rows
+from tfindex.making.link.python.ops.observed import observed_release
 from tfindex.making.locate.child import Child, ChildError
 from tfindex.making.locate.files import SourceFile
 from tfindex.making.pipeline import halves, jobs, slots
@@ -246,6 +247,7 @@ class Stages:
             "source": str(tree.package) if tree else None,
             "_runtime_problem": self.runtime_problem,
             "_legacy_keras": "1" if inputs.legacy_keras else None,
+            "_observed_on": observed_release(),
             "_options": inputs.options.to_json(),
             "_inputs": None if is_incomplete else inputs.stamp,  # So that the next build tries again.
         }

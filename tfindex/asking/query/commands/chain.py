@@ -222,13 +222,15 @@ def _add_ops_run(reader: Reader, answer: Answer, entry: int, everything: bool) -
         )
         for rank, row in enumerate(shown)
     ]
-    if any(row.observed for row in rows):
+    if observed := [row for row in rows if row.observed]:
         answer.observed_on = reader.meta.get("_observed_on")
     own = answer.definition
     if own and own.language == "python" and answer.op is None and reader.has_references:
         from tfindex.asking.query.ops.work import work_of
 
-        answer.work = work_of(reader, entry, own.name, [(row.op, row.via) for row in shown or rows], everything)
+        answer.work = work_of(
+            reader, entry, own.name, [(row.op, row.via) for row in shown or observed or rows], everything
+        )
 
 
 def _call_path(reader: Reader, via: str) -> list[str]:

@@ -3,16 +3,18 @@
 import re
 from dataclasses import dataclass, field
 
-from tfindex.asking.query.answers import LiteOp
+from tfindex.asking.query.answers import Determinism, LiteOp
 from tfindex.asking.query.commands.lookup import Lookup, look_up
 from tfindex.asking.query.names.spelling import device_name, dtype_name
 from tfindex.asking.query.ops.definitions import read_lite_op, signature_of
 from tfindex.asking.query.ops.kernels import MAIN_DEVICES, Kernels
 from tfindex.asking.query.ops.support import support_of
+from tfindex.asking.query.ops.traits import determinism_of
 from tfindex.asking.query.reader import Reader
 from tfindex.common.errors import TfindexError
 
 LITE = "lite"  # Stands for a category, though its ops are not TensorFlow's.
+EFFECTS = {"refuses": ("refuses",), "changes": ("changes",), "any": ("refuses", "changes")}
 
 
 @dataclass
@@ -35,6 +37,7 @@ class ListedOp:
     on_host: list[str] = field(default_factory=list)  # Those of `devices` whose kernel computes on the CPU.
     likely: list[str] = field(default_factory=list)  # Those of `devices` that only the sources vouch for.
     removed: str | None = None  # The notice of an op that keeps its kernels, but that TensorFlow refuses to run.
+    determinism: list[Determinism] = field(default_factory=list)  # Given where the list is chosen by it.
 
 
 @dataclass
@@ -103,6 +106,24 @@ def listing(
     if not answer.found:
         answer.notes.append("Nothing fits those filters." if is_filtered else f"{answer.query} has no members to list.")
     answer.warnings = reader.warnings(answer)
+    return answer
+
+
+def determinism_listing(reader: Reader, answer: Listing, effect: str, device: str | None) -> Listing:
+    """Keeps the ops of a listing whose kernels ask whether `enable_op_determinism` is on."""
+    if (effects := EFFECTS.get(effect.lower())) is None:
+        raise TfindexError(f"--determinism takes {', '.join(EFFECTS)}; not {effect!r}.")
+    if "kernel_determinism" in reader.lacks:
+        raise TfindexError(f"--determinism needs a newer index than {reader.path}. {reader.how_to_upgrade()}")
+    device = device_name(device)
+    for op in answer.ops:
+        found = determinism_of(reader, op.name)
+        op.determinism = [one for one in found if one.effect in effects and device in (None, one.device)]
+    if answer.found:
+        answer.ops = [op for op in answer.ops if op.determinism]
+        answer.found = bool(answer.ops)
+        answer.notes += ["This is read from the kernels' code. An op that is not here need not be deterministic."]
+        answer.notes += reader.missing()[:1]
     return answer
 
 

@@ -97,6 +97,7 @@ def _explain(reader: Reader, error: Error) -> Explanation:
     _add_logged_line(reader, answer, error, ranking)
     if not ops and (answer.logged_at or not answer.causes):
         ops = _ops_of(reader, [one.check for one in shown[:1]] + ranking.logged, answer.logged_at)
+    ops = [op for op in ops if not op.startswith("_Mkl")] or ops  # The user wrote the other.
     answer.ops = [NamedOp(op, [symbol.name for symbol in read_python_names(reader, op)]) for op in ops[:MAX_OPS]]
     answer.found = bool(answer.sites or answer.causes)
     if answer.sites and not answer.causes:

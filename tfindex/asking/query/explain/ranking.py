@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from tfindex.asking.query.explain import credibility
+from tfindex.asking.query.explain.kernel_choice import is_onednn_code, kernel_choice
 from tfindex.asking.query.explain.matching import Fit, Matcher
 from tfindex.asking.query.explain.paste import Error
 from tfindex.asking.query.reader import Reader
@@ -45,7 +46,6 @@ LOG = "log"  # In the place of an error's kind.
 UNLIKELY = (
     (re.compile(r"xla|/jit/|/mlir/"), re.compile(r"XLA|xla|jit"), 0.3),
     (re.compile(r"gpu|\.cu\.|cuda|cudnn"), re.compile(r"GPU"), 0.15),
-    (re.compile(r"/mkl/|onednn"), re.compile(r"Mkl|mkl"), 0.15),
     (re.compile(r"/lite/"), re.compile(r"(?i)lite|interpreter|convert"), 0.2),
     (
         re.compile(r"tpu|dtensor|tensorrt|grappler|/transforms/|tfrt|/c/experimental|/cc/|/ir/"),
@@ -78,6 +78,8 @@ CLUES = {
     "same_error": 0.1,
     "named_in_the_paste": 0.15,
     "other_compiler": -0.5,  # XLA has kernels of its own, with the same messages.
+    "other_library": -0.15,  # So has oneDNN, and here it is likelier that the other one ran.
+    "ruled_out": -0.9,  # Here it is sure.
     "python_for_an_op": -0.3,
     "same_phase": 0.15,  # Shape functions raise while a graph is built, and kernels while it runs.
     "only_context": -0.9,  # It adds to an error that is made elsewhere.
@@ -142,9 +144,13 @@ class Ranking:
         self.error = error
         self.matcher = Matcher(error.message)
         self.tied: dict[int, tuple[str, int]] = {}  # The op's own checks, with their stage and distance.
-        for op in reversed(ops[:2]):
+        self.choice = kernel_choice(reader, error, ops)
+        self.of_onednn: set[int] = set()  # The checks that a oneDNN kernel reaches, in whatever file.
+        self._exact: list[Ranked] = []
+        for op in reversed(list(dict.fromkeys([*self.choice.ops, *ops[:2]]))):
             rows = reader.rows("SELECT check_id, stage, distance FROM op_checks WHERE op = ?", op)
             self.tied |= {check_id: (stage, distance) for check_id, stage, distance in rows}
+            self.of_onednn.update(check_id for check_id, _, _ in rows if op.startswith("_Mkl"))
         # An op that runs a function passes on the errors of the ops inside.
         self.op = next((op for op in ops[:1] if self.tied and not RUNS_OTHER_OPS.search(op)), None)
         self.logged = logged_checks(reader, error)
@@ -179,6 +185,7 @@ class Ranking:
                 text *= (1 + TEXT["exact"] * fit.exact) * (1 + TEXT["at_start"] * fit.at_start)
                 text *= TEXT["of_another_op"] if self.is_another_ops(check) else 1
                 ranked.append(Ranked(text * (1 + self._clues(check)), check, fit))
+        self._exact = [one for one in ranked if one.fit.exact]
         # Of two copies of one check, the shorter path is the commoner thing: dropout.py, not alpha_dropout.py.
         return sorted(ranked, key=lambda one: (-one.score, len(one.check.path), one.check.id))
 
@@ -212,7 +219,23 @@ class Ranking:
         pointers = self._pointers(best.check)
         is_alone = all(self._pointers(other) < pointers or not self._agrees(other) for other in equals)
         is_in_old_keras = OLD_KERAS in best.check.path and not any(OLD_KERAS in one.path for one in self.error.frames)
+        is_outside_the_op = best.check.id not in self.tied and any(one.check.id in self.tied for one in self._exact)
+        is_alone = is_alone and not is_outside_the_op and not self._may_be_the_other_kernels(best)
         return best.fit.exact and is_marked and is_alone and not is_in_old_keras and self._agrees(best.check)
+
+    def _may_be_the_other_kernels(self, best: Ranked) -> bool:
+        """Nothing says whether oneDNN ran, and both kernels have this message."""
+        alike = [one.check for one in self._exact if one.check.id in self.tied and one.fit.letters >= best.fit.letters]
+        is_open = not self.choice.is_settled and best.check not in self.logged
+        return is_open and len({is_onednn_code(check.path) for check in [best.check, *alike]}) > 1
+
+    def _is_of_the_other_library(self, check: Row) -> bool:
+        if not self.choice.is_onednn:
+            return is_onednn_code(check.path)
+        return "/core/kernels/" in check.path and not is_onednn_code(check.path) and check.id not in self.of_onednn
+
+    def _is_ruled_out(self, check: Row) -> bool:
+        return self.choice.is_settled and self._is_of_the_other_library(check) and check not in self.logged
 
     def _agrees(self, check: Row) -> bool:
         """With the exception's class, the last frame, a logged line, and what ran the op."""
@@ -232,6 +255,7 @@ class Ranking:
                 return False
         is_reached = check in self.logged or check.symbol_id in self.reached or not self.logged
         is_generic = check.function.endswith("AssertOp::Compute")
+        is_reached = is_reached and not self._is_ruled_out(check)
         return is_reached and not (
             is_generic or (is_python and error.is_from_a_kernel) or self._is_of_the_other_compiler(check)
         )
@@ -327,6 +351,8 @@ class Ranking:
             "same_error": (1 if self._same_error(check) else -1) if error.exception else 0,
             "named_in_the_paste": self._is_named(check),
             "other_compiler": self._is_of_the_other_compiler(check),
+            "other_library": self._is_of_the_other_library(check),
+            "ruled_out": self._is_ruled_out(check),
             "python_for_an_op": is_python and is_from_an_op,
             "same_phase": (1 if is_shape_code == error.at_graph_building else -1) * (is_from_an_op and not is_python),
             "only_context": check.error is None,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tfindex.asking.query.answers import Location, Readable
+from tfindex.asking.query.answers import Determinism, Location, Readable, Rewrite
 from tfindex.asking.query.model.choice import Outcome
 from tfindex.asking.query.model.parts import Part
 
@@ -24,6 +24,7 @@ class Need:
     kind: str = "op"  # In a Lite model: builtin, custom or flex.
     version: int | None = None  # In a Lite model, as are the types of its tensors.
     types: list[str] = field(default_factory=list)
+    runs_as: str | None = None  # The oneDNN op that is likely to take its place here, and whose kernel this is.
 
 
 @dataclass
@@ -66,3 +67,6 @@ class Needs(Readable):
     outcome: str = Outcome.RUNS  # The worst among the ops that the model itself runs.
     ports: list[Port] = field(default_factory=list)
     keras_models: list[KerasModel] = field(default_factory=list)  # These files hold no graph, and so no ops.
+    may_add: list[Rewrite] = field(default_factory=list)  # The ops that the optimiser may put into the graph.
+    refusing: list[Determinism] = field(default_factory=list)  # What `enable_op_determinism` would stop.
+    no_builtin: list[str] | None = None  # The ops that Lite would need Flex for. That needs the C++ sources.

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from tfindex.asking.query.answers import Location
 from tfindex.asking.query.ops.kernels import Attrs, Kernel, Kernels
+from tfindex.asking.query.ops.onednn import Twin, twin_kernels, twin_of
 from tfindex.asking.query.ops.support import ON_HOST, computes_on_host
 from tfindex.asking.query.reader import Reader
 from tfindex.common import dtypes
@@ -50,6 +51,7 @@ class Chooser:
         self.reader = reader
         self.dtype_names = {number: dtypes.python_name(name) for number, name in dtype_names.items()}
         self._kernels: dict[str, Kernels] = {}
+        self._twins: dict[str, Twin | None] = {}
         self._constrained: dict[str, list[str]] = {}
 
     def _load(self, op: str) -> None:
@@ -59,7 +61,16 @@ class Chooser:
 
     def choose_by_types(self, op: str, device: str, types: Attrs) -> Kernel | None:
         self._load(op)
-        return next(iter(self._kernels[op].choose(device, types)), None)
+        kernels = self._kernels[op]
+        labelled = [kernel for kernel in twin_kernels(kernels) if kernel.takes(types)] if op.startswith("_Mkl") else []
+        return next(iter(labelled or kernels.choose(device, types)), None)
+
+    def replacement(self, op: str, types: Attrs, has_onednn: bool) -> str | None:
+        """The oneDNN op that is likely to take the place of such a node on the CPU."""
+        if op not in self._twins:
+            self._twins[op] = twin_of(self.reader, op)
+        twin = self._twins[op]
+        return twin.name if has_onednn and twin and twin.kernel_for(types) else None
 
     def location_of(self, kernel: Kernel | None) -> Location | None:
         """Of its own code if that is known, else of its registration."""

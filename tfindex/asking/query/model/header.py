@@ -7,9 +7,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tfindex.asking.query.answers import Rewrite
 from tfindex.asking.query.model.choice import device_in
 from tfindex.asking.query.model.graphs import read_bytes
 from tfindex.asking.query.model.needs import tally
+from tfindex.asking.query.model.optimiser import ops_it_may_add
 from tfindex.asking.query.ops.kernels import Kernel
 from tfindex.asking.query.reader import Reader
 from tfindex.common.cache.places import StrPath
@@ -62,6 +64,7 @@ class Header:
     pairs: list[Pair]  # Each op with a kernel class, or with None if it has no kernel.
     text: str
     warnings: list[str]
+    may_add: list[Rewrite]  # The ops that the optimiser may put into the graphs. The header lacks them.
 
 
 def header(reader: Reader, graphs: Sequence[StrPath], file_format: str, default_ops: str) -> Header:
@@ -78,7 +81,8 @@ def header(reader: Reader, graphs: Sequence[StrPath], file_format: str, default_
                 warnings.append(f"{request.op} gets no kernel in the header: {choice.reason}.")
     ordered = sorted(pairs, key=lambda pair: (pair[0], pair[1] or ""))
     text = FRAME.format(lists="", op="true", kernel="true", gradient="true") if default_ops == "all" else _text(ordered)
-    return Header(ordered, text, [*dict.fromkeys(warnings), *reader.warnings()])
+    may_add = [] if default_ops == "all" else ops_it_may_add(reader, {op for op, _ in pairs})
+    return Header(ordered, text, [*dict.fromkeys(warnings), *reader.warnings()], may_add)
 
 
 def _registered_name(kernel: Kernel) -> str | None:

@@ -1,5 +1,6 @@
 """`model`: each op of a model, with the kernel that TensorFlow would choose."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -10,13 +11,23 @@ from tfindex.asking.query.model.flatbuffer import is_lite, read_ends, read_opera
 from tfindex.asking.query.model.graphs import GraphReader, model_file
 from tfindex.asking.query.model.keras_files import is_keras_file, read_keras_file, summary_of
 from tfindex.asking.query.model.lite import lite_needs
+from tfindex.asking.query.model.optimiser import ops_it_may_add
 from tfindex.asking.query.model.parts import GraphNode, Part
 from tfindex.asking.query.model.ports import graph_ports, lite_ports
 from tfindex.asking.query.names.spelling import device_name
 from tfindex.asking.query.ops.kernels import Kernel
+from tfindex.asking.query.ops.onednn import onednn_is_on
+from tfindex.asking.query.ops.rewrites import conversions_of
+from tfindex.asking.query.ops.traits import refusing_ops
 from tfindex.asking.query.reader import Reader
 from tfindex.common.cache.places import StrPath
 from tfindex.common.errors import TfindexError
+
+# The converter takes these apart before it looks for builtins: inputs, constants, calls, branches and loops.
+NOT_CONVERTED = re.compile(
+    r"Placeholder|Const|Identity|NoOp|Assert|(Stateful)?PartitionedCall|(Stateless)?(If|While)|Variable(V2)?"
+    r"|TensorList(FromTensor|Reserve|Stack|GetItem|SetItem|Length|Resize|Concat(V2)?)|EmptyTensorList"
+)
 
 
 class Tally(NamedTuple):
@@ -74,15 +85,31 @@ def needs(reader: Reader, files: Sequence[StrPath], device: str | None) -> Needs
         answer.files |= counted.files
         answer.ports += counted.ports
         answer.nodes += counted.counts.total()
-        answer.ops += _graph_needs(counted)
+        answer.ops += (found := _graph_needs(counted))
+        _add_what_becomes_of_them(reader, answer, [need for need in found if need.part == Part.MODEL])
     answer.ops.sort(key=lambda need: need.op)
     answer.warnings, answer.outcome = reader.warnings(answer), worst_outcome(answer.ops)
     return answer
 
 
+def _add_what_becomes_of_them(reader: Reader, answer: Needs, own: list[Need]) -> None:
+    uncompiled = {need.op for need in own if not need.device.startswith("XLA")}
+    is_on_cpu = any(need.device == "CPU" for need in own)
+    answer.may_add = [rule for rule in ops_it_may_add(reader, uncompiled) if is_on_cpu or not rule.needs_onednn]
+    answer.refusing = refusing_ops(reader, uncompiled)
+    conversions = {need.op: conversions_of(reader, need.op) for need in own if not NOT_CONVERTED.fullmatch(need.op)}
+    if conversions and None not in conversions.values():
+        answer.no_builtin = sorted(op for op, rules in conversions.items() if not rules)
+
+
 def _graph_needs(counted: Tally) -> list[Need]:
     found: dict[tuple[str, ...], Need] = {}
+    chooser = counted.chooser
     for request, part, choice, kernel in sorted(counted.kernels(), key=lambda row: list(Part).index(row[1])):
+        runs_as = None
+        if kernel and request.device == "CPU" and not request.label:
+            runs_as = chooser.replacement(request.op, dict(request.attrs), onednn_is_on(chooser.reader))
+            kernel = chooser.choose_by_types(runs_as, "CPU", dict(request.attrs)) if runs_as else kernel
         class_name = kernel.class_name if kernel else None
         key = request.op, request.device, class_name or "", choice.reason or ""
         if key not in found:
@@ -92,11 +119,12 @@ def _graph_needs(counted: Tally) -> list[Need]:
                 device=request.device,
                 status=choice.status,
                 class_name=class_name,
-                location=counted.chooser.location_of(kernel),
+                location=chooser.location_of(kernel),
                 reason=choice.reason,
                 saver_only=part == Part.SAVER,
                 outcome=choice.outcome.value,
                 part=part.value,
+                runs_as=runs_as,
             )
         found[key].nodes += counted.counts[request, part]
     return [found[key] for key in sorted(found)]

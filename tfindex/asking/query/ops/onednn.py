@@ -11,8 +11,10 @@ NEED_A_FIT_CPU = ("bfloat16", "float16")
 UNUSED_LABEL = "MklLayoutDependentOp"  # No pass has chosen these since oneDNN took TensorFlow's own layout.
 
 
-def onednn_is_on(reader: Reader) -> bool:
-    return SETTINGS.get(os.environ.get(SWITCH, "").lower(), reader.meta.get("onednn") == "on")
+def onednn_is_on(reader: Reader, setting: str | None = None) -> bool:
+    """`setting` is that of another process."""
+    written = os.environ.get(SWITCH, "") if setting is None else setting
+    return SETTINGS.get(written.lower(), reader.meta.get("onednn") == "on")
 
 
 def twin_kernels(kernels: Kernels) -> list[Kernel]:
@@ -30,7 +32,8 @@ class Twin:
         self.was_seen = bool(seen_with)
         self.dtypes = seen_with.split() if seen_with else self._likely_dtypes(reader)
         # One that was tried and left alone needs more than a node by itself has, such as its neighbour.
-        self.runs_here = onednn_is_on(reader) and seen_with != ""
+        self.runs_alone = seen_with != ""
+        self.runs_here = self.runs_alone and onednn_is_on(reader)
 
     def _likely_dtypes(self, reader: Reader) -> list[str]:
         fit = " ".join(reader.column("SELECT seen_with FROM op_rewrites WHERE op = 'MatMul' AND seen_with NOT NULL"))
@@ -42,9 +45,9 @@ class Twin:
         return [one for one in twin_kernels(self.kernels) if any(one.takes({attr: (dtype,)}) for dtype in dtypes)]
 
     def kernel_for(self, attrs: Attrs) -> Kernel | None:
-        """The one that runs here in the place of the op's own, for a node with these attrs."""
+        """The one that runs in the place of the op's own with oneDNN on, for a node with these attrs."""
         dtypes = attrs.get(self.kernels.attr or "", ())
-        if not (self.runs_here and dtypes and set(dtypes) <= set(self.dtypes)):
+        if not (self.runs_alone and dtypes and set(dtypes) <= set(self.dtypes)):
             return None
         return next((kernel for kernel in twin_kernels(self.kernels) if kernel.takes(attrs)), None)
 
@@ -65,5 +68,5 @@ def running_kernel(kernels: Kernels, device: str, dtype: str | None) -> Kernel |
     """With no dtype, that for float32 if the op takes it."""
     own = kernels.accepting(device, dtype or "float32") or kernels.accepting(device, dtype)
     twin = twin_of(kernels.reader, kernels.op.name) if device == "CPU" else None
-    replacing = twin and twin.kernel_for({twin.kernels.attr or "": (dtype or "float32",)})
+    replacing = twin.kernel_for({twin.kernels.attr or "": (dtype or "float32",)}) if twin and twin.runs_here else None
     return replacing or next(iter(own), None)

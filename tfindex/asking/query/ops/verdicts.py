@@ -13,6 +13,7 @@ from tfindex.common import dtypes
 
 # Their kernels are registered for any dtype, and decide when they run.
 DECIDE_LATE = frozenset({"Cast", "Bitcast"})
+FLOATS = ("float16", "bfloat16", "float32", "float64")
 
 
 class Verdict(NamedTuple):
@@ -53,7 +54,10 @@ def _with_usual_arguments(
         return Verdict(
             None, unknown(device, dtype, "No op is known behind this name, so there are no kernels to check")
         )
-    fact = support_of(own or Kernels(reader, usual[0]), device, dtype)
+    leading = own or Kernels(reader, usual[0])
+    fact = support_of(leading, device, dtype)
+    if dtype and fact.supported and (each := _by_each_op(reader, entry, usual, device, dtype)):
+        return Verdict(leading, each)
     if own and dtype is None and (len(usual) == 1 or fact.supported is not False):
         fact.certainty = "likely" if fact.supported is not None and len(usual) > 1 else fact.certainty
         fact.reason += ", and it is the op that does this function's work" * (fact.certainty == "likely")
@@ -64,7 +68,24 @@ def _with_usual_arguments(
         doubt = "But the function may convert its argument, check it, or run other ops too. `tfindex trace` settles it"
     else:
         doubt = "But that is only one of the ops that this runs. `tfindex trace` settles it"
-    return Verdict(own, unknown(device, dtype, f"{fact.reason}. {doubt}"))
+    return Verdict(leading, unknown(device, dtype, f"{fact.reason}. {doubt}"))
+
+
+def _by_each_op(reader: Reader, entry: int | None, ops: list[str], device: str | None, dtype: str) -> Support | None:
+    """A function that has no test of its own for the dtype runs if all of its ops do."""
+    if dtype not in FLOATS or reader.row("SELECT 1 FROM _entry_ops WHERE entry = ? AND observed", entry):
+        return None  # A layer casts to its own dtype.
+    computing = [kernels for op in ops if _takes_floats(kernels := Kernels(reader, op))]
+    if not computing or not all(support_of(kernels, device, dtype).supported for kernels in computing):
+        return None
+    names = ", ".join(kernels.op.name for kernels in computing)
+    reason = f"each op that it is likely to run takes {dtype} on {device or 'CPU or GPU'}: {names}"
+    return Support(device, dtype, True, reason, [], certainty="likely")
+
+
+def _takes_floats(kernels: Kernels) -> bool:
+    """The others work on shapes and conditions."""
+    return kernels.op.name not in DECIDE_LATE and bool(kernels.accepting("CPU", "float32"))
 
 
 def _by_passages(reader: Reader, entry: int | None, op: str | None, device: str | None, dtype: str) -> Verdict | None:

@@ -10,7 +10,6 @@ from tfindex.making.link.python.ops.tensors import A_VARIABLE, converted, tensor
 from tfindex.making.link.python.program import Program
 from tfindex.making.link.python.values import (
     NONE,
-    PLAIN,
     Arguments,
     Constant,
     Items,
@@ -80,8 +79,6 @@ def known_builtin(frame: Frame, name: str, given: tuple[int, ...]) -> Value:
         if function_of(first):
             return branches.YES
         return branches.NO if type(first) is Constant else branches.EITHER_WAY
-    if name in ("min", "max") and type(first) in (Items, Constant):
-        return _extreme(name, [frame.value(step) for step in given])
     if name in ("list", "tuple", "bool", "int", "float") and type(first) in (Items, Constant):
         return first
     if name in ("list", "tuple", "reversed", "enumerate", "zip") and (tensor := tensor_in(first)):
@@ -92,12 +89,3 @@ def known_builtin(frame: Frame, name: str, given: tuple[int, ...]) -> Value:
 def _class_names(frame: Frame, classes: Step) -> list[str]:
     steps = [frame.steps[item] for item in classes.operands] if classes.kind == kinds.ITEMS else [classes]
     return [step.text if step.kind in (kinds.NAME, kinds.ATTRIBUTE) else "" for step in steps]
-
-
-def _extreme(name: str, values: list[Value]) -> Value:
-    """Keras clamps its rates: `min(1.0, max(0.0, dropout))`."""
-    numbers = [branches.number(value) for value in values]
-    if None in numbers or len(values) < 2:
-        return PLAIN
-    ordered = sorted(range(len(values)), key=lambda position: numbers[position] or 0)
-    return values[ordered[0 if name == "min" else -1]]

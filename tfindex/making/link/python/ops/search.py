@@ -18,6 +18,7 @@ from tfindex.making.link.python.ops.compiled_calls import CompiledCalls, Stop
 from tfindex.making.link.python.ops.edges import IF_COST, Edges, usual_arguments
 from tfindex.making.link.python.ops.forms import form_rows
 from tfindex.making.link.python.ops.knowledge import CONSTRUCTORS, PREPARING, WORK_METHODS
+from tfindex.making.link.python.ops.observed import KERAS_3_FILE, Observed, observed_ops
 from tfindex.making.link.python.ops.passages import THE_ARGUMENT, Passages
 from tfindex.making.link.python.ops.ranking import (
     Features,
@@ -31,11 +32,10 @@ from tfindex.making.link.python.ops.ranking import (
 from tfindex.making.link.python.ops.runs import Run, Runs
 from tfindex.making.link.python.program import Thing
 from tfindex.making.link.python.references import References
-from tfindex.making.link.python.values import TRUE, Arguments, Instance, Method, Value
+from tfindex.making.link.python.values import Arguments, Instance, Method, Value
 from tfindex.making.store.rows import EntryCallRow, EntryOpRow
 
 BUDGET, UNUSUAL_BUDGET = 7.0, 5.0
-NAMESAKE_ALLOWANCE = 3.0  # Beyond the budget, for the op that has the very name of a layer.
 SECONDARY_COST = 1.0  # For what a loss or a metric does around its own method.
 MAX_HOPS = 6  # From a function that is worth following to the nearest op.
 MAX_DOUBTS, MAX_PREPARING_DOUBTS = 2.5, 0.75  # Behind so many tests that are not settled, an op is unusual.
@@ -51,15 +51,12 @@ UNUSUAL_FIT = 3.0
 UNLISTED = 1000  # The preference of a function that has no public name.
 
 
-Named = tuple[tuple[str, Value], ...]
-TRAINING: Named = (("training", TRUE),)
-
-
 class _Start(NamedTuple):
     entry_id: int
     thing: Thing
     subject: Subject
     preference: int
+    observed: Observed | None = None
 
 
 class _Result(NamedTuple):
@@ -106,6 +103,8 @@ class OpSearch:
         overrides = {base: [one for one in methods if one in seen] for base, methods in references.overrides.items()}
         self.edges = Edges(self.runs, overrides)
         self._direct: dict[int, set[str]] = {}
+        has_keras_3 = not program.legacy_keras and any(file.path == KERAS_3_FILE for file in program.files)
+        self._observed = observed_ops() if has_keras_3 else {}
 
     def _near(self, ring: set[int], hops: int) -> set[int]:
         found, program = set(ring), self.program
@@ -118,7 +117,7 @@ class OpSearch:
 
     def run(self, entries: list[Entry], others: set[int], earlier: Found) -> Found:
         """Adds the public things, `others`, and every function that calls a wrapper or is on a way to one."""
-        results = [self._search_public(start) for entry in entries if (start := self._public_start(entry))]
+        results = [self._search(start) for entry in entries if (start := self._public_start(entry))]
         wrapping = (caller for wrapper in self.wrapped for caller in self.callers.get(wrapper, ()))
         on_the_way = (step for one in results for way in one.ways.values() if not way.unusual for step in way.via)
         searched = earlier.searched | {entry.id for entry in entries}
@@ -152,13 +151,15 @@ class OpSearch:
         self, start: _Start, ways: dict[str, Way], counts: Counter[str], has_calls: bool
     ) -> Iterator[EntryOpRow]:
         definitions, ranked = self.program.definitions, list[_Ranked]()
+        seen = start.observed.usual + start.observed.in_training if start.observed else []
         for op, way in ways.items():
             names = [definitions[function].name for function in way.via[1:] if function not in self.wrapped]
             features = features_of(op, way, start.subject, names, counts)
             is_unlikely = way.unusual or way.doubts >= (MAX_PREPARING_DOUBTS if op in PREPARING else MAX_DOUBTS)
             is_unusual = (is_unlikely and features.named < 1) or bool(features.other_dimension)
-            ranked.append(_Ranked(score_of(features), op, way._replace(unusual=is_unusual), features))
-        ranked.sort(key=lambda one: (one.way.unusual, one.score, one.op))
+            way = way if start.observed else way._replace(unusual=is_unusual)
+            ranked.append(_Ranked(score_of(features), op, way, features))
+        ranked.sort(key=lambda one: (one.way.unusual, one.op not in seen, one.score, one.op))
         if ranked and ranked[0].way.unusual and (doubted := [one for one in ranked if not ways[one.op].unusual]):
             ranked.remove(doubted[0])  # Something runs, and this is the likeliest.
             ranked.insert(0, doubted[0]._replace(way=ways[doubted[0].op]))
@@ -182,7 +183,7 @@ class OpSearch:
                 via=",".join(map(str, way.via)),
                 usual=not way.unusual,
                 works=rank == 1 and _does_the_work(ranked, start.subject, has_calls, is_class),
-                observed=False,
+                observed=op in seen,
             )
 
     def _call_rows(self, start: _Start, stops: list[Stop], ops: dict[str, Way]) -> list[EntryCallRow]:
@@ -219,22 +220,10 @@ class OpSearch:
         labels |= {name.name.rpartition(".")[2] for name in entry.names}
         if labels.intersection(WORK_METHODS + CONSTRUCTORS):
             labels.add(first.name.split(".")[-2])
-        return _Start(entry.id, first.thing, subject_of(labels, definition.doc), first.preference)
+        observed = next((self._observed[name.name] for name in entry.names if name.name in self._observed), None)
+        return _Start(entry.id, first.thing, subject_of(labels, definition.doc), first.preference, observed)
 
-    def _search_public(self, start: _Start) -> _Result:
-        """A layer such as Dropout runs nothing unless it is training, and that is what people ask about."""
-        result = self._search(start)
-        if self.program.kind(start.thing) != "class":
-            return result
-        if all(way.unusual for way in result.ways.values()):
-            trained = self._search(start, TRAINING).ways
-            result.ways.update({op: way._replace(unusual=True) for op, way in trained.items() if not way.unusual})
-        elif unreached := (start.subject.labels & self.ops) - result.ways.keys():
-            further = self._search(start, budget=BUDGET + NAMESAKE_ALLOWANCE).ways
-            result.ways.update({op: further[op] for op in sorted(unreached) if op in further})
-        return result
-
-    def _search(self, start: _Start, given: Named = (), budget: float = BUDGET) -> _Result:
+    def _search(self, start: _Start) -> _Result:
         """The usual ways come first, so an op has an unusual one only if it has no other."""
         function = next(iter(start.thing.bound), start.thing.id)  # A factory may have been given the wrapper.
         if function in self.wrapped:
@@ -242,7 +231,7 @@ class OpSearch:
         order, ops, stops, visited = count(), dict[str, Way](), dict[int, Stop](), set[Run]()
         queue = [
             (Way(False, False, cost, 0.0, (run.scope,)), next(order), run)
-            for run, cost in self._first_runs(start.thing, given)
+            for run, cost in self._first_runs(start.thing)
         ]
         while queue:
             (unusual, inferred, cost, doubts, via), _, run = heappop(queue)
@@ -255,7 +244,7 @@ class OpSearch:
                     stops.setdefault(run.scope, Stop(round(cost, 2), run.scope, via[:-1]))
             for edge in self.edges.of(run):
                 target, total = edge.target, cost + edge.cost
-                if total > (UNUSUAL_BUDGET if unusual or not edge.usual else budget) or target in visited:
+                if total > (UNUSUAL_BUDGET if unusual or not edge.usual else BUDGET) or target in visited:
                     continue
                 entered = target.scope if isinstance(target, Run) else edge.wrapper
                 onward = (*via, entered) if entered else via
@@ -266,9 +255,20 @@ class OpSearch:
                     ops[target] = min(ops.get(target, way), way)
                     if len(via) == 1 and edge.wrapper and edge.cost < MAX_DIRECT_COST:
                         self._direct.setdefault(run.scope, set()).add(target)
-        return _Result(start, ops, list(stops.values()))
+        return _Result(start, self._as_observed(start, ops), list(stops.values()))
 
-    def _first_runs(self, thing: Thing, given: Named = ()) -> list[tuple[Run, float]]:
+    def _as_observed(self, start: _Start, ways: dict[str, Way]) -> dict[str, Way]:
+        """What a run showed is usual, and nothing else is. The search only tells by which calls it gets there."""
+        if start.observed is None:
+            return ways
+        first_call = next((run.scope for run, _ in self._first_runs(start.thing)), start.thing.id)
+        unreached = Way(unusual=False, inferred=False, cost=BUDGET, doubts=0.0, via=(first_call,))
+        found = {op: way._replace(unusual=True) for op, way in ways.items()}
+        for op in self.ops.intersection(start.observed.usual + start.observed.in_training):
+            found[op] = ways.get(op, unreached)._replace(unusual=op not in start.observed.usual, inferred=False)
+        return dict(sorted(found.items()))
+
+    def _first_runs(self, thing: Thing) -> list[tuple[Run, float]]:
         """Where a use of the thing begins, each with its cost. An object is made with its defaults, and then called."""
         runs, kind = self.runs, self.program.definitions[thing.id].kind
         callees: list[tuple[Value, float]] = [(thing._replace(kind=None), 0.0)]
@@ -280,7 +280,7 @@ class OpSearch:
             instance = Instance(cls, Arguments(named=tuple((name, None) for name, _ in made.named)) if work else made)
             callees = self._object_calls(instance) if kind == "class" else [self._method_call(thing, instance)]
         usual = ((callee, usual_arguments(runs, callee, THE_ARGUMENT).named, cost) for callee, cost in callees)
-        found = ((runs.of(callee, Arguments(named=named + given)), cost) for callee, named, cost in usual)
+        found = ((runs.of(callee, Arguments(named=named)), cost) for callee, named, cost in usual)
         return [(run, cost) for run, cost in found if run]
 
     def _method_call(self, method: Thing, instance: Instance) -> tuple[Value, float]:

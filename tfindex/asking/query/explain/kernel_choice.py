@@ -1,0 +1,51 @@
+"""Whose kernel an error came from, TensorFlow's own or oneDNN's. The two have many messages in common."""
+
+import re
+from typing import NamedTuple
+
+from tfindex.asking.query.explain.paste import Error
+from tfindex.asking.query.ops.onednn import onednn_is_on
+from tfindex.asking.query.reader import Reader
+
+ONEDNN_CODE = re.compile(r"/mkl[/_]|onednn")
+# The paste has no white space.
+NAMES_ONEDNN = re.compile(r"_Mkl[A-Z]|mkl_\w+\.(?:cc|h)\b")
+SAYS_IT_IS_ON = "oneDNNcustomoperationsareon"
+ON_A_GPU = re.compile(r"device:GPU:\d")
+
+
+class KernelChoice(NamedTuple):
+    ops: list[str]  # Those whose kernels may have raised it, the likeliest first.
+    is_onednn: bool  # The likelier.
+    is_settled: bool
+
+
+def is_onednn_code(path: str) -> bool:
+    return ONEDNN_CODE.search(path) is not None
+
+
+def kernel_choice(reader: Reader, error: Error, named: list[str]) -> KernelChoice:
+    """`named` are the ops that the paste names."""
+    own = [op for op in named[:2] if not op.startswith("_Mkl")]
+    is_eager = "__wrapped__" in error.whole
+    if own and not is_eager and "{{node" in error.whole:  # A fused node has the name of the last op that went into it.
+        own += reader.column(
+            "SELECT DISTINCT becomes FROM op_rewrites WHERE op = ? AND rewriter = 'remapper' AND becomes GLOB '_*'",
+            own[0],
+        )
+    rules = [
+        rule
+        for op in own
+        for rule in reader.rows(
+            "SELECT becomes, rewriter FROM op_rewrites WHERE op = ? AND rewriter IN ('eager', 'layout')", op
+        )
+    ]
+    twins = list(dict.fromkeys([*(op for op in named[:2] if op not in own), *(twin for twin, _ in rules)]))
+    if NAMES_ONEDNN.search(error.whole):
+        return KernelChoice(twins or own, is_onednn=True, is_settled=True)
+    is_renamed = is_eager and any(rewriter == "eager" for _, rewriter in rules)  # The paste would have the new name.
+    is_on = onednn_is_on(reader) or SAYS_IT_IS_ON in error.whole
+    is_elsewhere = error.is_compiled or error.at_graph_building or ON_A_GPU.search(error.whole)
+    if is_renamed or is_elsewhere or not is_on or (own and not twins):
+        return KernelChoice(own, is_onednn=False, is_settled=True)
+    return KernelChoice([*twins, *own], is_onednn=bool(twins), is_settled=False)  # The dtype decides.

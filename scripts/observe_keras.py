@@ -27,8 +27,14 @@ ARGUMENTS = {
     **dict.fromkeys(("units", "filters", "kernel_size", "pool_size", "output_size", "height", "width", "n"), 2),
     **dict.fromkeys(("head_dim", "num_query_heads", "num_key_value_heads", "num_heads", "key_dim", "output_dim"), 2),
     **dict.fromkeys(("rate", "stddev", "factor", "scale", "height_factor", "width_factor", "q", "threshold"), 0.2),
-    **{"input_dim": 4, "num_bins": 4, "axes": 1, "dims": (2, 1), "target_shape": (-1,), "default_value": 0.0},
-    **{"equation": "ab,bc->ac", "output_shape": 2},
+    "input_dim": 4,
+    "num_bins": 4,
+    "axes": 1,
+    "dims": (2, 1),
+    "target_shape": (-1,),
+    "default_value": 0.0,
+    "equation": "ab,bc->ac",
+    "output_shape": 2,
 }
 # For those that cannot do their work with the defaults.
 SETTINGS = {

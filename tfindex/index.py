@@ -116,7 +116,7 @@ class Index:
     ) -> Listing:
         """The members of a namespace or class, the ops, or TensorFlow Lite's ops.
 
-        `determinism` keeps the ops that `enable_op_determinism` stops (`refuses`), changes (`changes`) or either (`any`).
+        `determinism` is `refuses`, `changes` or `any`: what `enable_op_determinism` must do to an op.
         """
         from tfindex.asking.query.commands.listing import determinism_listing, listing, lite_listing
 

@@ -1,4 +1,4 @@
-"""What `trace` lists for tf.functions and Keras models, against TensorFlow's log and profiler, with oneDNN on and off."""
+"""What `trace` lists for tf.functions and Keras models, against TensorFlow's log and profiler."""
 
 import os
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ def measure(subject: Subject) -> Iterator[Figure]:
         with patch.dict(os.environ, TF_ENABLE_ONEDNN_OPTS=setting), open_for_face(subject.index.path) as index:
             for name, program in programs.items():
                 script.write_text(program["code"], encoding="utf-8")
-                traced = index.trace([str(script)], keep_stdout_clean=True).ops
+                traced = index.trace([str(script)], None, None, keep_stdout_clean=True).ops
                 listed = {op.runs_as or op.op for op in traced if not op.is_plumbing}
                 ran = {op for op in program["profiled"] if not PLUMBING.fullmatch(op) and op in program["ops"]}
                 idle, missed = listed - set(program["ops"]), ran - listed

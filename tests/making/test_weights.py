@@ -26,6 +26,7 @@ OP_PAIRS = {
     "preparing": ({}, {"op": "Reshape"}),
     "inferred": ({}, {"inferred": True}),
     "other_dimension": ({"op": "Conv2D", "function": "blur2d", "cost": 3.0}, {"op": "Conv3D", "function": "blur2d"}),
+    "volumes": ({"op": "Conv2D", "function": "blur", "cost": 1.1}, {"op": "Conv3D", "function": "blur", "cost": 1.0}),
 }
 
 

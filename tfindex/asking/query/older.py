@@ -1,4 +1,4 @@
-"""Lets an index of an older format be read as one of today, without a write to it: it may be read-only, or another's."""
+"""Lets an older index be read as one of today, without a write to it: it may be read-only, or another's."""
 
 import sqlite3
 

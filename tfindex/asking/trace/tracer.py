@@ -194,9 +194,11 @@ class Tracer:
 
         def do_run(session: Any, handle: Any, targets: Any, fetches: Any, feeds: Any, *rest: Any) -> Any:
             asked = session_call(session.graph, targets, fetches, feeds)
-            can_ask = handle is None and not any(rest) and asked not in self.optimised
-            with partition_graphs() if can_ask else contextlib.nullcontext((rest, [])) as (options, graphs):
-                results = run_session(session, handle, targets, fetches, feeds, *options)
+            graphs: list[Any] = []
+            with contextlib.ExitStack() as asking:
+                if handle is None and not any(rest) and asked not in self.optimised:
+                    rest = asking.enter_context(collecting_partitions(graphs))
+                results = run_session(session, handle, targets, fetches, feeds, *rest)
             self.harmless(self.on_session)(session.graph, asked, graphs)
             return results
 
@@ -312,8 +314,9 @@ class Tracer:
         for function in library.function:  # The optimiser's own copies are nowhere else.
             self.definitions[function.signature.name] = self.definition(function.signature.name) or function
         nodes = {INLINED.sub(r"/\1/", node.name): node for part in partitions for node in part.node}
+        order = {name: position for position, name in enumerate(written)}
         found: Counter[Ran] = Counter()
-        for name, node in nodes.items():
+        for name, node in sorted(nodes.items(), key=lambda pair: order.get(pair[0], len(order))):
             if EDGES.fullmatch(node.op):
                 continue
             op, runs_as = self.before_onednn(node.op)
@@ -474,14 +477,14 @@ def session_call(graph: Any, targets: Any, fetches: Any, feeds: Any) -> Any:
 
 
 @contextlib.contextmanager
-def partition_graphs() -> Iterator[tuple[Any, list[Any]]]:
-    """The last arguments of a session's run, and a list that afterwards holds the graphs that it ran."""
-    sessions, graphs = module("client.session"), []
+def collecting_partitions(graphs: list[Any]) -> Iterator[tuple[Any, Any]]:
+    """Gives the last arguments of a session's run, and afterwards adds the graphs that it ran to the list."""
+    sessions = module("client.session")
     c_api, protos = sessions.tf_session, sessions.config_pb2
     options = c_api.TF_NewBufferFromString(protos.RunOptions(output_partition_graphs=True).SerializeToString())
     metadata = c_api.TF_NewBuffer()
     try:
-        yield (options, metadata), graphs
+        yield options, metadata
         graphs += protos.RunMetadata.FromString(c_api.TF_GetBuffer(metadata)).partition_graphs
     finally:
         c_api.TF_DeleteBuffer(options)

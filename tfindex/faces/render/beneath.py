@@ -21,7 +21,7 @@ def show_rewrites(screen: Screen, op: Op, everything: bool, with_places: bool) -
             _show(screen, "may fuse", words.fusions_in_words([fusion], everything), fusion.location, most)
     elif op.fusions:
         _show(screen, "may fuse", words.fusions_in_words(op.fusions), None, 2)
-    for one in op.determinism:
+    for one in words.devices_merged(op.determinism):
         _show(screen, "determinism", words.determinism_in_words(one), one.location, most)
     conversions = words.distinct_conversions(op)
     if with_places:
@@ -45,7 +45,7 @@ def show_libraries(screen: Screen, margin: str, group: KernelGroup, everything: 
 def show_refusing(screen: Screen, refusing: list[Determinism]) -> None:
     if refusing:
         screen.heading("Under enable_op_determinism, by their code")
-    for one in refusing:
+    for one in words.devices_merged(refusing):
         screen.flow(
             ["  ", styled("name", one.op), " "],
             [*words.determinism_in_words(one).split(), place(one.location)],

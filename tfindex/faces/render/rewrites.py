@@ -4,6 +4,7 @@ They are plain text, so that the terminal, the pages and the editor say the same
 """
 
 import re
+from dataclasses import replace
 
 from tfindex.asking.query.answers import Answer, Determinism, KernelGroup, Op, Rewrite
 from tfindex.asking.query.ops.onednn import SWITCH
@@ -19,8 +20,8 @@ def grounds_of_ops(answer: Answer, everything: bool) -> str:
     """How the ops of a composite are known."""
     if answer.observed_on:
         how = "default arguments" if any(run.usual for run in answer.ops_run) else "training=True"
-        others = " The others are from reading the code." if everything else ""
-        return f"{'The first were seen' if everything else 'Seen'} in a run on Keras {answer.observed_on}, with {how}.{others}"
+        seen = f"in a run on Keras {answer.observed_on}, with {how}."
+        return f"The first were seen {seen} The others are from reading the code." if everything else f"Seen {seen}"
     if answer.other_ops and not answer.ops_run:
         return "Likely, from reading the code with other arguments than the defaults."
     return f"Likely, from reading the code{'' if everything else ' with default arguments'}."
@@ -91,6 +92,15 @@ def additions_in_words(rules: list[Rewrite]) -> list[str]:
     ]
     twins = [rule.becomes[0] for rule in rules if rule.rewriter != "remapper"]
     return [*lines, f"{listed(twins)}, with oneDNN on"] if twins else lines
+
+
+def devices_merged(found: list[Determinism]) -> list[Determinism]:
+    """One line of code often serves both."""
+    merged: dict[tuple[str, str], Determinism] = {}
+    for one in found:
+        key = one.op, str(one.location)
+        merged[key] = replace(one, device=f"{merged[key].device} and {one.device}") if key in merged else one
+    return list(merged.values())
 
 
 def determinism_in_words(one: Determinism) -> str:

@@ -71,9 +71,8 @@ def create_app(db: str | None) -> Flask:
     app.url_map.merge_slashes = False  # `//` is an operator.
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.globals |= {function.__name__: function for function in IN_TEMPLATES}
-    app.jinja_env.globals["rewrites"] = rewrites
     # Imported macros see only globals.
-    app.jinja_env.globals |= {"MARKS": wording.MARKS, "PACKAGE_TITLES": PACKAGE_TITLES, "g": g}
+    app.jinja_env.globals |= {"MARKS": wording.MARKS, "PACKAGE_TITLES": PACKAGE_TITLES, "g": g, "rewrites": rewrites}
     for pages in (reading.pages, searching.pages, history.pages, checking.pages, tables.pages):
         app.register_blueprint(pages)
 

@@ -255,7 +255,7 @@ _table(
 )
 _table(
     "kernel_libraries",
-    "Where the arithmetic of each CPU and GPU kernel ends. It is read from the code; shapes or flags choose among rows.",
+    "Where the arithmetic of each CPU and GPU kernel ends. It is read, not run. Shapes or flags choose among rows.",
     _integer("kernel_id", "The kernel.", "kernels.id"),
     _text("library", "`Eigen`, `oneDNN`, `cuDNN`..., or `own code`, `own CUDA kernel` or `MLIR-generated kernel`."),
     *_place("the call"),
@@ -282,7 +282,7 @@ _table(
 )
 _table(
     "op_rewrites",
-    "What TensorFlow makes of an op before it runs it, and what the Lite converter does. Rows of one line are one rule.",
+    "What TensorFlow makes of an op before it runs it, and what the Lite converter does. One line is one rule.",
     _op(),
     _text("becomes", "An op. For `lite`: a `lite_ops.name`, `Flex` and an op, or NULL if the op is dropped."),
     _text("rewriter", "`eager`, `layout` (in graphs, and for eager ops that the first leaves), `remapper` or `lite`."),

@@ -16,7 +16,8 @@ def determinism_of(reader: Reader, op: str) -> list[Determinism]:
         """
         SELECT device, effect, condition, message, kernel_determinism.path, min(kernel_determinism.line)
         FROM kernels JOIN kernel_determinism ON kernel_id = id
-        WHERE op = ? AND (in_runtime OR _expected) AND label IS NULL GROUP BY device, effect ORDER BY device, effect DESC
+        WHERE op = ? AND (in_runtime OR _expected) AND label IS NULL
+        GROUP BY device, effect ORDER BY device, effect DESC
         """,
         op,
     )

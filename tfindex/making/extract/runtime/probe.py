@@ -241,7 +241,7 @@ class Rewrites:
         return found
 
     def candidates(self) -> list[tuple[str, int]]:
-        pairs = set()
+        pairs: set[tuple[str, int]] = set()
         for kernel in self.registries.kernel_defs():
             twin = ONEDNN_OP.fullmatch(kernel.op)
             if twin and "Quantized" not in kernel.label:

@@ -137,7 +137,7 @@ class KernelCode:
         return own or [one for base in self.classes.names.bases(cls) for one in self._methods_of(base) if base != cls]
 
     def _for_device(self, candidates: list[Placed], device: str) -> list[Placed]:
-        """Of namesakes: those written for the device, else those for any; and the one for most dtypes before the rest."""
+        """Of namesakes: those for the device, else those for any. One for a single dtype is the last choice."""
         alike: dict[tuple[str, str], list[Placed]] = defaultdict(list)
         for one in candidates:
             if one.symbol.has_body and self.device_of(one) in (None, device):

@@ -20,6 +20,7 @@ EITHER_DEVICE = frozenset({"Eigen"})
 GENERATED_CLASS = re.compile(r"Mlir\w+(?:GPU|CPU)DT_")
 ASKING = "OpDeterminismRequired"
 DEVICE_TEST = re.compile(r"is_same\w*<Device, [\w:]+>")
+IN_WORDS = {"seed == 0 && seed2 == 0": "it has no seed"}
 ONE_PATH = "it takes that path"
 
 
@@ -117,4 +118,5 @@ def _when_refused(check: Check) -> str | None:
     condition = check.condition or ""
     failing = condition[2:-1] if condition.startswith("!(") else f"!({condition})" if condition else ""
     tests = [test.strip() for part in (check.when or "", failing) for test in part.split("&&")]
-    return " && ".join(test for test in tests if test and ASKING not in test and not DEVICE_TEST.search(test)) or None
+    written = " && ".join(test for test in tests if test and ASKING not in test and not DEVICE_TEST.search(test))
+    return IN_WORDS.get(written, written) or None

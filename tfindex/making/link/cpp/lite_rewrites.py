@@ -1,7 +1,7 @@
 """Follows the Lite converter's patterns from each op to the builtin ops at which they end."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tfindex.making.converter_files import LEGALIZING_FILES
@@ -24,7 +24,7 @@ def lite_rewrite_rows(
     converter = _Converter(patterns, builtins)
     for op in sorted(ops):
         for path, pattern in converter.rules_of(f"TF_{op}"):
-            made = converter.builtins_of(pattern, frozenset())
+            made: Sequence[str | None] = converter.builtins_of(pattern, frozenset())
             for builtin in made or [None]:
                 yield OpRewriteRow(op, builtin, "lite", pattern.condition, path, pattern.line)
             for later_path, later in converter.simplifications(pattern):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tfindex.common.tables import read_rows
 
-KERAS_3_FILE = "keras/src/backend/tensorflow/core.py"  # The table says nothing of Keras 2.
+KERAS_3_FILE = "keras/src/backend/tensorflow/__init__.py"  # The table says nothing of Keras 2.
 
 
 class Observed(NamedTuple):

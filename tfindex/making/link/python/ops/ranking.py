@@ -22,6 +22,7 @@ class Features(NamedTuple):
     preparing: float = 0  # It reads a shape, moves values or makes a constant, unless it is the namesake.
     inferred: float = 0
     other_dimension: float = 0  # Conv3D, for a function with `2d` in its name.
+    volumes: float = 0  # Conv3D, for a function that serves any number of dimensions. Most people bring images.
 
 
 WEIGHTS = Features(
@@ -34,6 +35,7 @@ WEIGHTS = Features(
     preparing=1.5,
     inferred=0.5,
     other_dimension=6.0,
+    volumes=0.25,
 )
 VERSION_SUFFIX = re.compile(r"_?[vV]\d+$")
 DIMENSIONS = frozenset({"1d", "2d", "3d"})
@@ -113,6 +115,7 @@ def features_of(op: str, way: Way, subject: Subject, path_names: list[str], reac
         preparing=1 - named if op in PREPARING else 0,
         inferred=way.inferred,
         other_dimension=bool(wanted and passed and wanted.isdisjoint(passed)),
+        volumes=not wanted and "3d" in passed,
     )
 
 

@@ -15,7 +15,7 @@ from samples import World, rows_of
 
 from tfindex.faces.web.app import create_app
 
-RELEASES = {"0001": "68130fc", "0002": "05f2032"}
+RELEASES = {"0001": "68130fc", "0002": "05f2032", "0003": "c3c6689"}
 COMMANDS = [
     "query Blend --all",
     "query tf.blend --device GPU --dtype float16",

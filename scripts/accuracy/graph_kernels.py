@@ -20,7 +20,8 @@ def measure(subject: Subject) -> Iterator[Figure]:
                 script.write_text(program["code"], encoding="utf-8")
                 traced = index.trace([str(script)], None, None, keep_stdout_clean=True).ops
                 listed = {op.runs_as or op.op for op in traced if not op.is_plumbing}
-                ran = {op for op in program["profiled"] if not PLUMBING.fullmatch(op) and op in program["ops"]}
+                kernels = set(program["profiled"]) & set(program["ops"]) - {"_Send"}
+                ran = {op for op in kernels if not PLUMBING.fullmatch(op)}
                 idle, missed = listed - set(program["ops"]), ran - listed
                 if idle or missed:
                     faults.append(f"{name}: lists {sorted(idle)}, lacks {sorted(missed)}")

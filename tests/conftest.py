@@ -50,6 +50,7 @@ def private_cache(tmp_path_factory):
         patch.setenv("TFINDEX_CACHE", str(tmp_path_factory.mktemp("cache")))
         for name in ("TFINDEX_DB", "VISUAL", "EDITOR", "NO_COLOR", "TF_USE_LEGACY_KERAS"):
             patch.delenv(name, raising=False)
+        patch.setenv("TF_ENABLE_ONEDNN_OPTS", "0")  # Machines differ in their default.
         yield
 
 

@@ -8,7 +8,7 @@ import pytest
 # The least share for each figure whose title starts so: about two points under what a wheel alone gives.
 FLOORS = {
     "ops_run": {"functions with the working op first": 0.91, "of the ops that those calls run": 0.88},
-    "keras_ops": {"Keras classes": 0.30, "of those ops": 0.91, "of the first five": 0.73, "of the ops that run": 0.78},
+    "keras_ops": {"Keras classes": 0.30, "of those ops": 0.97, "of the first five": 0.97, "the same for": 0.92},
     "verdicts": {"calls decided": 0.67, "verdicts that are right": 0.99},
     "gradients": {"functions that are said": 0.59, "of those statements": 1.0},
     "python_calls": {"traced Python calls": 0.92, "certain Python links": 0.98},
@@ -25,6 +25,9 @@ WITH_SOURCES = {
     "cpp_references": {"C++ names resolved": 0.97, "certain C++ links": 0.98},
     "errors": {"errors with the right site first": 0.93, "other libraries' errors": 0.96},
     "cases": {"public errors answered rightly": 0.94},
+    "kernel_errors": {"oneDNN": 0.92, "places that are stated as fact": 1.0},
+    "lite_conversions": {"ops that convert to one builtin": 0.96, "ops that need Flex": 0.95},
+    "libraries": {"CPU and GPU kernels": 0.95, "in the sample": 0.95},
 }
 
 

@@ -25,7 +25,36 @@ def test_chains(full, run, name, expected):
     assert [text for text in expected.split() if text not in shown] == []
 
 
-def test_every_op_fits_one_screen(full, run):
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("MatMul --device CPU --dtype float32", "mkl_matmul_op.cc oneDNN _FusedMatMul FULLY_CONNECTED"),
+        ("tf.nn.conv2d", "MklConvOp::Compute Conv2DOp::Compute cuDNN _FusedConv2D CONV_2D"),
+        ("_FusedConv2D", "BiasAdd remapper.cc"),
+        ("GatherNd", "GATHER_ND legalize_patterns.td"),
+        ("Roll", "lowered CONCATENATION"),
+        ("Cholesky", "Flex cuSOLVER"),
+        ("RSQRT", "int16 Rsqrt"),
+        ("DecodeJpeg", "libjpeg"),
+        ("DenseBincount", "refuses bincount_op.cc"),
+        ("Where --device CPU --dtype float16", "No: where_op.cc"),
+    ],
+)
+def test_what_lies_beneath(full, run, monkeypatch, words, expected):
+    monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", "1")
+    shown = run("query", *words.split()).stdout
+    assert [text for text in expected.split() if text not in shown] == []
+
+
+def test_a_call_path_ends_at_the_kernel_that_runs(full, monkeypatch):
+    monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", "1")
+    assert full.callees("tf.matmul", to="Compute").to.name.endswith("MklMatMulOp::Compute")
+    assert "oneDNN is on here" in full.callees("tf.matmul", to="BaseBatchMatMulOp::Compute").notes[0]
+
+
+@pytest.mark.parametrize("setting", ["1", "0"])
+def test_every_op_fits_one_screen(full, run, monkeypatch, setting):
+    monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", setting)
     names = [name for (name,) in full.sql("SELECT name FROM ops WHERE in_runtime").rows]
     assert [name for name in names if len(run("query", name).stdout.splitlines()) > 50] == []
 

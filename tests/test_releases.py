@@ -87,7 +87,7 @@ def test_what_needs_references_says_to_build(release, run):
     if release.has_references:
         for command in ("refs Blend", "callees tf.blend", "history tf.placeholder", "check --help"):
             assert run(*command.split(), "--db", release.db).returncode == 0
-        assert "tfindex build" in run("sql", "SELECT * FROM op_files", "--db", release.db).stderr
+        assert "tfindex build" in run("sql", "SELECT * FROM op_rewrites", "--db", release.db).stderr
         return
     for command in ("refs", "callees"):
         ended = run(command, "tf.blend", "--db", release.db)
@@ -100,8 +100,8 @@ def test_what_needs_references_says_to_build(release, run):
 def test_a_build_upgrades_it_with_its_options_and_the_users_tables(release, small_world, run, tmp_path):
     shutil.copyfile(release.db, db := tmp_path / "index.db")
     with closing(sqlite3.connect(db)) as connection:
-        connection.executescript("CREATE TABLE mine AS SELECT 7 AS n; CREATE TABLE history AS SELECT 8 AS n")
+        connection.executescript("CREATE TABLE mine AS SELECT 7 AS n; CREATE TABLE lite_types AS SELECT 8 AS n")
     assert "index.db.old1" in run("build", "--db", db).stderr  # It holds the table whose name is now taken.
     rows = rows_of(db)
-    assert (rows.pop("mine"), rows_of(tmp_path / "index.db.old1")["history"]) == ([(7,)], [(8,)])
+    assert (rows.pop("mine"), rows_of(tmp_path / "index.db.old1")["lite_types"]) == ([(7,)], [(8,)])
     assert rows == rows_of(small_world.db)

@@ -60,6 +60,7 @@ def test_search(wheel, monkeypatch, feature):
 
 
 KERNEL, SCRIPT = "tensorflow/core/kernels/blend_op.h", "tensorflow/python/ops/blend_ops.py"
+ONEDNN = "tensorflow/core/kernels/mkl/blend_op.h"
 PLAIN, OF_AN_OP = "no good", "no good [Op:Blend]"
 LOGGED = "OP_REQUIRES failed at blend_op.h:10 : no good"
 FRAME = f'File "/site-packages/{SCRIPT}", line 10, in blend\nKeyError: no good'
@@ -84,6 +85,8 @@ CLUE_PAIRS = {
         {},
     ),
     "other_compiler": (OF_AN_OP, {}, {"path": "tensorflow/compiler/tf2xla/kernels/blend_op.cc"}),
+    "other_library": (PLAIN, {}, {"path": ONEDNN}),
+    "ruled_out": (PLAIN, {"path": ONEDNN, "logged": True}, {"path": ONEDNN}),
     "python_for_an_op": (OF_AN_OP, {"path": "a/ops/a.cc"}, {"path": "a.py"}),
     "same_phase": (OF_AN_OP, {}, {"path": "a/ops/a.cc"}),
     "only_context": (PLAIN, {}, {"error": None}),

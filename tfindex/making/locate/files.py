@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from tfindex.common.converter import CONVERTER_FILES
 from tfindex.common.suffixes import CPP_SUFFIXES, PYTHON_SUFFIXES
-from tfindex.making.converter_files import CONVERTER_FILES
 
 # The C++ that stands between a Python call and its kernel. Elsewhere a file is optional.
 DEFAULT_FOLDERS = (

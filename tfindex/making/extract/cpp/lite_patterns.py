@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tfindex.making.converter_files import CONVERTER_FILES
+from tfindex.common.converter import CONVERTER_FILES
 from tfindex.making.extract.cpp.definitions import Definitions
 from tfindex.making.extract.cpp.facts import LitePattern, Symbol
 from tfindex.making.extract.cpp.text import Text

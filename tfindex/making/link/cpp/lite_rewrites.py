@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tfindex.making.converter_files import LEGALIZING_FILES
+from tfindex.common.converter import LEGALIZING_FILES
 from tfindex.making.extract.cpp.facts import LitePattern
 from tfindex.making.store.rows import OpRewriteRow
 

@@ -1,0 +1,138 @@
+"""What tfindex says runs, against the installed TensorFlow as it runs, with oneDNN on and off."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from samples import code
+
+from tfindex.making.link.python.ops.observed import observed_ops, observed_release
+
+CALLS = {
+    "tf.matmul": "m, m",
+    "tf.nn.softmax": "m",  # The eager table lacks it, and it is replaced all the same.
+    "tf.nn.relu": "m",  # The layout table has it, and it is not.
+    "tf.transpose": "m",
+    "tf.nn.conv2d": "i, i, 1, 'SAME'",
+    "tf.nn.max_pool2d": "i, 1, 1, 'SAME'",
+}
+DTYPES = ("float32", "float64", "float16", "bfloat16")
+CALLING = f"""
+    import os, tensorflow as tf
+    for dtype in {DTYPES}:
+        m, i = tf.ones([2, 2], dtype), tf.ones([1, 1, 1, 1], dtype)
+        for name, arguments in {CALLS}.items():
+            os.write(2, f"\\nCALL {{name}} {{dtype}}\\n".encode())
+            eval(f"{{name}}({{arguments}})")
+        os.write(2, b"\\nCALL none none\\n")
+    """
+FUSING = """
+    import tensorflow as tf; from tensorflow.python.eager import context
+    tf.config.threading.set_intra_op_parallelism_threads(1)  # It raises if the tracer has started the devices.
+    image, kernel, bias = tf.ones([1, 4, 4, 2]), tf.Variable(tf.ones([1, 1, 2, 2])), tf.Variable([1.0, 2.0])
+
+    @tf.function
+    def layer(x):
+        y = tf.nn.conv2d(x, kernel, 1, "SAME")
+        return tf.nn.relu(tf.nn.bias_add(y, bias))
+
+    tf.function(lambda x: layer(x) * tf.exp(2.0))(image)
+    tf.nn.max_pool2d(image, 1, 1, "SAME")
+    tf.nn.max_pool2d(image, 2, 1, [[0, 0], [1, 1], [1, 1], [0, 0]])
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        fed = tf.compat.v1.placeholder("float32", [2, 2])
+        session.run(tf.nn.bias_add(tf.matmul(fed, fed), fed[0]), {fed: [[1, 2], [3, 4]]})
+    tf.summary.trace_on(graph=True)
+    tf.function(tf.sin)(image)
+    print("graphs:", len(context.export_run_metadata().function_graphs))
+    """
+
+
+@pytest.fixture(params=["1", "0"])
+def setting(request, monkeypatch):
+    monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", request.param)
+    return request.param
+
+
+def kernels_made(script, environment):
+    logging = {"TF_CPP_VMODULE": "op_kernel=1", "TF_CPP_MIN_LOG_LEVEL": "0"}
+    ran = subprocess.run([sys.executable, "-c", script], env=environment | logging, capture_output=True, check=True)
+    made = {}
+    for part in ran.stderr.decode().split("\nCALL ")[1:]:
+        made[tuple(part.split()[:2])] = re.findall(r"Instantiating kernel for node: .*? = (\w+)\[", part)
+    return made
+
+
+def wrongly_named(index, made):
+    wrong = []
+    for name in CALLS:
+        for dtype in DTYPES:
+            op = index.query(name, device="CPU", dtype=dtype).op
+            if (op.kernels[0].runs_as or op.name) not in made[name, dtype] or op.kernels[0].certainty != "known":
+                wrong.append((name, dtype, op.kernels[0].runs_as, made[name, dtype]))
+    return wrong
+
+
+def test_the_first_kernel_is_the_one_that_runs(wheel, setting):
+    assert wrongly_named(wheel, kernels_made(code(CALLING).decode(), os.environ)) == []
+
+
+def test_and_so_it_is_by_default(wheel, monkeypatch):
+    monkeypatch.delenv("TF_ENABLE_ONEDNN_OPTS")
+    assert wrongly_named(wheel, kernels_made(code(CALLING).decode(), os.environ)) == []
+
+
+def test_trace_lists_what_ran_under_the_line_that_made_it(wheel, setting, tmp_path):
+    (script := tmp_path / "s.py").write_bytes(code(FUSING))
+    command = [sys.executable, "-m", "tfindex", "trace", "--json", script]
+    ended = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
+    ops = [op for op in json.loads(ended.stdout)["ops"] if not op["is_plumbing"] and op["op"] != "StridedSlice"]
+    has_onednn = setting == "1" and bool(list(wheel.sql("SELECT 1 FROM op_rewrites WHERE op = 'MaxPool'").rows))
+    assert [
+        (op["op"], int(op["user_line"].rpartition(":")[2]), op["made_from"], bool(op["runs_as"])) for op in ops
+    ] == [
+        ("_FusedConv2D", 7, ["Conv2D", "BiasAdd", "Relu"], has_onednn),
+        ("Mul", 10, [], False),  # Exp is folded.
+        ("MaxPool", 11, [], has_onednn),
+        ("MaxPool", 12, [], False),  # oneDNN leaves explicit padding alone.
+        ("_FusedMatMul", 15, ["MatMul", "BiasAdd"], has_onednn),
+        ("Sin", 17, [], False),
+    ]
+    assert ops[0]["class_name"].startswith("MklFusedConvOp" if has_onednn else "FusedConv2DOp")
+    assert "graphs: 1" in ended.stderr  # The script's own collection is left to it.
+
+
+def test_a_layer_lists_what_it_was_seen_to_run(wheel, run):
+    answer = wheel.query("tf.keras.layers.LSTM")
+    assert {run.op for run in answer.ops_run} == set(observed_ops()["tf.keras.layers.LSTM"].usual)
+    assert all(run.observed for run in answer.ops_run)
+    assert f"Seen in a run on Keras {observed_release()}" in run("query", "tf.keras.layers.LSTM").stdout
+    assert "with training=True" in run("query", "tf.keras.layers.Dropout").stdout
+    assert wheel.query("tf.keras.Model.fit").observed_on is None
+
+
+def test_the_table_of_keras_is_what_its_script_writes(wheel, tmp_path):
+    if wheel.info().keras_version != observed_release():
+        pytest.skip(f"the table is of Keras {observed_release()}")
+    root = Path(__file__).parents[1]
+    subprocess.run([sys.executable, root / "scripts/observe_keras.py", tmp_path / "ops.txt"], check=True)
+    assert (tmp_path / "ops.txt").read_text() == (root / "tfindex/making/link/python/ops/keras_ops.txt").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "runs", "certainty"),
+    [
+        ("tf.nn.batch_normalization", "float16", True, "likely"),
+        ("tf.raw_ops.BatchCholesky", "float32", False, "known"),
+        ("tf.raw_ops.All", "bool", True, "known"),
+        ("tf.raw_ops.All", "int32", False, "known"),
+        ("tf.raw_ops.ParallelConcat", "float32", False, "known"),
+    ],
+)
+def test_verdicts(wheel, name, dtype, runs, certainty):
+    support = wheel.query(name, device="CPU", dtype=dtype).support
+    assert (support.supported, support.certainty) == (runs, certainty)

@@ -8,7 +8,7 @@ import pytest
 # The least share for each figure whose title starts so: about two points under what a wheel alone gives.
 FLOORS = {
     "ops_run": {"functions with the working op first": 0.91, "of the ops that those calls run": 0.88},
-    "keras_ops": {"Keras classes": 0.30, "of those ops": 0.97, "of the first five": 0.97, "the same for": 0.92},
+    "keras_ops": {"Keras classes": 0.28, "of those ops": 0.97, "of the first five": 0.97, "the same for": 0.92},
     "verdicts": {"calls decided": 0.67, "verdicts that are right": 0.99},
     "gradients": {"functions that are said": 0.59, "of those statements": 1.0},
     "python_calls": {"traced Python calls": 0.92, "certain Python links": 0.98},

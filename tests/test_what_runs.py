@@ -110,7 +110,7 @@ def test_a_layer_lists_what_it_was_seen_to_run(wheel, run):
     answer = wheel.query("tf.keras.layers.LSTM")
     assert {run.op for run in answer.ops_run} == set(observed_ops()["tf.keras.layers.LSTM"].usual)
     assert all(run.observed for run in answer.ops_run)
-    assert f"Seen in a run on Keras {observed_release()}" in run("query", "tf.keras.layers.LSTM").stdout
+    assert f"seen in a run on Keras {observed_release()}" in run("query", "tf.keras.layers.LSTM").stdout
     assert "with training=True" in run("query", "tf.keras.layers.Dropout").stdout
     assert wheel.query("tf.keras.Model.fit").observed_on is None
 

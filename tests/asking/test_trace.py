@@ -27,7 +27,7 @@ SCRIPT = """
     tf.function(lambda x: tf.exp(x), jit_compile=True)(x)
     keras.layers.Dense(3)(x)
     with tf.Graph().as_default(), tf.compat.v1.Session() as session:
-        unused, used = tf.asin(1.0), tf.acos(1.0)
+        unused, used = tf.asin(1.0), tf.acos(tf.random.uniform([]))
         session.run(used)
     tf.random_normal([1])
     """

@@ -9,9 +9,10 @@ LEGALIZING_FILES = tuple(
 LOWERING_FILES = (
     *(
         f"compiler/mlir/lite/transforms/{name}"
-        for name in ("prepare_tf.cc", "prepare_patterns.td", "optimize_patterns.td")
+        for name in ("prepare_tf.cc", "prepare_patterns.td", "optimize_patterns.td", "optimize_batch_matmul.td")
     ),
     *(f"compiler/mlir/tensorflow/transforms/{name}" for name in ("einsum.cc", "lower_tf.cc", "lower_tf.td")),
     "compiler/mlir/tensorflow/transforms/canonicalize.td",
+    "compiler/mlir/tensorflow/ir/tf_ops_n_z.cc",
 )
 CONVERTER_FILES = LEGALIZING_FILES + LOWERING_FILES

@@ -21,7 +21,7 @@ def grounds_of_ops(answer: Answer, everything: bool) -> str:
     if answer.observed_on:
         how = "default arguments" if any(run.usual for run in answer.ops_run) else "training=True"
         seen = f"in a run on Keras {answer.observed_on}, with {how}."
-        return f"The first were seen {seen} The others are from reading the code." if everything else f"Seen {seen}"
+        return f"{'The first' if everything else 'These'} ops were seen {seen} The rest is from reading the code."
     if answer.other_ops and not answer.ops_run:
         return "Likely, from reading the code with other arguments than the defaults."
     return f"Likely, from reading the code{'' if everything else ' with default arguments'}."
@@ -133,5 +133,5 @@ def flex_in_words(op: Op) -> str | None:
     if op.lite is None:
         return f"{'on' if op.flex else 'not on'} the Flex delegate's allow-list"
     if op.flex:
-        return "no builtin: it needs the Flex delegate (SELECT_TF_OPS)"
-    return "no builtin, and not on the Flex delegate's allow-list"
+        return "no builtin is known, so it likely needs the Flex delegate (SELECT_TF_OPS)"
+    return "no builtin is known, and it is not on the Flex delegate's allow-list"

@@ -229,7 +229,12 @@ def _add_ops_run(reader: Reader, answer: Answer, entry: int, everything: bool) -
         from tfindex.asking.query.ops.work import work_of
 
         answer.work = work_of(
-            reader, entry, own.name, [(row.op, row.via) for row in shown or observed or rows], everything
+            reader,
+            entry,
+            own.name,
+            [(row.op, row.via) for row in shown or observed or rows],
+            everything,
+            is_observed=bool(observed),
         )
 
 

@@ -7,6 +7,7 @@ from tfindex.asking.query.ops.onednn import onednn_is_on
 from tfindex.asking.query.reader import Reader
 
 FUSED = "_Fused"
+USUAL_NEIGHBOURS = ("BiasAdd", "FusedBatchNorm", "Relu", "Relu6", "Elu", "LeakyRelu")
 
 
 def fusions_of(reader: Reader, op: str) -> list[Rewrite]:
@@ -34,7 +35,7 @@ def fusions_of(reader: Reader, op: str) -> list[Rewrite]:
 
 def _commonest_first(ops: list[str], fused: str) -> list[str]:
     """The op that the fused one is named after, and then what most layers put behind it."""
-    first = [fused.removeprefix(FUSED), "BiasAdd", "Relu"]
+    first = [fused.removeprefix(FUSED), *USUAL_NEIGHBOURS]
     return sorted(ops, key=lambda op: first.index(op) if op in first else len(first))
 
 

@@ -30,7 +30,9 @@ class _Call:
         return [(depth, self), *inner] if matters else inner
 
 
-def work_of(reader: Reader, entry: int, asked: str, ops: list[tuple[str, str]], everything: bool) -> list[Work]:
+def work_of(
+    reader: Reader, entry: int, asked: str, ops: list[tuple[str, str]], everything: bool, *, is_observed: bool
+) -> list[Work]:
     """`ops` come with the calls that lead to each, the most telling op first."""
     root, paths = _Call(0), _Paths(reader)
     stops = reader.rows("SELECT symbol_id, via FROM _entry_calls WHERE entry = ? ORDER BY score", entry)
@@ -38,6 +40,7 @@ def work_of(reader: Reader, entry: int, asked: str, ops: list[tuple[str, str]], 
     stops = [(stop, via) for stop, via in stops if stop not in starts]  # Else it would stand in the tree twice.
     if not everything:  # The ops that stand under one of those calls say most.
         under = {op for op, via in ops if any(stop in _ids(via) for stop, _ in stops)}
+        under = set() if is_observed else under
         if any(_name_of(reader, stop) in STEP_METHODS for stop, _ in stops):
             ops = []  # The model decides what a step runs. The loop's own few ops say nothing.
         ops = [pair for rank, pair in enumerate(ops) if pair[0] in under or rank < LEADING or not under][:MAX_OPS]

@@ -114,6 +114,7 @@ class LitePattern(NamedTuple):
     makes: tuple[str, ...]
     condition: str | None
     line: int
+    under: tuple[str, ...] = ()  # The ops that must stand before the matched one.
 
 
 class GraphRule(NamedTuple):

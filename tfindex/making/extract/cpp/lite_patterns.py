@@ -27,6 +27,8 @@ CONDITIONS = {
     "TF_IntTensor": "the dtype is an integer",
     "ConstBoolAttrTrue": "{} is true",
     "ConstBoolAttrFalse": "{} is false",
+    "NotConstantLike": "{} is no constant",
+    "NotFromFoldableChain": "{} is no constant",
     "RealTensor": "the dtype is real",
     "ComplexTensor": "the dtype is complex",
     "OpHasSameStaticShapes": "all shapes are known and the same",
@@ -34,13 +36,15 @@ CONDITIONS = {
     "AnyStaticShapeTensor": "the shape is known",
     "HasValidRankedTensor": "the shape is known",
 }
-RULES_NOTHING_OUT = re.compile(r"\w*Attr|\w+Op|Any(Ranked)?Tensor|TF_Number\w*Tensor|CopyAttrs")
+RULES_NOTHING_OUT = re.compile(
+    r"\w*Attr|\w+Op|Any(Ranked)?Tensor|TF_Number\w*Tensor|CopyAttrs|AreLastTwoDims\w+|IsNoneType|IsResultRankEqualTo"
+)
 MLIR_TYPE = re.compile(r"(?:TF_)?(UI|I|F|Uint|Int|Float)(\d+)")
 TYPE_WORDS = {"UI": "uint", "I": "int", "F": "float"}
 
 MATCHED_IN_CPP = re.compile(r"(?:Convert|Lower)(?:TF)?([A-Z]\w+?)(?:Op)?|(\w+)Pat")
 MATCHED_BY_BASE = re.compile(r"(?:OpRewritePattern<|RewritePattern\(\s*)(?:TF::)?(\w+)Op\b")
-MADE_IN_CPP = re.compile(r"(?:create|replaceOpWithNewOp)<([\w:]+)Op>|([\w:]+)Op::create\(")
+MADE_IN_CPP = re.compile(r"(?:create|CreateTfOp|replaceOpWithNewOp)<([\w:]+)Op>|([\w:]+)Op::create\(")
 
 
 def read_tablegen(data: bytes) -> list[LitePattern]:
@@ -56,14 +60,17 @@ def read_tablegen(data: bytes) -> list[LitePattern]:
         matched = [op for op in DIALECT_OP.findall(source) if op != "TF_Const"]
         if head[1] == b"class":
             templates[head[2]] = made
-        elif rest and len(matched) == 1 and source.lstrip("( \n").startswith(matched[0]):  # Not several ops at once.
-            condition = _condition(source, " ".join(rest[1:]))
-            patterns.append(LitePattern(matched[0], tuple(dict.fromkeys(made)), condition, text.line(head.start())))
+        elif rest and matched and source.lstrip("( \n").startswith(matched[0]):
+            root, *under = matched
+            constants = [] if under else [f"{name} is a constant" for name in CONSTANT_INPUT.findall(source)]
+            condition = ", and ".join(dict.fromkeys(constants + _conditions(source, " ".join(rest[1:])))) or None
+            line = text.line(head.start())
+            patterns.append(LitePattern(root, tuple(dict.fromkeys(made)), condition, line, tuple(under)))
     return patterns
 
 
-def _condition(source: str, constraints: str) -> str | None:
-    parts = [f"{name} is a constant" for name in CONSTANT_INPUT.findall(source)]
+def _conditions(source: str, constraints: str) -> list[str]:
+    parts = []
     named = CONSTRAINED.findall(source)
     named += [(test, "", name) for test, name in re.findall(r"[\[,]\s*\((\w+)[^$()]*\$(\w+)", constraints)]
     for test, listed, name in named:
@@ -71,7 +78,7 @@ def _condition(source: str, constraints: str) -> str | None:
             parts.append(f"the dtype is {' or '.join('bool' if dtype == 'int1' else dtype for dtype in dtypes)}")
         elif not RULES_NOTHING_OUT.fullmatch(test):
             parts.append(CONDITIONS.get(test, f"{test}({{}})").format(name))
-    return ", and ".join(dict.fromkeys(parts)) or None
+    return parts
 
 
 def read_cpp_patterns(text: Text, path: str, symbols: list[Symbol]) -> Iterator[LitePattern]:

@@ -24,7 +24,7 @@ CPU_NAME = re.compile(r"CPU|Cpu|ThreadPoolDevice|Mkl")
 OTHER_BUILD = re.compile(r"ROCm|Rocm|rocm|MIOpen|Xsmm|xsmm|SYCL|TPU")
 # These get a kernel's data ready. They are its arithmetic only if it is named after them.
 PREPARING = re.compile(
-    r"Set(Zero|One|Nan)|Fill|Transpose|Transform(Filter|Depth)|N\w\w\wToN\w\w\w|PadInput|Cast|Copy|DenseUpdate|Shuffle"
+    r"Set(Zero|One|Nan)|Fill|Transpose|Transform(Filter|Depth)|N\w\w\wToN\w\w\w|PadInput|Cast|Copy|DenseUpdate|Shuffle|Conjugate"
 )
 
 
@@ -113,7 +113,12 @@ class KernelCode:
         if one.symbol.scope != other.symbol.scope:
             return False
         sees, homes = self.program.includes.sees, [self._home(one) or one, self._home(other) or other]
-        return one.path == other.path or sees(one.path, homes[1].path) or sees(other.path, homes[0].path)
+        if one.path == other.path or sees(one.path, homes[1].path) or sees(other.path, homes[0].path):
+            return True
+        # A template that is only declared has no symbol. Its specialisations share the header that declares it.
+        headers = [set(self.program.includes.direct[home.path].values()) for home in homes]
+        is_shared = any(is_kernel_code(header) for header in headers[0] & headers[1])
+        return is_shared and all(home.symbol.specialization for home in homes)
 
     def _functor_methods(self, spelling: str, user: Placed) -> list[Placed]:
         """A functor that is only declared for any device has no method for a call to lead to."""

@@ -43,7 +43,7 @@ class _Converter:
 
     def rules_of(self, op: str) -> list[_Rule]:
         """An op is lowered to others only if nothing converts it as it is."""
-        rules = self.rules.get(op, [])
+        rules = [rule for rule in self.rules.get(op, []) if not rule.pattern.under]
         direct = [rule for rule in rules if rule.path.endswith(LEGALIZING_FILES)]
         return sorted(direct or rules, key=lambda rule: not rule.path.endswith(".td"))
 
@@ -62,11 +62,21 @@ class _Converter:
         return list(dict.fromkeys([name for name in found if name not in ARRANGING] or found))
 
     def simplifications(self, pattern: LitePattern) -> list[_Rule]:
-        """SQUEEZE is seldom seen in a model, since it becomes RESHAPE wherever the shape is known."""
-        later = self.rules.get(pattern.makes[0], []) if len(pattern.makes) == 1 else []
+        """The rules that make one builtin of just what this pattern makes.
+
+        So SQUEEZE becomes RESHAPE where the shape is known, and FULLY_CONNECTED with a TRANSPOSE becomes BATCH_MATMUL.
+        """
+        made = {op for op in pattern.makes if op.startswith("TFL_")} - VANISHING
+        later = (rule for op in sorted(made) for rule in self.rules.get(op, []))
         return [
-            rule for rule in later if rule.pattern.makes == ("TFL_Reshape",) and "(" not in str(rule.pattern.condition)
+            rule for rule in later if {rule.pattern.matched, *rule.pattern.under} == made and _is_usual(rule.pattern)
         ]
+
+
+def _is_usual(later: LitePattern) -> bool:
+    """Most such rules are for special values, as POW is for a square. Their tests are code, and keep its brackets."""
+    is_for_any_values = "(" not in (later.condition or "") and "a constant" not in (later.condition or "")
+    return len(later.makes) == 1 and later.condition is not None and is_for_any_values
 
 
 def _folded(name: str) -> str:

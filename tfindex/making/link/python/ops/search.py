@@ -18,7 +18,7 @@ from tfindex.making.link.python.ops.compiled_calls import CompiledCalls, Stop
 from tfindex.making.link.python.ops.edges import IF_COST, Edges, usual_arguments
 from tfindex.making.link.python.ops.forms import form_rows
 from tfindex.making.link.python.ops.knowledge import CONSTRUCTORS, PREPARING, WORK_METHODS
-from tfindex.making.link.python.ops.observed import KERAS_3_FILE, Observed, observed_ops
+from tfindex.making.link.python.ops.observed import KERAS_3_FILE, Observed, as_observed, observed_ops
 from tfindex.making.link.python.ops.passages import THE_ARGUMENT, Passages
 from tfindex.making.link.python.ops.ranking import (
     Features,
@@ -139,7 +139,8 @@ class OpSearch:
         for start, ways, stops in results:
             own_calls = self._call_rows(start, stops, ways)
             calls += own_calls
-            ops += self._op_rows(start, ways, counts, has_calls=bool(own_calls))
+            read = list(self._op_rows(start, ways, counts, has_calls=bool(own_calls)))
+            ops += self._observed_rows(start, start.observed, read, counts) if start.observed else read
             is_function = start.preference != UNLISTED and self.program.kind(start.thing) == "function"
             if ways and is_function and start.thing.id not in self.wrapped:
                 forms += form_rows(self.program, start.entry_id, ways)
@@ -151,15 +152,13 @@ class OpSearch:
         self, start: _Start, ways: dict[str, Way], counts: Counter[str], has_calls: bool
     ) -> Iterator[EntryOpRow]:
         definitions, ranked = self.program.definitions, list[_Ranked]()
-        seen = start.observed.usual + start.observed.in_training if start.observed else []
         for op, way in ways.items():
             names = [definitions[function].name for function in way.via[1:] if function not in self.wrapped]
             features = features_of(op, way, start.subject, names, counts)
             is_unlikely = way.unusual or way.doubts >= (MAX_PREPARING_DOUBTS if op in PREPARING else MAX_DOUBTS)
             is_unusual = (is_unlikely and features.named < 1) or bool(features.other_dimension)
-            way = way if start.observed else way._replace(unusual=is_unusual)
-            ranked.append(_Ranked(score_of(features), op, way, features))
-        ranked.sort(key=lambda one: (one.way.unusual, one.op not in seen, one.score, one.op))
+            ranked.append(_Ranked(score_of(features), op, way._replace(unusual=is_unusual), features))
+        ranked.sort(key=lambda one: (one.way.unusual, one.score, one.op))
         if ranked and ranked[0].way.unusual and (doubted := [one for one in ranked if not ways[one.op].unusual]):
             ranked.remove(doubted[0])  # Something runs, and this is the likeliest.
             ranked.insert(0, doubted[0]._replace(way=ways[doubted[0].op]))
@@ -183,8 +182,19 @@ class OpSearch:
                 via=",".join(map(str, way.via)),
                 usual=not way.unusual,
                 works=rank == 1 and _does_the_work(ranked, start.subject, has_calls, is_class),
-                observed=op in seen,
+                observed=False,
             )
+
+    def _observed_rows(
+        self, start: _Start, observed: Observed, read: list[EntryOpRow], counts: Counter[str]
+    ) -> list[EntryOpRow]:
+        """An op that the search reaches only in a branch that was not taken, or not at all, stands under `call`."""
+        first_call = next((run.scope for run, _ in self._first_runs(start.thing)), start.thing.id)
+        unreached = Way(unusual=False, inferred=False, cost=BUDGET, doubts=0.0, via=(first_call,))
+        ways = dict.fromkeys(sorted(self.ops.intersection(observed.usual + observed.in_training)), unreached)
+        return as_observed(
+            observed, read, list(self._op_rows(start, ways, counts + Counter(ways.keys()), has_calls=True))
+        )
 
     def _call_rows(self, start: _Start, stops: list[Stop], ops: dict[str, Way]) -> list[EntryCallRow]:
         has_ops = any(not way.unusual and op not in PREPARING for op, way in ops.items())
@@ -255,18 +265,7 @@ class OpSearch:
                     ops[target] = min(ops.get(target, way), way)
                     if len(via) == 1 and edge.wrapper and edge.cost < MAX_DIRECT_COST:
                         self._direct.setdefault(run.scope, set()).add(target)
-        return _Result(start, self._as_observed(start, ops), list(stops.values()))
-
-    def _as_observed(self, start: _Start, ways: dict[str, Way]) -> dict[str, Way]:
-        """What a run showed is usual, and nothing else is. The search only tells by which calls it gets there."""
-        if start.observed is None:
-            return ways
-        first_call = next((run.scope for run, _ in self._first_runs(start.thing)), start.thing.id)
-        unreached = Way(unusual=False, inferred=False, cost=BUDGET, doubts=0.0, via=(first_call,))
-        found = {op: way._replace(unusual=True) for op, way in ways.items()}
-        for op in self.ops.intersection(start.observed.usual + start.observed.in_training):
-            found[op] = ways.get(op, unreached)._replace(unusual=op not in start.observed.usual, inferred=False)
-        return dict(sorted(found.items()))
+        return _Result(start, ops, list(stops.values()))
 
     def _first_runs(self, thing: Thing) -> list[tuple[Run, float]]:
         """Where a use of the thing begins, each with its cost. An object is made with its defaults, and then called."""

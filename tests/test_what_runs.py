@@ -136,3 +136,12 @@ def test_the_table_of_keras_is_what_its_script_writes(wheel, tmp_path):
 def test_verdicts(wheel, name, dtype, runs, certainty):
     support = wheel.query(name, device="CPU", dtype=dtype).support
     assert (support.supported, support.certainty) == (runs, certainty)
+
+
+def test_with_no_sources_a_header_is_not_blamed_for_what_onednn_raised(wheel, monkeypatch):
+    monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", "1")
+    message = "Matrix size-incompatible: In[0]: [2,3], In[1]: [4,5]"
+    eager = f"InvalidArgumentError: {{{{function_node __wrapped___MklMatMul_device_/CPU:0}}}} {message} [Op:MatMul]"
+    assert wheel.explain(eager).sites == []
+    in_a_graph = wheel.explain(f"InvalidArgumentError: {message}\n [[{{{{node MatMul}}}}]]")
+    assert [site.certain for site in in_a_graph.sites[:1]] == [False]

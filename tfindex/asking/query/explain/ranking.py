@@ -180,7 +180,7 @@ class Ranking:
         ranked = []
         for check in self._candidates():
             fit = self.matcher.fit(json.loads(check.template or "[]"))
-            if self._is_credible(check, fit):
+            if self._is_credible(check, fit) and not (self.choice.is_onednn and self._is_ruled_out(check)):
                 text = (fit.letters + fit.marks * TEXT["mark"]) * fit.coverage
                 text *= (1 + TEXT["exact"] * fit.exact) * (1 + TEXT["at_start"] * fit.at_start)
                 text *= TEXT["of_another_op"] if self.is_another_ops(check) else 1
@@ -227,6 +227,8 @@ class Ranking:
         """Nothing says whether oneDNN ran, and both kernels have this message."""
         alike = [one.check for one in self._exact if one.check.id in self.tied and one.fit.letters >= best.fit.letters]
         is_open = not self.choice.is_settled and best.check not in self.logged
+        if is_open and self.choice.is_onednn and not self.reader.meta["source"]:
+            return self._is_of_the_other_library(best.check)  # oneDNN's own checks are not indexed.
         return is_open and len({is_onednn_code(check.path) for check in [best.check, *alike]}) > 1
 
     def _is_of_the_other_library(self, check: Row) -> bool:

@@ -71,6 +71,8 @@ class KernelTraits:
         own = self.code.own_functions(found, device)
         reached = self.code.reached(own, device, kernel.op)
         libraries = _of_its_format(self._libraries(reached, device), kernel.op)
+        if not libraries and kernel.op.startswith("_Mkl") and not self.has_sources:
+            libraries = [KernelLibraryRow(0, "oneDNN", None, None)]
         if not libraries and main and device == "CPU" and self.has_sources:
             libraries = [KernelLibraryRow(0, OWN_CODE, main[0].path, main[0].symbol.line)]
         determinism = [row for function in reached for row in self._determinism(function, device, function in own)]

@@ -8,9 +8,10 @@ import zlib
 from tfindex.common.errors import TfindexError
 
 # This module is on the path of every query. Importing platformdirs, or even pathlib, would break its time budget.
+# For the same reason, its patterns are compiled only where they are used.
 
-INDEX_NAME = re.compile(r"tensorflow-(.+)-([0-9a-f]{8})\.db")
-VERSION = re.compile(r"v?\d+(\.\d+)+([-.]?(rc|dev|post)\.?\d*)*")
+INDEX_NAME = r"tensorflow-(.+)-([0-9a-f]{8})\.db"
+VERSION = r"v?\d+(\.\d+)+([-.]?(rc|dev|post)\.?\d*)*"
 
 INDEX_LABEL = "index"  # In a work folder: the path of the index that it serves.
 ORIGIN_LABEL = ".origin"  # In a folder of sources: the archive or URL that they came from.
@@ -53,7 +54,7 @@ def cached_indexes() -> list[tuple[str, str, str]]:
     except OSError:
         return []
     entries.sort(key=lambda entry: entry.stat().st_mtime_ns, reverse=True)
-    return [(entry.path, name[1], name[2]) for entry in entries if (name := INDEX_NAME.fullmatch(entry.name))]
+    return [(entry.path, name[1], name[2]) for entry in entries if (name := re.fullmatch(INDEX_NAME, entry.name))]
 
 
 def index_of(origin: StrPath) -> str | None:
@@ -86,7 +87,7 @@ def named_index(name: StrPath | None) -> str | None:
     given = os.fspath(name or os.environ.get("TFINDEX_DB", ""))
     if not given:
         return None
-    if os.path.isfile(given) or not VERSION.fullmatch(given):
+    if os.path.isfile(given) or not re.fullmatch(VERSION, given):
         return os.path.abspath(os.path.expanduser(given))
     wanted, indexes = given.removeprefix("v"), cached_indexes()
     exact = [path for path, version, _ in indexes if version == wanted]

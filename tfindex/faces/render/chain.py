@@ -1,6 +1,5 @@
 """Shows the answer to `query`, on one screen unless all of it is asked for."""
 
-import re
 from itertools import groupby
 
 from tfindex.asking.query.answers import Answer, KernelGroup, Op, Support, Symbol
@@ -21,7 +20,6 @@ from tfindex.faces.render.symbols import (
 
 FULL_GROUPS = {"CPU": 2, "GPU": 2}  # On other devices one group is shown in full.
 BRIEF_GROUPS, MAX_TAKERS = 2, 4
-BETWEEN_PARAMETERS = re.compile(r"(?<=,) (?=[A-Za-z_])| (?=-> |   \w)")
 MARGIN = " " * 10
 VERDICTS = {True: ("green", "Yes"), False: ("red", "No"), None: ("yellow", "Unknown")}
 STAGES = {
@@ -194,8 +192,10 @@ class _Chain:
             for a in op.attrs
             if not _is_implied(a.name, op)
         ]
-        text = f"{signature_of(op)}    {', '.join(settings)}"
-        screen.flow(["  "], BETWEEN_PARAMETERS.split(text), indent=6, most=self.most(3))
+        parts = signature_of(op).replace(", ", ",\n").replace(" -> ", "\n-> ").splitlines()
+        if settings:
+            parts += ("   " + ",\n".join(settings)).split("\n")
+        screen.flow(["  "], parts, indent=6, most=self.most(3))
         show_op_warnings(screen, op)
         screen.line(styled("dim", "  defined     "), place(op.location) or "in C++ that is not indexed")
         show_rewrites(screen, op, self.everything, with_places=self.everything or not self.answer.definition)

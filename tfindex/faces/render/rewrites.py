@@ -3,7 +3,6 @@
 They are plain text, so that the terminal, the pages and the editor say the same.
 """
 
-import re
 from dataclasses import replace
 
 from tfindex.asking.query.answers import Answer, Determinism, KernelGroup, Op, Rewrite
@@ -60,7 +59,7 @@ def libraries_in_words(group: KernelGroup) -> str:
 
 def _once_each(ops: list[str]) -> list[str]:
     """FusedBatchNormV3 adds nothing to FusedBatchNorm."""
-    return [op for op in ops if re.sub(r"V\d$", "", op) == op or re.sub(r"V\d$", "", op) not in ops]
+    return [op for op in ops if not (op.endswith(("V2", "V3")) and op[:-2] in ops)]
 
 
 def fusions_in_words(fusions: list[Rewrite], everything: bool = False) -> str:

@@ -1,6 +1,7 @@
 """`tfindex build`: decides whether there is work, and makes sure that a failure loses nothing."""
 
 import os
+import re
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -27,7 +28,7 @@ def build(given: Options, db: str | None, jobs: int | None, force: bool, forget:
     try:
         named = places.named_index(db)
         inputs = gather(*settle(given, named, forget, progress), progress, afresh=force)
-        if named and places.INDEX_NAME.fullmatch(os.path.basename(named)) and f"-{inputs.version}-" not in named:
+        if named and re.fullmatch(places.INDEX_NAME, os.path.basename(named)) and f"-{inputs.version}-" not in named:
             named = None  # TensorFlow was upgraded. The old version's index stays, for `diff`.
         index = Path(named or places.default_index_path(inputs.version, inputs.origin)).resolve()
         with _exclusive(index, progress) as shelf:

@@ -11,7 +11,7 @@ LABELS = ("Binary", "Categorical", "SparseCategorical")
 ACCURACIES = [f"tf.keras.metrics.{labels}Accuracy" for labels in LABELS]
 CROSSENTROPIES = [f"tf.keras.metrics.{labels}Crossentropy" for labels in LABELS]
 CHOSEN_BY_COMPILE = {"accuracy": ACCURACIES, "acc": ACCURACIES, "crossentropy": CROSSENTROPIES, "ce": CROSSENTROPIES}
-WORD_START = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+WORD_START = r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"
 
 
 def valid_strings(reader: Reader, kind: str) -> frozenset[str] | None:
@@ -22,7 +22,7 @@ def valid_strings(reader: Reader, kind: str) -> frozenset[str] | None:
         return None
     table = "\n".join(lines).partition("\n@keras_export")[0]
     names = set(re.findall(r"(?m)^ +(\w+),", table)) | set(re.findall(r'"(\w+)"', table))
-    names |= {WORD_START.sub("_", name).lower() for name in names} | {name.lower() for name in names}
+    names |= {re.sub(WORD_START, "_", name).lower() for name in names} | {name.lower() for name in names}
     if kind == "metrics":
         names |= CHOSEN_BY_COMPILE.keys() | (valid_strings(reader, "losses") or frozenset())
     return frozenset(names)

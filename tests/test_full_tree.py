@@ -1,8 +1,11 @@
 """On the installed wheel with a whole source tree. They run when TFINDEX_TEST_SOURCE names one."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from samples import code
 
 
 @pytest.mark.parametrize(
@@ -35,6 +38,9 @@ def test_chains(full, run, name, expected):
         ("Roll", "lowered CONCATENATION"),
         ("Cholesky", "Flex cuSOLVER"),
         ("RSQRT", "int16 Rsqrt"),
+        ("GATHER_ND", "float32 GatherNd"),
+        ("StatelessWhile", "WHILE"),
+        ("tf.nn.softmax_cross_entropy_with_logits", "another"),
         ("DecodeJpeg", "libjpeg"),
         ("DenseBincount", "refuses bincount_op.cc"),
         ("Where --device CPU --dtype float16", "No: where_op.cc"),
@@ -135,3 +141,24 @@ def test_a_logged_failure_names_its_op_though_it_has_advice(full):
 def test_a_test_belongs_to_the_op_that_its_function_runs(full):
     query = "SELECT op, name FROM op_files WHERE path GLOB '*/partitioned_variables_test.py' AND op GLOB 'Concat*'"
     assert [(op, name[:4]) for op, name in full.sql(query).rows] == [("ConcatV2", "test")]
+
+
+def test_what_becomes_of_a_saved_model(full, run, monkeypatch, tmp_path):
+    saving = """
+        import sys, tensorflow as tf
+        module = tf.Module()
+        module.kernel, module.bias = tf.Variable(tf.ones([1, 1, 2, 2])), tf.Variable([1.0, 2.0])
+        @tf.function(input_signature=[tf.TensorSpec([1, 2, 2, 2])])
+        def serve(x):
+            y = tf.nn.max_pool2d(tf.nn.bias_add(tf.nn.conv2d(x, module.kernel, 1, "SAME"), module.bias), 1, 1, "SAME")
+            return tf.linalg.cholesky(y) + tf.random.uniform([], seed=1) + tf.random.normal([])
+        tf.saved_model.save(module, sys.argv[1], signatures=serve)
+        """
+    subprocess.run([sys.executable, "-c", code(saving).decode(), tmp_path], check=True, capture_output=True)
+    monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", "1")
+    answer = full.model([tmp_path], device="CPU")
+    assert {need.op: need.runs_as for need in answer.ops}["MaxPool"] == "_MklNativeMaxPool"
+    assert ["_FusedConv2D"] in [rule.becomes for rule in answer.may_add]
+    assert [(one.op, one.device) for one in answer.refusing] == [("RandomStandardNormal", "CPU")]
+    assert answer.no_builtin == ["Cholesky"]
+    assert "_FusedConv2D" in run("header", "--graphs", tmp_path).stderr

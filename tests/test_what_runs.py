@@ -106,6 +106,42 @@ def test_trace_lists_what_ran_under_the_line_that_made_it(wheel, setting, tmp_pa
     assert "graphs: 1" in ended.stderr  # The script's own collection is left to it.
 
 
+def traced(tmp_path, script):
+    (path := tmp_path / "s.py").write_bytes(code(script))
+    command = [sys.executable, "-m", "tfindex", "trace", "--json", path]
+    ended = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=300)
+    return json.loads(ended.stdout), ended.stderr
+
+
+def test_an_asynchronous_script_neither_hangs_nor_loses_its_errors(wheel, tmp_path):
+    script = """
+        import tensorflow as tf
+        tf.config.experimental.set_synchronous_execution(False)
+        print("got", tf.py_function(lambda x: x + 1, [tf.ones([])], tf.float32).numpy())
+        try:
+            tf.linalg.inv(tf.zeros([2, 2])).numpy()
+        except tf.errors.InvalidArgumentError:
+            print("raised")
+        """
+    assert "got 2.0\nraised" in traced(tmp_path, script)[1]
+
+
+def test_another_thread_takes_no_functions_graph(wheel, tmp_path):
+    script = """
+        import threading, tensorflow as tf
+        x, done = tf.ones([2, 2]), threading.Event()
+        def keep_busy():
+            while not done.is_set():
+                x + x
+        threading.Thread(target=keep_busy, daemon=True).start()
+        for _ in range(8):
+            tf.function(lambda x, b: tf.nn.bias_add(x @ x, b))(x, x[0])
+        done.set()
+        """
+    counts = {op["op"]: op["count"] for op in traced(tmp_path, script)[0]["ops"]}
+    assert (counts["_FusedMatMul"], "BiasAdd" in counts) == (8, False)
+
+
 def test_a_layer_lists_what_it_was_seen_to_run(wheel, run):
     answer = wheel.query("tf.keras.layers.LSTM")
     assert {run.op for run in answer.ops_run} == set(observed_ops()["tf.keras.layers.LSTM"].usual)
@@ -128,6 +164,7 @@ def test_the_table_of_keras_is_what_its_script_writes(wheel, tmp_path):
     [
         ("tf.nn.batch_normalization", "float16", True, "likely"),
         ("tf.raw_ops.BatchCholesky", "float32", False, "known"),
+        ("tf.io.decode_png", "uint16", True, "known"),
         ("tf.raw_ops.All", "bool", True, "known"),
         ("tf.raw_ops.All", "int32", False, "known"),
         ("tf.raw_ops.ParallelConcat", "float32", False, "known"),

@@ -131,6 +131,11 @@ TREE = {
           }
         };
         """,
+    "tensorflow/compiler/mlir/lite/ir/tfl_ops.td": """
+        def TFL_FullyStirredOp : TFL_Op<"fully_stirred"> {
+          let arguments = (ins TFL_TensorOf<[I32]>:$indices, TFL_TensorOf<[F32, QI16]>:$x);
+        }
+        """,
     "tensorflow/lite/core/kernels/register.cc": """
         TfLiteRegistration* Register_STIR();
         void Resolve() {
@@ -226,6 +231,12 @@ def test_explain_chooses_by_what_ran(index, monkeypatch, setting, where, then, f
     assert (site.path.rpartition("/")[2], site.certain) == (file, is_certain)
 
 
+def test_a_line_that_onednn_logged_in_passing_settles_nothing(index):
+    paste = SPOON.format(where="{{function_node __wrapped__Stir_device_/CPU:0}}", then=" [Op:Stir]")
+    site = index.explain(paste + "\nW0000 mkl_layout_pass.cc:1200] harmless").sites[0]
+    assert site.path.endswith("/stir_op.cc")
+
+
 def test_each_device_has_its_own_libraries(index):
     rows = index.sql(
         "SELECT DISTINCT op, device, library, l.line FROM kernels JOIN kernel_libraries AS l ON kernel_id = id "
@@ -257,6 +268,7 @@ def test_determinism_is_said_for_the_device_that_asks(index, run):
         ("Stir", "float16", False, "Halves are not stirred"),
         ("Stir", "float64", True, "runs on CPU"),
         ("Knead", "float32", False, "Nobody kneads here"),
+        ("_MklNativeStir", "float32", True, "runs on CPU"),
         ("Every", "bool", True, "runs on CPU"),
         ("Every", "int32", False, "takes only bool"),
     ],
@@ -271,7 +283,8 @@ def test_lite_in_both_directions(index, run):
     assert "lowered to FULLY_STIRRED, ABS" in run("query", "Salt").stdout
     assert index.query("Knead").op.lite == []
     lite_op = index.query("FULLY_STIRRED").lite_op
-    assert (lite_op.made_from, lite_op.part_of, lite_op.dtypes) == (["Stir"], ["Salt"], ["float32", "int8"])
+    assert (lite_op.made_from, lite_op.part_of, lite_op.dtypes) == (["Stir"], ["Salt"], ["float32", "int8", "int16"])
+    assert [index.query("FULLY_STIRRED", dtype=dtype).support.supported for dtype in ("int8", "int32")] == [True, False]
 
 
 def test_with_no_patterns_nothing_is_said_to_need_flex(small):
@@ -282,7 +295,7 @@ def test_with_no_patterns_nothing_is_said_to_need_flex(small):
 def test_damaged_rules_raise_nothing_and_line_ends_change_nothing(path):
     def read(data):
         if path.endswith(".td"):
-            return read_tablegen(data)
+            return read_tablegen(data).patterns
         facts = extract_cpp(data, path).facts
         return [*facts.graph_rules, *facts.lite_patterns]
 

@@ -13,6 +13,8 @@ LOWERING_FILES = (
     ),
     *(f"compiler/mlir/tensorflow/transforms/{name}" for name in ("einsum.cc", "lower_tf.cc", "lower_tf.td")),
     "compiler/mlir/tensorflow/transforms/canonicalize.td",
+    "compiler/mlir/tensorflow/transforms/decompose_resource_ops.td",
     "compiler/mlir/tensorflow/ir/tf_ops_n_z.cc",
 )
-CONVERTER_FILES = LEGALIZING_FILES + LOWERING_FILES
+DEFINITIONS_FILE = "compiler/mlir/lite/ir/tfl_ops.td"
+CONVERTER_FILES = (*LEGALIZING_FILES, *LOWERING_FILES, DEFINITIONS_FILE)

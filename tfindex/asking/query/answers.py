@@ -88,6 +88,7 @@ class Determinism(_Record):
     condition: str | None
     message: str | None
     location: Location | None
+    avoided_by: str | None = None  # A Python function that then does not run the op.
     certainty: str = "likely"
 
 
@@ -102,6 +103,10 @@ class Rewrite(_Record):
     location: Location | None
     needs_onednn: bool = False
     certainty: str = "likely"
+
+    @property
+    def is_fusion(self) -> bool:
+        return len(self.ops) > 1 or self.rewriter == "remapper"
 
 
 @dataclass(repr=False, eq=False)
@@ -223,7 +228,7 @@ class LiteOp(_Record):
     registration: Symbol | None
     prepare: Symbol | None
     eval: Symbol | None
-    dtypes: list[str] = field(default_factory=list)  # Those that its kernel tests for.
+    dtypes: list[str] = field(default_factory=list)  # Of its data. Empty where it takes any, or that is not known.
     made_from: list[str] = field(default_factory=list)  # The ops that become this one and no other.
     part_of: list[str] = field(default_factory=list)  # The ops that are lowered to it and others.
 

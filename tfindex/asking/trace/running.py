@@ -104,12 +104,15 @@ def trace(
     if not (seen.get("whole") or is_interrupted):
         warnings.append("The script ended without Python's usual end, so the ops of its last seconds are missing.")
     ending = f"SystemExit: {status}" if seen.get("whole") else f"The script ended early ({how_it_ended(status)})."
-    ops = _traced(reader, seen.get("ran", []), onednn_is_on(reader, seen.get("onednn") or ""))
+    setting = seen.get("onednn") or ""
+    ops = _traced(reader, seen.get("ran", []), onednn_is_on(reader, setting))
+    uncompiled = {op.op for op in ops if not op.device.startswith("XLA")}
+    refusing = refusing_ops(reader, uncompiled, set(seen.get("unseeded", ())))
     return Trace(
         ops=ops,
-        refusing=refusing_ops(reader, {op.op for op in ops if not op.device.startswith("XLA")}),
+        refusing=[one for one in refusing if not one.avoided_by],
         error=(raised or ending) if status and not is_interrupted else None,
-        explanation=explain(reader, raised) if raised and not is_interrupted else None,
+        explanation=explain(reader, raised, setting) if raised and not is_interrupted else None,
         interrupted=is_interrupted,
         missing=reader.missing(),
         warnings=warnings,
@@ -166,7 +169,7 @@ def _traced(reader: Reader, ran: list[dict[str, Any]], has_onednn: bool) -> list
             is_plumbing=bool(PLUMBING.fullmatch(one["op"])),
             runs_as=runs_as,
             made_from=one["made_from"],
-            as_written=one["as_written"] and one["within"] != "eager" and not one["compiled"],
+            as_written=one["as_written"] and (one["within"] != "eager" or bool(runs_as)) and not one["compiled"],
         )
         found.setdefault(repr(traced), traced).count += one["count"]
     return list(found.values())

@@ -20,7 +20,7 @@ import threading
 import time
 import traceback
 import weakref
-from collections import Counter
+from collections import Counter, deque
 from typing import Any, Iterable, Iterator, NamedTuple
 
 SETTINGS = "TFINDEX_TRACE"  # A variable with the output's path, and the PYTHONPATH to put back, as JSON.
@@ -41,7 +41,8 @@ ONEDNN_OP = re.compile(r"_Mkl(?:Native)?(\w+)")
 INLINED = re.compile(r"/(then|else|body|cond|branch\d+)/_\d+/")
 INLINED_AS = {"then_branch": "then/", "else_branch": "else/", "body": "body/", "cond": "cond/"}
 EDGES = re.compile(r"_(Device)?(Arg|Retval)|_(Host)?(Send|Recv)")  # Of a graph. They compute nothing.
-HOLDERS = ("Const", "Identity", "Placeholder", "ReadVariableOp")
+HOLDERS = ("Const", "Identity", "Placeholder", "ReadVariableOp", "Shape", "ShapeN")
+MAX_UNCLAIMED = 32  # Graphs that wait for the call that they were made for.
 MAX_NESTING = 20  # Of functions in functions. One may call itself.
 SAVE_EVERY = 2.0  # Seconds. A crash leaves no time to write.
 UNKNOWN_SIZE = 32  # For a dimension of a model's input that may have any.
@@ -117,33 +118,41 @@ def add_op_callback(callback: Any) -> None:
 class Prepared:
     """Collects the graphs that TensorFlow makes ready to run, after it has fused, folded and replaced their ops.
 
-    An eager op runs as such a graph too. A script may collect them itself, as `tf.summary.trace_on` does: while it
-    does, they are left to it.
+    An eager op runs as such a graph too. Any thread may fetch them, so each waits here until its own call asks.
     """
 
     def __init__(self) -> None:
         self.contexts = module("eager.context")
-        self.is_theirs = False
         self.handle = None
+        self.is_theirs = False  # The script collects them itself, as `tf.summary.trace_on` does.
+        self.is_unsafe = False  # To fetch them waits for ops that run apart, and takes their errors.
+        self.lock = threading.RLock()
+        self.lone_nodes: dict[tuple[str, int], str] = {}  # What each op was made into, by its name and its dtype.
+        self.functions: deque[tuple[set[str], Any]] = deque(maxlen=MAX_UNCLAIMED)  # With their nodes' names.
 
     def start(self) -> None:
         """To switch it on now would start the devices, before the script has had its say about them."""
-        cls = self.contexts.Context
-        if not hasattr(cls, "enable_graph_collection"):
+        cls, executors = self.contexts.Context, getattr(self.contexts, "executor", None)
+        if not hasattr(cls, "enable_graph_collection") or executors is None:
             return
-        initialize, collect = cls.ensure_initialized, cls.enable_graph_collection
+        initialize, collect, new_executor = cls.ensure_initialized, cls.enable_graph_collection, executors.new_executor
 
         def initialize_and_collect(context: Any) -> None:
             initialize(context)
             if context._context_handle is not self.handle:
                 self.handle = context._context_handle
+                self.is_unsafe = self.is_unsafe or context._default_is_async
                 collect(context)
+
+        def note_executor(enable_async: bool, *others: Any, **named: Any) -> Any:
+            self.is_unsafe = self.is_unsafe or enable_async
+            return new_executor(enable_async, *others, **named)
 
         def hand_over(name: str, is_theirs: bool) -> None:
             switch = getattr(cls, name)
 
             def switch_for_them(context: Any) -> None:
-                self.graphs()
+                self.fetch()
                 self.is_theirs = is_theirs
                 switch(context)
                 if not is_theirs and context._context_handle:
@@ -151,17 +160,40 @@ class Prepared:
 
             setattr(cls, name, switch_for_them)
 
-        cls.ensure_initialized = initialize_and_collect
+        cls.ensure_initialized, executors.new_executor = initialize_and_collect, note_executor
         for what in ("run_metadata", "graph_collection"):
             hand_over("enable_" + what, True)
             hand_over("disable_" + what, False)
 
-    def graphs(self) -> Any:
-        """Those that are new since the last call."""
-        if self.handle is None or self.is_theirs:
-            return ()
-        metadata = self.contexts.context().export_run_metadata()
-        return metadata.function_graphs if metadata else ()
+    def fetch(self) -> None:
+        context = self.contexts.context()
+        if self.handle is None or self.is_theirs or self.is_unsafe or context._server_def is not None:
+            return
+        with self.lock:
+            metadata = context.export_run_metadata()
+            for graphs in metadata.function_graphs if metadata else ():
+                for part in graphs.partition_graphs:
+                    for node in work_in(part) if len(work_in(part)) == 1 else ():
+                        twin = ONEDNN_OP.fullmatch(node.op)
+                        self.lone_nodes[twin[1] if twin else node.op, node.attr["T"].type] = node.op
+                names = {node.op for node in work_in(graphs.pre_optimization_graph)}
+                if len(names) > 1 or not names.isdisjoint(CALLS):
+                    self.functions.append(({node.name for node in graphs.pre_optimization_graph.node}, graphs))
+
+    def claim_op(self, op: str, dtype: int) -> str | None:
+        return self.lone_nodes.pop((op, dtype), None)
+
+    def claim_function(self, nodes: set[str]) -> Any:
+        with self.lock:
+            for position, (names, graphs) in reversed(list(enumerate(self.functions))):
+                if nodes <= names:
+                    del self.functions[position]
+                    return graphs
+        return None
+
+
+def work_in(graph: Any) -> list[Any]:
+    return [node for node in graph.node if not EDGES.fullmatch(node.op)]
 
 
 class Tracer:
@@ -181,10 +213,11 @@ class Tracer:
         self.seen_graphs: weakref.WeakSet[Any] = weakref.WeakSet()
         self.has_children = False
         self.prepared: Any = None
-        self.replaced: dict[str, dict[Any, str | None]] = {}  # What each eager op ran as, by its attrs and its dtypes.
-        self.optimised: dict[Any, Counter[Ran]] = {}  # By function, or by what a session was asked for.
+        self.eager: dict[Any, dict[str, set[str]]] = {}  # By op and dtypes: what it ran as, and with which attrs.
+        self.optimised: dict[str, Counter[Ran]] = {}  # By function.
+        self.sessions: Any = weakref.WeakKeyDictionary()  # By graph, and then by what was asked for.
+        self.unseeded: set[str] = set()
         self.definitions: dict[str, Any] = {}
-        self.shows_eager_ops = False  # Before 2.9, an eager op is no graph.
         self.onednn_setting: str | None = None
 
     def start(self) -> None:
@@ -193,10 +226,10 @@ class Tracer:
             add_op_callback(on_op)
 
         def do_run(session: Any, handle: Any, targets: Any, fetches: Any, feeds: Any, *rest: Any) -> Any:
-            asked = session_call(session.graph, targets, fetches, feeds)
+            asked = session_call(targets, fetches, feeds)
             graphs: list[Any] = []
             with contextlib.ExitStack() as asking:
-                if handle is None and not any(rest) and asked not in self.optimised:
+                if handle is None and not any(rest) and asked not in self.sessions.get(session.graph, ()):
                     rest = asking.enter_context(collecting_partitions(graphs))
                 results = run_session(session, handle, targets, fetches, feeds, *rest)
             self.harmless(self.on_session)(session.graph, asked, graphs)
@@ -253,45 +286,53 @@ class Tracer:
         tensors = [tensor for tensor in [*(outputs or ()), *inputs] if hasattr(tensor, "device")]
         device = next((tensor.device for tensor in tensors if "CPU" not in tensor.device), "")
         given = dict(zip(attrs[::2], attrs[1::2])) if attrs else {}
-        fresh = self.prepared.graphs()
+        self.prepared.fetch()
         if self.op_def(op) is None:
-            self.count(self.called(op, device, fresh), lines)
+            self.count(self.called(op, device), lines)
             return
         self.note_shapes(op, lines[0], inputs, outputs)
+        self.note_seed(op, given.get("seed") or given.get("seed2"))
         types = self.types_of(op, given)
-        runs_as = self.replacement(op, types, attrs, fresh)
-        found = Counter([Ran(op, types, device, False, "eager", *lines, runs_as, as_written=not self.shows_eager_ops)])
+        made = self.made_into(op, types, attrs)
+        runs_as = made if made and made != op else None
+        found = Counter([Ran(op, types, device, False, "eager", *lines, runs_as, as_written=made is None)])
         for attr in self.op_def(op).attr:
             name = getattr(given.get(attr.name), "name", None) if attr.type == "func" else None
             if name and op in CALLS:
-                found += self.called(name, device, fresh, op + "/")
+                found += self.called(name, device, op + "/")
             elif name:
                 found += self.function(name, device, False, "branch")
         self.count(found, lines)
 
-    def replacement(self, op: str, types: Any, attrs: Any, fresh: Any) -> str | None:
-        """TensorFlow prepares an op once for each set of attrs."""
-        made = [node.op for one in fresh for part in one.partition_graphs for node in part.node if op in node.name]
-        twin = next((name for name in made if ONEDNN_OP.fullmatch(name)), None)
-        self.shows_eager_ops = self.shows_eager_ops or bool(made)
-        if twin is None and op not in self.replaced:
-            return None
-        known = self.replaced.setdefault(op, {})
-        if made:
-            known[repr(attrs)] = known[types] = twin
-        return known.get(repr(attrs), known.get(types))
+    def note_seed(self, op: str, seed: Any) -> None:
+        if not seed:
+            self.unseeded.add(op)
 
-    def called(self, name: Any, device: str, fresh: Any, prefix: str = "") -> Counter[Ran]:
+    def made_into(self, op: str, types: Any, attrs: Any) -> str | None:
+        """The op that an eager one ran as, if that was seen. TensorFlow prepares it once for each set of attrs."""
+        known = self.eager.setdefault((op, types), {})
+        dtype = dict(types).get("T")
+        fresh = self.prepared.claim_op(op, self.tf.as_dtype(dtype[0]).as_datatype_enum if dtype else 0)
+        if fresh:
+            known.setdefault(fresh, set()).add(repr(attrs))
+        if len(known) < 2:
+            return next(iter(known), None)
+        return next((made for made, spelt in known.items() if repr(attrs) in spelt), None)
+
+    def called(self, name: Any, device: str, prefix: str = "") -> Counter[Ran]:
         """What a call of a function runs. That is as it was traced, if TensorFlow has not shown what it made of it."""
         name = name.decode() if isinstance(name, bytes) else name
         traced = self.function(name, device, False, "graph")
-        if fresh and traced and not all(ran.compiled for ran in traced):
-            written = dict(self.inlined(name, self.definition(name).node_def, prefix))
-            own = {node.name for node in self.definition(name).node_def} if not prefix else {prefix[:-1]}
-            for graphs in fresh:
-                if own <= {node.name for node in graphs.pre_optimization_graph.node}:
-                    library = graphs.post_optimization_graph.library
-                    self.optimised[name] = self.ready(graphs.partition_graphs, library, written)
+        if name not in self.optimised and self.prepared.functions and not all(ran.compiled for ran in traced):
+            nodes = self.definition(name).node_def
+            graphs = self.prepared.claim_function({prefix[:-1]} if prefix else {node.name for node in nodes})
+            if graphs:
+                written = dict(self.inlined(name, nodes, prefix))
+                # The graph of an eager op that ran meanwhile may have come with them.
+                own = [part for part in graphs.partition_graphs if not is_another_ops(work_in(part), written)]
+                self.optimised[name] = self.ready(
+                    own or graphs.partition_graphs, graphs.post_optimization_graph.library, written
+                )
         return self.optimised.get(name, traced)
 
     def inlined(
@@ -327,6 +368,8 @@ class Tracer:
             found += self.inside(node, "", False, within, user)
             if not self.is_call(node):
                 made_from = tuple(dict.fromkeys(part.op for part in parts)) if len(parts) > 1 else ()
+                if "op_names" in node.attr:  # A chain of elementwise ops says itself what it is made from.
+                    made_from = tuple(name.decode() for name in node.attr["op_names"].list.s)
                 types = self.types_of_node(node)
                 found[Ran(op, types, node.device, False, within, user, library_line, runs_as, made_from, False)] += 1
                 if source and (op, user) not in self.shapes and (source.op, user) in self.shapes:
@@ -345,15 +388,16 @@ class Tracer:
             self.shapes[op, user] = f"{given} -> {made}".strip(" ->")
 
     def on_session(self, graph: Any, asked: Any, partitions: list[Any]) -> None:
-        _, wanted, fed = asked
-        if asked not in self.optimised:
+        wanted, fed = asked
+        known = self.sessions.setdefault(graph, {})
+        if asked not in known:
             whole = graph.as_graph_def()
             if partitions:
-                self.optimised[asked] = self.ready(partitions, whole.library, dict(self.inlined("", whole.node, "")))
+                known[asked] = self.ready(partitions, whole.library, dict(self.inlined("", whole.node, "")))
             else:
                 nodes = [node for node in whole.node if node.name not in fed]
-                self.optimised[asked] = self.nodes("", _needed(nodes, wanted), "", False, "graph")
-        self.count(self.optimised[asked], (None, None))
+                known[asked] = self.nodes("", _needed(nodes, wanted), "", False, "graph")
+        self.count(known[asked], (None, None))
 
     def count(self, found: Counter[Ran], lines: Any) -> None:
         with self.lock:
@@ -366,6 +410,9 @@ class Tracer:
         if op not in self.op_defs:
             registry = module("framework.op_def_registry")
             self.op_defs[op] = registry.get(op) if hasattr(registry, "get") else registry.get_registered_ops().get(op)
+            if not hasattr(registry, "get") and re.match("_[A-Z]", op):  # In 1.15, only a graph knows the inner ops.
+                with contextlib.suppress(self.tf.errors.NotFoundError):
+                    self.op_defs[op] = self.tf.Graph()._get_op_def(op)
         return self.op_defs[op]
 
     def types_of(self, op: str, given: dict[str, Any]) -> tuple[tuple[str, tuple[str, ...]], ...]:
@@ -420,6 +467,7 @@ class Tracer:
 
     def inside(self, node: Any, device: str, compiled: bool, within: str, user: Any) -> Counter[Ran]:
         """The ops of the functions that a node runs."""
+        self.note_seed(node.op, any(name in node.attr and node.attr[name].i for name in ("seed", "seed2")))
         found: Counter[Ran] = Counter()
         called = [f.name for attr in node.attr.values() for f in [attr.func, *attr.list.func] if f.name]
         is_call = self.is_call(node)
@@ -439,6 +487,7 @@ class Tracer:
                     for ran, times in self.counts.items()
                 ],
                 "traced": self.traced,
+                "unseeded": sorted(self.unseeded),
                 "onednn": self.onednn_setting,
                 "children": self.has_children
                 or any(name.startswith("multiprocessing.popen") for name in list(sys.modules)),
@@ -454,10 +503,15 @@ class Tracer:
 
 def origin_of(name: str, written: dict[str, Written]) -> Written | None:
     """The optimiser names a node of its own after the one that it replaces: `ArithmeticOptimizer/AddOpsRewrite_add`."""
+    name = re.sub("/unary_ops_composition$", "", name)
     scope, _, made = name.partition("ArithmeticOptimizer/")
     words = made.rpartition("/")[2].split("_")
     names = [name, *(scope + "_".join(words[start:]) for start in range(1, len(words)))]
     return next((written[one] for one in names if one in written), None)
+
+
+def is_another_ops(nodes: list[Any], written: dict[str, Written]) -> bool:
+    return len(nodes) == 1 and origin_of(nodes[0].name, written) is None
 
 
 def fused_into(name: str, written: dict[str, Written], left: dict[str, Any]) -> list[Written]:
@@ -471,9 +525,9 @@ def fused_into(name: str, written: dict[str, Written], left: dict[str, Any]) -> 
     return [written[one] for one in reversed(found)]
 
 
-def session_call(graph: Any, targets: Any, fetches: Any, feeds: Any) -> Any:
+def session_call(targets: Any, fetches: Any, feeds: Any) -> Any:
     fed = frozenset((key.deref() if hasattr(key, "deref") else key).op.name for key in feeds)
-    return id(graph), tuple(one.name for one in [*targets, *fetches]), fed
+    return tuple(one.name for one in [*targets, *fetches]), fed
 
 
 @contextlib.contextmanager

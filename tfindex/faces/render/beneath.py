@@ -1,5 +1,7 @@
 """The terminal's lines on what becomes of an op, and on the libraries beneath its kernels."""
 
+from dataclasses import replace
+
 from tfindex.asking.query.answers import Determinism, KernelGroup, Op
 from tfindex.faces.render import rewrites as words
 from tfindex.faces.render.screen import Screen, place, styled
@@ -45,7 +47,7 @@ def show_libraries(screen: Screen, margin: str, group: KernelGroup, everything: 
 def show_refusing(screen: Screen, refusing: list[Determinism]) -> None:
     if refusing:
         screen.heading("Under enable_op_determinism, by their code")
-    for one in words.devices_merged(refusing):
+    for one in words.devices_merged([replace(one, avoided_by=None) for one in refusing]):  # The graph has the op.
         screen.flow(
             ["  ", styled("name", one.op), " "],
             [*words.determinism_in_words(one).split(), place(one.location)],

@@ -64,7 +64,7 @@ def _show_what_becomes_of_them(screen: Screen, answer: Needs) -> None:
             screen.flow(["  "], line.split(), indent=6)
     show_refusing(screen, answer.refusing)
     if answer.no_builtin:
-        screen.heading("No builtin in Lite, by the converter's patterns")
+        screen.heading("No builtin in Lite, unless the converter folds or fuses them")
         screen.flow(["  "], answer.no_builtin)
     elif answer.no_builtin is not None:
         screen.line("\nThe Lite converter has a pattern for every op.")

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from tfindex.asking.query.answers import Answer, Determinism, KernelGroup, Op, Rewrite
 from tfindex.asking.query.ops.onednn import SWITCH
+from tfindex.common.kernels import unversioned
 
 MAX_NEIGHBOURS, MAX_FUSIONS, MAX_BUILTINS = 5, 3, 6
 
@@ -59,7 +60,7 @@ def libraries_in_words(group: KernelGroup) -> str:
 
 def _once_each(ops: list[str]) -> list[str]:
     """FusedBatchNormV3 adds nothing to FusedBatchNorm."""
-    return [op for op in ops if not (op.endswith(("V2", "V3")) and op[:-2] in ops)]
+    return [op for op in ops if unversioned(op) == op or unversioned(op) not in ops]
 
 
 def fusions_in_words(fusions: list[Rewrite], everything: bool = False) -> str:
@@ -76,7 +77,7 @@ def fusions_in_words(fusions: list[Rewrite], everything: bool = False) -> str:
 def origin_in_words(origin: Rewrite, op: str, everything: bool = False) -> str:
     ops = listed(_once_each(origin.ops), None if everything else MAX_BUILTINS)
     onednn = ", with oneDNN on" if origin.needs_onednn else ""
-    if origin.rewriter != "remapper":
+    if not origin.is_fusion:
         return f"{ops}{onednn}{f', if {origin.condition}' if origin.condition else ''}"
     into = "" if origin.becomes == [op] else f" into {origin.becomes[0]}"
     return f"{ops}, fused{into} inside tf.function{onednn}"
@@ -87,9 +88,9 @@ def additions_in_words(rules: list[Rewrite]) -> list[str]:
     lines = [
         f"{rule.becomes[0]}, from {listed(rule.ops)}{', with oneDNN on' if rule.needs_onednn else ''}"
         for rule in rules
-        if rule.rewriter == "remapper"
+        if rule.is_fusion
     ]
-    twins = [rule.becomes[0] for rule in rules if rule.rewriter != "remapper"]
+    twins = [rule.becomes[0] for rule in rules if not rule.is_fusion]
     return [*lines, f"{listed(twins)}, with oneDNN on"] if twins else lines
 
 
@@ -104,14 +105,16 @@ def devices_merged(found: list[Determinism]) -> list[Determinism]:
 
 def determinism_in_words(one: Determinism) -> str:
     if one.effect == "changes":
-        return f"takes another path on {one.device}"
+        return f"{one.message or 'takes another path'} on {one.device}"
+    if one.avoided_by:
+        return f"the op refuses to run on {one.device}, so {one.avoided_by} takes another path"
     return f"refuses to run on {one.device}{f' if {one.condition}' if one.condition else ''}"
 
 
 def conversion_in_words(rule: Rewrite) -> str:
     made = listed(rule.becomes, MAX_BUILTINS)
     if len(rule.becomes) != 1:
-        made = f"lowered to {made}" if rule.becomes else "dropped"
+        made = f"lowered to {made}" if rule.becomes else "the converter leaves no op of its own"
     return f"{made}{f', if {rule.condition}' if rule.condition else ''}"
 
 

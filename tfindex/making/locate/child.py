@@ -46,7 +46,7 @@ class Child:
             raise ChildError(f"no answer in {self.timeout} s (set {TIMEOUT_VARIABLE} to wait longer)") from None
         finally:
             self.stop()
-        if status == 0 and self.output.exists():
+        if self.output.exists():  # The probe leaves what it has, before it tries what may crash.
             return self.output.read_bytes()
         lines = self.log.read_text(encoding="utf-8", errors="replace").strip().splitlines()
         raised = [line for line in lines if line.partition(":")[0].endswith("Error")]

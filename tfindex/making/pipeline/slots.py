@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tfindex.making.extract.cpp.facts import Binding, CppFacts, Directive, LitePattern, Registrations, Step
+from tfindex.making.extract.cpp.facts import Binding, CppFacts, Directive, Registrations, Step, TableGen
 from tfindex.making.extract.mentions import Mention
 from tfindex.making.extract.ops import OpDoc
 from tfindex.making.extract.python.facts import PythonFacts
@@ -39,7 +39,7 @@ REGISTRATIONS = Slot[Registrations]("registrations")
 LINKS = Slot[FileLinks]("links")
 API_DEFS = Slot[dict[str, OpDoc]]("api defs")
 MENTIONS = Slot[list[Mention]]("mentions")
-TABLEGEN = Slot[list[LitePattern]]("tablegen")
+TABLEGEN = Slot[TableGen]("tablegen")
 OF_A_FILE = [slot.name for slot in (NOTE, WORDS, PYTHON, WRAPPERS, API_DEFS, MENTIONS, TABLEGEN)]
 OF_A_FILE += [slot.name for slot in (CPP, BODY_STEPS, DIRECTIVES, REGISTRATIONS, LINKS)]
 

@@ -267,7 +267,7 @@ _table(
     _integer("kernel_id", "The kernel.", "kernels.id"),
     _text("effect", "`refuses` or `changes` (its path)."),
     _text("condition", "When it refuses; NULL for always."),
-    _text("message", "The error, if it refuses."),
+    _text("message", "The error, if it refuses; else how it changes, where that is known."),
     *_place("the test"),
     indexes=("kernel_id",),
 )
@@ -284,14 +284,12 @@ _table(
     "op_rewrites",
     "What TensorFlow makes of an op before it runs it, and what the Lite converter does. One line is one rule.",
     _op(),
-    _text("becomes", "An op. For `lite`: a `lite_ops.name`, `Flex` and an op, or NULL if the op is dropped."),
+    _text("becomes", "An op. For `lite`: a `lite_ops.name`, `Flex` and an op, or NULL if it leaves none."),
     _text("rewriter", "`eager`, `layout` (in graphs, and for eager ops that the first leaves), `remapper` or `lite`."),
     _text("condition", "What else must hold, in words; NULL if nothing is known to."),
-    _text(
-        "path", "The rule's file; NULL if the rewrite was seen, and its rule is not indexed. A `.td` is not in `files`."
-    ),
+    _text("path", "The rule's file; NULL if that is not indexed, or is a whole pass. A `.td` is not in `files`."),
     _integer("line", "Its line, counted from 1."),
-    _text("neighbours", "For `remapper`: the other ops that the rule fuses, separated by spaces."),
+    _text("neighbours", "For a fusion: the other ops that the rule takes, separated by spaces. Else NULL."),
     _integer("needs_onednn", "1 if it applies only on the CPU with oneDNN on, else 0."),
     _text(
         "seen_with", "The dtypes with which this installation did it to a lone node; empty for none, NULL if untried."
@@ -300,7 +298,7 @@ _table(
 )
 _table(
     "lite_types",
-    "The dtypes that the kernel of each Lite op tests for. Needs the C++ sources.",
+    "The dtypes of each Lite op's data, by its definition and its kernel. One that takes any has no row.",
     _text("name", "The Lite op.", "lite_ops.name"),
     _text("dtype", "By its Python name."),
     indexes=("name",),

@@ -56,7 +56,11 @@ def query(reader: Reader, name: str, device: str | None, dtype: str | None, ever
         _add_definition(reader, answer, target)
     op = op_behind(reader, target, answer.relations)
     kernels = Kernels(reader, op) if op and not (device or dtype) else None
-    if device or dtype:
+    if answer.lite_op and dtype and not device:
+        from tfindex.asking.query.ops.support import lite_support
+
+        answer.support = lite_support(answer.lite_op, dtype)
+    elif device or dtype:
         from tfindex.asking.query.ops.verdicts import verdict_on
 
         kernels, answer.support = verdict_on(reader, op, target.entry, device, dtype)
@@ -100,6 +104,8 @@ def _add_op(reader: Reader, answer: Answer, kernels: Kernels, entry: int | None,
     answer.missing = reader.missing()
     if "op_rewrites" in reader.lacks:
         answer.missing.append(f"This index does not know which kernels oneDNN replaces. {reader.how_to_upgrade()}")
+    elif reader.meta.get("onednn") == "unknown":
+        answer.missing.append("The build could not try which kernels oneDNN replaces. Run `tfindex build --force`.")
 
 
 def _differentiable(answer: Answer, op: Op) -> bool | None:

@@ -11,7 +11,7 @@ from tfindex.asking.query.names.targets import Target, folder_demerit
 from tfindex.asking.query.ops.behind import op_behind, relations_of
 from tfindex.asking.query.ops.definitions import read_op
 from tfindex.asking.query.ops.kernels import Kernels
-from tfindex.asking.query.ops.onednn import SWITCH, running_kernel
+from tfindex.asking.query.ops.onednn import SWITCH, running_kernel, twin_of
 from tfindex.asking.query.ops.support import support_of
 from tfindex.asking.query.ops.verdicts import verdict_on
 from tfindex.asking.query.reader import Reader
@@ -159,8 +159,9 @@ def _kernel_code(reader: Reader, answer: Source, target: Target, device: str, dt
         return []
     if (best := running_kernel(kernels, device, dtype)) is None:
         return []
-    if best not in kernels.all:
-        answer.notes.append(f"oneDNN is on here, so this kernel runs. With {SWITCH}=0, TensorFlow's own does.")
+    if best not in kernels.all and (twin := twin_of(reader, kernels.op.name)):
+        runs = f"{'runs' if twin.was_seen else 'likely runs'}{f', if {twin.condition}' if twin.condition else ''}"
+        answer.notes.append(f"oneDNN is on here, so this kernel {runs}. With {SWITCH}=0, TensorFlow's own does.")
     if best.method_id is None:
         answer.notes += [f"The code of {best.class_name} is not in the indexed files.", *reader.missing()]
     return [_symbol_code(reader, i) for i in (best.logic_id, best.method_id, best.functor_id) if i]

@@ -243,6 +243,11 @@ def _callers_of(reader: Reader, ids: list[int], through: str | None) -> list[Cal
     return [Caller(caller, reader.location(path, line), bool(certain), through) for caller, path, line, certain in rows]
 
 
+def _methods_of(reader: Reader, op: str) -> list[int]:
+    """For an op with no Python wrapper, such as oneDNN's."""
+    return reader.column("SELECT DISTINCT method_id FROM kernels WHERE op = ? AND method_id NOT NULL", op)
+
+
 def _is_passed_over(reader: Reader, op: str, running: Kernel | None, meant: list[int]) -> bool:
     """Whether that code is the op's kernel for float32 only under the other setting of oneDNN."""
     twin = twin_of(reader, op)
@@ -270,7 +275,7 @@ def _add_chain(reader: Reader, answer: Callees, start: Target, to: str) -> None:
     answer.notes, answer.suggestions, answer.to = answer.notes + other.notes, other.suggestions, other.definition
     if end is None:
         answer.notes.append(f"This TensorFlow has nothing named {to}.")
-    elif chain := shortest_chain(reader, _meant(reader, start), _meant(reader, end)):
+    elif chain := shortest_chain(reader, _meant(reader, start), _meant(reader, end) or _methods_of(reader, end.name)):
         answer.chain = chain
     else:
         limit = "Calls on objects of unknown type, and through stored callbacks, are not followed"

@@ -25,6 +25,7 @@ from tfindex.asking.query.ops.definitions import read_python_names
 from tfindex.asking.query.reader import Reader
 from tfindex.common.errors import TfindexError
 from tfindex.common.history.releases import TENSORFLOW, every_release, in_words, members_of
+from tfindex.common.kernels import is_onednn_op
 
 MAX_PASTE = 200 * 1024**2
 MAX_SITES, MAX_OPS = 4, 4
@@ -35,12 +36,13 @@ STATUS_ERROR = re.compile(
 )
 
 
-def explain(reader: Reader, paste: str) -> Explanation:
+def explain(reader: Reader, paste: str, onednn_setting: str | None = None) -> Explanation:
+    """`onednn_setting` is that of the process that failed, where it is known."""
     if not paste.strip() or len(paste) > MAX_PASTE:
         raise TfindexError(
             f"Give the text of an error, up to {MAX_PASTE >> 20} MB: as an argument, with --file, or through a pipe."
         )
-    errors, answers = list(errors_in(storable(paste))), []
+    errors, answers = [error._replace(onednn_setting=onednn_setting) for error in errors_in(storable(paste))], []
     for error in errors:
         answers.append(answer := _explain(reader, error))
         if answer.sites or answer.causes:
@@ -97,7 +99,7 @@ def _explain(reader: Reader, error: Error) -> Explanation:
     _add_logged_line(reader, answer, error, ranking)
     if not ops and (answer.logged_at or not answer.causes):
         ops = _ops_of(reader, [one.check for one in shown[:1]] + ranking.logged, answer.logged_at)
-    ops = [op for op in ops if not op.startswith("_Mkl")] or ops  # The user wrote the other.
+    ops = _fused_op_of(reader, shown, ranking) or [op for op in ops if not is_onednn_op(op)] or ops
     answer.ops = [NamedOp(op, [symbol.name for symbol in read_python_names(reader, op)]) for op in ops[:MAX_OPS]]
     answer.found = bool(answer.sites or answer.causes)
     if answer.sites and not answer.causes:
@@ -119,6 +121,14 @@ def _explain(reader: Reader, error: Error) -> Explanation:
             "run `tfindex build --download-source`."
         )
     return answer
+
+
+def _fused_op_of(reader: Reader, shown: list[Ranked], ranking: Ranking) -> list[str]:
+    """A fused node is named after its Relu, though the fault is its MatMul's."""
+    owners = reader.column("SELECT op FROM op_checks WHERE check_id = ?", shown[0].check.id) if shown else []
+    reaching = [op for op in ranking.choice.ops if op in owners]
+    own = [op.partition("Fused")[2] for op in reaching if op.startswith("_")]
+    return [op for op in own if reader.has_op(op)][:1] if len(own) == len(reaching) else []
 
 
 def _by_todays_wording(reader: Reader, error: Error, site: Site) -> Cause | None:

@@ -139,6 +139,7 @@ class Error(NamedTuple):
     is_log_line: bool = False
     file: str | None = None  # That a log line or the message names.
     level: str | None = None  # Of a log line: I, W, E or F.
+    onednn_setting: str | None = None  # Of the process that failed, where `trace` saw it.
 
     @property
     def context(self) -> str:

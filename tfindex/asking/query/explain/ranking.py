@@ -10,6 +10,7 @@ from tfindex.asking.query.explain.matching import Fit, Matcher
 from tfindex.asking.query.explain.paste import Error
 from tfindex.asking.query.reader import Reader
 from tfindex.common.format import STALE_KERAS
+from tfindex.common.kernels import is_onednn_op
 
 CANDIDATES = 120
 MAX_QUERY_WORDS, FIRST_WORDS = 40, 12
@@ -150,7 +151,7 @@ class Ranking:
         for op in reversed(list(dict.fromkeys([*self.choice.ops, *ops[:2]]))):
             rows = reader.rows("SELECT check_id, stage, distance FROM op_checks WHERE op = ?", op)
             self.tied |= {check_id: (stage, distance) for check_id, stage, distance in rows}
-            self.of_onednn.update(check_id for check_id, _, _ in rows if op.startswith("_Mkl"))
+            self.of_onednn.update(check_id for check_id, _, _ in rows if is_onednn_op(op))
         # An op that runs a function passes on the errors of the ops inside.
         self.op = next((op for op in ops[:1] if self.tied and not RUNS_OTHER_OPS.search(op)), None)
         self.logged = logged_checks(reader, error)

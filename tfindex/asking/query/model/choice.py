@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from tfindex.asking.query.answers import Location
 from tfindex.asking.query.ops.kernels import Attrs, Kernel, Kernels
-from tfindex.asking.query.ops.onednn import Twin, twin_kernels, twin_of
+from tfindex.asking.query.ops.onednn import Twin, twin_of
 from tfindex.asking.query.ops.support import ON_HOST, computes_on_host
 from tfindex.asking.query.reader import Reader
 from tfindex.common import dtypes
@@ -61,9 +61,7 @@ class Chooser:
 
     def choose_by_types(self, op: str, device: str, types: Attrs) -> Kernel | None:
         self._load(op)
-        kernels = self._kernels[op]
-        labelled = [kernel for kernel in twin_kernels(kernels) if kernel.takes(types)] if op.startswith("_Mkl") else []
-        return next(iter(labelled or kernels.choose(device, types)), None)
+        return next(iter(self._kernels[op].choose(device, types)), None)
 
     def replacement(self, op: str, types: Attrs, has_onednn: bool) -> str | None:
         """The oneDNN op that is likely to take the place of such a node on the CPU."""
@@ -96,15 +94,20 @@ class Chooser:
                 return (str(getattr(attr, field)),)
         return ()
 
+    def attrs_of(self, request: Request) -> Attrs:
+        """A saved graph leaves out those that have their default."""
+        kernels = self._kernels[request.op]
+        defaults = {
+            a.name: tuple(re.findall(r'[^\[\]", ]+', a.default)) for a in kernels.op.attrs if a.default is not None
+        }
+        return dict.fromkeys(self._constrained[request.op], LACKING) | defaults | dict(request.attrs)
+
     def choose(self, request: Request) -> Choice:
         kernels = self._kernels[request.op]
         if not kernels.all and not self.reader.has_op(request.op):
             reason = f"not an op of TensorFlow {self.reader.version}; if it is yours, build with --extra"
             return Choice([], "unknown_op", Outcome.FAILS, reason)
-        defaults = {
-            a.name: tuple(re.findall(r'[^\[\]", ]+', a.default)) for a in kernels.op.attrs if a.default is not None
-        }
-        attrs = dict.fromkeys(self._constrained[request.op], LACKING) | defaults | dict(request.attrs)
+        attrs = self.attrs_of(request)
         device = "XLA_CPU_JIT" if request.device == "XLA" else request.device
         chosen = _best(kernels, device, attrs, request)
         if device.endswith("_JIT") and request.op in CALLS:

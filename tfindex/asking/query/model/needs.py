@@ -1,10 +1,10 @@
 """`model`: each op of a model, with the kernel that TensorFlow would choose."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from tfindex.asking.query.answers import Rewrite
 from tfindex.asking.query.model.answers import LITE, Need, Needs, Port
 from tfindex.asking.query.model.choice import Choice, Chooser, Outcome, Request, device_in
 from tfindex.asking.query.model.flatbuffer import is_lite, read_ends, read_operators
@@ -23,18 +23,13 @@ from tfindex.asking.query.reader import Reader
 from tfindex.common.cache.places import StrPath
 from tfindex.common.errors import TfindexError
 
-# The converter takes these apart before it looks for builtins: inputs, constants, calls, branches and loops.
-NOT_CONVERTED = re.compile(
-    r"Placeholder|Const|Identity|NoOp|Assert|(Stateful)?PartitionedCall|(Stateless)?(If|While)|Variable(V2)?"
-    r"|TensorList(FromTensor|Reserve|Stack|GetItem|SetItem|Length|Resize|Concat(V2)?)|EmptyTensorList"
-)
-
 
 class Tally(NamedTuple):
     files: dict[str, str]
     counts: Counter[tuple[Request, Part]]
     chooser: Chooser
     ports: list[Port]
+    unseeded: set[str]  # The ops of which some node has no seed.
 
     def kernels(self) -> Iterator[tuple[Request, Part, Choice, Kernel | None]]:
         for request, part in self.counts:
@@ -49,12 +44,18 @@ def tally(reader: Reader, files: Sequence[StrPath], device_of: Callable[[GraphNo
     graphs = GraphReader(reader)
     chooser = Chooser(reader, graphs.dtype_names)
     kinds, counts, ports = {}, Counter[tuple[Request, Part]](), list[Port]()
+    unseeded = set[str]()
     for file in files:
         graph = graphs.read(file)
         kinds[str(file)] = graph.kind
         counts.update((chooser.request(used.node, device_of(used)), used.part) for used in graph.nodes)
+        unseeded.update(used.node.op for used in graph.nodes if _lacks_a_seed(used.node.attr))
         ports += graph_ports(str(file), graph, graphs.dtype_names)
-    return Tally(kinds, counts, chooser, ports)
+    return Tally(kinds, counts, chooser, ports, unseeded)
+
+
+def _lacks_a_seed(attrs: Any) -> bool:
+    return not any(name in attrs and attrs[name].i for name in ("seed", "seed2"))
 
 
 def _device(used: GraphNode, asked: str | None) -> str:
@@ -86,7 +87,12 @@ def needs(reader: Reader, files: Sequence[StrPath], device: str | None) -> Needs
         answer.ports += counted.ports
         answer.nodes += counted.counts.total()
         answer.ops += (found := _graph_needs(counted))
-        _add_what_becomes_of_them(reader, answer, [need for need in found if need.part == Part.MODEL])
+        own = [need for need in found if need.part == Part.MODEL]
+        _add_what_becomes_of_them(reader, answer, own)
+        refusing = refusing_ops(
+            reader, {need.op for need in own if not need.device.startswith("XLA")}, counted.unseeded
+        )
+        answer.refusing = [one for one in refusing if asked in (None, one.device)]
     answer.ops.sort(key=lambda need: need.op)
     answer.warnings, answer.outcome = reader.warnings(answer), worst_outcome(answer.ops)
     return answer
@@ -96,10 +102,13 @@ def _add_what_becomes_of_them(reader: Reader, answer: Needs, own: list[Need]) ->
     uncompiled = {need.op for need in own if not need.device.startswith("XLA")}
     is_on_cpu = any(need.device == "CPU" for need in own)
     answer.may_add = [rule for rule in ops_it_may_add(reader, uncompiled) if is_on_cpu or not rule.needs_onednn]
-    answer.refusing = refusing_ops(reader, uncompiled)
-    conversions = {need.op: conversions_of(reader, need.op) for need in own if not NOT_CONVERTED.fullmatch(need.op)}
+    conversions = {need.op: conversions_of(reader, need.op) for need in own}
     if conversions and None not in conversions.values():
-        answer.no_builtin = sorted(op for op, rules in conversions.items() if not rules)
+        answer.no_builtin = sorted(op for op, rules in conversions.items() if all(map(_needs_flex, rules or ())))
+
+
+def _needs_flex(rule: Rewrite) -> bool:
+    return any(name.startswith("Flex") for name in rule.becomes)
 
 
 def _graph_needs(counted: Tally) -> list[Need]:
@@ -108,8 +117,9 @@ def _graph_needs(counted: Tally) -> list[Need]:
     for request, part, choice, kernel in sorted(counted.kernels(), key=lambda row: list(Part).index(row[1])):
         runs_as = None
         if kernel and request.device == "CPU" and not request.label:
-            runs_as = chooser.replacement(request.op, dict(request.attrs), onednn_is_on(chooser.reader))
-            kernel = chooser.choose_by_types(runs_as, "CPU", dict(request.attrs)) if runs_as else kernel
+            attrs = chooser.attrs_of(request)
+            runs_as = chooser.replacement(request.op, attrs, onednn_is_on(chooser.reader))
+            kernel = chooser.choose_by_types(runs_as, "CPU", attrs) if runs_as else kernel
         class_name = kernel.class_name if kernel else None
         key = request.op, request.device, class_name or "", choice.reason or ""
         if key not in found:

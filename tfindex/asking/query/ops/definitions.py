@@ -103,7 +103,7 @@ def read_lite_op(reader: Reader, name: str) -> LiteOp:
     sources = reader.rows(
         """
         SELECT op, min((SELECT count(*) FROM op_rewrites AS other
-                        WHERE (other.op, other.path, other.line) = (own.op, own.path, own.line)))
+                        WHERE other.op = own.op AND (other.path, other.line) IS (own.path, own.line)))
         FROM op_rewrites AS own WHERE becomes = ? AND rewriter = 'lite' GROUP BY op
         """,
         name,

@@ -15,7 +15,11 @@ ENUM_IN_NAME = r"DT_[A-Z\d_]+?(?=DT_|Op\b)"  # MlirAddV2GPUDT_HALFDT_HALFOp
 def describe_kernels(kernels: Kernels, device: str | None, dtype: str | None, everything: bool) -> None:
     """Fills the op's `kernels`, and what is said of those it lacks."""
     op = kernels.op
-    shown = kernels.all if everything else [k for k in kernels.usable if not k.label and k.family in DEVICE_ORDER]
+    shown = (
+        kernels.all
+        if everything
+        else [k for k in kernels.usable if k.label == kernels.usual_label and k.family in DEVICE_ORDER]
+    )
     if not shown or (device and not everything):
         shown = kernels.on(device) if device else kernels.usable
     elif device:
@@ -24,7 +28,9 @@ def describe_kernels(kernels: Kernels, device: str | None, dtype: str | None, ev
         shown = fitting
     op.kernels = _groups(kernels, shown)
     if device in (None, "CPU") and (twin := twin_of(kernels.reader, op.name)):
-        _add_twin(op, twin, dtype)
+        _add_twin(
+            op, twin, [one for one in twin.dtypes if dtype in (None, one) and kernels.accepting("CPU", one)], dtype
+        )
     asked = [device] if device else MAIN_DEVICES
     op.absent = {name: kernels.absence(name) for name in asked if not kernels.on(name) or kernels.is_unknown(name)}
     implemented = kernels.dtypes_of(kernels.on("CPU") + kernels.on("GPU"))
@@ -34,13 +40,12 @@ def describe_kernels(kernels: Kernels, device: str | None, dtype: str | None, ev
         op.disallowed = [dtype for dtype in implemented if dtype not in kernels.allowed]
 
 
-def _add_twin(op: Op, twin: Twin, dtype: str | None) -> None:
+def _add_twin(op: Op, twin: Twin, replaced: list[str], dtype: str | None) -> None:
     """Of the CPU's kernels, the one that runs here comes first."""
-    replaced = [one for one in twin.dtypes if dtype in (None, one)]
     groups = _groups(twin.kernels, twin.taking(replaced))[:1]
     for group in groups:
         op.onednn = onednn_is_on(twin.kernels.reader)
-        group.dtypes, group.label = replaced, None
+        group.dtypes = replaced
         group.runs_as, group.runs_here = twin.name, twin.runs_here
         group.condition, group.rule = twin.condition, twin.rule
         group.certainty = "known" if twin.was_seen else "likely"
@@ -85,7 +90,7 @@ def _group(kernels: Kernels, members: list[Kernel]) -> KernelGroup:
         logic=reader.symbol(typical.logic_id),
         functor=reader.symbol(typical.functor_id),
         cuda=reader.location(typical.cuda_path, typical.cuda_line),
-        label=typical.label,
+        label=None if typical.label == kernels.usual_label else typical.label,
         guard=typical.guard,
         in_runtime=None if typical.in_runtime is None else bool(typical.in_runtime),
         on_host=bool(typical.on_host),

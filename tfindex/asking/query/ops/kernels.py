@@ -10,8 +10,10 @@ from tfindex.asking.query.ops.definitions import read_op
 from tfindex.asking.query.reader import Reader
 from tfindex.common.dtypes import KNOWN, display_order
 from tfindex.common.format import OWN_KERNEL, XLA_DEVICES
+from tfindex.common.kernels import is_onednn_op
 
 MAIN_DEVICES = ("CPU", "GPU", "XLA")
+UNUSED_LABEL = "MklLayoutDependentOp"  # No pass has chosen these since oneDNN took TensorFlow's own layout.
 
 # For each attr that is settled, its values. An attr that is not named may have any.
 Attrs = Mapping[str, tuple[str, ...]]
@@ -66,6 +68,7 @@ class Kernels:
         )
         self.all = list(map(Kernel._make, rows))
         self.usable = [kernel for kernel in self.all if self._is_usable(kernel)]
+        self.usual_label = self._usual_label()
         self.attr = self._main_attr()
         self.allowed = next((attr.allowed for attr in op.attrs if attr.name == self.attr), None)
 
@@ -73,8 +76,15 @@ class Kernels:
     def only_dtype(self) -> str | None:
         """That of the op's data, where its one type attr is for an axis or an index: bool, for All."""
         is_index = self.allowed and all(dtype.startswith(("int", "uint")) for dtype in self.allowed)
-        first = self.op.inputs[0].type if self.op.inputs else None
-        return first if is_index and first in KNOWN and first not in (self.allowed or ()) else None
+        first, *others = [parameter.type for parameter in self.op.inputs] or [""]
+        return (
+            first if is_index and self.attr in others and first in KNOWN and first not in (self.allowed or ()) else None
+        )
+
+    def _usual_label(self) -> str | None:
+        """A oneDNN op's kernels have a label, which the rewrite gives its node."""
+        labels = {kernel.label for kernel in self.usable} if is_onednn_op(self.op.name) else set()
+        return None if None in labels else min(labels, key=lambda label: (label == UNUSED_LABEL, label), default=None)
 
     def _is_usable(self, kernel: Kernel) -> bool:
         """The sources stand in where the runtime cannot know: a custom op, or GPU in a CPU-only wheel."""
@@ -104,7 +114,7 @@ class Kernels:
         fitting = [
             kernel
             for kernel in self.usable
-            if kernel.label == label and (kernel.device in serving or kernel.family in serving)
+            if kernel.label == (label or self.usual_label) and (kernel.device in serving or kernel.family in serving)
             if not attrs or kernel.takes(attrs)
         ]
         return sorted(fitting, key=lambda kernel: (kernel.device == "DEFAULT", -kernel.priority))

@@ -8,19 +8,12 @@ from tfindex.asking.query.reader import Reader
 SWITCH = "TF_ENABLE_ONEDNN_OPTS"
 SETTINGS = {"1": True, "true": True, "0": False, "false": False}  # TensorFlow ignores any other.
 NEED_A_FIT_CPU = ("bfloat16", "float16")
-UNUSED_LABEL = "MklLayoutDependentOp"  # No pass has chosen these since oneDNN took TensorFlow's own layout.
 
 
 def onednn_is_on(reader: Reader, setting: str | None = None) -> bool:
     """`setting` is that of another process."""
     written = os.environ.get(SWITCH, "") if setting is None else setting
     return SETTINGS.get(written.lower(), reader.meta.get("onednn") == "on")
-
-
-def twin_kernels(kernels: Kernels) -> list[Kernel]:
-    """A oneDNN op's kernels all have a label, which the rewrite gives the node."""
-    own = [kernel for kernel in kernels.usable if kernel.device == "CPU"]
-    return [kernel for kernel in own if kernel.label != UNUSED_LABEL] or own
 
 
 class Twin:
@@ -31,25 +24,27 @@ class Twin:
         self.kernels = Kernels(reader, name)
         self.was_seen = bool(seen_with)
         self.dtypes = seen_with.split() if seen_with else self._likely_dtypes(reader)
-        # One that was tried and left alone needs more than a node by itself has, such as its neighbour.
-        self.runs_alone = seen_with != ""
+        was_left_alone = seen_with == ""  # It needs more than a node by itself has, such as its neighbour.
+        # The usual attrs meet the conditions of the ops on floats, and not those of the quantised ones.
+        needs_other_attrs = seen_with is None and self.condition is not None and "float32" not in self.dtypes
+        self.runs_alone = not (was_left_alone or needs_other_attrs)
         self.runs_here = self.runs_alone and onednn_is_on(reader)
 
     def _likely_dtypes(self, reader: Reader) -> list[str]:
         fit = " ".join(reader.column("SELECT seen_with FROM op_rewrites WHERE op = 'MatMul' AND seen_with NOT NULL"))
-        registered = self.kernels.dtypes_of(twin_kernels(self.kernels)) or []
+        registered = self.kernels.dtypes_of(self.kernels.on("CPU")) or []
         return [dtype for dtype in registered if dtype not in NEED_A_FIT_CPU or dtype in fit.split()]
 
     def taking(self, dtypes: list[str]) -> list[Kernel]:
         attr = self.kernels.attr or ""
-        return [one for one in twin_kernels(self.kernels) if any(one.takes({attr: (dtype,)}) for dtype in dtypes)]
+        return [one for one in self.kernels.on("CPU") if any(one.takes({attr: (dtype,)}) for dtype in dtypes)]
 
     def kernel_for(self, attrs: Attrs) -> Kernel | None:
         """The one that runs in the place of the op's own with oneDNN on, for a node with these attrs."""
         dtypes = attrs.get(self.kernels.attr or "", ())
         if not (self.runs_alone and dtypes and set(dtypes) <= set(self.dtypes)):
             return None
-        return next((kernel for kernel in twin_kernels(self.kernels) if kernel.takes(attrs)), None)
+        return next((kernel for kernel in self.kernels.on("CPU") if kernel.takes(attrs)), None)
 
 
 def twin_of(reader: Reader, op: str) -> Twin | None:
@@ -57,7 +52,7 @@ def twin_of(reader: Reader, op: str) -> Twin | None:
     row = reader.row(
         """
         SELECT becomes, condition, path, line, seen_with FROM op_rewrites
-        WHERE op = ? AND rewriter IN ('eager', 'layout') ORDER BY condition NOT NULL, rewriter
+        WHERE op = ? AND needs_onednn AND neighbours IS NULL ORDER BY condition NOT NULL, rewriter
         """,
         op,
     )

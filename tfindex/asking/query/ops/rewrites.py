@@ -5,8 +5,8 @@ import os
 from tfindex.asking.query.answers import Location, Rewrite
 from tfindex.asking.query.ops.onednn import onednn_is_on
 from tfindex.asking.query.reader import Reader
+from tfindex.common.kernels import FUSED
 
-FUSED = "_Fused"
 USUAL_NEIGHBOURS = ("BiasAdd", "FusedBatchNorm", "Relu", "Relu6", "Elu", "LeakyRelu")
 
 
@@ -14,16 +14,16 @@ def fusions_of(reader: Reader, op: str) -> list[Rewrite]:
     """One for each fused op. Where some of its rules apply here, the others are left out."""
     rows = reader.rows(
         """
-        SELECT becomes, neighbours, condition, path, line, needs_onednn FROM op_rewrites
-        WHERE op = ? AND rewriter = 'remapper' ORDER BY needs_onednn, line
+        SELECT rewriter, becomes, neighbours, condition, path, line, needs_onednn FROM op_rewrites
+        WHERE op = ? AND neighbours NOT NULL ORDER BY needs_onednn, line
         """,
         op,
     )
     found: dict[str, Rewrite] = {}
-    for becomes, neighbours, condition, path, line, needs_onednn in rows:
+    for rewriter, becomes, neighbours, condition, path, line, needs_onednn in rows:
         if becomes not in found:
             found[becomes] = Rewrite(
-                "remapper", [op], [becomes], condition, reader.location(path, line), bool(needs_onednn)
+                rewriter, [op], [becomes], condition, reader.location(path, line), bool(needs_onednn)
             )
         fusion = found[becomes]
         if fusion.needs_onednn or not needs_onednn or onednn_is_on(reader):
@@ -35,26 +35,30 @@ def fusions_of(reader: Reader, op: str) -> list[Rewrite]:
 
 def _commonest_first(ops: list[str], fused: str) -> list[str]:
     """The op that the fused one is named after, and then what most layers put behind it."""
-    first = [fused.removeprefix(FUSED), *USUAL_NEIGHBOURS]
+    first = [fused.removeprefix(FUSED), *USUAL_NEIGHBOURS] if fused.startswith(FUSED) else []
     return sorted(ops, key=lambda op: first.index(op) if op in first else len(first))
 
 
 def origins_of(reader: Reader, op: str) -> list[Rewrite]:
     """`_MklNativeFusedConv2D` leads back to `_FusedConv2D`, and that to Conv2D and its neighbours."""
+    fusion, replacement = (_origin(reader, op, test) for test in ("neighbours NOT NULL", "neighbours IS NULL"))
+    earlier = origins_of(reader, replacement.ops[0]) if replacement else []
+    return [*filter(None, (replacement, fusion)), *earlier]
+
+
+def _origin(reader: Reader, op: str, test: str) -> Rewrite | None:
     rows = reader.rows(
-        """
+        f"""
         SELECT op, rewriter, condition, path, line, needs_onednn FROM op_rewrites
-        WHERE becomes = ? AND rewriter != 'lite' ORDER BY needs_onednn, rewriter, line
+        WHERE becomes = ? AND rewriter != 'lite' AND {test} ORDER BY needs_onednn, rewriter, line
         """,
         op,
     )
-    found: dict[bool, Rewrite] = {}  # By whether it is a fusion.
-    for source, rewriter, condition, path, line, needs_onednn in rows:
-        first = Rewrite(rewriter, [], [op], condition, reader.location(path, line), bool(needs_onednn))
-        origin = found.setdefault(rewriter == "remapper", first)
-        origin.ops = _commonest_first(list(dict.fromkeys([*origin.ops, source])), op)
-    replaced = found[False].ops if False in found else []
-    return [*found.values(), *(origin for source in replaced for origin in origins_of(reader, source))]
+    if not rows:
+        return None
+    _, rewriter, condition, path, line, needs_onednn = rows[0]
+    sources = _commonest_first(list(dict.fromkeys(source for source, *_ in rows)), op)
+    return Rewrite(rewriter, sources, [op], condition, reader.location(path, line), bool(needs_onednn))
 
 
 def conversions_of(reader: Reader, op: str) -> list[Rewrite] | None:
@@ -66,7 +70,8 @@ def conversions_of(reader: Reader, op: str) -> list[Rewrite] | None:
         return None
     found: dict[tuple[str, int], Rewrite] = {}
     for builtin, condition, path, line in rows:
-        rule = found.setdefault((path, line), Rewrite("lite", [op], [], condition, in_sources(reader, path, line)))
+        location = in_sources(reader, path, line) if path else None
+        rule = found.setdefault((path, line), Rewrite("lite", [op], [], condition, location))
         rule.becomes += [builtin] if builtin else []
     return list(found.values())
 

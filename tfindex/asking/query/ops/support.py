@@ -2,10 +2,11 @@
 
 import re
 
-from tfindex.asking.query.answers import Support
+from tfindex.asking.query.answers import LiteOp, Support
 from tfindex.asking.query.ops.kernels import MAIN_DEVICES, Kernel, Kernels
 from tfindex.asking.query.ops.onednn import twin_of
 from tfindex.asking.query.ops.refusals import refusals_of
+from tfindex.common.kernels import REPLACED_IN_GRAPHS
 
 ON_HOST = "that kernel keeps everything in host memory and computes on the CPU"
 
@@ -77,9 +78,19 @@ def _by_its_kernels(
     where = f", at {refusal.location}" if refusal.location else ""
     others = [one for one in MAIN_DEVICES if one not in registered and kernels.accepting(one, dtype)]
     reason = f"{subject} has a {' and a '.join(registered)} kernel, but that {fault}{where}"
-    return Support(
-        device, dtype, False, reason, [f"{dtype} on {', '.join(others)}"] if others and refusal.dtype else []
-    )
+    working_ways = [f"{dtype} on {', '.join(others)}"] if others and refusal.dtype else []
+    if any(kernel.class_name in REPLACED_IN_GRAPHS for accepting in registered.values() for kernel in accepting):
+        working_ways = ["inside tf.function, where TensorFlow replaces the op"]
+    return Support(device, dtype, False, reason, working_ways)
+
+
+def lite_support(op: LiteOp, dtype: str) -> Support:
+    if not op.dtypes:
+        return unknown(None, dtype, f"This index does not tell which dtypes {op.name} takes")
+    if dtype in op.dtypes:
+        return Support(None, dtype, True, f"{op.name} takes {dtype}, by its code", [], certainty="likely")
+    reason = f"{op.name} does not take {dtype}, by its code"
+    return Support(None, dtype, False, reason, [" ".join(op.dtypes)], certainty="likely")
 
 
 def _yes(

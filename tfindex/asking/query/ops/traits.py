@@ -3,6 +3,7 @@
 from tfindex.asking.query.answers import Determinism, Library
 from tfindex.asking.query.ops.kernels import Kernel
 from tfindex.asking.query.reader import Reader
+from tfindex.common.kernels import NO_SEED
 
 
 def libraries_of(reader: Reader, kernel: Kernel) -> list[Library]:
@@ -21,11 +22,29 @@ def determinism_of(reader: Reader, op: str) -> list[Determinism]:
         """,
         op,
     )
-    return [
-        Determinism(op, device, effect, condition, message, reader.location(path, line))
-        for device, effect, condition, message, path, line in rows
+    found = [
+        Determinism(op, device, effect, when, message, reader.location(*place))
+        for device, effect, when, message, *place in rows
     ]
+    for one in found:
+        one.avoided_by = _avoiding_function(reader, op) if one.effect == "refuses" else None
+    return found
 
 
-def refusing_ops(reader: Reader, ops: set[str]) -> list[Determinism]:
-    return [one for op in sorted(ops) for one in determinism_of(reader, op) if one.effect == "refuses"]
+def _avoiding_function(reader: Reader, op: str) -> str | None:
+    """The caller of the op's wrapper that asks about determinism itself."""
+    callers = reader.column(
+        """
+        SELECT running.caller_id FROM wrappers JOIN calls AS running ON running.callee_id = symbol_id
+             JOIN calls AS asking ON asking.caller_id = running.caller_id JOIN symbols ON id = asking.callee_id
+        WHERE op = ? AND name = 'is_op_determinism_enabled' LIMIT 1
+        """,
+        op,
+    )
+    return next((symbol.name.rpartition(".")[2] for symbol in reader.symbols(callers)), None)
+
+
+def refusing_ops(reader: Reader, ops: set[str], unseeded: set[str]) -> list[Determinism]:
+    """`unseeded` are the ops of which some node has no seed."""
+    found = (one for op in sorted(ops) for one in determinism_of(reader, op) if one.effect == "refuses")
+    return [one for one in found if one.condition != NO_SEED or one.op in unseeded]

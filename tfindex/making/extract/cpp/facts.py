@@ -117,6 +117,13 @@ class LitePattern(NamedTuple):
     under: tuple[str, ...] = ()  # The ops that must stand before the matched one.
 
 
+class TableGen(NamedTuple):
+    """What one of the converter's `.td` files says."""
+
+    patterns: list[LitePattern]
+    dtypes: dict[str, list[str]]  # By builtin op: `TFL_Rsqrt`.
+
+
 class GraphRule(NamedTuple):
     """One rule by which TensorFlow replaces an op, or fuses several."""
 
@@ -141,6 +148,7 @@ class Mark(NamedTuple):
     name: str  # The library, the dtype, or `GPU` where only that device asks about determinism.
     owner: int  # The function's position.
     line: int
+    only_moves: bool = False  # The call copies or rearranges data, and computes nothing.
 
 
 class Directive(NamedTuple):

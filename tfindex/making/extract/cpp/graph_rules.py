@@ -34,6 +34,7 @@ CONDITIONS = {
 }
 EAGER_ROW = re.compile(rb"InsertMKLEagerOps\(\s*\{")
 LAYOUT_ROW = re.compile(rb"\brinfo(?:thr)?_\.push_back\(")
+LAYOUT_MERGE = re.compile(rb"\bminfo_\.push_back\(")
 LAYOUT_NAME = re.compile(r'csinfo_\s*\.(\w+)\s*=\s*"(\w+)"')
 LAYOUT_FIELD = re.compile(r"csinfo_\s*\.(\w+)")
 LAYOUT_TEST = re.compile(r"\b(?!GetRewrite|kRewrite)(\w*Rewrite\w*)\s*[,}]")
@@ -72,18 +73,25 @@ def _layout_rules(text: Text, _: list[Symbol]) -> Iterator[GraphRule]:
     whole = text.plain(0, len(text.data))
     names = dict(LAYOUT_NAME.findall(whole))
     unpadded = {field for tests in NOT_IF_EXPLICIT.findall(whole) for field in LAYOUT_FIELD.findall(tests)}
-    for row in LAYOUT_ROW.finditer(text.code):
-        written = text.plain(row.end(), text.brackets.after_closing(row.end() - 1) or row.end())
+    placeholders: dict[str, tuple[str, ...]] = {}  # A merge first makes one of these, which a row then replaces.
+    for line, written in _calls(text, LAYOUT_ROW):
         field, *others = LAYOUT_FIELD.findall(written) or [""]
-        if field in names and (test := LAYOUT_TEST.search(written)):
+        becomes = tuple(names[other] for other in others if other != field and other in names)
+        if names.get(field, "").startswith("__"):
+            placeholders[field] = becomes[:1]
+        elif field in names and (test := LAYOUT_TEST.search(written)):
             conditions = [_condition(test[1]), "padding is not EXPLICIT" if field in unpadded else None]
-            yield GraphRule(
-                rewriter="layout",
-                line=text.line(row.start()),
-                ops=(names[field],),
-                becomes=tuple(names[other] for other in others if other != field and other in names),
-                condition=", and ".join(filter(None, conditions)) or None,
-            )
+            yield GraphRule("layout", line, (names[field],), becomes, ", and ".join(filter(None, conditions)) or None)
+    for line, written in _calls(text, LAYOUT_MERGE):
+        *merged, made = LAYOUT_FIELD.findall(written) or [""]
+        if made in placeholders and len(merged) > 1 and set(merged) <= names.keys():
+            yield GraphRule("layout", line, tuple(names[one] for one in merged), placeholders[made], None)
+
+
+def _calls(text: Text, start: re.Pattern[bytes]) -> Iterator[tuple[int, str]]:
+    """The line and the arguments of each."""
+    for call in start.finditer(text.code):
+        yield text.line(call.start()), text.plain(call.end(), text.brackets.after_closing(call.end() - 1) or call.end())
 
 
 def _fusions(text: Text, symbols: list[Symbol]) -> Iterator[GraphRule]:

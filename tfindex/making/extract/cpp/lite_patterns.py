@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from tfindex.common.converter import CONVERTER_FILES
 from tfindex.making.extract.cpp.definitions import Definitions
-from tfindex.making.extract.cpp.facts import LitePattern, Symbol
+from tfindex.making.extract.cpp.facts import LitePattern, Symbol, TableGen
+from tfindex.making.extract.cpp.lite_types import dtypes_in, read_lite_types
 from tfindex.making.extract.cpp.text import Text
 from tfindex.making.extract.facts import decoded
 
@@ -29,6 +30,10 @@ CONDITIONS = {
     "ConstBoolAttrFalse": "{} is false",
     "NotConstantLike": "{} is no constant",
     "NotFromFoldableChain": "{} is no constant",
+    "NonScalarType": "{} is no scalar",
+    "ReductionDimensionIsLastDim": "it works on the last axis",
+    "HasSupportedElementType": "Lite's variables take its dtype",
+    "IsSupportedElementType": "Lite's variables take its dtype",
     "RealTensor": "the dtype is real",
     "ComplexTensor": "the dtype is complex",
     "OpHasSameStaticShapes": "all shapes are known and the same",
@@ -37,18 +42,21 @@ CONDITIONS = {
     "HasValidRankedTensor": "the shape is known",
 }
 RULES_NOTHING_OUT = re.compile(
-    r"\w*Attr|\w+Op|Any(Ranked)?Tensor|TF_Number\w*Tensor|CopyAttrs|AreLastTwoDims\w+|IsNoneType|IsResultRankEqualTo"
+    r"\w*Attr|\w+Op|Any(Ranked)?Tensor|TF_Number\w*Tensor|TensorOf|CopyAttrs|AreLastTwoDims\w+|IsNoneType|IsResultRankEqualTo"
 )
-MLIR_TYPE = re.compile(r"(?:TF_)?(UI|I|F|Uint|Int|Float)(\d+)")
-TYPE_WORDS = {"UI": "uint", "I": "int", "F": "float"}
+NATIVE_CALL = re.compile(r"def (\w+)\s*:\s*NativeCodeCall<([^;]*);")
 
 MATCHED_IN_CPP = re.compile(r"(?:Convert|Lower)(?:TF)?([A-Z]\w+?)(?:Op)?|(\w+)Pat")
 MATCHED_BY_BASE = re.compile(r"(?:OpRewritePattern<|RewritePattern\(\s*)(?:TF::)?(\w+)Op\b")
 MADE_IN_CPP = re.compile(r"(?:create|CreateTfOp|replaceOpWithNewOp)<([\w:]+)Op>|([\w:]+)Op::create\(")
 
 
-def read_tablegen(data: bytes) -> list[LitePattern]:
-    text = Text(data)
+def read_tablegen(data: bytes) -> TableGen:
+    return TableGen(_patterns(Text(data)), read_lite_types(data))
+
+
+def _patterns(text: Text) -> list[LitePattern]:
+    helpers = {name: _made_in_cpp(code, "TF") for name, code in NATIVE_CALL.findall(text.plain(0, len(text.data)))}
     patterns = [
         LitePattern(decoded(pair[1]), (decoded(pair[2]),), None, text.line(pair.start()))
         for pair in PAIR.finditer(text.code)
@@ -56,7 +64,9 @@ def read_tablegen(data: bytes) -> list[LitePattern]:
     templates: dict[bytes, list[str]] = {}  # The ops that each class of patterns makes.
     for head in PATTERN.finditer(text.code):
         source, *rest = (text.plain(*span) for span in text.split(head.end()))
-        made = [*DIALECT_OP.findall(rest[0] if rest else ""), *templates.get(head[3], ())]
+        result = rest[0] if rest else ""
+        made = [*DIALECT_OP.findall(result), *templates.get(head[3], ())]
+        made += [op for name in re.findall(r"\w+", result) for op in helpers.get(name, ())]
         matched = [op for op in DIALECT_OP.findall(source) if op != "TF_Const"]
         if head[1] == b"class":
             templates[head[2]] = made
@@ -72,10 +82,10 @@ def read_tablegen(data: bytes) -> list[LitePattern]:
 def _conditions(source: str, constraints: str) -> list[str]:
     parts = []
     named = CONSTRAINED.findall(source)
-    named += [(test, "", name) for test, name in re.findall(r"[\[,]\s*\((\w+)[^$()]*\$(\w+)", constraints)]
+    named += re.findall(r"[\[,]\s*\((\w+)(?:<\[([^\]]*)\]>)?[^$()]*\$(\w+)", constraints)
     for test, listed, name in named:
-        if dtypes := [TYPE_WORDS.get(kind, kind.lower()) + bits for kind, bits in MLIR_TYPE.findall(listed)]:
-            parts.append(f"the dtype is {' or '.join('bool' if dtype == 'int1' else dtype for dtype in dtypes)}")
+        if dtypes := dtypes_in(listed):
+            parts.append(f"the dtype is {' or '.join(dtypes)}")
         elif not RULES_NOTHING_OUT.fullmatch(test):
             parts.append(CONDITIONS.get(test, f"{test}({{}})").format(name))
     return parts
@@ -91,11 +101,9 @@ def read_cpp_patterns(text: Text, path: str, symbols: list[Symbol]) -> Iterator[
         is_apart = symbol.name == "matchAndRewrite" and bool(symbol.home)  # It is written outside its class.
         if not is_apart and (symbol.kind not in ("class", "struct") or symbol.name in bases):
             continue
-        if matched := _matched(symbol.scope.rpartition("::")[2] if is_apart else symbol.name, code):
-            made = (a or b for a, b in MADE_IN_CPP.findall(definitions.with_helpers(code, lambda _: True)))
-            ops = (f"{_dialect_of(name, dialect)}_{name.rpartition('::')[2]}" for name in made)
-            if makes := tuple(dict.fromkeys(op for op in ops if op.startswith("TF"))):
-                yield LitePattern(f"TF_{matched}", makes, None, symbol.line)
+        matched = _matched(symbol.scope.rpartition("::")[2] if is_apart else symbol.name, code)
+        if matched and (makes := _made_in_cpp(definitions.with_helpers(code, lambda _: True), dialect)):
+            yield LitePattern(f"TF_{matched}", makes, None, symbol.line)
 
 
 def _matched(name: str, code: str) -> str | None:
@@ -107,5 +115,7 @@ def _matched(name: str, code: str) -> str | None:
     return by_name and (by_name[1] or by_name[2])
 
 
-def _dialect_of(name: str, default: str) -> str:
-    return name.split("::")[-2] if "::" in name else default
+def _made_in_cpp(code: str, dialect: str) -> tuple[str, ...]:
+    """`dialect` is that of a name with no namespace."""
+    names = [f"{dialect}::{by_builder or by_class}".split("::") for by_builder, by_class in MADE_IN_CPP.findall(code)]
+    return tuple(dict.fromkeys(f"{space}_{op}" for *_, space, op in names if space in ("TF", "TFL")))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tfindex.common.libraries import OWN_CUDA
+from tfindex.common.kernels import OWN_CUDA
 from tfindex.making.extract.cpp.facts import Mark, MarkKind, Symbol
 from tfindex.making.extract.cpp.text import Text
 from tfindex.making.extract.facts import decoded
@@ -11,14 +11,17 @@ from tfindex.making.extract.facts import decoded
 # How kernels call each library: directly, or through TensorFlow's wrapper of it. A kernel that uses several is said to
 # use them in this order. Each pattern starts with plain text, which is what makes the search fast.
 LIBRARY_CALLS = {
-    "oneDNN": (rb"execute_primitives\(", rb"execute\(", rb"dnnl_\w*gemm\w*\("),
+    "oneDNN": (rb"execute_primitives\(", rb"execute\(", rb"dnnl_\w*gemm\w*\(", rb"threadpool_interop::\w*gemm\("),
     "cuDNN": (
         rb"LaunchAutotunedConv\(",
         rb"AsDnn\(",
         rb"Then(?:Convolve|Pool|BatchNormalization|Normalize|Rnn|CtcLoss)\w*\(",
     ),
     "cuSOLVER": (rb"solver->(?:Potrf(?:Batched)?|Getrf|Getrs|Geqrf|Unmqr|Ungqr|Heevd|Gesvd|GesvdjBatched)\(",),
-    "cuSPARSE": (rb"sparse\w*(?:\.|->)(?:Gtsv|Csr|Coo|SpMM|SpGEMM)\w*[(<]", rb"&GpuSparse::"),
+    "cuSPARSE": (
+        rb"sparse\w*(?:\.|->)(?:Gtsv|Csr|Coo|SpMM|SpGEMM)(?!\w*BufferSize)\w*[(<]",
+        rb"&GpuSparse::(?!\w*BufferSize)",
+    ),
     "cuBLAS": (
         rb"Blas(?:Gemm|Gemv|Trsm|LtMatmul)\w*\(",
         rb"ExecuteOnStream\(",
@@ -48,20 +51,29 @@ CALLS = [(library, re.compile(call)) for library, calls in LIBRARY_CALLS.items()
 ONEDNN_FILE = re.compile(r"mkl|onednn", re.IGNORECASE)  # Elsewhere `execute` is somebody else's method.
 # With the next statement, in which an answer that was put in a variable is used.
 DETERMINISM = re.compile(rb"OpDeterminismRequired\(\)(?!\s*\{)(?:;[^;{}]*)?")
-LITE_TYPE = re.compile(rb"(?:case\s+|==\s*|_EQ\([^;]*,\s*)kTfLite((?:U?Int|B?Float|Complex)\d+|Bool|String)\b(?!\s*==)")
+LITE_TYPE = re.compile(rb"case\s+kTfLite((?:U?Int|B?Float|Complex)\d+|Bool|String)\b")
+# An Eigen assignment whose right side has no operator, and no method but those that rearrange.
+MOVING = re.compile(
+    rb"\.device\([^;=]*\)\s*=\s*[\w>-]+"
+    rb"(?:\.(?:template )?(?:shuffle|reshape|slice|chip|cast|broadcast|pad)\b[^;.+*/]*)*;"
+)
 CODE_KINDS = ("function", "method", "macro")
 TENSORFLOWS_OWN = ("tensorflow/", "third_party/", "xla/", "tsl/")
 
 
 def read_marks(text: Text, path: str, symbols: list[Symbol]) -> list[Mark]:
-    found = [(kind, name, text.line(offset)) for kind, name, offset in _found(text.code, path)]
+    found = sorted(_found(text.code, path), key=lambda one: one[2])
     if not found:
         return []
     owners: dict[int, int] = {}  # By line. An inner definition starts later, and so takes its lines over.
     for position, symbol in sorted(enumerate(symbols), key=lambda pair: pair[1].line):
         if symbol.kind in CODE_KINDS:
             owners |= dict.fromkeys(range(symbol.line, symbol.end_line + 1), position)
-    return [Mark(kind=kind, name=name, owner=owners[line], line=line) for kind, name, line in found if line in owners]
+    return [
+        Mark(kind=kind, name=name, owner=owners[line], line=line, only_moves=bool(MOVING.match(text.code, offset)))
+        for kind, name, offset in found
+        if (line := text.line(offset)) in owners
+    ]
 
 
 def is_kernel_code(path: str) -> bool:

@@ -54,7 +54,7 @@ class Registries:
     def module(name: str) -> Any:
         return importlib.import_module("tensorflow." + name)
 
-    def describe(self, output: str) -> dict[str, Any]:
+    def describe(self) -> dict[str, Any]:
         self.register_xla_kernels()
         return {
             "git_version": self.tf.__git_version__,
@@ -63,22 +63,19 @@ class Registries:
             "descriptors": base64.b64encode(self.descriptors()).decode(),
             "lite": self.lite_enums(),
             "docstrings": self.docstrings(),
-            "onednn": self.onednn(output + ".rewrites"),
+            "onednn": {"default": "unknown", "rewrites": []},
         }
 
-    def onednn(self, scratch: str) -> dict[str, Any] | None:
-        """None for a build with no oneDNN. The switch is read once, so only another process can turn it on."""
-        rewrites = Rewrites(self).observed()
-        is_default = any(tried["op"] != tried["becomes"] for tried in rewrites)
-        if rewrites and not is_default:
-            with contextlib.suppress(OSError, ValueError):
-                command = [sys.executable, __file__, scratch, "rewrites"]
-                subprocess.call(command, env=dict(os.environ, **{ONEDNN_SWITCH: "1"}))
-                with open(scratch, encoding="utf-8") as file:
-                    rewrites = json.load(file)
-        if all(tried["op"] == tried["becomes"] for tried in rewrites):
-            return None
-        return {"default": is_default, "rewrites": rewrites}
+    def onednn(self, scratch: str) -> dict[str, Any]:
+        """The switch is read once, so only another process can turn it on."""
+        rewrites, default = Rewrites(self).observed(), "on"
+        if rewrites and all(tried["op"] == tried["becomes"] for tried in rewrites):
+            environment, default = dict(os.environ, **{ONEDNN_SWITCH: "1"}), "off"
+            subprocess.check_call([sys.executable, __file__, scratch, "rewrites"], env=environment)
+            with open(scratch, encoding="utf-8") as file:
+                rewrites = json.load(file)
+        has_onednn = any(tried["op"] != tried["becomes"] for tried in rewrites)
+        return {"default": default, "rewrites": rewrites} if has_onednn else {"default": None, "rewrites": []}
 
     def docstrings(self) -> dict[str, str]:
         """Of the public classes, and of the public functions that have none in their code. Each under one name."""
@@ -286,18 +283,25 @@ def exit_with_parent() -> None:
     os._exit(1)
 
 
+def write(output: str, answer: Any) -> None:
+    with open(output + ".part", "w", encoding="utf-8") as file:
+        file.write(json.dumps(answer))
+    os.replace(output + ".part", output)
+
+
 def main(output: str, part: str = "all") -> None:
     gc.disable()  # Saves a sixth of the import.
     threading.Thread(target=exit_with_parent, daemon=True).start()
     own_folder = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [folder for folder in sys.path if os.path.abspath(folder) != own_folder]
     if part == "rewrites":
-        answer: Any = Rewrites(Registries()).observed()
+        write(output, Rewrites(Registries()).observed())
     else:
         os.environ.pop(ONEDNN_SWITCH, None)  # The index holds the default, and the switch counts when it is asked.
-        answer = Registries().describe(output)
-    with open(output, "w", encoding="utf-8") as file:
-        file.write(json.dumps(answer))
+        registries = Registries()
+        answer = registries.describe()
+        write(output, answer)  # This stands if the next step ends the process.
+        write(output, dict(answer, onednn=registries.onednn(output + ".rewrites")))
     os._exit(0)  # TensorFlow takes a second to shut down, and has hung there.
 
 

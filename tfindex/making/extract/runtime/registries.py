@@ -28,13 +28,13 @@ class Registries:
     descriptors: bytes
     lite_ops: dict[str, int]  # The builtin ops of Lite's schema, with their codes.
     lite_types: list[str]  # Its tensor types, in the order of their codes.
-    onednn_by_default: bool | None  # None for a build with no oneDNN.
+    onednn: str | None  # By default: `on`, `off` or `unknown`. None for a build with no oneDNN.
     tried: list[Tried]
 
 
 def read_registries(answer: bytes) -> Registries:
     found = json.loads(answer)
-    onednn = found.get("onednn") or {"default": None, "rewrites": []}  # An older index kept an answer without it.
+    onednn = found.get("onednn") or {"default": "unknown", "rewrites": []}  # An older index kept an answer without it.
     return Registries(
         git_version=found["git_version"],
         ops=[_op(op) for op in found["ops"]],
@@ -42,7 +42,7 @@ def read_registries(answer: bytes) -> Registries:
         descriptors=base64.b64decode(found["descriptors"]),
         lite_ops=found["lite"].get("BuiltinOperator", {}),
         lite_types=sorted(types := found["lite"].get("TensorType", {}), key=types.get),
-        onednn_by_default=onednn["default"],
+        onednn=onednn["default"],
         tried=[Tried(one["op"], dtypes.python_name(one["dtype"]), one["becomes"]) for one in onednn["rewrites"]],
     )
 

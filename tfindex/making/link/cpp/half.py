@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tfindex.common.format import FIRST_CPP_ID, XLA_DEVICES
-from tfindex.making.extract.cpp.facts import CppFacts, LitePattern, Registrations
+from tfindex.making.extract.cpp.facts import CppFacts, Registrations, TableGen
 from tfindex.making.extract.facts import summary_of
 from tfindex.making.extract.mentions import Mention
 from tfindex.making.extract.ops import OpDoc
@@ -51,7 +51,7 @@ class CppInputs:
     includes: Includes
     api_defs: dict[str, dict[str, OpDoc]]
     mentions: dict[str, list[Mention]]
-    tablegen: dict[str, list[LitePattern]]
+    tablegen: dict[str, TableGen]
     wrappers: dict[str, dict[str, str]]
     runtime: Registries | None
     own_files: set[str]
@@ -76,7 +76,7 @@ def link_cpp(given: CppInputs) -> Iterator[Rows]:
     yield from references.rows(given.bodies)
     yield binding_rows(references, given.bound)
     yield (lite_ops := list(lite_op_rows(references, runtime.lite_ops if runtime else {})))
-    yield lite_type_rows(references, lite_ops)
+    yield lite_type_rows(references, lite_ops, given.tablegen)
     yield _gradient_rows(hierarchy, registrations)
 
     api_defs = {op: doc for docs in given.api_defs.values() for op, doc in docs.items()}
@@ -95,7 +95,8 @@ def link_cpp(given: CppInputs) -> Iterator[Rows]:
     yield from _kernel_rows(classes, traits, kernels, given.own_files, code)
     yield from traits.rows()
     yield rewrite_rows(given.facts, set(ops), kernels, runtime.tried if runtime else [])
-    patterns = given.tablegen | {path: found.lite_patterns for path, found in given.facts.items()}
+    patterns = {path: found.lite_patterns for path, found in given.facts.items()}
+    patterns |= {path: found.patterns for path, found in given.tablegen.items()}
     yield lite_rewrite_rows(patterns, set(ops), [row.name for row in lite_ops if row.builtin])
     sources = {name: {op.path} if op.path else set() for name, op in ops.items()}
     for joined in kernels:
@@ -113,7 +114,7 @@ def link_cpp(given: CppInputs) -> Iterator[Rows]:
         yield [BlobRow("descriptors", runtime.descriptors)]
         yield [MetaRow("git_version", runtime.git_version), MetaRow("devices", _devices(runtime))]
         yield [MetaRow("_lite_types", " ".join(runtime.lite_types))]
-        yield [MetaRow("onednn", {True: "on", False: "off", None: None}[runtime.onednn_by_default])]
+        yield [MetaRow("onednn", runtime.onednn)]
 
 
 def _kernel_rows(

@@ -80,7 +80,8 @@ class Implementations:
         methods = [self._methods(instantiation) for instantiation in lineage]
         entries = ((depth, own[name]) for depth, own in enumerate(methods) for name in entry_names if name in own)
         depth, method = next(entries, (0, None))
-        logic = _own_logic(methods[:depth])
+        # oneDNN's kernels do their work in `Compute`, and their subclasses only add steps to it.
+        logic = None if method and "/mkl/" in method.path else _own_logic(methods[:depth])
         functor = self._functor(lineage, [m for m in (logic, method) if m], methods, at)
         code = [m for own in methods for m in own.values()] + self.classes.nested_methods(cls)
         code += self._methods(functor).values() if functor else []

@@ -9,6 +9,7 @@ from collections import defaultdict
 from functools import cache
 
 from tfindex.common.words import words_in
+from tfindex.making.extract.cpp.facts import Mark
 from tfindex.making.extract.cpp.marks import is_kernel_code
 from tfindex.making.extract.cpp.text import split_template
 from tfindex.making.link.cpp.catalogue import Placed
@@ -33,11 +34,10 @@ class KernelCode:
         self.classes = classes
         self.references = references
         self.program = classes.program
-        self.marked = {
-            self.program.first_ids[path] + mark.owner
-            for path, facts in self.program.facts.items()
-            for mark in facts.marks
-        }
+        self.marks: dict[int, list[Mark]] = {}  # By function.
+        for path, facts in self.program.facts.items():
+            for mark in facts.marks:
+                self.marks.setdefault(self.program.first_ids[path] + mark.owner, []).append(mark)
         self._next: dict[tuple[int, str], list[int]] = {}
 
     def own_functions(self, found: Implementation, device: str) -> list[int]:
@@ -98,7 +98,7 @@ class KernelCode:
         return self._next[caller, device]
 
     def _is_followed(self, function: Placed) -> bool:
-        return is_kernel_code(function.path) or function.id in self.marked
+        return is_kernel_code(function.path) or function.id in self.marks
 
     def _namesakes(self, callee: Placed) -> list[Placed]:
         home = self._home(callee)
@@ -132,14 +132,15 @@ class KernelCode:
         namesakes = [cls for cls in self.classes.by_last_name.all(named.symbol.name) if self._is_same(cls, named)]
         return [method for cls in namesakes for method in self._methods_of(cls)]
 
-    def _methods_of(self, cls: Placed) -> list[Placed]:
+    def _methods_of(self, cls: Placed, depth: int = 0) -> list[Placed]:
         own = [method for overloads in self.classes.methods(cls).values() for method in overloads]
         own += self.classes.nested_methods(cls)
         first = self.program.first_ids[cls.path]
         for symbol_id, symbol in enumerate(self.program.facts[cls.path].symbols, first):
             if symbol.kind == "macro" and cls.symbol.line < symbol.line < cls.symbol.end_line:  # It makes methods.
                 own.append(self.program.symbol(symbol_id))
-        return own or [one for base in self.classes.names.bases(cls) for one in self._methods_of(base) if base != cls]
+        bases = self.classes.names.bases(cls) if not own and depth < MAX_DISTANCE else []
+        return own + [one for base in bases for one in self._methods_of(base, depth + 1)]
 
     def _for_device(self, candidates: list[Placed], device: str) -> list[Placed]:
         """Of namesakes: those for the device, else those for any. One for a single dtype is the last choice."""

@@ -1,12 +1,11 @@
 """What the code that a kernel reaches says of it: its libraries, its determinism, and what it refuses."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfindex.common.libraries import GENERATED, OWN_CODE, OWN_CUDA
-from tfindex.making.extract.cpp.facts import Mark, MarkKind
+from tfindex.common.kernels import GENERATED, NO_SEED, OWN_CODE, OWN_CUDA, is_onednn_op
+from tfindex.making.extract.cpp.facts import MarkKind
 from tfindex.making.extract.cpp.marks import LIBRARY_CALLS
 from tfindex.making.extract.facts import Check
 from tfindex.making.link.checks import check_row
@@ -20,8 +19,9 @@ EITHER_DEVICE = frozenset({"Eigen"})
 GENERATED_CLASS = re.compile(r"Mlir\w+(?:GPU|CPU)DT_")
 ASKING = "OpDeterminismRequired"
 DEVICE_TEST = re.compile(r"is_same\w*<Device, [\w:]+>")
-IN_WORDS = {"seed == 0 && seed2 == 0": "it has no seed"}
-ONE_PATH = "it takes that path"
+IN_WORDS = {"seed == 0 && seed2 == 0": NO_SEED}
+ONE_PATH = "it comes to this line"
+HOW_IT_CHANGES = {"GetNumericOptions": "asks its library for a deterministic algorithm"}
 
 
 class _Traits(NamedTuple):
@@ -41,10 +41,6 @@ class KernelTraits:
         self.determinism: list[KernelDeterminismRow] = []
         self.refusals: list[KernelRefusalRow] = []
         self._known: dict[tuple[str, str, frozenset[int], str], _Traits] = {}
-        self._marks: dict[int, list[Mark]] = defaultdict(list)
-        for path, facts in self.program.facts.items():
-            for mark in facts.marks:
-                self._marks[self.program.first_ids[path] + mark.owner].append(mark)
 
     def rows(self) -> list[Rows]:
         return [self.libraries, self.determinism, self.refusals]
@@ -71,7 +67,7 @@ class KernelTraits:
         own = self.code.own_functions(found, device)
         reached = self.code.reached(own, device, kernel.op)
         libraries = _of_its_format(self._libraries(reached, device), kernel.op)
-        if not libraries and kernel.op.startswith("_Mkl") and not self.has_sources:
+        if not libraries and is_onednn_op(kernel.op) and not self.has_sources:
             libraries = [KernelLibraryRow(0, "oneDNN", None, None)]
         if not libraries and main and device == "CPU" and self.has_sources:
             libraries = [KernelLibraryRow(0, OWN_CODE, main[0].path, main[0].symbol.line)]
@@ -81,19 +77,18 @@ class KernelTraits:
         return _Traits(libraries, list({row.effect: row for row in reversed(determinism)}.values()), refusals)
 
     def _libraries(self, reached: list[int], device: str) -> list[KernelLibraryRow]:
-        """The nearest call of each."""
+        """The nearest call of each. One that only moves data counts where there is no other."""
+        marks = [(function, mark) for function in reached for mark in self.code.marks.get(function, ())]
         first: dict[str, KernelLibraryRow] = {}
-        for function in reached:
-            for mark in self._marks.get(function, ()):
-                is_of_device = mark.name in EITHER_DEVICE or (mark.name in GPU_LIBRARIES) == (device == "GPU")
-                if mark.kind is MarkKind.LIBRARY and is_of_device:
-                    first.setdefault(
-                        mark.name, KernelLibraryRow(0, mark.name, self.program.symbol(function).path, mark.line)
-                    )
+        for function, mark in sorted(marks, key=lambda pair: pair[1].only_moves):
+            is_of_device = mark.name in EITHER_DEVICE or (mark.name in GPU_LIBRARIES) == (device == "GPU")
+            if mark.kind is MarkKind.LIBRARY and is_of_device:
+                path = self.program.symbol(function).path
+                first.setdefault(mark.name, KernelLibraryRow(0, mark.name, path, mark.line))
         return sorted(first.values(), key=lambda row: list(LIBRARY_CALLS).index(row.library))
 
     def _determinism(self, function: int, device: str, is_own: bool) -> Iterator[KernelDeterminismRow]:
-        marks = [mark for mark in self._marks.get(function, ()) if mark.kind is MarkKind.DETERMINISM]
+        marks = [mark for mark in self.code.marks.get(function, ()) if mark.kind is MarkKind.DETERMINISM]
         if not marks:
             return
         path = self.program.symbol(function).path
@@ -105,9 +100,11 @@ class KernelTraits:
                 message = check_row(0, check, function, path).message
                 yield KernelDeterminismRow(0, "refuses", condition, message, path, check.line)
         if not refusals:
+            name = self.program.symbol(function).symbol.name
+            how = next((words for start, words in HOW_IT_CHANGES.items() if name.startswith(start)), None)
             for mark in marks:
                 if mark.name in ("", device):
-                    yield KernelDeterminismRow(0, "changes", None, None, path, mark.line)
+                    yield KernelDeterminismRow(0, "changes", None, how, path, mark.line)
 
 
 def _of_its_format(libraries: list[KernelLibraryRow], op: str) -> list[KernelLibraryRow]:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from tfindex.common import dtypes
-from tfindex.making.extract.cpp.facts import LiteRegistration, MarkKind
+from tfindex.making.extract.cpp.facts import LiteRegistration, MarkKind, TableGen
 from tfindex.making.link.cpp.catalogue import Placed
+from tfindex.making.link.cpp.lite_rewrites import folded
 from tfindex.making.link.cpp.references import References
 from tfindex.making.store.rows import LiteOpRow, LiteTypeRow
 
@@ -47,19 +48,19 @@ def lite_op_rows(references: References, codes: dict[str, int]) -> Iterator[Lite
         )
 
 
-def lite_type_rows(references: References, ops: list[LiteOpRow]) -> Iterator[LiteTypeRow]:
-    """`Eval` switches on the dtype, or hands that to a function of its own file."""
+def lite_type_rows(
+    references: References, ops: list[LiteOpRow], tablegen: dict[str, TableGen]
+) -> Iterator[LiteTypeRow]:
+    """What the converter allows, and the cases of the kernel's switches. One with no float32 is on an index."""
     program = references.names.program
+    allowed = {folded(name): found for file in tablegen.values() for name, found in file.dtypes.items()}
     for op in ops:
-        if op.eval_id is None:
-            continue
-        path, ring, found = program.symbol(op.eval_id).path, {op.eval_id}, set[str]()
-        marks = [mark for mark in program.facts[path].marks if mark.kind is MarkKind.LITE_TYPE]
-        for _ in range(MAX_FORWARDING):
-            found |= {mark.name for mark in marks if program.first_ids[path] + mark.owner in ring}
-            if len(found) > 1:  # A lone one is a special case, which stands before the switch.
-                break
-            ring = {callee for function in ring for callee in references.callees.get(function, ())}
+        found = set(allowed.get(folded(f"TFL_{op.name}"), ()))
+        for function in (program.symbol(one) for one in (op.prepare_id, op.eval_id) if one):
+            position = function.id - program.first_ids[function.path]
+            marks = (mark for mark in program.facts[function.path].marks if mark.kind is MarkKind.LITE_TYPE)
+            cases = {mark.name for mark in marks if mark.owner == position}
+            found |= cases if "float32" in cases else set()
         yield from (LiteTypeRow(op.name, dtype) for dtype in sorted(found, key=dtypes.display_order))
 
 

@@ -8,13 +8,22 @@ from tfindex.common.converter import LEGALIZING_FILES
 from tfindex.making.extract.cpp.facts import LitePattern
 from tfindex.making.store.rows import OpRewriteRow
 
+# What passes of their own make of ops that have no pattern. Most leave nothing behind.
+BY_A_PASS = {
+    **dict.fromkeys(("While", "StatelessWhile"), ("TFL_While",)),
+    **dict.fromkeys(("If", "StatelessIf"), ("TFL_If",)),
+    "OnesLike": ("TFL_BroadcastTo",),
+    **dict.fromkeys(("Identity", "EnsureShape", "NoOp", "Assert", "Placeholder", "Const", "VariableV2"), ()),
+    **dict.fromkeys(("PartitionedCall", "StatefulPartitionedCall", "EmptyTensorList", "TensorListFromTensor"), ()),
+    **dict.fromkeys((f"TensorList{name}" for name in ("Reserve", "Stack", "GetItem", "SetItem", "Length")), ()),
+}
 VANISHING = frozenset({"TF_Const", "TF_Identity", "TFL_NoValue"})
 # Beside other builtins, these only arrange the data, and most are folded into constants.
 ARRANGING = frozenset({"TRANSPOSE", "RESHAPE", "CAST", "SHAPE"})
 
 
 class _Rule(NamedTuple):
-    path: str
+    path: str  # Empty for what a pass does.
     pattern: LitePattern
 
 
@@ -23,23 +32,25 @@ def lite_rewrite_rows(
 ) -> Iterator[OpRewriteRow]:
     converter = _Converter(patterns, builtins)
     for op in sorted(ops):
-        for path, pattern in converter.rules_of(f"TF_{op}"):
+        for path, pattern in converter.rules_of(f"TF_{op.removesuffix('Op')}"):
             made: Sequence[str | None] = converter.builtins_of(pattern, frozenset())
             for builtin in made or [None]:
-                yield OpRewriteRow(op, builtin, "lite", pattern.condition, path, pattern.line)
+                yield OpRewriteRow(op, builtin, "lite", pattern.condition, path or None, pattern.line or None)
             for later_path, later in converter.simplifications(pattern):
-                (builtin,) = converter.builtins_of(later, frozenset())
-                yield OpRewriteRow(op, builtin, "lite", later.condition, later_path, later.line)
+                for builtin in converter.builtins_of(later, frozenset()):
+                    yield OpRewriteRow(op, builtin, "lite", later.condition, later_path, later.line)
 
 
 class _Converter:
     def __init__(self, patterns: dict[str, list[LitePattern]], builtins: list[str]) -> None:
-        self.builtins = {_folded(name): name for name in builtins}
+        self.builtins = {folded(name): name for name in builtins}
         self.rules: dict[str, list[_Rule]] = defaultdict(list)
         for path, found in sorted(patterns.items()):
             for pattern in found:
                 if pattern.matched not in pattern.makes:  # Else it only prepares the op for another rule.
                     self.rules[pattern.matched].append(_Rule(path, pattern))
+        for op, makes in BY_A_PASS.items() if self.rules else ():
+            self.rules[f"TF_{op}"] = [_Rule("", LitePattern(f"TF_{op}", makes, None, line=0))]
 
     def rules_of(self, op: str) -> list[_Rule]:
         """An op is lowered to others only if nothing converts it as it is."""
@@ -54,7 +65,7 @@ class _Converter:
                 continue
             name = made.partition("_")[2]
             if made.startswith("TFL_"):
-                found.append(self.builtins.get(_folded(name), name))
+                found.append(self.builtins.get(folded(name), name))
             elif rules := self.rules_of(made):
                 found += self.builtins_of(rules[0].pattern, above | {pattern.matched})
             else:
@@ -79,5 +90,5 @@ def _is_usual(later: LitePattern) -> bool:
     return len(later.makes) == 1 and later.condition is not None and is_for_any_values
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return name.replace("_", "").lower()

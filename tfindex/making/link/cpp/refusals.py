@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tfindex.common import dtypes
+from tfindex.common.kernels import REPLACED_IN_GRAPHS
 from tfindex.making.extract.facts import Check
 from tfindex.making.link.checks import check_row
 from tfindex.making.link.cpp.catalogue import Placed
@@ -12,7 +13,7 @@ from tfindex.making.link.cpp.program import Program, last_name
 from tfindex.making.store.rows import KernelRefusalRow, KernelRow
 
 # They hold the place of an op that only a rewrite makes runnable. The runtime names them, so no sources are needed.
-STAND_INS = ("NoOp", "RaiseError", "FailureKernel", "NcclStubKernel", "MklDummyOp")
+STAND_INS = ("NoOp", "RaiseError", "MklDummyOp", *REPLACED_IN_GRAPHS)
 NOT_THIS_DTYPE = re.compile(r"[\w.>()-]*dtype(?:_|\(\))? != (DT_\w+)")
 MAX_HEAD_LINES = 2  # Of a function that has nothing but its check.
 

@@ -1,17 +1,16 @@
 """Joins the rules that replace and fuse ops to the ops, and to what the installation was seen to do."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from tfindex.common.dtypes import display_order
+from tfindex.common.kernels import FUSED, unversioned
 from tfindex.making.extract.cpp.facts import CppFacts, GraphRule
 from tfindex.making.extract.runtime.registries import Tried
 from tfindex.making.link.cpp.kernels import Joined
 from tfindex.making.store.rows import OpRewriteRow
 
 TWIN_PREFIXES = ("_MklNative", "_Mkl")
-FUSED = "_Fused"
 
 
 def rewrite_rows(
@@ -25,7 +24,7 @@ def rewrite_rows(
     unexplained = {one.op: one.becomes for one in tried if one.op != one.becomes}
     for path, found in sorted(facts.items()):
         for rule in found.graph_rules:
-            if rule.rewriter == "remapper":
+            if rule.rewriter == "remapper" or len(rule.ops) > 1:
                 yield from _fusion_rows(rule, path, ops)
                 continue
             (op,) = rule.ops
@@ -51,6 +50,8 @@ def _fusion_rows(rule: GraphRule, path: str, ops: set[str]) -> Iterator[OpRewrit
     for becomes in (name for name in rule.becomes if name in ops):
         own = _versions(becomes.removeprefix(FUSED), ops) if becomes.startswith(FUSED) else []
         members = list(dict.fromkeys([*own, *(op for op in sought if FUSED + op not in ops and op != becomes)]))
+        if rule.rewriter == "layout":  # Its rules name their two ops exactly.
+            members = [op for op in rule.ops if op in ops]
         for op in members:
             yield OpRewriteRow(
                 op=op,
@@ -59,7 +60,7 @@ def _fusion_rows(rule: GraphRule, path: str, ops: set[str]) -> Iterator[OpRewrit
                 condition="it is in a graph, as inside tf.function",
                 path=path,
                 line=rule.line,
-                neighbours=" ".join(other for other in members if _unversioned(other) != _unversioned(op)),
+                neighbours=" ".join(other for other in members if unversioned(other) != unversioned(op)),
                 needs_onednn=rule.needs_onednn,
             )
 
@@ -67,7 +68,3 @@ def _fusion_rows(rule: GraphRule, path: str, ops: set[str]) -> Iterator[OpRewrit
 def _versions(name: str, ops: set[str]) -> list[str]:
     """`IsAdd` takes AddV2 too."""
     return [op for op in (name, f"{name}V2", f"{name}V3") if op in ops]
-
-
-def _unversioned(op: str) -> str:
-    return re.sub(r"V\d$", "", op)

@@ -1,0 +1,18 @@
+"""What the writer and the readers of an index agree on about kernels and rewrites."""
+
+# The values of `kernel_libraries.library` that name no library.
+OWN_CODE = "own code"
+OWN_CUDA = "own CUDA kernel"
+GENERATED = "MLIR-generated kernel"
+
+NO_SEED = "it has no seed"  # In `kernel_determinism.condition`.
+FUSED = "_Fused"  # `_FusedConv2D` is Conv2D with its neighbours.
+REPLACED_IN_GRAPHS = ("FailureKernel", "NcclStubKernel")  # These only raise, but a pass takes their ops out of a graph.
+
+
+def is_onednn_op(op: str) -> bool:
+    return op.startswith("_Mkl")
+
+
+def unversioned(op: str) -> str:
+    return op.removesuffix("V2").removesuffix("V3")

@@ -41,7 +41,7 @@ def check_example(command, shown, folder):
     how = {"cwd": folder, "encoding": "utf-8", "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     piped, _, own = command.rpartition("tfindex ")
     fed = subprocess.run([sys.executable, piped.split()[1]], **how).stdout if piped else ""
-    how["env"] = os.environ | {"PYTHONIOENCODING": "utf-8", "TF_ENABLE_ONEDNN_OPTS": "1"}
+    how["env"] = os.environ | {"PYTHONIOENCODING": "utf-8", "TF_ENABLE_ONEDNN_OPTS": str(int("_Mkl" in shown))}
     printed = subprocess.run([sys.executable, "-m", "tfindex", *shlex.split(own)], input=fed, **how).stdout
     rest = " ".join(printed.replace("\\", "/").split())
     for piece in (" ".join(piece.split()) for piece in ANYTHING.split(shown)):

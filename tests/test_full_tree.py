@@ -156,7 +156,7 @@ def test_what_becomes_of_a_saved_model(full, run, monkeypatch, tmp_path):
         """
     subprocess.run([sys.executable, "-c", code(saving).decode(), tmp_path], check=True, capture_output=True)
     monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", "1")
-    answer = full.model([tmp_path], device="CPU")
+    answer = full.model(tmp_path, device="CPU")
     assert {need.op: need.runs_as for need in answer.ops}["MaxPool"] == "_MklNativeMaxPool"
     assert ["_FusedConv2D"] in [rule.becomes for rule in answer.may_add]
     assert [(one.op, one.device) for one in answer.refusing] == [("RandomStandardNormal", "CPU")]

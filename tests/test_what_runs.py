@@ -123,7 +123,7 @@ def test_an_asynchronous_script_neither_hangs_nor_loses_its_errors(wheel, tmp_pa
         except tf.errors.InvalidArgumentError:
             print("raised")
         """
-    assert "got 2.0\nraised" in traced(tmp_path, script)[1]
+    assert {"got 2.0", "raised"} <= set(traced(tmp_path, script)[1].splitlines())
 
 
 def test_another_thread_takes_no_functions_graph(wheel, tmp_path):

@@ -128,7 +128,7 @@ class Prepared:
         self.is_unsafe = False  # To fetch them waits for ops that run apart, and takes their errors.
         self.lock = threading.RLock()
         self.lone_nodes: dict[tuple[str, int], str] = {}  # What each op was made into, by its name and its dtype.
-        self.functions: deque[tuple[set[str], Any]] = deque(maxlen=MAX_UNCLAIMED)  # With their nodes' names.
+        self.functions: deque[Any] = deque(maxlen=MAX_UNCLAIMED)
 
     def start(self) -> None:
         """To switch it on now would start the devices, before the script has had its say about them."""
@@ -176,19 +176,21 @@ class Prepared:
                     for node in work_in(part) if len(work_in(part)) == 1 else ():
                         twin = ONEDNN_OP.fullmatch(node.op)
                         self.lone_nodes[twin[1] if twin else node.op, node.attr["T"].type] = node.op
-                names = {node.op for node in work_in(graphs.pre_optimization_graph)}
-                if len(names) > 1 or not names.isdisjoint(CALLS):
-                    self.functions.append(({node.name for node in graphs.pre_optimization_graph.node}, graphs))
+                written = work_in(graphs.pre_optimization_graph)
+                if len({node.op for node in written}) != 1 or written[0].op in CALLS:  # Else it is an eager op's.
+                    self.functions.append(graphs)
 
     def claim_op(self, op: str, dtype: int) -> str | None:
         return self.lone_nodes.pop((op, dtype), None)
 
-    def claim_function(self, nodes: set[str]) -> Any:
+    def claim_function(self, written: dict[str, Written]) -> tuple[list[Any], Any] | None:
+        """Its partitions and their library. They are told by their nodes: another thread's may have come with them."""
         with self.lock:
-            for position, (names, graphs) in reversed(list(enumerate(self.functions))):
-                if nodes <= names:
+            for position, graphs in reversed(list(enumerate(self.functions))):
+                own = [part for part in graphs.partition_graphs if is_made_from(part, written)]
+                if own:
                     del self.functions[position]
-                    return graphs
+                    return own, graphs.post_optimization_graph.library
         return None
 
 
@@ -214,7 +216,7 @@ class Tracer:
         self.has_children = False
         self.prepared: Any = None
         self.eager: dict[Any, dict[str, set[str]]] = {}  # By op and dtypes: what it ran as, and with which attrs.
-        self.optimised: dict[str, Counter[Ran]] = {}  # By function.
+        self.optimised: dict[str, Any] = {}  # By function. None where it was not shown.
         self.sessions: Any = weakref.WeakKeyDictionary()  # By graph, and then by what was asked for.
         self.unseeded: set[str] = set()
         self.definitions: dict[str, Any] = {}
@@ -323,17 +325,14 @@ class Tracer:
         """What a call of a function runs. That is as it was traced, if TensorFlow has not shown what it made of it."""
         name = name.decode() if isinstance(name, bytes) else name
         traced = self.function(name, device, False, "graph")
-        if name not in self.optimised and self.prepared.functions and not all(ran.compiled for ran in traced):
-            nodes = self.definition(name).node_def
-            graphs = self.prepared.claim_function({prefix[:-1]} if prefix else {node.name for node in nodes})
-            if graphs:
-                written = dict(self.inlined(name, nodes, prefix))
-                # The graph of an eager op that ran meanwhile may have come with them.
-                own = [part for part in graphs.partition_graphs if not is_another_ops(work_in(part), written)]
-                self.optimised[name] = self.ready(
-                    own or graphs.partition_graphs, graphs.post_optimization_graph.library, written
-                )
-        return self.optimised.get(name, traced)
+        if name not in self.optimised:  # TensorFlow prepares it at its first call.
+            self.optimised[name] = None
+            if not all(ran.compiled for ran in traced):
+                written = dict(self.inlined(name, self.definition(name).node_def, prefix))
+                claimed = self.prepared.claim_function(written)
+                self.optimised[name] = claimed and self.ready(*claimed, written)
+        optimised: Counter[Ran] | None = self.optimised[name]
+        return traced if optimised is None else optimised
 
     def inlined(
         self, function: str, nodes: Iterable[Any], prefix: str, depth: int = 0
@@ -445,7 +444,8 @@ class Tracer:
 
     def lines_that_made(self, function: str, node: str) -> Any:
         bare = FUNCTION_NAME.fullmatch(function)
-        return self.made.get((function, node)) or self.made.get((bare[1] if bare else "", node)) or (None, None)
+        graph = re.sub(r"\W", "_", bare[1] if bare else "")
+        return self.made.get((function, node)) or self.made.get((graph, node)) or (None, None)
 
     def nodes(self, function: str, nodes: Iterable[Any], device: str, compiled: bool, within: str) -> Counter[Ran]:
         found: Counter[Ran] = Counter()
@@ -510,8 +510,8 @@ def origin_of(name: str, written: dict[str, Written]) -> Written | None:
     return next((written[one] for one in names if one in written), None)
 
 
-def is_another_ops(nodes: list[Any], written: dict[str, Written]) -> bool:
-    return len(nodes) == 1 and origin_of(nodes[0].name, written) is None
+def is_made_from(partition: Any, written: dict[str, Written]) -> bool:
+    return any(origin_of(INLINED.sub(r"/\1/", node.name), written) for node in work_in(partition))
 
 
 def fused_into(name: str, written: dict[str, Written], left: dict[str, Any]) -> list[Written]:

@@ -6,8 +6,6 @@ from tfindex.asking.query.answers import Determinism, KernelGroup, Op
 from tfindex.faces.render import rewrites as words
 from tfindex.faces.render.screen import Screen, place, styled
 
-MAX_CONVERSIONS = 2
-
 
 def _show(screen: Screen, label: str, text: str, location: object, most: int) -> None:
     where = ["", place(location)] if location else []
@@ -26,11 +24,11 @@ def show_rewrites(screen: Screen, op: Op, everything: bool, with_places: bool) -
     for one in words.devices_merged(op.determinism):
         _show(screen, "determinism", words.determinism_in_words(one), one.location, most)
     conversions = words.distinct_conversions(op)
-    if with_places:
-        for rule in conversions[: None if everything else MAX_CONVERSIONS]:
-            _show(screen, "Lite", words.conversion_in_words(rule), rule.location, most)
-    elif conversions:
-        _show(screen, "Lite", "; or ".join(map(words.conversion_in_words, conversions)), None, 1)
+    for rule in conversions if everything else ():
+        _show(screen, "Lite", words.conversion_in_words(rule), rule.location, most)
+    if conversions and not everything:
+        text = "; or ".join(map(words.conversion_in_words, conversions))
+        _show(screen, "Lite", text, conversions[0].location if with_places else None, 2 if with_places else 1)
     if flex := words.flex_in_words(op):
         _show(screen, "Lite", flex, None, most)
 

@@ -4,6 +4,7 @@ from itertools import groupby
 
 from tfindex.asking.query.answers import Answer, KernelGroup, Op, Support, Symbol
 from tfindex.asking.query.ops.definitions import signature_of
+from tfindex.common.kernels import GENERATED
 from tfindex.faces.render.beneath import show_libraries, show_rewrites
 from tfindex.faces.render.brief import show_example, show_op_in_brief, show_op_warnings
 from tfindex.faces.render.rewrites import dtypes_shown, grounds_of_ops, libraries_in_words, when_it_runs
@@ -267,8 +268,9 @@ class _Chain:
                     MARGIN, styled("name", f"{name}   " if name else ""), place(where), styled("dim", libraries)
                 )
             return
+        is_generated = [library.name for library in group.libraries] == [GENERATED]  # Its place is the registration.
         if name:
-            screen.line(MARGIN, styled("name", name))
+            screen.line(MARGIN, styled("name", name), styled("dim", f"  ({GENERATED})" if is_generated else ""))
         for method in filter(None, (group.method, group.logic)):
             *_, owner, own_name = ["", *method.name.split("::")]
             inherited = (
@@ -287,7 +289,7 @@ class _Chain:
             )
         if group.cuda:
             screen.line(MARGIN, "CUDA        ", place(group.cuda))
-        if group.libraries:
+        if group.libraries and not is_generated:
             show_libraries(screen, MARGIN, group, self.everything)
         if group.rule and self.everything:
             screen.line(MARGIN, "rewritten   ", place(group.rule))

@@ -11,7 +11,7 @@ from tfindex.common.kernels import is_onednn_op
 ONEDNN_CODE = re.compile(r"/mkl[/_]|onednn")
 # The paste has no white space.
 RAN_ONEDNN = re.compile(r"__wrapped__+Mkl|=_Mkl\w+\[")
-OWN_FILE = re.compile(r"mkl_\w+\.(?:cc|h):\d")
+OWN_FILE = re.compile(r",infile[\w/]*/mkl_\w+\.(?:cc|h):\d")  # As they pass on an exception of the library.
 SAYS_IT_IS_ON = "oneDNNcustomoperationsareon"
 ON_A_GPU = re.compile(r"device:GPU:\d")
 

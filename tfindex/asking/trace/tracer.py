@@ -330,7 +330,9 @@ class Tracer:
             if not all(ran.compiled for ran in traced):
                 written = dict(self.inlined(name, self.definition(name).node_def, prefix))
                 claimed = self.prepared.claim_function(written)
-                self.optimised[name] = claimed and self.ready(*claimed, written)
+                if claimed:
+                    partitions, library = claimed
+                    self.optimised[name] = self.ready(partitions, library, written)
         optimised: Counter[Ran] | None = self.optimised[name]
         return traced if optimised is None else optimised
 

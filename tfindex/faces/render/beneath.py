@@ -14,7 +14,7 @@ def _show(screen: Screen, label: str, text: str, location: object, most: int) ->
 
 def show_rewrites(screen: Screen, op: Op, everything: bool, with_places: bool) -> None:
     most = 0 if everything else 3
-    for origin in op.made_from:
+    for origin in op.made_from if everything or op.name.startswith("_") else ():  # Users write the other ops.
         _show(screen, "made from", words.origin_in_words(origin, op.name, everything), origin.location, most)
     if everything:
         for fusion in op.fusions:

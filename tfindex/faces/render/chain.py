@@ -260,17 +260,19 @@ class _Chain:
         screen.flow([styled("bold", f"  {group.device:<7} ")], words, indent=len(MARGIN), most=self.most(3))
         name = class_of(group)
         main = group.logic or group.method
+        libraries = f"  ({libraries_in_words(group)})" if group.libraries else ""
         if not in_full:
             where = main.location if main else next(iter(group.registered), None)
-            libraries = f"  ({libraries_in_words(group)})" if group.libraries else ""
             if name or where:
                 screen.line(
                     MARGIN, styled("name", f"{name}   " if name else ""), place(where), styled("dim", libraries)
                 )
             return
         is_generated = [library.name for library in group.libraries] == [GENERATED]  # Its place is the registration.
+        is_first = group is next(one for one in op.kernels if one.device == group.device)
+        has_own_line = bool(group.libraries) and not is_generated and (is_first or self.everything)
         if name:
-            screen.line(MARGIN, styled("name", name), styled("dim", f"  ({GENERATED})" if is_generated else ""))
+            screen.line(MARGIN, styled("name", name), styled("dim", "" if has_own_line else libraries))
         for method in filter(None, (group.method, group.logic)):
             *_, owner, own_name = ["", *method.name.split("::")]
             inherited = (
@@ -289,7 +291,7 @@ class _Chain:
             )
         if group.cuda:
             screen.line(MARGIN, "CUDA        ", place(group.cuda))
-        if group.libraries and not is_generated:
+        if has_own_line:
             show_libraries(screen, MARGIN, group, self.everything)
         if group.rule and self.everything:
             screen.line(MARGIN, "rewritten   ", place(group.rule))

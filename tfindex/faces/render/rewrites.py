@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from tfindex.asking.query.answers import Answer, Determinism, KernelGroup, Op, Rewrite
 from tfindex.asking.query.ops.onednn import SWITCH
-from tfindex.common.kernels import unversioned
+from tfindex.common.kernels import GENERATED, unversioned
 
-MAX_NEIGHBOURS, MAX_FUSIONS, MAX_BUILTINS = 5, 3, 6
+MAX_NEIGHBOURS, FEW, MAX_BUILTINS = 5, 3, 6
 
 
 def listed(names: list[str], most: int | None = None) -> str:
@@ -54,6 +54,8 @@ def libraries_in_words(group: KernelGroup) -> str:
     if not group.libraries:
         return ""
     first, *others = group.libraries
+    if first.name == GENERATED:
+        return GENERATED
     at = f" at {first.location.path.rpartition('/')[2]}:{first.location.line}" if first.location else ""
     return f"likely {first.name}{at}" + "".join(f", or {other.name}" for other in others)
 
@@ -64,14 +66,12 @@ def _once_each(ops: list[str]) -> list[str]:
 
 
 def fusions_in_words(fusions: list[Rewrite], everything: bool = False) -> str:
-    shown = fusions if everything else fusions[:MAX_FUSIONS]
-    most = None if everything else MAX_NEIGHBOURS if len(shown) == 1 else 2
-    parts = [
-        f"with {listed(_once_each(one.ops[1:]), most)} into {one.becomes[0]}{' (oneDNN)' if one.needs_onednn else ''}"
-        for one in shown
-    ]
-    rest = [f"and {len(fusions) - len(shown)} more"] if fusions[len(shown) :] else []
-    return f"inside tf.function, {'; '.join(parts + rest)}"
+    """The first, and how many others there are."""
+    first, *others = fusions
+    neighbours = listed(_once_each(first.ops[1:]), None if everything else FEW if others else MAX_NEIGHBOURS)
+    onednn = " (oneDNN)" if first.needs_onednn else ""
+    rest = f"; {len(others)} more: --all" if others else ""
+    return f"inside tf.function, with {neighbours} into {first.becomes[0]}{onednn}{rest}"
 
 
 def origin_in_words(origin: Rewrite, op: str, everything: bool = False) -> str:

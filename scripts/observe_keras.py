@@ -2,7 +2,7 @@
 
     python scripts/observe_keras.py [OUT.txt]
 
-It needs TensorFlow and Keras 3. What it cannot call is named on standard error, and is left to the static search.
+It needs TensorFlow, Keras 3 and SciPy. What it cannot call is named on standard error, and is left to the static search.
 """
 
 import inspect
@@ -20,7 +20,7 @@ TABLE = Path(__file__).parents[1] / "tfindex/making/link/python/ops/keras_ops.tx
 HEAD = """\
 # The ops that Keras ran on the CPU, eagerly, with default arguments. `python scripts/observe_keras.py` writes this.
 # name | its ops, in order | those that only training adds
-release | {} |
+release | {} with TensorFlow {} |
 """
 # A value for each parameter that a constructor or a function may require.
 ARGUMENTS = {
@@ -139,7 +139,7 @@ def table() -> str:
                 rows.append(row)
             else:
                 print(f"not run: {module}.{name}", file=sys.stderr)
-    return HEAD.format(keras.__version__) + "".join(rows)
+    return HEAD.format(keras.__version__, tf.__version__) + "".join(rows)
 
 
 if __name__ == "__main__":

@@ -55,4 +55,6 @@ def test_accuracy_with_the_sources_keeps_above_its_floors(full, check_floors, pa
     info = full.info()
     if part == "cpp_references" and info.tensorflow_version != info.source_version:
         pytest.skip("clang needs the generated headers of the wheel that matches the sources")
+    if part == "kernel_errors" and info.tensorflow_version != info.source_version:
+        pytest.skip("the wheel logs lines, and has checks, that these sources have not")
     check_floors(full, part, WITH_SOURCES[part])

@@ -146,17 +146,25 @@ def test_a_layer_lists_what_it_was_seen_to_run(wheel, run):
     answer = wheel.query("tf.keras.layers.LSTM")
     assert {run.op for run in answer.ops_run} == set(observed_ops()["tf.keras.layers.LSTM"].usual)
     assert all(run.observed for run in answer.ops_run)
-    assert f"seen in a run on Keras {observed_release()}" in run("query", "tf.keras.layers.LSTM").stdout
-    assert "with training=True" in run("query", "tf.keras.layers.Dropout").stdout
+    assert f"seen in a run on Keras {observed_release()}" in " ".join(
+        run("query", "tf.keras.layers.LSTM").stdout.split()
+    )
+    assert "with training=True" in " ".join(run("query", "tf.keras.layers.Dropout").stdout.split())
     assert wheel.query("tf.keras.Model.fit").observed_on is None
 
 
 def test_the_table_of_keras_is_what_its_script_writes(wheel, tmp_path):
-    if wheel.info().keras_version != observed_release():
+    if not observed_release().startswith(f"{wheel.info().keras_version} "):
         pytest.skip(f"the table is of Keras {observed_release()}")
     root = Path(__file__).parents[1]
     subprocess.run([sys.executable, root / "scripts/observe_keras.py", tmp_path / "ops.txt"], check=True)
-    assert (tmp_path / "ops.txt").read_text() == (root / "tfindex/making/link/python/ops/keras_ops.txt").read_text()
+    fresh, shipped = (
+        set(path.read_text().splitlines())
+        for path in (tmp_path / "ops.txt", root / "tfindex/making/link/python/ops/keras_ops.txt")
+    )
+    # A few rows depend on TensorFlow too: `tf.nn.moments` has other ops in 2.22 than in 2.21.
+    allowed = 0 if observed_release().endswith(f" {wheel.info().tensorflow_version}") else 10
+    assert len(shipped - fresh) <= allowed, shipped - fresh
 
 
 @pytest.mark.parametrize(

@@ -287,6 +287,6 @@ class Answer(Readable, _Record):
     example: str | None = None  # The first in its docstring.
     differentiable: bool | None = None  # Of the function. None where that takes more than one op to tell.
     forms: list[Op] = field(default_factory=list)  # The ops that do its work in place of `op`, with other arguments.
-    observed_on: str | None = None  # The release of Keras that the observed ops were seen on.
+    observed_on: str | None = None  # Where the observed ops were seen: `3.16.0 with TensorFlow 2.21.0`.
     taken_by: list[Symbol] = field(default_factory=list)  # For an argument. Each summary is its paragraph there.
     stands_for: list[Symbol] = field(default_factory=list)  # For a string that Keras turns into one of these.

@@ -225,12 +225,9 @@ class Ranking:
         return best.fit.exact and is_marked and is_alone and not is_in_old_keras and self._agrees(best.check)
 
     def _may_be_the_other_kernels(self, best: Ranked) -> bool:
-        """Nothing says whether oneDNN ran, and both kernels have this message."""
-        alike = [one.check for one in self._exact if one.check.id in self.tied and one.fit.letters >= best.fit.letters]
-        is_open = not self.choice.is_settled and best.check not in self.logged
-        if is_open and self.choice.is_onednn and not self.reader.meta["source"]:
-            return self._is_of_the_other_library(best.check)  # oneDNN's own checks are not indexed.
-        return is_open and len({is_onednn_code(check.path) for check in [best.check, *alike]}) > 1
+        """oneDNN's kernel is likely to have run, and with no sources its own checks are not there to compete."""
+        is_unseen = self.choice.is_onednn and not self.reader.meta["source"]
+        return is_unseen and self._is_of_the_other_library(best.check) and best.check not in self.logged
 
     def _is_of_the_other_library(self, check: Row) -> bool:
         if not self.choice.is_onednn:

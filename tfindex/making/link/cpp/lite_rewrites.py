@@ -32,7 +32,8 @@ def lite_rewrite_rows(
 ) -> Iterator[OpRewriteRow]:
     converter = _Converter(patterns, builtins)
     for op in sorted(ops):
-        for path, pattern in converter.rules_of(f"TF_{op.removesuffix('Op')}"):
+        # MLIR's name for ReadVariableOp has one `Op` less, and NoOp keeps its own.
+        for path, pattern in converter.rules_of(f"TF_{op}") or converter.rules_of(f"TF_{op.removesuffix('Op')}"):
             made: Sequence[str | None] = converter.builtins_of(pattern, frozenset())
             for builtin in made or [None]:
                 yield OpRewriteRow(op, builtin, "lite", pattern.condition, path or None, pattern.line or None)

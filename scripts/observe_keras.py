@@ -2,7 +2,7 @@
 
     python scripts/observe_keras.py [OUT.txt]
 
-It needs TensorFlow, Keras 3 and SciPy. What it cannot call is named on standard error, and is left to the static search.
+It needs TensorFlow, Keras 3 and SciPy. What it cannot call is named on standard error, and left to the static search.
 """
 
 import inspect

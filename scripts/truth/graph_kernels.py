@@ -10,10 +10,10 @@ import json
 import os
 import re
 import runpy
-import subprocess
-import sys
 import tempfile
 import textwrap
+
+from kernel_log import logs, main, mark
 
 FUNCTIONS = {
     "conv_bias_relu": """
@@ -285,10 +285,6 @@ CASES = [(name, "import tensorflow as tf\n" + textwrap.dedent(text)) for name, t
 CASES += [(name, "import keras\nimport numpy as np\n" + textwrap.dedent(text)) for name, text in MODELS.items()]
 
 
-def mark(text):
-    os.write(2, f"\n@@ {text}\n".encode())
-
-
 def profiled_ops(folder):
     """The ops of the profile in a folder, but for those that lie within the execution of a single eager op."""
     from tensorflow.tsl.profiler.protobuf import xplane_pb2
@@ -330,22 +326,9 @@ def run_cases(start):
             mark("ran " + json.dumps(profiled_ops(folder)))
 
 
-def logs(setting):
-    """Each case's part of the log. A child that dies is followed by one that starts at the next case."""
-    env = dict(os.environ, TF_ENABLE_ONEDNN_OPTS=setting, TF_CPP_VMODULE="op_kernel=1", TF_CPP_MIN_LOG_LEVEL="0")
-    parts = []
-    while len(parts) < len(CASES):
-        command = [sys.executable, __file__, "--child", str(len(parts))]
-        log = subprocess.run(command, env=env, stderr=subprocess.PIPE).stderr.decode(errors="replace")
-        if "\n@@ begin\n" not in log:
-            sys.exit(log)
-        parts += log.split("\n@@ begin\n")[1:]
-    return parts
-
-
 def kernels(setting):
     found = {}
-    for number, log in enumerate(logs(setting)):
+    for number, log in enumerate(logs(__file__, CASES, setting)):
         name, code = CASES[number]
         during, ran, after = log.partition("\n@@ ran ")
         if ran:
@@ -357,8 +340,4 @@ def kernels(setting):
 
 
 if __name__ == "__main__":
-    if sys.argv[1] == "--child":
-        run_cases(int(sys.argv[2]))
-    else:
-        with open(sys.argv[1], "w") as output:
-            json.dump({setting: kernels(setting) for setting in "10"}, output)
+    main(run_cases, kernels)

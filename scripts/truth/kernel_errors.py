@@ -5,11 +5,10 @@ A call is left out if it raises no OpError or kills the process.
 """
 
 import json
-import os
 import re
-import subprocess
-import sys
 import traceback
+
+from kernel_log import logs, main, mark
 
 # `t(2,3)` is a float32 tensor of that shape and `d(2,3)` a float64 one.
 # `graph(f,x)` calls `f` as a tf.function that knows only the ranks of its arguments, so that tracing finds no fault.
@@ -82,10 +81,6 @@ CALLS = """
 CASES = [line.strip() for line in CALLS.strip().splitlines()]
 
 
-def mark(text):
-    os.write(2, f"\n@@ {text}\n".encode())
-
-
 def run_cases(start):
     import tensorflow as tf
 
@@ -109,19 +104,6 @@ def run_cases(start):
             mark("skipped no error")
 
 
-def logs(setting):
-    """Each case's part of the log. A child that dies is followed by one that starts at the next case."""
-    env = dict(os.environ, TF_ENABLE_ONEDNN_OPTS=setting, TF_CPP_VMODULE="op_kernel=1", TF_CPP_MIN_LOG_LEVEL="0")
-    parts = []
-    while len(parts) < len(CASES):
-        command = [sys.executable, __file__, "--child", str(len(parts))]
-        log = subprocess.run(command, env=env, stderr=subprocess.PIPE).stderr.decode(errors="replace")
-        if "\n@@ begin\n" not in log:
-            sys.exit(log)
-        parts += log.split("\n@@ begin\n")[1:]
-    return parts
-
-
 def place(log, paste):
     for file, line, message in re.findall(r"OP_REQUIRES failed at (\S+):(\d+) : [A-Z_]+: (.*)", log):
         if message.strip() in paste:
@@ -131,7 +113,7 @@ def place(log, paste):
 
 def errors(setting):
     found = []
-    for number, log in enumerate(logs(setting)):
+    for number, log in enumerate(logs(__file__, CASES, setting)):
         raised = re.search(r"^@@ raised (.*)", log, re.MULTILINE)
         if raised:
             paste = json.loads(raised[1])
@@ -143,8 +125,4 @@ def errors(setting):
 
 
 if __name__ == "__main__":
-    if sys.argv[1] == "--child":
-        run_cases(int(sys.argv[2]))
-    else:
-        with open(sys.argv[1], "w") as output:
-            json.dump({setting: errors(setting) for setting in "10"}, output)
+    main(run_cases, errors)

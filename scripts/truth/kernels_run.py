@@ -3,11 +3,9 @@
 They are read from TensorFlow's log. A dtype is left out if the call raises or kills the process.
 """
 
-import json
-import os
 import re
-import subprocess
-import sys
+
+from kernel_log import logs, main, mark
 
 DTYPES = ["float32", "float64", "float16", "bfloat16"]
 # The inputs, all of the dtype: vector, matrix, batch of matrices, sequence, image, pooled image, volume, and filters.
@@ -71,10 +69,6 @@ CALLS = """
 CASES = [("tf." + call, dtype) for call in CALLS.split() for dtype in DTYPES]
 
 
-def mark(text):
-    os.write(2, f"\n@@ {text}\n".encode())
-
-
 def run_cases(start):
     import numpy as np
     import tensorflow as tf
@@ -98,22 +92,9 @@ def run_cases(start):
             mark("ran")
 
 
-def logs(setting):
-    """Each case's part of the log. A child that dies is followed by one that starts at the next case."""
-    env = dict(os.environ, TF_ENABLE_ONEDNN_OPTS=setting, TF_CPP_VMODULE="op_kernel=1", TF_CPP_MIN_LOG_LEVEL="0")
-    parts = []
-    while len(parts) < len(CASES):
-        command = [sys.executable, __file__, "--child", str(len(parts))]
-        log = subprocess.run(command, env=env, stderr=subprocess.PIPE).stderr.decode(errors="replace")
-        if "\n@@ begin\n" not in log:
-            sys.exit(log)
-        parts += log.split("\n@@ begin\n")[1:]
-    return parts
-
-
 def kernels(setting):
     found = {}
-    for number, log in enumerate(logs(setting)):
+    for number, log in enumerate(logs(__file__, CASES, setting)):
         call, dtype = CASES[number]
         during, ran, _ = log.partition("\n@@ ran\n")
         if ran:
@@ -125,8 +106,4 @@ def kernels(setting):
 
 
 if __name__ == "__main__":
-    if sys.argv[1] == "--child":
-        run_cases(int(sys.argv[2]))
-    else:
-        with open(sys.argv[1], "w") as output:
-            json.dump({setting: kernels(setting) for setting in "10"}, output)
+    main(run_cases, kernels)

@@ -17,7 +17,8 @@ ADDED_RELATIONS = {
     "0002": "refs _refs _unresolved bases overrides bindings lite_ops log_lines settings _other_names "
     "_argument_renames _entry_calls _passages",
     "0003": "releases history op_files op_check_args _entry_docs _forms",
-    REVISION: "op_rewrites kernel_libraries kernel_determinism kernel_refusals lite_types",
+    REVISION: "op_rewrites kernel_libraries kernel_determinism kernel_refusals lite_types "
+    "_atlas_files _atlas_checks _atlas_phrases _atlas_op_files",
 }
 # The two halves of an index are linked at the same time, so each numbers its rows in its own range.
 FIRST_PYTHON_ID = 1
@@ -33,6 +34,7 @@ ON_HOST = """
         WHERE op_args.op = kernels.op AND NOT instr(',' || host_memory || ',', ',' || op_args.name || ','))
     AND EXISTS (SELECT 1 FROM op_args WHERE op_args.op = kernels.op)
 """
+ATLAS = "atlas"  # In the column `provenance`.
 OWN_KERNEL = 2  # In `kernels._expected`.
 XLA_PLACEHOLDER_CLASS = "XlaJitOp"  # What the runtime calls every XLA kernel.
 XLA_DEVICES = ("XLA_CPU_JIT", "XLA_GPU_JIT")

@@ -50,6 +50,10 @@ class FaceIndex(Index):
         return bool(self._reader.meta["source"])
 
     @property
+    def atlas_doubt(self) -> Sequence[str]:
+        return self._reader.atlas_doubt()
+
+    @property
     def runtime_problem(self) -> str | None:
         """Why TensorFlow could not be asked for its ops and kernels, if it could not."""
         problem: str | None = self._reader.meta["_runtime_problem"]
@@ -77,6 +81,10 @@ class FaceIndex(Index):
 
     def has_file(self, path: str) -> bool:
         return self._reader.location(path, 1) is not None
+
+    def is_absent_file(self, path: str) -> bool:
+        """Whether only the atlas has it."""
+        return not self.has_file(path) and self._reader.file_place(path) is not None
 
     def is_fresh(self, path: str) -> bool:
         return not self._reader.is_stale(path)

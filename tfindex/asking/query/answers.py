@@ -39,13 +39,30 @@ class Location(_Record):
 
 
 @dataclass(repr=False, eq=False)
+class RepositoryFile(_Record):
+    """A file that is not on this machine. The atlas names it, and it can be read in TensorFlow's repository."""
+
+    path: str
+    url: str  # At the installed release's tag.
+    certainty: str  # `known` for the atlas's own release, else `likely`.
+    line: int | None = None  # Only where the user or a log gave one.
+    full_path: None = None
+
+    def __str__(self) -> str:
+        return self.url
+
+
+Place = Location | RepositoryFile
+
+
+@dataclass(repr=False, eq=False)
 class Symbol(_Record):
     """A definition in either language, an op or a file."""
 
     name: str  # The public name if it was reached by one, else the qualified name.
     kind: str
     language: str
-    location: Location | None
+    location: Place | None
     signature: str | None = None
     summary: str | None = None
     qualified_name: str | None = None
@@ -74,7 +91,7 @@ class Library(_Record):
     """Where a kernel's arithmetic ends. It is read from the code, and so only likely."""
 
     name: str  # As in SQL's `kernel_libraries`.
-    location: Location | None
+    location: Place | None
     certainty: str = "likely"
 
 
@@ -87,7 +104,7 @@ class Determinism(_Record):
     effect: str  # `refuses`, or `changes` (its path).
     condition: str | None
     message: str | None
-    location: Location | None
+    location: Place | None
     avoided_by: str | None = None  # A Python function that then does not run the op.
     certainty: str = "likely"
 
@@ -100,7 +117,7 @@ class Rewrite(_Record):
     ops: list[str]  # For a fusion, all that may take part.
     becomes: list[str]  # For Lite, the builtins; none if the op is dropped.
     condition: str | None
-    location: Location | None
+    location: Place | None
     needs_onednn: bool = False
     certainty: str = "likely"
 
@@ -117,11 +134,11 @@ class KernelGroup(_Record):
     class_name: str | None  # With `T`, `U`... where the kernels' classes differ.
     dtypes: list[str] | None  # Of the op's main type attr; None for any that the op allows.
     constraints: dict[str, list[str]]  # On its other attrs.
-    registered: list[Location]  # One for each registering file.
+    registered: list[Place]  # One for each registering file.
     method: Symbol | None
     logic: Symbol | None
     functor: Symbol | None
-    cuda: Location | None
+    cuda: Place | None
     label: str | None
     guard: str | None
     in_runtime: bool | None
@@ -130,7 +147,7 @@ class KernelGroup(_Record):
     runs_as: str | None = None  # The oneDNN op that has this kernel, and takes the place of the op that was asked for.
     runs_here: bool = True  # False if it takes another setting of oneDNN, or what `condition` says.
     condition: str | None = None  # What that replacement needs besides oneDNN.
-    rule: Location | None = None  # Of that replacement.
+    rule: Place | None = None  # Of that replacement.
     certainty: str = "known"  # `likely` for a replacement that this installation was not seen to make.
     replaced_for: list[str] = field(default_factory=list)  # The dtypes for which a oneDNN kernel runs here instead.
 
@@ -166,7 +183,7 @@ class Op(_Record):
     category: str | None
     in_runtime: bool | None
     deprecation: str | None
-    location: Location | None
+    location: Place | None
     inputs: list[Parameter]
     outputs: list[Parameter]
     attrs: list[Parameter]
@@ -177,12 +194,13 @@ class Op(_Record):
     disallowed: list[str] = field(default_factory=list)  # Dtypes with a kernel that the op rejects.
     gradients: list[Gradient] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)  # Filled by `all=True`.
-    flex: bool | None = None  # Whether it is on the allow-list of Lite's Flex delegate. That needs the C++ sources.
+    flex: bool | None = None  # Whether it is on the allow-list of Lite's Flex delegate.
     determinism: list[Determinism] = field(default_factory=list)  # Having none does not prove it deterministic.
     fusions: list[Rewrite] = field(default_factory=list)  # Each one's `ops` begin with this op.
     made_from: list[Rewrite] = field(default_factory=list)
     lite: list[Rewrite] | None = None  # Empty if no pattern converts it. None if those are not indexed.
     onednn: bool | None = None  # Whether it is on here. None where that makes no difference to this op's kernel.
+    unplaced: str | None = None  # Why it has no location.
 
 
 @dataclass(repr=False, eq=False)
@@ -201,7 +219,7 @@ class Work(_Record):
     """A call in which a composite's work is done."""
 
     name: str  # One that `query` takes.
-    location: Location | None
+    location: Place | None
     depth: int  # In the tree of calls, from 0.
     ops: list[str]
     compiled: Symbol | None = None  # For a binding: the C++ function behind it.
@@ -224,7 +242,7 @@ class LiteOp(_Record):
     code: int | None  # None for a custom op.
     min_version: int | None
     max_version: int | None
-    registered: Location | None
+    registered: Place | None
     registration: Symbol | None
     prepare: Symbol | None
     eval: Symbol | None
@@ -265,7 +283,7 @@ class Answer(Readable, _Record):
     definition: Symbol | None = None
     ops_run: list[OpRun] = field(default_factory=list)  # The one that does the work first.
     related_ops: dict[str, list[str]] = field(default_factory=dict)  # `implements`, `declares`, `gradient of`...
-    related_files: list[Location] = field(default_factory=list)
+    related_files: list[Place] = field(default_factory=list)
     op: Op | None = None
     support: Support | None = None
     alternatives: list[Symbol] = field(default_factory=list)  # Other things of that name.

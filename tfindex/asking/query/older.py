@@ -17,7 +17,8 @@ WIDENED = {
             score + 0.05 * (SELECT count(*) FROM main._entry_ops AS o WHERE o.entry = _entry_ops.entry) < 5.7
             AS works""",
     },
-    "0004": {"_entry_ops": "0 AS observed"},
+    "0004": {"_entry_ops": "0 AS observed"}
+    | dict.fromkeys(("symbols", "ops", "kernels", "lite_ops"), "NULL AS provenance"),
 }
 EMPTY = {
     "_refs": "place symbol_id owner_id role certain",
@@ -25,18 +26,22 @@ EMPTY = {
     "bases": "symbol_id base_id",
     "overrides": "symbol_id base_id",
     "bindings": "name path line symbol_id binding_id",
-    "lite_ops": "name code min_version max_version path line builtin registration_id prepare_id eval_id",
+    "lite_ops": "name code min_version max_version path line builtin registration_id prepare_id eval_id provenance",
     "log_lines": "id symbol_id condition message path line end_line level _template only_when",
     "settings": "name symbol_id path line",
     "_other_names": "name public",
     "_argument_renames": "function old new",
     "_entry_calls": "entry symbol_id score via",
     "_passages": "entry op input carries entering needing sufficing",
-    "op_rewrites": "op becomes rewriter condition path line neighbours needs_onednn seen_with",
-    "kernel_libraries": "kernel_id library path line",
-    "kernel_determinism": "kernel_id effect condition message path line",
-    "kernel_refusals": "kernel_id dtype message path line",
-    "lite_types": "name dtype",
+    "op_rewrites": "op becomes rewriter condition path line neighbours needs_onednn seen_with provenance _rule",
+    "kernel_libraries": "kernel_id library path line provenance",
+    "kernel_determinism": "kernel_id effect condition message path line provenance",
+    "kernel_refusals": "kernel_id dtype message path line provenance",
+    "lite_types": "name dtype provenance",
+    "_atlas_files": "path stem",
+    "_atlas_checks": "id path error fingerprints marks",
+    "_atlas_phrases": "fingerprint check_id",
+    "_atlas_op_files": "op path stage",
 }
 
 
@@ -47,6 +52,7 @@ def widen(connection: sqlite3.Connection, revision: str, lacks: list[str]) -> No
         for table, columns in tables.items() if later > revision else ():
             added.setdefault(table, []).append(columns)
     for table, parts in added.items():
-        connection.execute(f"CREATE TEMP VIEW {table} AS SELECT *, {', '.join(parts)} FROM main.{table}")
+        if table not in lacks:
+            connection.execute(f"CREATE TEMP VIEW {table} AS SELECT *, {', '.join(parts)} FROM main.{table}")
     for table in EMPTY.keys() & lacks:
         connection.execute(f"CREATE TEMP TABLE {table} ({EMPTY[table].replace(' ', ', ')})")

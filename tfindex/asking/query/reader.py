@@ -5,11 +5,12 @@ import sqlite3
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from tfindex.asking.query.answers import Location, Symbol
+from tfindex.asking.query.answers import Location, Place, RepositoryFile, Symbol
 from tfindex.common.errors import TfindexError
 from tfindex.common.format import INSTALLATION_MARKER, open_read_only, relations_after, revision_of, unreadable
 
 MAX_ALIASES = 8
+HOW_TO_ADD_SOURCES = "`tfindex build --download-source`, or `--source URL|ARCHIVE`"
 SYMBOL = (
     "qualified_name, kind, language, symbols.path, line, signature, summary, declaration, end_line, col, symbols.key"
 )
@@ -88,6 +89,22 @@ class Reader:
         file = self._file(path) if path else None
         return Location(path, line or 1, file.full_path) if path and file else None
 
+    def place(self, path: str | None, line: int | None) -> Place | None:
+        """For the rows that may come from the atlas, which has no lines."""
+        return self.in_repository(path) if path and line is None else self.location(path, line)
+
+    def in_repository(self, path: str, line: int | None = None) -> RepositoryFile:
+        url = self.meta["repository_url"] + path + (f"#L{line}" if line else "")
+        return RepositoryFile(path, url, self.meta["atlas_certainty"], line)
+
+    def file_place(self, path: str, line: int | None = None) -> Place | None:
+        """Of a file that is indexed, or that the atlas names."""
+        if location := self.location(path, line):
+            return location
+        stem = path.rpartition("/")[2].partition(".")[0].lower()
+        is_named = self.row("SELECT 1 FROM _atlas_files WHERE stem = ? AND path = ?", stem, path)
+        return self.in_repository(path, line) if is_named else None
+
     def symbol(self, symbol_id: int | None) -> Symbol | None:
         row = symbol_id and self.row(
             f"SELECT {SYMBOL} FROM symbols LEFT JOIN docstrings ON symbol_id = id WHERE id = ?", symbol_id
@@ -111,7 +128,7 @@ class Reader:
             name=name,
             kind=kind,
             language=language,
-            location=self.location(path, line),
+            location=self.place(path, line),
             signature=signature,
             summary=summary,
             qualified_name=qualified_name,
@@ -162,11 +179,20 @@ class Reader:
     def has_op(self, name: str) -> bool:
         return self.row("SELECT 1 FROM ops WHERE name = ?", name) is not None
 
-    def missing(self) -> list[str]:
+    def sources_would_add(self, what: str) -> list[str]:
+        """One line, or none if they are indexed."""
+        return [] if self.meta["source"] else [f"C++ sources not indexed. For {what}: {HOW_TO_ADD_SOURCES}"]
+
+    def atlas_doubt(self) -> list[str]:
+        """One line for an answer with the atlas's facts, or none if those are of this release."""
+        if self.meta["source"] or self.meta.get("atlas_certainty") != "likely":
+            return []
+        release = self.meta["atlas_release"]
+        return [f"What is linked is likely, not known: it is so in TensorFlow {release}, and files rarely move."]
+
+    def missing(self, sources_add: str) -> list[str]:
         """What this index lacks."""
-        lacks = []
-        if not self.meta["source"]:
-            lacks.append("C++ sources not indexed: run `tfindex build --download-source`")
+        lacks = self.sources_would_add(sources_add)
         if problem := self.meta["_runtime_problem"]:
             step = ". `tfindex explain` on that message may give the cure." if self.meta["python"] else ""
             lacks.append(f"Ops and kernels are not checked against a running TensorFlow: {problem}{step}")

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from tfindex.asking.query.answers import Determinism, Location
+from tfindex.asking.query.answers import Determinism, Place
 from tfindex.asking.query.explain.answers import Explanation
 from tfindex.asking.query.explain.explanation import explain
 from tfindex.asking.query.model.choice import Chooser, device_in
@@ -46,7 +46,7 @@ class Traced:
     user_line: str | None
     library_line: str | None
     class_name: str | None
-    location: Location | None  # Of the kernel.
+    location: Place | None  # Of the kernel.
     certain: bool  # False in a branch: then `count` is how often the op that holds the branch ran.
     shapes: str | None = None  # Of its inputs and outputs, the first time at that line.
     is_plumbing: bool = False  # It only holds, reads or hands on values.
@@ -114,7 +114,7 @@ def trace(
         error=(raised or ending) if status and not is_interrupted else None,
         explanation=explain(reader, raised, setting) if raised and not is_interrupted else None,
         interrupted=is_interrupted,
-        missing=reader.missing(),
+        missing=reader.missing("each kernel's line"),
         warnings=warnings,
         status=None if is_interrupted else status,
         traced_functions=seen.get("traced", {}),

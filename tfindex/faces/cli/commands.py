@@ -102,18 +102,18 @@ def source(
 
 
 def open_in_editor(name: arg.Name, *, device: arg.Device = None, dtype: arg.Dtype = None, db: arg.Db = None) -> int:
-    """Start $VISUAL or $EDITOR at a definition or kernel."""
-    from tfindex.faces.cli.editor import edit
+    """Start $VISUAL or $EDITOR at a definition or kernel, or a browser if its file is not here."""
+    from tfindex.faces.cli.editor import show
     from tfindex.faces.render.reading import show_source
 
     with open_index(db) as index:
         answer = index.source(name, device=device, dtype=dtype)
-    if not answer.found:
+    if answer.place is None:
         return deliver(answer, False, show_source)
-    for note in answer.notes:
+    for note in [*answer.notes, *answer.missing]:
         complain("note", note)
     status = conclude(answer, True)
-    edit(answer.snippets[0].location)
+    show(answer.place)
     return status
 
 

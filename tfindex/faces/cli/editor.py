@@ -1,13 +1,14 @@
-"""Starts the user's editor at a line."""
+"""Starts the user's editor at a line, or their browser at a file in TensorFlow's repository."""
 
 import os
 import re
 import shlex
 import shutil
 import subprocess
+import webbrowser
 from pathlib import PureWindowsPath
 
-from tfindex.asking.query.answers import Location
+from tfindex.asking.query.answers import Location, Place
 from tfindex.common.errors import TfindexError
 
 # How each family of editors takes a line. Most of the others follow vi.
@@ -29,6 +30,14 @@ def editor_command(setting: str, location: Location) -> list[str]:
     templates = next(templates for pattern, templates in ARGUMENTS if re.fullmatch(pattern, name))
     place = (template.format(path=location.full_path, line=location.line) for template in templates)
     return [shutil.which(words[0]) or words[0], *words[1:], *place]
+
+
+def show(place: Place) -> None:
+    if isinstance(place, Location):
+        edit(place)
+        return
+    print(place.url, flush=True)  # Over SSH there is no browser, and the terminal makes this a link.
+    webbrowser.open(place.url)
 
 
 def edit(location: Location) -> None:

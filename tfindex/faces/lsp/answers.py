@@ -4,7 +4,7 @@ import re
 
 from lsprotocol import types
 
-from tfindex.asking.query.answers import Answer, KernelGroup
+from tfindex.asking.query.answers import Answer, KernelGroup, Op, RepositoryFile
 from tfindex.asking.query.ops.definitions import signature_of
 from tfindex.faces.lsp.places import Places
 from tfindex.faces.render.symbols import bare_class_of, call_form, runs_several_ops, since_in_words
@@ -15,21 +15,18 @@ MAX_OPS = 6
 def definitions(answer: Answer, places: Places) -> list[types.Location]:
     if answer.definition:
         return places.of([answer.definition])
-    return (
-        [places.at(answer.op.location)]
-        if answer.op and answer.op.location
-        else places.of([*answer.op.python[-1:]] if answer.op else [])
-    )
+    op = answer.op
+    return places.on_disk([op.location]) or places.of([*op.python[-1:]]) if op else []
 
 
 def implementations(answer: Answer, places: Places) -> list[types.Location]:
     """The op and its kernels, the C++ behind a binding, the calls in which a composite works, and overrides."""
     found = places.of([answer.runs, *(call.compiled for call in answer.work)])
     if op := answer.op:
-        found += [places.at(op.location)] if op.location else []
+        found += places.on_disk([op.location])
         found += places.of([group.logic or group.method for group in op.kernels])
-        found += [places.at(group.registered[0]) for group in op.kernels if group.registered and not group.method]
-    found += [places.at(call.location) for call in answer.work if call.location]
+        found += places.on_disk(group.registered[0] for group in op.kernels if group.registered and not group.method)
+    found += places.on_disk(call.location for call in answer.work)
     return found + places.of([*answer.family.derived] if answer.family else [])
 
 
@@ -42,6 +39,18 @@ def _kernel(group: KernelGroup) -> str:
     name = bare_class_of(group)
     libraries = " or ".join(library.name for library in group.libraries)
     return " ".join(filter(None, [group.device, name and f"`{name}`", libraries and f"({libraries})"]))
+
+
+def _links(op: Op) -> str:
+    """To the op's files that are not on this machine: its own, and that of the first kernel on each device."""
+    places = {"op": op.location}
+    for group in op.kernels:
+        code = group.logic or group.method
+        places.setdefault(group.device, code.location if code else next(iter(group.registered), None))
+    files = {label: place for label, place in places.items() if isinstance(place, RepositoryFile)}
+    links = ", ".join(f"{label} [`{file.path}`]({file.url})" for label, file in files.items())
+    is_likely = any(file.certainty == "likely" for file in files.values())
+    return f"{'Likely in' if is_likely else 'In'} TensorFlow's repository: {links}" if links else ""
 
 
 def hover_text(answer: Answer, warning: str | None) -> str:
@@ -63,4 +72,6 @@ def hover_text(answer: Answer, warning: str | None) -> str:
         chain.append(f"C++ `{compiled.name}`")
     elif answer.ops_run:
         chain.append("likely runs " + ", ".join(f"`{run.op}`" for run in answer.ops_run[:MAX_OPS]))
-    return "\n\n".join(filter(None, [*parts, " → ".join(chain), *map(_text, answer.warnings)]))
+    return "\n\n".join(
+        filter(None, [*parts, " → ".join(chain), _links(op) if op else "", *map(_text, answer.warnings)])
+    )

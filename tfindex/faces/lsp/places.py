@@ -1,11 +1,12 @@
 """From the index's places to the protocol's and back. The index counts characters from 1; editors, units from 0."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from lsprotocol import types
 from pygls.workspace import PositionCodec
 
-from tfindex.asking.query.answers import Location, Symbol
+from tfindex.asking.query.answers import Location, Place, Symbol
 from tfindex.asking.query.lines import read_lines
 from tfindex.common.errors import TfindexError
 
@@ -37,5 +38,13 @@ class Places:
         return types.Location(Path(location.full_path).as_uri(), span)
 
     def of(self, symbols: list[Symbol | None]) -> list[types.Location]:
-        placed = {str(s.location): self.at(s.location, s.column, len(own_name(s))) for s in symbols if s and s.location}
+        placed = {
+            str(symbol.location): self.at(symbol.location, symbol.column, len(own_name(symbol)))
+            for symbol in symbols
+            if symbol and isinstance(symbol.location, Location)
+        }
         return list(placed.values())
+
+    def on_disk(self, places: Iterable[Place | None]) -> list[types.Location]:
+        """An editor cannot open a file of the repository. The hover links to those."""
+        return [self.at(place) for place in places if isinstance(place, Location)]

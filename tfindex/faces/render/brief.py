@@ -33,7 +33,7 @@ def show_op_warnings(screen: Screen, op: Op, most: int = 0) -> None:
 
 def show_op_in_brief(screen: Screen, answer: Answer, op: Op) -> None:
     screen.line()
-    screen.line(styled("dim", "op "), styled("name", op.name), "   ", place(op.location))
+    screen.line(styled("dim", "op "), styled("name", op.name), "   ", place(op.location) or styled("dim", op.unplaced))
     show_op_warnings(screen, op, most=2)
     for device in dict.fromkeys(group.device for group in op.kernels):
         if device != "DEFAULT" or not any(group.device == "GPU" for group in op.kernels):

@@ -14,6 +14,7 @@ from tfindex.faces.render.symbols import (
     runs_several_ops,
     show_candidates,
     show_definition,
+    show_missing,
     show_not_found,
     show_notes,
     show_title,
@@ -44,9 +45,7 @@ def show_answer(screen: Screen, answer: Answer, everything: bool) -> None:
         show_candidates(screen, "Today", answer.alternatives)
     else:
         _Chain(screen, answer, everything).show()
-    if answer.missing:
-        screen.line()
-        show_notes(screen, answer.missing)
+    show_missing(screen, answer.missing)
 
 
 def _show_argument(screen: Screen, answer: Answer, everything: bool) -> None:
@@ -198,7 +197,7 @@ class _Chain:
             parts += ("   " + ",\n".join(settings)).split("\n")
         screen.flow(["  "], parts, indent=6, most=self.most(3))
         show_op_warnings(screen, op)
-        screen.line(styled("dim", "  defined     "), place(op.location) or "in C++ that is not indexed")
+        screen.line(styled("dim", "  defined     "), place(op.location) or op.unplaced or "")
         show_rewrites(screen, op, self.everything, with_places=self.everything or not self.answer.definition)
 
     def python(self, op: Op) -> None:

@@ -16,9 +16,17 @@ TITLES = {
     "file": "the line names this file, in which this version has no such text",
     "text": "some of its words stand at",
     "line": "Passed on at (by the logged line alone; the text was not found)",
+    "op": "likely {verb} in the op's own code (its text was not found)",
+}
+TITLES_OF_A_LINK = {
+    "exact": "{verb} in",
+    "open": "likely {verb} in",
+    "similar": "probably {verb} in (the wording differs)",
+    "other_op": "The same text is in (another op's kernel)",
+    "file": "the line names this file",
+    "line": "the log names this line",
 }
 NO_MATCH = "No check matches. The message may come from another library or version, or be put together at run time."
-NO_MATCH_IN_A_WHEEL = "No check in the Python code or the headers matches. Most of TensorFlow's messages come from C++."
 MAX_VALUES, MAX_VALUE_LENGTH = 8, 100
 
 
@@ -36,7 +44,7 @@ def show_explanation(screen: Screen, answer: Explanation, everything: bool = Fal
     for cause in answer.causes:
         _show_problem(screen, cause)
     if not answer.found:
-        screen.prose(NO_MATCH_IN_A_WHEEL if answer.lacks_sources else NO_MATCH, 2, "yellow")
+        screen.prose(NO_MATCH, 2, "yellow")
     if cures := [cause for cause in answer.causes if cause.cure]:
         screen.heading("What to do")
     for cause in cures:
@@ -46,7 +54,9 @@ def show_explanation(screen: Screen, answer: Explanation, everything: bool = Fal
             screen.line("    ", styled("green", command))
     show_suggestions(screen, answer.suggestions)
     if cures and not everything:  # A weak guess at the place would only distract from the cure.
-        answer = replace(answer, sites=[site for site in answer.sites if site.match not in ("file", "text")])
+        answer = replace(
+            answer, sites=[site for site in answer.sites if site.url or site.match not in ("file", "text")]
+        )
     if answer.sites:
         _show_best(screen, answer.sites[0], in_full=everything or not cures, everything=everything)
     _show_foot(screen, answer, everything)
@@ -60,7 +70,7 @@ def _show_problem(screen: Screen, cause: Cause) -> None:
 
 
 def _show_foot(screen: Screen, answer: Explanation, everything: bool) -> None:
-    if answer.logged_at:
+    if answer.logged_at and not any(site.url == str(answer.logged_at) for site in answer.sites):
         screen.line(styled("dim", "  logged at   "), place(answer.logged_at))
     if answer.ops and not answer.sites:
         screen.heading("In TensorFlow")
@@ -68,9 +78,7 @@ def _show_foot(screen: Screen, answer: Explanation, everything: bool) -> None:
         names = ", ".join(op.python if everything else op.python[:2]).split()
         screen.flow([styled("dim", "  op          "), styled("name", op.name), "   "], names, most=2)
     for site in answer.sites[1:] if everything or not any(site.certain for site in answer.sites) else ():
-        screen.line(
-            styled("dim", "  or at       "), place(f"{site.full_path}:{site.line}"), styled("dim", _within(site))
-        )
+        screen.line(styled("dim", "  or at       "), place(site), styled("dim", _within(site)))
     if answer.notes:
         screen.line()
         show_notes(screen, answer.notes)
@@ -78,7 +86,8 @@ def _show_foot(screen: Screen, answer: Explanation, everything: bool) -> None:
 
 def title_of(site: Site) -> str:
     kind = "open" if site.match == "exact" and not site.certain else site.match
-    title = TITLES[kind].format(verb="logged" if site.is_log_line else "raised")
+    titles = TITLES | TITLES_OF_A_LINK if site.url else TITLES
+    title = titles[kind].format(verb="logged" if site.is_log_line else "raised")
     return title[0].upper() + title[1:]
 
 
@@ -89,8 +98,8 @@ def _within(site: Site) -> str:
 
 def _show_best(screen: Screen, site: Site, in_full: bool, everything: bool) -> None:
     screen.heading(title_of(site))
-    screen.line("  ", place(f"{site.full_path}:{site.line}"), styled("dim", _within(site)))
-    if site.code and in_full:
+    screen.line("  ", place(site), styled("dim", _within(site)))
+    if site.code and site.line and in_full:
         lines = site.code.split("\n")
         skipped = 0 if everything else site.line - site.first_line
         language = "python" if site.path.endswith(".py") else "cpp"

@@ -8,7 +8,14 @@ from tfindex.asking.query.docstrings import EXAMPLE
 from tfindex.asking.query.ops.definitions import signature_of
 from tfindex.faces.render.code import highlighted, show_code
 from tfindex.faces.render.screen import Screen, place, styled
-from tfindex.faces.render.symbols import show_candidates, show_definition, show_not_found, show_notes, show_title
+from tfindex.faces.render.symbols import (
+    show_candidates,
+    show_definition,
+    show_missing,
+    show_not_found,
+    show_notes,
+    show_title,
+)
 
 DOCSTRING = re.compile(r'^( *r?""".*)\n((?:(?!.*""").*\n){8,}).*"""$', re.MULTILINE)
 MAX_OVERRIDES = 6
@@ -24,13 +31,14 @@ def show_doc(screen: Screen, doc: Doc) -> None:
     show_title(screen, doc.definition.kind, doc.definition.name, None)
     if doc.op:
         screen.flow(["  "], re.split(r"(?<=,) ", signature_of(doc.op)), indent=6)
-        screen.line(styled("dim", "  defined     "), place(doc.op.location) or "in C++ that is not indexed")
+        screen.line(styled("dim", "  defined     "), place(doc.op.location) or doc.op.unplaced or "")
     else:
         show_definition(screen, doc.definition, most=0, since=doc.since)
     screen.line()
     _show_docstring(screen, doc.text or "It has no documentation.")
     if doc.op:
         _show_parameters(screen, doc.op)
+    show_missing(screen, doc.missing)
 
 
 def _show_docstring(screen: Screen, text: str) -> None:
@@ -78,8 +86,12 @@ def show_source(screen: Screen, source: Source, everything: bool = False) -> Non
         show_not_found(screen, source.query, source.notes, source.suggestions)
         return
     show_notes(screen, source.notes)
+    for symbol in source.elsewhere:
+        screen.line(
+            styled("name", f"op {symbol.name}" if symbol.kind == "op" else symbol.name), "   ", place(symbol.location)
+        )
     for position, snippet in enumerate(source.snippets):
-        if position:
+        if position or source.elsewhere:
             screen.line()
         screen.line(styled("name", snippet.title), "   ", place(snippet.location))
         if everything or snippet.language != "python":
@@ -88,3 +100,4 @@ def show_source(screen: Screen, source: Source, everything: bool = False) -> Non
             _show_folded(screen, snippet)
     more = f", of {len(source.overrides)}" * (len(source.overrides) > MAX_OVERRIDES)
     show_candidates(screen, f"Overrides{more}", source.overrides[:MAX_OVERRIDES], with_places=True)
+    show_missing(screen, source.missing)

@@ -3,7 +3,7 @@
 from itertools import groupby
 from typing import NamedTuple
 
-from tfindex.asking.query.answers import Location
+from tfindex.asking.query.answers import Place
 from tfindex.asking.query.commands.call_path import Hop
 from tfindex.asking.query.commands.lookup import Lookup
 from tfindex.asking.query.commands.references import QUOTED_OF_EACH_ROLE, Callees, Callers, Refs, Use
@@ -23,6 +23,8 @@ ROLE_TITLES = {
     "import": "Imported",
 }
 FILE_TITLES = {
+    "definition": "Declared in",
+    "kernel": "Kernels registered in",
     "instantiation": "Instantiated for the GPU",
     "build": "BUILD targets",
     "api_def": "Documented",
@@ -35,7 +37,7 @@ UNCERTAIN = "? is likely: the link rests on the name alone."
 
 class _Row(NamedTuple):
     name: str
-    location: Location | None
+    location: Place | None
 
 
 def _show_head(screen: Screen, answer: Lookup) -> bool:

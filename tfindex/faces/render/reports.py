@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from tfindex.faces.render.screen import Screen, styled
-from tfindex.faces.render.symbols import show_notes
+from tfindex.faces.render.symbols import show_missing, show_notes
 from tfindex.faces.render.tables import write_table
 from tfindex.faces.render.wording import PACKAGE_TITLES
 
@@ -31,6 +31,8 @@ def _show_contents(screen: Screen, info: Info) -> None:
     )
     origin = f"{info.source} (version {info.source_version or 'unknown'})" if info.source else "the wheel's headers"
     _fact(screen, "C++", f"{counts['cpp_files']} files from {origin}")
+    if info.atlas_release:
+        _fact(screen, "links", f"to the files of ops and kernels, by the atlas of TensorFlow {info.atlas_release}")
     _fact(screen, "ops", "{ops}, with {kernels} kernels".format_map(counts))
     for folder in info.extra:
         _fact(screen, "extra", folder)
@@ -67,9 +69,7 @@ def show_info(screen: Screen, info: Info) -> None:
         screen.heading("Files with problems")
     for path, problem in info.problems.items():
         screen.line("  ", styled("place", path), f" {problem}")
-    if info.missing:
-        screen.line()
-        show_notes(screen, info.missing)
+    show_missing(screen, info.missing)
 
 
 def show_cache(screen: Screen, cache: Contents, table_format: str) -> None:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from tfindex.asking.query.answers import Answer, Determinism, KernelGroup, Op, Rewrite
 from tfindex.asking.query.ops.onednn import SWITCH
 from tfindex.common.kernels import GENERATED, unversioned
+from tfindex.faces.render.screen import briefly
 
 MAX_NEIGHBOURS, FEW, MAX_BUILTINS = 5, 3, 6
 
@@ -56,7 +57,7 @@ def libraries_in_words(group: KernelGroup) -> str:
     first, *others = group.libraries
     if first.name == GENERATED:
         return GENERATED
-    at = f" at {first.location.path.rpartition('/')[2]}:{first.location.line}" if first.location else ""
+    at = f" at {briefly(first.location)}" if first.location and first.location.line else ""
     return f"likely {first.name}{at}" + "".join(f", or {other.name}" for other in others)
 
 
@@ -96,9 +97,9 @@ def additions_in_words(rules: list[Rewrite]) -> list[str]:
 
 def devices_merged(found: list[Determinism]) -> list[Determinism]:
     """One line of code often serves both."""
-    merged: dict[tuple[str, str], Determinism] = {}
+    merged: dict[tuple[str, ...], Determinism] = {}
     for one in found:
-        key = one.op, str(one.location)
+        key = one.op, one.effect, str(one.location)
         merged[key] = replace(one, device=f"{merged[key].device} and {one.device}") if key in merged else one
     return list(merged.values())
 

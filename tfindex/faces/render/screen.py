@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TextIO
 
+from tfindex.asking.query.answers import Place
+
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "name": "1;36", "place": "34"}
 PIPE_WIDTH = 120
@@ -80,6 +82,12 @@ class Screen:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def briefly(place: Place) -> str:
+    """Its file's name, with the line where that is known."""
+    name = place.path.rpartition("/")[2]
+    return f"{name}:{place.line}" if place.line else name
 
 
 def place(location: object) -> str:

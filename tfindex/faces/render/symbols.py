@@ -54,6 +54,13 @@ def show_notes(screen: Screen, notes: Iterable[str]) -> None:
         screen.prose(note, style="yellow")
 
 
+def show_missing(screen: Screen, missing: list[str]) -> None:
+    """At the foot of an answer."""
+    if missing:
+        screen.line()
+        show_notes(screen, missing)
+
+
 def show_candidates(screen: Screen, title: str, symbols: list[Symbol], with_places: bool = False) -> None:
     if not symbols:
         return

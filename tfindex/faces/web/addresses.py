@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode
 
 from flask import g, request
 
-from tfindex.asking.query.answers import Location, Symbol
+from tfindex.asking.query.answers import Place, RepositoryFile, Symbol
 from tfindex.common.history.releases import TENSORFLOW
 from tfindex.common.porting.facts import under_tf
 from tfindex.faces.face_index import FaceIndex
@@ -43,7 +43,9 @@ def of_file(path: str) -> str:
     return "/file/" + quote(path)
 
 
-def of_place(location: Location) -> str:
+def of_place(location: Place) -> str:
+    if isinstance(location, RepositoryFile):
+        return location.url
     return of_file(location.path) + (f"#L{location.line}" if location.line > 1 else "")
 
 
@@ -52,6 +54,8 @@ def of_symbol(symbol: Symbol) -> str:
     location = symbol.location
     if location and symbol.kind == "file":
         return of_file(location.path)
+    if isinstance(location, RepositoryFile):
+        return of_name(symbol.name)
     if location is None or (PLAIN_NAME.fullmatch(symbol.name) and (symbol.column is None or "." in symbol.name)):
         return of_name(symbol.name)
     return of_definition(symbol.name, location.path, location.line, symbol.column)

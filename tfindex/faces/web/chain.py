@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from tfindex.asking.query.answers import Answer, Location, Op, Symbol
+from tfindex.asking.query.answers import Answer, Op, Place, Symbol
 from tfindex.asking.query.ops.grid import Grid
+from tfindex.faces.render.screen import briefly
 from tfindex.faces.render.symbols import bare_class_of, runs_several_ops
 from tfindex.faces.web.addresses import of_name, of_place, of_symbol, short
 
@@ -44,17 +45,13 @@ def _only_passes_through(answer: Answer, grid: Grid) -> bool:
     return runs_several_ops(answer) and all(verdict is None for verdict in verdicts)
 
 
-def _file_and_line(location: Location) -> str:
-    return f"{location.path.rpartition('/')[2]}:{location.line}"
-
-
-def _address(location: Location | None) -> str | None:
+def _address(location: Place | None) -> str | None:
     return of_place(location) if location else None
 
 
 def _code(symbol: Symbol) -> Box:
     at = symbol.location
-    return Box(short(symbol.qualified_name or symbol.name), _address(at), _file_and_line(at) if at else "compiled")
+    return Box(short(symbol.qualified_name or symbol.name), _address(at), briefly(at) if at else "compiled")
 
 
 def _up_to_the_op(answer: Answer, op: Op | None) -> list[Stage]:
@@ -89,7 +86,7 @@ def _in_place_of_an_op(answer: Answer) -> list[Stage]:
 
 def _op(answer: Answer, op: Op) -> Stage:
     address = of_place(op.location) if op.location and not answer.definition else of_name(op.name)
-    box = Box(op.name, address, _file_and_line(op.location) if op.location else "")
+    box = Box(op.name, address, briefly(op.location) if op.location else "")
     return Stage("Likely op" if runs_several_ops(answer) else "Op", [box])
 
 

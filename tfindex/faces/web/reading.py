@@ -103,10 +103,12 @@ def card() -> str:
 
 @pages.get("/file/", defaults={"path": ""})
 @pages.get("/file/<path:path>")
-def file_page(path: str) -> Response | str:
+def file_page(path: str) -> Response | str | tuple[str, int]:
     if not index().has_file(path):
         if entries := index().folder(path.rstrip("/")):
             return render_template("folder.html", path=path.rstrip("/"), entries=entries)
+        if index().is_absent_file(path):
+            return name_page(path)
         abort(404, f"{path} is not an indexed file.")
     built = os.stat(index().path)
     stamp = f"{built.st_size}-{built.st_mtime_ns}"

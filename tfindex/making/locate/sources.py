@@ -12,11 +12,12 @@ from filelock import FileLock
 
 from tfindex.common.cache.places import ORIGIN_LABEL, sources_folder
 from tfindex.common.errors import TfindexError
+from tfindex.common.repository import REPOSITORY, commit_in, tag_of
 from tfindex.making.locate.archives import unpack
 from tfindex.making.locate.download import download
 from tfindex.making.progress import Progress
 
-ARCHIVES = "https://github.com/tensorflow/tensorflow/archive"
+ARCHIVES = f"{REPOSITORY}/archive"
 # Where a tree states its version, newest habit first.
 VERSION_FILES = ("tf_version.bzl", "core/public/release_version.h", "core/public/version.h")
 VERSION_STATEMENT = re.compile(
@@ -38,11 +39,10 @@ def is_url(source: str) -> bool:
 
 
 def release_url(version: str, git_version: Callable[[], str]) -> str:
-    """A release has a tag. A nightly has only the commit that ends its `tf.__git_version__`."""
-    if release := re.fullmatch(r"(\d+\.\d+\.\d+)(?:-?(rc\d+))?(?:\.post\d+|\+.*)?", version):
-        return f"{ARCHIVES}/refs/tags/v{'-'.join(filter(None, release.groups()))}.tar.gz"
-    if commit := re.search(r"-g([0-9a-f]{7,40})$", git_version()):
-        return f"{ARCHIVES}/{commit[1]}.tar.gz"
+    if tag := tag_of(version):
+        return f"{ARCHIVES}/refs/tags/{tag}.tar.gz"
+    if commit := commit_in(git_version()):
+        return f"{ARCHIVES}/{commit}.tar.gz"
     raise TfindexError(
         f"TensorFlow {version} does not say which sources it was built from. Pass them with --source instead."
     )

@@ -31,6 +31,7 @@ class Linking(NamedTuple):
     bound: list[Bound]
     extension_modules: list[str]
     legacy_keras: bool
+    version: str
 
     def paths(self, language: str) -> list[str]:
         return [file.path for file, note in self.notes.items() if file.language == language and note.has_facts]
@@ -145,6 +146,7 @@ def link_cpp_half(linking: Linking, half: Path) -> list[Item]:
             runtime=read_registries(answer) if answer else None,
             own_files=linking.own_files(),
             has_sources=any(file.origin == "source" for file in linking.notes),
+            version=linking.version,
             file_ids=linking.file_ids,
             bound=linking.bound,
         )

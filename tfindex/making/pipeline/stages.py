@@ -176,6 +176,7 @@ class Stages:
             bound=name_bindings(binding, self.inputs.extension_modules),
             extension_modules=self.inputs.extension_modules,
             legacy_keras=self.inputs.legacy_keras,
+            version=self.inputs.version,
         )
 
     def _start_python(self, pool: Executor, notes: dict[SourceFile, Note]) -> "Future[PythonHalf]":

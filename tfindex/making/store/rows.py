@@ -24,15 +24,16 @@ class SymbolRow(NamedTuple):
     qualified_name: str
     signature: str | None
     path: str
-    line: int
-    end_line: int
+    line: int | None
+    end_line: int | None
     declaration: bool
     bases: str | None
     folded: str
-    col: int
+    col: int | None
     key: str
     parent_id: int | None
     definition_id: int | None
+    provenance: str | None = None
 
 
 class RefRow(NamedTuple):
@@ -78,6 +79,7 @@ class LiteOpRow(NamedTuple):
     registration_id: int | None = None
     prepare_id: int | None = None
     eval_id: int | None = None
+    provenance: str | None = None
 
 
 class DocstringRow(NamedTuple):
@@ -122,6 +124,7 @@ class OpRow(NamedTuple):
     end_line: int | None
     folded: str
     flex: bool | None
+    provenance: str | None = None
 
 
 class OpArgRow(NamedTuple):
@@ -172,6 +175,7 @@ class KernelRow(NamedTuple):
     runtime_class: str | None
     expected: int
     on_host: bool | None = None  # Filled in SQL, once the op's arguments are there too.
+    provenance: str | None = None
 
 
 class KernelTypeRow(NamedTuple):
@@ -185,6 +189,7 @@ class KernelLibraryRow(NamedTuple):
     library: str
     path: str | None
     line: int | None
+    provenance: str | None = None
 
 
 class KernelDeterminismRow(NamedTuple):
@@ -192,8 +197,9 @@ class KernelDeterminismRow(NamedTuple):
     effect: str
     condition: str | None
     message: str | None
-    path: str
-    line: int
+    path: str | None
+    line: int | None
+    provenance: str | None = None
 
 
 class KernelRefusalRow(NamedTuple):
@@ -202,6 +208,7 @@ class KernelRefusalRow(NamedTuple):
     message: str | None
     path: str | None
     line: int | None
+    provenance: str | None = None
 
 
 class OpRewriteRow(NamedTuple):
@@ -214,11 +221,38 @@ class OpRewriteRow(NamedTuple):
     neighbours: str | None = None
     needs_onednn: bool = False
     seen_with: str | None = None
+    provenance: str | None = None
+    rule: int | None = None
 
 
 class LiteTypeRow(NamedTuple):
     name: str
     dtype: str
+    provenance: str | None = None
+
+
+class AtlasFileRow(NamedTuple):
+    path: str
+    stem: str
+
+
+class AtlasCheckRow(NamedTuple):
+    id: int
+    path: str
+    error: str
+    fingerprints: str
+    marks: int
+
+
+class AtlasPhraseRow(NamedTuple):
+    fingerprint: int
+    check_id: int
+
+
+class AtlasOpFileRow(NamedTuple):
+    op: str
+    path: str
+    stage: str
 
 
 class GradientRow(NamedTuple):
@@ -416,6 +450,10 @@ TABLES: dict[type, str] = {
     KernelRefusalRow: "kernel_refusals",
     OpRewriteRow: "op_rewrites",
     LiteTypeRow: "lite_types",
+    AtlasFileRow: "_atlas_files",
+    AtlasCheckRow: "_atlas_checks",
+    AtlasPhraseRow: "_atlas_phrases",
+    AtlasOpFileRow: "_atlas_op_files",
     GradientRow: "gradients",
     CallRow: "calls",
     RenameRow: "renames",

@@ -22,6 +22,15 @@ def _place(what: str) -> list[Column[Any]]:
     return [_text("path", f"The file of {what}.", "files.path"), _integer("line", "Its line, counted from 1.")]
 
 
+def _atlas_place(what: str) -> list[Column[Any]]:
+    """Its file need not be in `files`."""
+    return [_text("path", f"The file of {what}."), _integer("line", "Its line, counted from 1; NULL from the atlas.")]
+
+
+def _provenance() -> Column[Any]:
+    return _text("provenance", "`atlas` if the atlas stood in for absent sources; NULL if this build read them.")
+
+
 def _op() -> Column[Any]:
     return _text("op", "The op's name.", "ops.name")
 
@@ -41,7 +50,8 @@ _table(
     _text(
         "key",
         "`tensorflow_version`, `keras_version`, `source_version`, `devices` (that the wheel is built for), "
-        "`onednn` (`on` or `off` by default, where it was built)...",
+        "`onednn` (`on` or `off` by default, where it was built), `atlas_release`, `atlas_certainty` (`known` or "
+        "`likely`), `repository_url` (put a `path` behind it)...",
         key=True,
     ),
     _text("value", "NULL if unknown."),
@@ -73,7 +83,7 @@ _table(
     _text("name", "The last part of the name."),
     _text("qualified_name", "With its module or namespace, and its class."),
     _text("signature", "With parameters and defaults. A Python class has that of its constructor."),
-    *_place("the definition"),
+    *_atlas_place("the definition"),
     _integer("end_line", "Its last line."),
     _integer("declaration", "1 for a C++ function with no body here, and for all in a `.pyi` stub; else 0."),
     _text("bases", "A class's base classes as written, separated by `; `."),
@@ -82,6 +92,7 @@ _table(
     _text("key", "The same in every build, while its file, its name and its parameters' types stay the same."),
     _integer("parent_id", "The class that it belongs to; in Python also the module or the function.", "symbols.id"),
     _integer("definition_id", "For a declaration: its definition, if that is indexed.", "symbols.id"),
+    _provenance(),
     indexes=("name", "_folded", "path"),
 )
 _table(
@@ -164,7 +175,7 @@ _table(
     _text("summary", "One line."),
     _text("category", "`math`, `array`, `linalg`, `nn`, `io`...: from the file that declares it."),
     _in_runtime(),
-    *_place("its `REGISTER_OP`"),
+    *_atlas_place("its `REGISTER_OP`"),
     _text("description", "The rest of its documentation."),
     _text("deprecation", "Why it is deprecated; NULL if it is not."),
     _integer("stateful", "1 or 0."),
@@ -172,21 +183,23 @@ _table(
     _integer("shape_function_id", "That function.", "symbols.id"),
     _integer("_end_line", "The last line of its `REGISTER_OP`."),
     _text("_folded", "The name in lower case."),
-    _integer("flex", "1 if it is on the allow-list of Lite's Flex delegate, 0 if not, NULL with no C++ sources."),
+    _integer("flex", "1 if it is on the allow-list of Lite's Flex delegate, 0 if not, NULL if unknown."),
+    _provenance(),
     indexes=("_folded",),
 )
 _table(
     "lite_ops",
-    "TensorFlow Lite's builtin ops, and the custom ones that ship with it. Versions and places need the C++ sources.",
+    "TensorFlow Lite's builtin ops, and the custom ones that ship with it.",
     _text("name", "`FULLY_CONNECTED`.", key=True),
     _integer("code", "In a model file. NULL for a custom op."),
     _integer("min_version", "The oldest version of it that the interpreter takes."),
     _integer("max_version", "The newest."),
-    *_place("its `AddBuiltin` or `AddCustom`"),
+    *_atlas_place("its `AddBuiltin` or `AddCustom`"),
     _integer("builtin", "1, or 0 for a custom op."),
     _integer("registration_id", "Its `Register_...` function.", "symbols.id"),
     _integer("prepare_id", "Its `Prepare`.", "symbols.id"),
     _integer("eval_id", "Its `Eval`.", "symbols.id"),
+    _provenance(),
 )
 _table(
     "op_args",
@@ -229,20 +242,21 @@ _table(
     _text("class_name", "With its template arguments."),
     _in_runtime(),
     _text("guard", "The `#if` conditions around the registration."),
-    *_place("the outermost macro call that registers it"),
-    _text("method_path", "The file of its `Compute`, `ComputeAsync` or `Compile`.", "files.path"),
-    _integer("method_line", "That method's line."),
+    *_atlas_place("the outermost macro call that registers it"),
+    _text("method_path", "The file of its `Compute`, `ComputeAsync` or `Compile`."),
+    _integer("method_line", "That method's line; NULL if its file is absent."),
     _integer("class_id", "The class.", "symbols.id"),
     _integer("method_id", "That method.", "symbols.id"),
     _integer("logic_id", "Where that method is generic, the one with the op's own logic.", "symbols.id"),
     _integer("functor_id", "The functor that it runs.", "symbols.id"),
-    _text("cuda_path", "The CUDA file of that functor.", "files.path"),
+    _text("cuda_path", "The CUDA file of that functor."),
     _integer("cuda_line", "The line in it."),
     _text("host_memory", "The arguments that stay in host memory, separated by commas."),
     _text("_constraints", "A JSON object of the values that each attr may have, dtypes or not."),
     _text("_runtime_class", "The class that TensorFlow itself names for a node that fits this kernel."),
     _integer("_expected", "2 in the user's own folders, 1 under `#if`s that the Linux wheel takes, else 0."),
     _integer("on_host", "1 if all its inputs and outputs stay in host memory, so that it computes on the CPU."),
+    _provenance(),
     indexes=("op", "path", "method_path", "class_id", "method_id", "logic_id", "functor_id"),
 )
 _table(
@@ -258,7 +272,8 @@ _table(
     "Where the arithmetic of each CPU and GPU kernel ends. It is read, not run. Shapes or flags choose among rows.",
     _integer("kernel_id", "The kernel.", "kernels.id"),
     _text("library", "`Eigen`, `oneDNN`, `cuDNN`..., or `own code`, `own CUDA kernel` or `MLIR-generated kernel`."),
-    *_place("the call"),
+    *_atlas_place("the call"),
+    _provenance(),
     indexes=("kernel_id",),
 )
 _table(
@@ -268,7 +283,8 @@ _table(
     _text("effect", "`refuses` or `changes` (its path)."),
     _text("condition", "When it refuses; NULL for always."),
     _text("message", "The error, if it refuses; else how it changes, where that is known."),
-    *_place("the test"),
+    *_atlas_place("the test"),
+    _provenance(),
     indexes=("kernel_id",),
 )
 _table(
@@ -277,7 +293,8 @@ _table(
     _integer("kernel_id", "The kernel.", "kernels.id"),
     _text("dtype", "The dtype that it refuses; NULL for all."),
     _text("message", "The error; NULL if that is not indexed."),
-    *_place("the check"),
+    *_atlas_place("the check"),
+    _provenance(),
     indexes=("kernel_id",),
 )
 _table(
@@ -287,13 +304,15 @@ _table(
     _text("becomes", "An op. For `lite`: a `lite_ops.name`, `Flex` and an op, or NULL if it leaves none."),
     _text("rewriter", "`eager`, `layout` (in graphs, and for eager ops that the first leaves), `remapper` or `lite`."),
     _text("condition", "What else must hold, in words; NULL if nothing is known to."),
-    _text("path", "The rule's file; NULL if that is not indexed, or is a whole pass. A `.td` is not in `files`."),
+    _text("path", "The rule's file; NULL if that is not known, or is a whole pass. A `.td` is not in `files`."),
     _integer("line", "Its line, counted from 1."),
     _text("neighbours", "For a fusion: the other ops that the rule takes, separated by spaces. Else NULL."),
     _integer("needs_onednn", "1 if it applies only on the CPU with oneDNN on, else 0."),
     _text(
         "seen_with", "The dtypes with which this installation did it to a lone node; empty for none, NULL if untried."
     ),
+    _provenance(),
+    _integer("_rule", "Tells the atlas's rules apart, which have no line."),
     indexes=("op", "becomes"),
 )
 _table(
@@ -301,7 +320,39 @@ _table(
     "The dtypes of each Lite op's data, by its definition and its kernel. One that takes any has no row.",
     _text("name", "The Lite op.", "lite_ops.name"),
     _text("dtype", "By its Python name."),
+    _provenance(),
     indexes=("name",),
+)
+_table(
+    "_atlas_files",
+    "The files that the atlas names, and that are not indexed.",
+    _text("path", "In TensorFlow's repository."),
+    _text("stem", "As `files._stem`."),
+    indexes=("stem",),
+)
+_table(
+    "_atlas_checks",
+    "The places in those files that make an error, with no line and no text.",
+    _integer("id", "Unlike those of `checks`.", key=True),
+    _text("path", "The file."),
+    _text("error", "As in `checks`."),
+    _text("fingerprints", "A JSON array with a number for each phrase of the message. See `common/fingerprints.py`."),
+    _integer("marks", "How many characters besides letters and spaces the phrases have."),
+)
+_table(
+    "_atlas_phrases",
+    "The phrases by which those are found.",
+    _integer("fingerprint", "Of the phrase."),
+    _integer("check_id", "In `_atlas_checks`."),
+    indexes=("fingerprint",),
+)
+_table(
+    "_atlas_op_files",
+    "The files with an op's own code, or with a check that it reaches and that not very many others do.",
+    _op(),
+    _text("path", "The file."),
+    _text("stage", "As in `op_checks`."),
+    indexes=("op", "path"),
 )
 _table(
     "gradients",

@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from tfindex.asking.query.answers import Answer, Op, OpRun, Symbol
+from tfindex.asking.query.answers import Answer, Op, OpRun, RepositoryFile, Symbol
 from tfindex.asking.query.names.family import family_of, kin_of
 from tfindex.asking.query.names.resolve import resolve
 from tfindex.asking.query.names.spelling import device_name, dtype_name
@@ -101,7 +101,7 @@ def _add_op(reader: Reader, answer: Answer, kernels: Kernels, entry: int | None,
     op.checks = read_checks(reader, op.name, entry) if everything else []
     op.fusions, op.made_from = fusions_of(reader, op.name), origins_of(reader, op.name)
     op.lite = conversions_of(reader, op.name)
-    answer.missing = reader.missing()
+    answer.missing = reader.atlas_doubt() + reader.missing("lines, code and checks")
     if "op_rewrites" in reader.lacks:
         answer.missing.append(f"This index does not know which kernels oneDNN replaces. {reader.how_to_upgrade()}")
     elif reader.meta.get("onednn") == "unknown":
@@ -141,13 +141,15 @@ def _add_definition(reader: Reader, answer: Answer, target: Target) -> None:
             answer.notes[0] += " " + where.replace("It is", f"{target.renamed_from} is", 1)
     answer.relations = relations_of(reader, target)
     if target.kind == "lite_op":
-        answer.lite_op, answer.missing = read_lite_op(reader, target.name), reader.missing()
+        answer.lite_op = read_lite_op(reader, target.name)
     elif target.kind == "setting":
         _add_readers(reader, answer, target.name)
     elif definition.kind in ("module", "file") and path:
         _add_file_ops(reader, answer, path)
     elif target.symbol_id and reader.has_references:
         _add_relatives(reader, answer, target, target.symbol_id, definition)
+    if answer.lite_op or isinstance(definition.location, RepositoryFile):
+        answer.missing = reader.atlas_doubt() + reader.missing("its code")
 
 
 def _add_successor(reader: Reader, answer: Answer, target: Target, definition: Symbol, path: str) -> None:
@@ -200,7 +202,7 @@ def _add_relatives(reader: Reader, answer: Answer, target: Target, symbol_id: in
     if definition.language == "python" and definition.location:
         module = definition.location.path.rpartition(".")[0].replace("/", ".")
         answer.notes.append(f"This is compiled C++, in the extension module {module}. Only its stub is indexed.")
-        answer.missing = reader.missing()
+        answer.missing = reader.missing("the code behind it")
 
 
 def _add_readers(reader: Reader, answer: Answer, setting: str) -> None:
@@ -208,7 +210,7 @@ def _add_readers(reader: Reader, answer: Answer, setting: str) -> None:
     answer.read_in = reader.symbols([symbol_id for symbol_id, _, _ in rows])
     for symbol, (_, path, line) in zip(answer.read_in, rows, strict=True):
         symbol.location = reader.location(path, line)
-    answer.missing = reader.missing()
+    answer.missing = reader.missing("other places that read it")
 
 
 def _add_ops_run(reader: Reader, answer: Answer, entry: int, everything: bool) -> None:
@@ -277,8 +279,8 @@ def _add_file_ops(reader: Reader, answer: Answer, path: str) -> None:
         files = reader.column(
             "SELECT DISTINCT path FROM ops WHERE name IN (SELECT value FROM json_each(?))", json.dumps(wrapped)
         )
-        answer.related_files = [location for file in files if (location := reader.location(file, 1))]
-        answer.missing = reader.missing()
+        answer.related_files = [location for file in files if (location := file and reader.file_place(file))]
+        answer.missing = reader.atlas_doubt() + reader.missing("their code")
 
 
 def _similar_ops(reader: Reader, name: str) -> list[str]:

@@ -46,7 +46,9 @@ def grep(reader: Reader, text: str, ignore_case: bool, regex: bool, first_only: 
         reader.location(path, 1)
     chosen = [(path, full_path) for path, full_path, _, _ in files if path in candidates or path in changed]
     return Lines(
-        (line for file in chosen for line in _search(pattern, *file, first_only)), reader.missing(), reader.warnings()
+        (line for file in chosen for line in _search(pattern, *file, first_only)),
+        reader.missing("the .cc files"),
+        reader.warnings(),
     )
 
 

@@ -11,7 +11,7 @@ from tfindex.asking.query.reader import Reader, has_changed
 COUNTS = {
     "python_files": "SELECT count(*) FROM files WHERE language = 'python'",
     "cpp_files": "SELECT count(*) FROM files WHERE language = 'cpp'",
-    "symbols": "SELECT count(*) FROM symbols",
+    "symbols": "SELECT count(*) FROM symbols WHERE provenance IS NULL",
     "public_names": "SELECT count(*) FROM api_names",
     "ops": "SELECT count(*) FROM ops WHERE in_runtime IS NOT 0",
     "kernels": "SELECT count(*) FROM kernels WHERE in_runtime IS NOT 0",
@@ -38,6 +38,7 @@ class Info(Readable):
     problems: dict[str, str]  # The files that are indexed in part or not at all.
     missing: list[str]
     warnings: list[str]
+    atlas_release: str | None = None  # Whose files stand in for the sources.
 
 
 def info(reader: Reader) -> Info:
@@ -65,8 +66,9 @@ def info(reader: Reader) -> Info:
         extra=json.loads(meta["_options"])["extra"],
         counts={name: reader.row(query)[0] for name, query in COUNTS.items()},
         problems=dict(reader.rows("SELECT full_path, problem FROM files WHERE problem NOT NULL ORDER BY path")),
-        missing=reader.missing(),
+        missing=reader.missing("C++ code, lines and checks"),
         warnings=warnings,
+        atlas_release=None if meta["source"] else meta.get("atlas_release"),
     )
 
 

@@ -65,7 +65,12 @@ def lite_listing(reader: Reader) -> Listing:
     reader.need_references("TensorFlow Lite")
     names = reader.column("SELECT name FROM lite_ops ORDER BY NOT builtin, name")
     notes = [] if names else ["This index knows no ops of TensorFlow Lite."]
-    return Listing("tf", bool(names), notes + reader.missing(), lite_ops=[read_lite_op(reader, name) for name in names])
+    return Listing(
+        "tf",
+        bool(names),
+        notes + reader.atlas_doubt() + reader.missing("their code"),
+        lite_ops=[read_lite_op(reader, name) for name in names],
+    )
 
 
 def listing(
@@ -123,7 +128,7 @@ def determinism_listing(reader: Reader, answer: Listing, effect: str, device: st
         answer.ops = [op for op in answer.ops if op.determinism]
         answer.found = bool(answer.ops)
         answer.notes += ["This is read from the kernels' code. An op that is not here need not be deterministic."]
-        answer.notes += reader.missing()[:1]
+        answer.notes += reader.atlas_doubt() + reader.sources_would_add("the tests and their errors")
     return answer
 
 

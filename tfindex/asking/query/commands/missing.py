@@ -34,7 +34,7 @@ def not_found(reader: Reader, typed: str) -> Answer:
         answer.notes, answer.found = [f"{where} `tfindex history {name}` has more."], True
     else:
         answer.suggestions = suggest(reader, name)
-        answer.missing = [] if name.startswith("tf.") else reader.missing()
+        answer.missing = [] if name.startswith("tf.") else reader.missing("most C++ names")
     answer.warnings = reader.warnings(answer)
     return answer
 

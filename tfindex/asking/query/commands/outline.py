@@ -48,7 +48,7 @@ def _of_symbols(symbols: list[Symbol]) -> list[Heading]:
     headings, around = list[Heading](), list[Heading]()
     last_owner = None
     for symbol in symbols:
-        if (location := symbol.location) is None:
+        if not isinstance(location := symbol.location, Location):
             continue
         around = [outer for outer in around if outer.end_line >= location.line]
         owner, name = _owner_and_name(symbol)

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from tfindex.asking.query.answers import Location, Op, Since, Symbol
+from tfindex.asking.query.answers import Location, Op, Place, RepositoryFile, Since, Symbol
 from tfindex.asking.query.commands.lookup import Lookup, look_up
 from tfindex.asking.query.lines import read_lines
 from tfindex.asking.query.names.family import family_of, kin_of
 from tfindex.asking.query.names.spelling import device_name, dtype_name
-from tfindex.asking.query.names.targets import Target, folder_demerit
+from tfindex.asking.query.names.targets import Target, describe, folder_demerit
 from tfindex.asking.query.ops.behind import op_behind, relations_of
 from tfindex.asking.query.ops.definitions import read_op
 from tfindex.asking.query.ops.kernels import Kernels
@@ -34,6 +34,7 @@ class Doc(Lookup):
     text: str | None = None
     op: Op | None = None  # With its inputs, outputs and attrs.
     since: Since | None = None
+    missing: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -49,6 +50,9 @@ class Snippet:
 class Source(Lookup):
     snippets: list[Snippet] = field(default_factory=list)
     overrides: list[Symbol] = field(default_factory=list)
+    elsewhere: list[Symbol] = field(default_factory=list)  # What is in a file that is not here, with its link.
+    place: Place | None = None  # Of the first of all those.
+    missing: list[str] = field(default_factory=list)
 
 
 def doc(reader: Reader, name: str) -> Doc:
@@ -69,6 +73,8 @@ def doc(reader: Reader, name: str) -> Doc:
             target.symbol_id,
             target.name,
         )
+    if answer.definition and isinstance(answer.definition.location, RepositoryFile):
+        answer.missing = reader.atlas_doubt() + ([] if answer.op else reader.sources_would_add("its comment"))
     answer.since = since(reader, target.name) if target.kind == "public" else None
     answer.text = "\n\n".join(filter(None, texts)) or None
     answer.warnings = reader.warnings(answer)
@@ -81,21 +87,43 @@ def source(reader: Reader, name: str, device: str | None, dtype: str | None) -> 
     if (target := look_up(reader, answer)) is None:
         return answer
     if device or dtype:
-        answer.snippets = _kernel_code(reader, answer, target, device or "CPU", dtype)
+        _add_kernel_code(reader, answer, target, device or "CPU", dtype)
     elif target.kind == "op":
-        answer.snippets = _registration_code(reader, target) + _op_code(reader, answer, target.name)
+        _add_op_code(reader, answer, target)
     elif target.kind in ("lite_op", "setting"):
-        answer.snippets = [_symbol_code(reader, i) for i in reader.column(CODE_OF[target.kind], target.name) if i]
-        answer.notes += [] if answer.snippets else [f"The code of {target.name} is not indexed.", *reader.missing()]
+        _add_code(reader, answer, reader.column(CODE_OF[target.kind], target.name))
+        if answer.place is None:
+            answer.notes.append(f"The code of {target.name} is not indexed.")
+            answer.missing = reader.missing("its code")
+    elif answer.definition and isinstance(answer.definition.location, RepositoryFile):
+        _add_link(answer, answer.definition)
     elif target.symbol_id:
         _add_symbol_code(reader, answer, target, target.symbol_id)
     elif target.kind == "file" and (location := reader.location(target.name, 1)):
         answer.snippets = [_snippet(target.name, "cpp", location, None)]
     else:
         answer.notes.append(f"{target.name} is compiled, or generated from a .proto file. It has no Python source.")
-    answer.found = bool(answer.snippets)
+    answer.place = answer.place or next((snippet.location for snippet in answer.snippets), None)
+    answer.found = answer.place is not None
+    if answer.elsewhere:
+        answer.missing = reader.atlas_doubt() + reader.missing("that code here")
     answer.warnings = reader.warnings(answer)
     return answer
+
+
+def _add_link(answer: Source, symbol: Symbol) -> None:
+    answer.elsewhere.append(symbol)
+    answer.place = answer.place or symbol.location
+
+
+def _add_code(reader: Reader, answer: Source, symbol_ids: list[int | None]) -> None:
+    for symbol_id in symbol_ids:
+        symbol = reader.symbol(symbol_id)
+        if symbol and isinstance(symbol.location, RepositoryFile):
+            _add_link(answer, symbol)
+        elif symbol_id:
+            answer.snippets.append(snippet := _symbol_code(reader, symbol_id))
+            answer.place = answer.place or snippet.location
 
 
 def _add_symbol_code(reader: Reader, answer: Source, target: Target, symbol_id: int) -> None:
@@ -141,30 +169,40 @@ def _registration_code(reader: Reader, target: Target) -> list[Snippet]:
     return [_snippet(f"registration for {target.name}", language, at, at.line + length)]
 
 
-def _op_code(reader: Reader, answer: Source, op: str) -> list[Snippet]:
-    path, line, end_line = reader.row("SELECT path, line, _end_line FROM ops WHERE name = ?", op)
-    if location := reader.location(path, line):
-        return [_snippet(f"op {op}", "cpp", location, end_line or line)]
-    answer.notes += [f"The REGISTER_OP of {op} is not in the indexed files.", *reader.missing()]
-    return [_symbol_code(reader, i) for i in reader.column("SELECT symbol_id FROM wrappers WHERE op = ?", op)[:1]]
+def _add_op_code(reader: Reader, answer: Source, target: Target) -> None:
+    """With no REGISTER_OP to show, its Python wrapper."""
+    answer.snippets = _registration_code(reader, target)
+    op = describe(reader, target)
+    if isinstance(op.location, Location):
+        answer.snippets.append(_snippet(f"op {op.name}", "cpp", op.location, op.end_line or op.location.line))
+        return
+    if op.location:
+        _add_link(answer, op)
+    else:
+        answer.notes.append(f"{op.name} is defined {read_op(reader, op.name).unplaced}.")
+        answer.missing = reader.missing("its REGISTER_OP")
+    _add_code(reader, answer, reader.column("SELECT symbol_id FROM wrappers WHERE op = ? LIMIT 1", op.name))
 
 
-def _kernel_code(reader: Reader, answer: Source, target: Target, device: str, dtype: str | None) -> list[Snippet]:
+def _add_kernel_code(reader: Reader, answer: Source, target: Target, device: str, dtype: str | None) -> None:
     if (op := op_behind(reader, target, relations_of(reader, target))) is None:
         answer.notes.append("No single op is known behind this name, so it has no kernel to show.")
-        return []
+        return
     kernels = verdict_on(reader, op, target.entry, device, dtype).kernels or Kernels(reader, op)
     if not (support := support_of(kernels, device, dtype)).supported:
         answer.notes += [f"{support.reason}.", *(f"What would work: {other}." for other in support.alternatives)]
-        return []
+        return
     if (best := running_kernel(kernels, device, dtype)) is None:
-        return []
+        return
     if best not in kernels.all and (twin := twin_of(reader, kernels.op.name)):
         runs = f"{'runs' if twin.was_seen else 'likely runs'}{f', if {twin.condition}' if twin.condition else ''}"
         answer.notes.append(f"oneDNN is on here, so this kernel {runs}. With {SWITCH}=0, TensorFlow's own does.")
+    _add_code(reader, answer, [best.logic_id, best.method_id, best.functor_id])
     if best.method_id is None:
-        answer.notes += [f"The code of {best.class_name} is not in the indexed files.", *reader.missing()]
-    return [_symbol_code(reader, i) for i in (best.logic_id, best.method_id, best.functor_id) if i]
+        answer.notes.append(f"The code of {best.class_name} is not in the indexed files.")
+        answer.missing = reader.missing("that code")
+        if isinstance(registered := reader.place(best.path, best.line), RepositoryFile):
+            _add_link(answer, Symbol(f"registration for {kernels.op.name}", "file", "cpp", registered))
 
 
 def _symbol_code(reader: Reader, symbol_id: int) -> Snippet:

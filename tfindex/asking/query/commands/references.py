@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from tfindex.asking.query.answers import Location, Symbol
+from tfindex.asking.query.answers import Location, Place, Symbol
 from tfindex.asking.query.commands.call_path import Hop, shortest_chain
 from tfindex.asking.query.commands.lookup import Lookup, look_up
 from tfindex.asking.query.lines import lines_or_none
@@ -38,9 +38,9 @@ class Use:
 
 @dataclass
 class OpFile:
-    role: str  # As in SQL's `op_files`.
+    role: str  # As in SQL's `op_files`; or `definition` or `kernel`, for a file that is absent.
     name: str | None
-    location: Location
+    location: Place
 
 
 @dataclass
@@ -121,6 +121,8 @@ def refs(reader: Reader, name: str, everything: bool) -> Refs:
     for path, line, column, role, owner, certain in rows + _registrations(reader, target):
         if location := reader.location(path, line):
             answer.uses.append(Use(location=location, column=column, role=role, owner=owner, certain=bool(certain)))
+        elif line is None:
+            answer.files.append(OpFile(role, owner, reader.in_repository(path)))
     demerits = {path: folder_demerit(path) + ("/gen_" in path) for path in {use.location.path for use in answer.uses}}
     answer.uses.sort(key=lambda use: (ROLE_ORDER.index(use.role), not use.certain, demerits[use.location.path]))
     quote(reader, answer.uses, everything)
@@ -135,7 +137,9 @@ def refs(reader: Reader, name: str, everything: bool) -> Refs:
         answer.notes.append(f"No use of {target.name} is known in the indexed files.")
     if target.pinned and (siblings := _siblings(reader, target)):
         answer.notes.append(f"A likely use of one of its overloads may mean it: {', '.join(siblings)}")
-    answer.notes += reader.missing()[:1] if answer.definition.language == "cpp" else []
+    if answer.definition.language == "cpp":
+        adds = "lines, tests and BUILD targets" if target.kind == "op" else "the uses in .cc files"
+        answer.notes += (reader.atlas_doubt() if answer.files else []) + reader.sources_would_add(adds)
     answer.warnings = reader.warnings(answer)
     return answer
 
@@ -220,6 +224,8 @@ def callers(reader: Reader, name: str) -> Callers:
     answer.found = bool(answer.callers or answer.runners)
     if not answer.found:
         answer.notes.append(f"No call of {target.name} is known.")
+    if target.kind != "op" and answer.definition and answer.definition.language == "cpp":
+        answer.notes += reader.sources_would_add("the calls in .cc files")
     bases = reader.symbols(reader.column(f"SELECT DISTINCT base_id FROM overrides WHERE symbol_id {AMONG}", str(ids)))
     for base in dict.fromkeys(base.name for base in bases):
         answer.notes.append(f"It overrides {base}, so a call of that may run it too.")
@@ -262,7 +268,9 @@ def _add_chain(reader: Reader, answer: Callees, start: Target, to: str) -> None:
     op = op_behind(reader, start, {})
     running = running_kernel(Kernels(reader, op), "CPU", None) if op else None
     method = reader.symbol(running.method_id) if running else None
-    if method and method.location and method.name.endswith(f"::{to}"):  # `Compute` is that of the kernel that runs.
+    if (
+        method and method.location and method.location.line and method.name.endswith(f"::{to}")
+    ):  # `Compute` is that of the kernel that runs.
         to = f"{method.location.path}:{method.location.line}"
     other = Lookup(to)
     end = look_up(reader, other)
@@ -279,7 +287,10 @@ def _add_chain(reader: Reader, answer: Callees, start: Target, to: str) -> None:
         answer.chain = chain
     else:
         limit = "Calls on objects of unknown type, and through stored callbacks, are not followed"
-        answer.notes += [f"No chain of calls from {start.name} to {end.name} is known. {limit}.", *reader.missing()[:1]]
+        answer.notes += [
+            f"No chain of calls from {start.name} to {end.name} is known. {limit}.",
+            *reader.sources_would_add("the calls in .cc files"),
+        ]
     answer.found, answer.warnings = bool(answer.chain), reader.warnings(answer)
 
 
@@ -320,6 +331,8 @@ def callees(reader: Reader, name: str, to: str | None = None) -> Callees:
         answer.overrides = family.derived if family else []
     answer.found = bool(answer.callees or answer.overrides)
     answer.notes += [] if answer.found else [f"{target.name} calls nothing that is indexed."]
+    if answer.definition and answer.definition.language == "cpp" and target.kind != "op":
+        answer.notes += reader.sources_would_add("the calls in .cc files")
     if not target.pinned and (siblings := _siblings(reader, target)):
         answer.notes.append(f"This is one of several of that name. For another, give its place: {', '.join(siblings)}")
     answer.warnings = reader.warnings(answer)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tfindex.asking.query.answers import Location, Readable, Symbol
+from tfindex.asking.query.answers import Place, Readable, Symbol
 
 
 @dataclass
@@ -14,14 +14,14 @@ class Value:
 @dataclass
 class Site:
     path: str
-    line: int
-    full_path: str
-    end_line: int
+    line: int | None  # None, as are the next two, where the file is absent and the atlas names it.
+    full_path: str | None
+    end_line: int | None
     function: str
     condition: str | None
     message: str | None
     # `exact`; `similar` wording; `reworded` since; in an `other_op`'s kernel; only by the logged `line`, by the
-    # `file` that is named, or by some of its `text`.
+    # `file` that is named, or by some of its `text`; as the code of the `op` that is named.
     match: str
     values: list[Value]
     first_line: int = 0  # Of `code`, which only the best site has.
@@ -29,6 +29,10 @@ class Site:
     certain: bool = False  # Its whole text is in the paste, and nothing else has as good a claim.
     is_log_line: bool = False
     only_when: str | None = None  # The tests further out, under which alone `condition` must hold.
+    url: str | None = None  # Of a file that is absent.
+
+    def __str__(self) -> str:
+        return self.url or f"{self.full_path}:{self.line}"
 
 
 @dataclass
@@ -68,7 +72,7 @@ class Explanation(Readable):
     diagnosis: list[str] = field(default_factory=list)  # The `causes`, as lines of text.
     sites: list[Site] = field(default_factory=list)  # Best first.
     ops: list[NamedOp] = field(default_factory=list)
-    logged_at: Location | None = None  # From `OP_REQUIRES failed at`.
+    logged_at: Place | None = None  # From `OP_REQUIRES failed at`.
     notes: list[str] = field(default_factory=list)
     suggestions: list[Symbol] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)

@@ -1,24 +1,22 @@
 """Puts the answer to `explain` together."""
 
-import re
-from contextlib import suppress
 from dataclasses import replace
 
-from tfindex.asking.query.answers import Location
+from tfindex.asking.query.answers import Location, Place
 from tfindex.asking.query.explain.answers import Cause, Explanation, NamedOp, Site
+from tfindex.asking.query.explain.checks import Row, checks_where, files_called, ops_reaching
 from tfindex.asking.query.explain.face_value import only_a_warning, own_cure
 from tfindex.asking.query.explain.families import diagnose
 from tfindex.asking.query.explain.known import Known, known_messages
-from tfindex.asking.query.explain.matching import Fit
 from tfindex.asking.query.explain.old_code import PYTHONS_OWN, diagnose_old_code
 from tfindex.asking.query.explain.paste import Error, errors_in, message_of
-from tfindex.asking.query.explain.ranking import LOG, Ranked, Ranking, Row, checks_where, files_called
+from tfindex.asking.query.explain.ranking import Ranked, Ranking
 from tfindex.asking.query.explain.reasoning import reasoned
-from tfindex.asking.query.explain.strings import lines_asserting, lines_holding
+from tfindex.asking.query.explain.sites import add_code, at_lines, by_file, of_the_op, site_of
+from tfindex.asking.query.explain.strings import lines_asserting
 from tfindex.asking.query.explain.versions import is_another_release, missing_wheel, releases_behind, unfit_companion
 from tfindex.asking.query.explain.violation import violation_of
 from tfindex.asking.query.explain.your_code import your_code
-from tfindex.asking.query.lines import read_lines
 from tfindex.asking.query.names.spelling import storable
 from tfindex.asking.query.names.targets import symbols_named
 from tfindex.asking.query.ops.definitions import read_python_names
@@ -30,10 +28,7 @@ from tfindex.common.kernels import is_onednn_op
 MAX_PASTE = 200 * 1024**2
 MAX_SITES, MAX_OPS = 4, 4
 RIVAL_SHARE = 0.5  # A site with less than this share of the best score is not worth showing.
-CONTEXT_LINES, MAX_CODE_LINES, QUOTED_LENGTH = 2, 12, 48
-STATUS_ERROR = re.compile(
-    r"(InvalidArgument|FailedPrecondition|ResourceExhausted|Unimplemented|OutOfRange|DataLoss|Internal|NotFound)Error"
-)
+QUOTED_LENGTH = 48
 
 
 def explain(reader: Reader, paste: str, onednn_setting: str | None = None) -> Explanation:
@@ -95,7 +90,7 @@ def _explain(reader: Reader, error: Error) -> Explanation:
         shown = [one for one in shown if one.fit.exact]
     answer.sites = _sites(reader, ranking, shown, known)
     if answer.sites and answer.sites[0].match != "file":
-        _add_code(answer.sites[0])
+        add_code(answer.sites[0])
     _add_logged_line(reader, answer, error, ranking)
     if not ops and (answer.logged_at or not answer.causes):
         ops = _ops_of(reader, [one.check for one in shown[:1]] + ranking.logged, answer.logged_at)
@@ -114,18 +109,16 @@ def _explain(reader: Reader, error: Error) -> Explanation:
         answer.causes, answer.found = [own], True
     if error.file and reader.meta["source"] and not (ranking.named_files or answer.sites):
         answer.notes.append(f"It was logged by {error.file}, which is not indexed. `--all-sources` adds XLA and MLIR.")
-    if not answer.sites and not reader.meta["source"] and _is_from_cpp(error):
+    is_settled = bool(answer.sites) and answer.sites[0].certain and answer.sites[0].line is not None
+    if not reader.meta["source"] and not is_settled and (error.is_from_cpp or any(site.url for site in answer.sites)):
         answer.found |= bool(ops)
-        answer.notes.append(
-            "This comes from C++, whose sources are not indexed. They may show the line: "
-            "run `tfindex build --download-source`."
-        )
+        answer.notes += reader.sources_would_add("the line that raised it")
     return answer
 
 
 def _fused_op_of(reader: Reader, shown: list[Ranked], ranking: Ranking) -> list[str]:
     """A fused node is named after its Relu, though the fault is its MatMul's."""
-    owners = reader.column("SELECT op FROM op_checks WHERE check_id = ?", shown[0].check.id) if shown else []
+    owners = ops_reaching(reader, shown[0].check) if shown else []
     reaching = [op for op in ranking.choice.ops if op in owners]
     own = [op.partition("Fused")[2] for op in reaching if op.startswith("_")]
     return [op for op in own if reader.has_op(op)][:1] if len(own) == len(reaching) else []
@@ -139,20 +132,22 @@ def _by_todays_wording(reader: Reader, error: Error, site: Site) -> Cause | None
     return next(causes, None)
 
 
-def _is_from_cpp(error: Error) -> bool:
-    is_a_status = bool(STATUS_ERROR.fullmatch(error.exception or ""))
-    return error.is_marked_as_cpp or is_a_status or (error.file or "").endswith(".cc")
-
-
 def _best_checks(reader: Reader, ranking: Ranking, has_op: bool) -> list[Ranked]:
     """The inner error that the best one quotes, the best one, and its rivals."""
     ranked, error = ranking.best_first(), ranking.error
     if not reader.meta["source"] and (has_op or error.logged):
         # The true site is likely in a .cc file, so a look-alike in a header or in Python is not offered.
-        ranked = [one for one in ranked if one.fit.exact and _could_raise(one.check, error, ranking)]
-    rivals = [one for one in ranked if one.score >= RIVAL_SHARE * ranked[0].score]
+        ranked = [one for one in ranked if _could_raise(one, ranking)]
+    rivals = _one_of_each_absent_file([one for one in ranked if one.score >= RIVAL_SHARE * ranked[0].score])
     quoted = _quoted(reader, error, ranked[0]) if ranked and ranked[0].check.path not in ranking.named_files else []
     return [*quoted, *(one for one in rivals if all(one.check != inner.check for inner in quoted))][:MAX_SITES]
+
+
+def _one_of_each_absent_file(ranked: list[Ranked]) -> list[Ranked]:
+    best: dict[str | int, Ranked] = {}
+    for one in ranked:
+        best.setdefault(one.check.path if one.check.is_absent else one.check.id, one)
+    return list(best.values())
 
 
 def _quoted(reader: Reader, error: Error, outer: Ranked) -> list[Ranked]:
@@ -168,56 +163,38 @@ def _quoted(reader: Reader, error: Error, outer: Ranked) -> list[Ranked]:
     return []
 
 
-def _could_raise(check: Row, error: Error, ranking: Ranking) -> bool:
+def _could_raise(one: Ranked, ranking: Ranking) -> bool:
+    check, error = one.check, ranking.error
+    if check.is_absent:
+        return one.fit.exact or check.id in ranking.tied
     if check.path.endswith(".py"):
-        return not error.is_marked_as_cpp
-    return (check.id in ranking.tied and not error.at_graph_building) or check in ranking.logged
+        return one.fit.exact and not error.is_marked_as_cpp
+    stage, _ = ranking.tied.get(check.id, (None, 0))
+    is_in_its_stage = stage == ranking.stage() or (stage == "kernel" and not error.at_graph_building)
+    return one.fit.exact and (is_in_its_stage or check in ranking.logged)
 
 
 def _sites(reader: Reader, ranking: Ranking, shown: list[Ranked], known: list[Known]) -> list[Site]:
     if ranking.error.logged and ranking.named_files:  # The message names its own place, so all else only passed it on.
         shown = [one for one in shown if one.check.path in ranking.named_files]
-    sites = [_site(reader, one.check, "exact" if one.fit.exact else "similar", one.fit) for one in shown]
+    sites = [site_of(reader, one.check, "exact" if one.fit.exact else "similar", one.fit) for one in shown]
     for site, one in zip(sites, shown, strict=True):
         site.match = "other_op" if ranking.is_another_ops(one.check) else site.match
     if sites and sites[0].match == "exact":
         sites[0].certain = ranking.is_certain(shown[0], [o for o in shown[1:] if not _quotes(o, shown[0])])
     elif reworded := [check for one in known if one.function for check in _checks_in(reader, one.function)]:
         chosen = next((one.check for one in shown if one.check in reworded), reworded[0])
-        sites = [_site(reader, chosen, "reworded"), *(site for site in sites if site.function != chosen.function)]
-    passing = [_site(reader, check, "line") for check in ranking.logged[:1] if check.template is None]
-    asserted = _at_lines(reader, lines_asserting(reader, ranking.error), "text")
-    return [*asserted, *sites][:MAX_SITES] or passing or _by_file(reader, ranking)
+        sites = [site_of(reader, chosen, "reworded"), *(site for site in sites if site.function != chosen.function)]
+    passing = [site_of(reader, check, "line") for check in ranking.logged[:1] if check.template is None]
+    asserted = at_lines(reader, lines_asserting(reader, ranking.error), "text")
+    if not (sites and sites[0].match == "exact"):
+        sites[:0] = of_the_op(reader, ranking, sites)
+    return [*asserted, *sites][:MAX_SITES] or passing or by_file(reader, ranking)
 
 
 def _quotes(outer: Ranked, inner: Ranked) -> bool:
     start = (inner.check.message or "").partition("{")[0][:30].strip()
     return len(start) > 12 and any(start in value.value for value in outer.fit.values)
-
-
-def _by_file(reader: Reader, ranking: Ranking) -> list[Site]:
-    """Where no message fits: the file that a log line names, or a line of code that holds the text."""
-    if ranking.named_files:
-        return _at_lines(reader, [(ranking.named_files[0], 1)], "file")
-    is_others = PYTHONS_OWN.search(ranking.error.whole) or ranking.is_foreign()
-    return [] if is_others else _at_lines(reader, lines_holding(reader, ranking.error), "text")
-
-
-def _at_lines(reader: Reader, lines: list[tuple[str, int]], match: str) -> list[Site]:
-    return [
-        Site(
-            path=at.path,
-            line=at.line,
-            full_path=at.full_path,
-            end_line=at.line,
-            function="",
-            condition=None,
-            message=None,
-            match=match,
-            values=[],
-        )
-        for at in filter(None, (reader.location(*line) for line in lines))
-    ]
 
 
 def _checks_in(reader: Reader, function: str) -> list[Row]:
@@ -228,41 +205,17 @@ def _checks_in(reader: Reader, function: str) -> list[Row]:
     return []
 
 
-def _site(reader: Reader, check: Row, match: str, fit: Fit | None = None) -> Site:
-    location = reader.location(check.path, check.line)
-    return Site(
-        path=check.path,
-        line=check.line,
-        full_path=location.full_path if location else check.path,
-        end_line=check.end_line,
-        function=check.function,
-        condition=check.condition,
-        message=check.message,
-        match=match,
-        values=fit.values if fit else [],
-        is_log_line=check.error == LOG,
-        only_when=check.only_when,
-    )
-
-
-def _add_code(site: Site) -> None:
-    with suppress(TfindexError):  # The warning about a stale index says why there is no code.
-        lines = read_lines(Location(site.path, site.line, site.full_path))
-        site.first_line = max(site.line - CONTEXT_LINES, 1)
-        site.code = "\n".join(lines[site.first_line - 1 : site.end_line][:MAX_CODE_LINES])
-
-
 def _add_logged_line(reader: Reader, answer: Explanation, error: Error, ranking: Ranking) -> None:
     if error.logged:
         name, line = error.logged
         paths = [check.path for check in ranking.logged] or files_called(reader, name, error)
         raising = [site.path for site in answer.sites if site.path in paths]  # Several files may have that name.
-        answer.logged_at = reader.location(next(iter(raising or paths), None), line)
-        if paths and not (ranking.logged or raising):
+        answer.logged_at = reader.file_place((raising or paths)[0], line) if paths else None
+        if isinstance(answer.logged_at, Location) and not (ranking.logged or raising):
             answer.notes.append(f"{name}:{line} is not a check in these sources, so the log is of another revision.")
 
 
-def _ops_of(reader: Reader, checks: list[Row], logged_at: Location | None) -> list[str]:
+def _ops_of(reader: Reader, checks: list[Row], logged_at: Place | None) -> list[str]:
     """The ops that reach a check, if they are few enough to mean something."""
     ops = [
         op
@@ -277,6 +230,8 @@ def _ops_of(reader: Reader, checks: list[Row], logged_at: Location | None) -> li
         )
     ]
     ops = list(dict.fromkeys(ops))
+    if not ops:
+        ops = [op for check in checks if check.is_absent for op in ops_reaching(reader, check) if op[0] != "_"]
     if logged_at:
         in_file = reader.column("SELECT DISTINCT op FROM kernels WHERE method_path = ?", logged_at.path)
         ops = [op for op in ops if op in in_file] or ops

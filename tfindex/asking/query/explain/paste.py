@@ -100,6 +100,10 @@ OTHER_LIBRARY = re.compile(
 PASSED_ON = re.compile(r"(?:Abort|status:)(?:Invalidargument|Unknown|Notfound|Failedprecondition|Internal|[A-Z_]{6,}):")
 BY_XLA = re.compile(r"XLA|tf2xla|_XlaMustCompile")
 BY_A_KERNEL = re.compile(r"\[\[(?:\{\{)?[nN]ode|\[Op:|Detectedatnode")
+DEVICE = re.compile(r"device:([CG]PU):\d")
+STATUS_ERROR = re.compile(
+    r"(InvalidArgument|FailedPrecondition|ResourceExhausted|Unimplemented|OutOfRange|DataLoss|Internal|NotFound)Error"
+)
 MAX_ERRORS, MAX_MARKS, MAX_LINE_HEAD, QUOTING_DISTANCE = 4, 200, 300, 400
 MAX_LOG_LINES = 12
 MAX_REGION, MAX_BEFORE, MAX_MESSAGE = 30_000, 12_000, 2_000
@@ -164,6 +168,17 @@ class Error(NamedTuple):
     def is_marked_as_cpp(self) -> bool:
         """A shape function, a logged check or an eager op made it."""
         return bool(self.at_graph_building or self.logged or "[Op:" in self.whole)
+
+    @property
+    def is_from_cpp(self) -> bool:
+        is_a_status = bool(STATUS_ERROR.fullmatch(self.exception or ""))
+        return self.is_marked_as_cpp or is_a_status or (self.file or "").endswith(".cc")
+
+    @property
+    def device(self) -> str | None:
+        """On which it ran, if it names one alone."""
+        named = set(DEVICE.findall(self.whole))
+        return named.pop() if len(named) == 1 else None
 
     @property
     def at_graph_building(self) -> bool:

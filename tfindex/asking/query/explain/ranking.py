@@ -2,15 +2,18 @@
 
 import json
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tfindex.asking.query.explain import credibility
+from tfindex.asking.query.explain.absent import absent_checks, files_reached_by
+from tfindex.asking.query.explain.checks import LOG, Row, checks_where, files_called, logged_checks, ops_reaching
 from tfindex.asking.query.explain.kernel_choice import is_onednn_code, kernel_choice
 from tfindex.asking.query.explain.matching import Fit, Matcher
 from tfindex.asking.query.explain.paste import Error
 from tfindex.asking.query.reader import Reader
 from tfindex.common.format import STALE_KERAS
-from tfindex.common.kernels import is_onednn_op
+from tfindex.common.kernels import GPU_FILE, is_onednn_op
 
 CANDIDATES = 120
 MAX_QUERY_WORDS, FIRST_WORDS = 40, 12
@@ -42,7 +45,7 @@ RAISES_AGAIN = re.compile(
 )
 MIN_TELLING_NAME = 6
 RUNS_OTHER_OPS = re.compile(r"Iterator|Dataset|Call|If$|While$|Case$|PyFunc|Xla")
-LOG = "log"  # In the place of an error's kind.
+CALLS_TO_A_FILE = 1  # For a check of which the atlas tells only that the op reaches its file.
 # Code that an ordinary error on a CPU does not come from, unless the paste has the mark beside it.
 UNLIKELY = (
     (re.compile(r"xla|/jit/|/mlir/"), re.compile(r"XLA|xla|jit"), 0.3),
@@ -89,54 +92,10 @@ CLUES = {
 LEAST_CLUES = -0.7
 
 
-class Row(NamedTuple):
-    id: int
-    symbol_id: int
-    function: str
-    path: str
-    line: int
-    end_line: int
-    error: str | None
-    condition: str | None
-    message: str | None
-    template: str | None
-    only_when: str | None
-
-
 class Ranked(NamedTuple):
     score: float
     check: Row
     fit: Fit
-
-
-def checks_where(reader: Reader, test: str, *values: object, table: str = "checks") -> list[Row]:
-    """`table` may also be `log_lines`."""
-    rows = reader.rows(
-        f"""
-        SELECT checks.id, symbol_id, qualified_name, checks.path, checks.line, checks.end_line,
-               {"error" if table == "checks" else repr(LOG)}, condition, message, _template, only_when
-        FROM {table} AS checks JOIN symbols ON symbols.id = symbol_id WHERE {test}
-        """,
-        *values,
-    )
-    return list(map(Row._make, rows))
-
-
-def files_called(reader: Reader, name: str | None, error: Error) -> list[str]:
-    return reader.column(
-        "SELECT path FROM files WHERE _stem = ? AND path GLOB '*/' || ? ORDER BY path NOT GLOB ?",
-        (name or "").partition(".")[0].lower(),
-        name,
-        "*/lite/*" if "tensorflow/lite/" in error.whole else "*/core/*",
-    )
-
-
-def logged_checks(reader: Reader, error: Error) -> list[Row]:
-    """The checks that span the line in `OP_REQUIRES failed at file:line`."""
-    if error.logged is None:
-        return []
-    name, line = error.logged
-    return checks_where(reader, "checks.path GLOB '*/' || ? AND ? BETWEEN checks.line AND checks.end_line", name, line)
 
 
 class Ranking:
@@ -148,12 +107,19 @@ class Ranking:
         self.choice = kernel_choice(reader, error, ops)
         self.of_onednn: set[int] = set()  # The checks that a oneDNN kernel reaches, in whatever file.
         self._exact: list[Ranked] = []
+        self.files_reached: dict[str, str] = {}  # By the atlas, each with its stage.
+        self._files_of_onednn: set[str] = set()
         for op in reversed(list(dict.fromkeys([*self.choice.ops, *ops[:2]]))):
             rows = reader.rows("SELECT check_id, stage, distance FROM op_checks WHERE op = ?", op)
             self.tied |= {check_id: (stage, distance) for check_id, stage, distance in rows}
             self.of_onednn.update(check_id for check_id, _, _ in rows if is_onednn_op(op))
+            self.files_reached |= (files := files_reached_by(reader, op))
+            self._files_of_onednn.update(files if is_onednn_op(op) else ())
+        self._read_ties = set(self.tied)
         # An op that runs a function passes on the errors of the ops inside.
-        self.op = next((op for op in ops[:1] if self.tied and not RUNS_OTHER_OPS.search(op)), None)
+        self.op = next(
+            (op for op in ops[:1] if (self.tied or self.files_reached) and not RUNS_OTHER_OPS.search(op)), None
+        )
         self.logged = logged_checks(reader, error)
         self.reached = self._reached_from({check.symbol_id for check in self.logged})
         self.frame = error.frames[-1] if error.frames else None
@@ -179,9 +145,12 @@ class Ranking:
         if self.is_foreign() and self.frame and "-packages/" in self.frame.path:
             return []
         ranked = []
-        for check in self._candidates():
-            fit = self.matcher.fit(json.loads(check.template or "[]"))
-            if self._is_credible(check, fit) and not (self.choice.is_onednn and self._is_ruled_out(check)):
+        fits = {check: self.matcher.fit(json.loads(check.template or "[]")) for check in self._candidates()}
+        fits |= absent_checks(self.reader, self.matcher)
+        self._tie_by_file(fits)
+        for check, fit in fits.items():
+            is_ruled_out = self._is_of_the_other_device(check) or (self.choice.is_onednn and self._is_ruled_out(check))
+            if self._is_credible(check, fit) and not is_ruled_out:
                 text = (fit.letters + fit.marks * TEXT["mark"]) * fit.coverage
                 text *= (1 + TEXT["exact"] * fit.exact) * (1 + TEXT["at_start"] * fit.at_start)
                 text *= TEXT["of_another_op"] if self.is_another_ops(check) else 1
@@ -189,6 +158,16 @@ class Ranking:
         self._exact = [one for one in ranked if one.fit.exact]
         # Of two copies of one check, the shorter path is the commoner thing: dropout.py, not alpha_dropout.py.
         return sorted(ranked, key=lambda one: (-one.score, len(one.check.path), one.check.id))
+
+    def _tie_by_file(self, checks: Iterable[Row]) -> None:
+        for check in checks:
+            if stage := self.files_reached.get(check.path):
+                self.tied.setdefault(check.id, (stage, CALLS_TO_A_FILE))
+            if check.path in self._files_of_onednn:
+                self.of_onednn.add(check.id)
+
+    def _is_of_the_other_device(self, check: Row) -> bool:
+        return self.error.device == "CPU" and re.search(GPU_FILE, check.path) is not None and check not in self.logged
 
     def _candidates(self) -> list[Row]:
         words = list(dict.fromkeys(word.lower() for word in self.matcher.words))[:MAX_QUERY_WORDS]
@@ -221,13 +200,18 @@ class Ranking:
         is_alone = all(self._pointers(other) < pointers or not self._agrees(other) for other in equals)
         is_in_old_keras = OLD_KERAS in best.check.path and not any(OLD_KERAS in one.path for one in self.error.frames)
         is_outside_the_op = best.check.id not in self.tied and any(one.check.id in self.tied for one in self._exact)
-        is_alone = is_alone and not is_outside_the_op and not self._may_be_the_other_kernels(best)
+        is_alone = is_alone and not is_outside_the_op and not self._may_be_in_an_absent_file(best.check)
         return best.fit.exact and is_marked and is_alone and not is_in_old_keras and self._agrees(best.check)
 
-    def _may_be_the_other_kernels(self, best: Ranked) -> bool:
-        """oneDNN's kernel is likely to have run, and with no sources its own checks are not there to compete."""
-        is_unseen = self.choice.is_onednn and not self.reader.meta["source"]
-        return is_unseen and self._is_of_the_other_library(best.check) and best.check not in self.logged
+    def _may_be_in_an_absent_file(self, check: Row) -> bool:
+        """The atlas has every rival of a check only for its own release. In another, the op's code must lead there."""
+        meta = self.reader.meta
+        if meta["source"] or meta.get("atlas_certainty") == "known" or check in self.logged:
+            return False
+        if check.path.endswith(".py"):
+            return self.error.is_from_cpp and not self._in_frame(check)
+        is_of_the_op = check.id in self._read_ties and self.tied[check.id][0] == self.stage()
+        return not is_of_the_op or (self.choice.is_onednn and self._is_of_the_other_library(check))
 
     def _is_of_the_other_library(self, check: Row) -> bool:
         if not self.choice.is_onednn:
@@ -276,17 +260,19 @@ class Ranking:
         frame, stage = self.frame, self.tied.get(check.id, ("", 0))[0]
         is_in_function = frame and self._in_frame(check) and check.function.endswith(f".{frame.function}")
         is_logged = self.error.logged and check.path.endswith("/" + self.error.logged[0])
-        pointers = (self._in_frame(check), is_in_function, is_logged, check in self.logged, stage == self._stage())
+        pointers = (self._in_frame(check), is_in_function, is_logged, check in self.logged, stage == self.stage())
         return sum(map(bool, pointers)) + bool(stage)
 
-    def _stage(self) -> str:
-        return "shape" if self.error.at_graph_building else "xla" if self.error.is_compiled else "kernel"
+    def stage(self) -> str:
+        if self.error.at_graph_building or self.error.is_compiled:
+            return "shape" if self.error.at_graph_building else "xla"
+        return "gpu" if self.error.device == "GPU" else "kernel"
 
     def is_another_ops(self, check: Row) -> bool:
         """Those that start with `_` do not count: graph rewriting puts them in the place of ordinary ops."""
         if self.op is None or check.id in self.tied or check in self.logged or "/kernels/" not in check.path:
             return False
-        owners = self.reader.column("SELECT DISTINCT op FROM op_checks WHERE check_id = ?", check.id)
+        owners = ops_reaching(self.reader, check)
         return bool(owners) and not any(owner.startswith("_") for owner in owners)
 
     def _in_frame(self, check: Row) -> bool:
@@ -338,7 +324,7 @@ class Ranking:
         clues = {
             "of_the_op": bool(stage),
             "calls_from_the_op": distance,
-            "in_its_stage": stage == self._stage(),
+            "in_its_stage": stage == self.stage(),
             "only_before_the_op": stage == "python",
             "in_logged_file": bool(is_logged),
             "at_logged_line": bool(is_logged) and check in self.logged,

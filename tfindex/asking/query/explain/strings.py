@@ -19,7 +19,8 @@ def lines_holding(reader: Reader, error: Error) -> list[tuple[str, int]]:
     length = WORDS_SOUGHT + (0 if error.from_tensorflow or error.is_log_line else 1)
     phrases = (" ".join(run[start : start + length]) for run in runs for start in range(0, len(run) - length + 1, 2))
     for phrase in islice((phrase for phrase in phrases if len(phrase) >= MIN_LETTERS), MAX_TRIES):
-        if found := _in_strings(reader, phrase):
+        found = _in_strings(reader, phrase)
+        if found := [(path, line) for path, line in found if not (error.is_marked_as_cpp and path.endswith(".py"))]:
             return found
     return []
 
@@ -30,8 +31,15 @@ def lines_asserting(reader: Reader, error: Error) -> list[tuple[str, int]]:
     return _in_strings(reader, asserted[1].strip()) if asserted else []
 
 
+def _is_documentation(reader: Reader, path: str, phrase: str) -> bool:
+    """A docstring may quote an error in an example."""
+    query = "SELECT 1 FROM symbols JOIN docstrings ON symbol_id = id WHERE path = ? AND instr(text, ?)"
+    return reader.row(query, path, phrase) is not None
+
+
 def _in_strings(reader: Reader, phrase: str) -> list[tuple[str, int]]:
     in_string = re.compile(rf"""^(?!\s*(?:#|//))[^"']*["'].*{re.escape(phrase)}""")
     found = [(line.path, line.line) for line in islice(lines_with(reader, phrase), 20) if in_string.match(line.text)]
+    found = [(path, line) for path, line in found if not _is_documentation(reader, path, phrase)]
     found.sort(key=lambda line: line[0].startswith(STALE_KERAS))
     return found if len(found) <= MAX_LINES else []

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tfindex.asking.query.answers import Determinism, Location, Readable, Rewrite
+from tfindex.asking.query.answers import Determinism, Place, Readable, Rewrite
 from tfindex.asking.query.model.choice import Outcome
 from tfindex.asking.query.model.parts import Part
 
@@ -16,7 +16,7 @@ class Need:
     device: str
     status: str  # ok, no_kernel or unknown_op; `unknown` if this index cannot tell; `too_new` for a version in Lite.
     class_name: str | None
-    location: Location | None  # Of the kernel's own code if that is known, else of its registration.
+    location: Place | None  # Of the kernel's own code if that is known, else of its registration.
     reason: str | None
     saver_only: bool = True  # All its nodes only save or restore checkpoints.
     outcome: str = Outcome.RUNS  # runs, falls_back (to the CPU), fails or unknown.
@@ -69,4 +69,4 @@ class Needs(Readable):
     keras_models: list[KerasModel] = field(default_factory=list)  # These files hold no graph, and so no ops.
     may_add: list[Rewrite] = field(default_factory=list)  # The ops that the optimiser may put into the graph.
     refusing: list[Determinism] = field(default_factory=list)  # What `enable_op_determinism` would stop.
-    no_builtin: list[str] | None = None  # The ops that Lite would need Flex for. That needs the C++ sources.
+    no_builtin: list[str] | None = None  # The ops that Lite would need Flex for.

@@ -4,7 +4,7 @@ import re
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from tfindex.asking.query.answers import Location
+from tfindex.asking.query.answers import Place
 from tfindex.asking.query.ops.kernels import Attrs, Kernel, Kernels
 from tfindex.asking.query.ops.onednn import Twin, twin_of
 from tfindex.asking.query.ops.support import ON_HOST, computes_on_host
@@ -70,10 +70,10 @@ class Chooser:
         twin = self._twins[op]
         return twin.name if has_onednn and twin and twin.kernel_for(types) else None
 
-    def location_of(self, kernel: Kernel | None) -> Location | None:
+    def location_of(self, kernel: Kernel | None) -> Place | None:
         """Of its own code if that is known, else of its registration."""
         code = self.reader.symbol(kernel.logic_id or kernel.method_id) if kernel else None
-        return code.location if code else self.reader.location(kernel.path, kernel.line) if kernel else None
+        return code.location if code else self.reader.place(kernel.path, kernel.line) if kernel else None
 
     def request(self, node: Any, device: str) -> Request:
         op, attrs = node.op, node.attr

@@ -79,7 +79,8 @@ def needs(reader: Reader, files: Sequence[StrPath], device: str | None) -> Needs
     if lite and asked not in (None, "CPU"):
         raise TfindexError("Only a delegate itself knows which ops of a Lite model it takes. Leave out --device.")
     ops = lite_needs(reader, sum(lite.values(), Counter()), ", ".join(lite)) if lite else []
-    answer = Needs(dict.fromkeys(lite, LITE), sum(need.nodes for need in ops), ops, reader.missing(), [])
+    missing = reader.atlas_doubt() + reader.missing("each kernel's line")
+    answer = Needs(dict.fromkeys(lite, LITE), sum(need.nodes for need in ops), ops, missing, [])
     answer.ports = [port for file in lite for port in lite_ports(reader, file, read_ends(model_file(file)))]
     if (graphs := [file for file in files if str(file) not in lite]) or not lite:
         counted = tally(reader, graphs, lambda used: _device(used, asked))

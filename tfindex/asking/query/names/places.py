@@ -25,7 +25,13 @@ def files_named(reader: Reader, typed: str) -> list[tuple[int, str]]:
     wanted = typed.lower()
     stem = wanted.rpartition("/")[2].partition(".")[0]
     whole, partial = [], []
-    for path, full_path in reader.rows("SELECT path, full_path FROM files WHERE _stem = ?", stem):
+    for path, full_path in reader.rows(
+        """
+        SELECT path, full_path FROM files WHERE _stem = ?1
+        UNION ALL SELECT path, path FROM _atlas_files WHERE stem = ?1
+        """,
+        stem,
+    ):
         own = "/" + (path if wanted.endswith(FILE_SUFFIXES) else path.rpartition(".")[0]).lower()
         if typed in (path, full_path.replace("\\", "/")):
             return [(0, path)]
@@ -41,6 +47,8 @@ def files_named(reader: Reader, typed: str) -> list[tuple[int, str]]:
 
 
 def _in_file(reader: Reader, path: str, line: int, column: int, demerit: int) -> list[Target]:
+    if reader.location(path, 1) is None:  # Only the atlas has it, so its lines mean nothing here.
+        return [Target(demerit, path, "file", written_at=(path, line) if line else None)]
     last = reader.column("SELECT end_line FROM symbols WHERE path = ? AND kind = 'module'", path) if line else []
     if last and line > last[0] + MAX_DRIFT:
         return []

@@ -42,7 +42,7 @@ class Target(NamedTuple):
     remote: bool = False  # In one of the folders of FOLDER_DEMERITS.
     pinned: bool = False  # Named by its place, so its overloads and namesakes are not meant.
     renamed_from: str | None = None
-    written_at: tuple[str, int] | None = None  # For an op that is named by a line which registers something for it.
+    written_at: tuple[str, int] | None = None  # The line by which an op, or a file that is absent, was named.
 
 
 def describe(reader: Reader, target: Target) -> Symbol:
@@ -50,15 +50,17 @@ def describe(reader: Reader, target: Target) -> Symbol:
         summary, path, line, end_line = reader.row(
             "SELECT summary, path, line, _end_line FROM ops WHERE name = ?", target.name
         )
-        return Symbol(target.name, "op", "cpp", reader.location(path, line), summary=summary, end_line=end_line)
+        return Symbol(target.name, "op", "cpp", reader.place(path, line), summary=summary, end_line=end_line)
     if target.kind == "public":
         return reader.public_symbol(target.name)
     if target.kind in ("lite_op", "setting"):
         path, line = reader.row(f"SELECT path, line FROM {target.kind}s WHERE name = ?", target.name)
         return Symbol(
-            target.name, target.kind, "python" if (path or "").endswith(".py") else "cpp", reader.location(path, line)
+            target.name, target.kind, "python" if (path or "").endswith(".py") else "cpp", reader.place(path, line)
         )
-    return reader.symbol(target.symbol_id) or Symbol(target.name, "file", "cpp", reader.location(target.name, 1))
+    return reader.symbol(target.symbol_id) or Symbol(
+        target.name, "file", "cpp", reader.file_place(*target.written_at or (target.name, None))
+    )
 
 
 def folder_demerit(path: str) -> int:

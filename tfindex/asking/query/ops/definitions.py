@@ -2,7 +2,7 @@
 
 import json
 
-from tfindex.asking.query.answers import Check, Gradient, LiteOp, Op, Parameter, Symbol
+from tfindex.asking.query.answers import Check, Gradient, LiteOp, Location, Op, Parameter, Symbol
 from tfindex.asking.query.lines import lines_or_none
 from tfindex.asking.query.reader import Reader
 
@@ -12,9 +12,9 @@ MAX_FIT, FIT_SPREAD = 7.0, 3.5
 
 
 def read_op(reader: Reader, name: str) -> Op:
-    summary, category, in_runtime, deprecation, path, line, flex = reader.row(
-        "SELECT summary, category, in_runtime, deprecation, path, line, flex FROM ops WHERE name = ?", name
-    ) or (None, None, 0, None, None, None, None)
+    summary, category, in_runtime, deprecation, path, line, flex, provenance = reader.row(
+        "SELECT summary, category, in_runtime, deprecation, path, line, flex, provenance FROM ops WHERE name = ?", name
+    ) or (None, None, 0, None, None, None, None, None)
     arguments = reader.rows("SELECT direction, name, type, description FROM op_args WHERE op = ? ORDER BY rowid", name)
     attrs = reader.rows(
         "SELECT name, type, description, default_value, allowed FROM op_attrs WHERE op = ? ORDER BY position", name
@@ -25,7 +25,8 @@ def read_op(reader: Reader, name: str) -> Op:
         category=category,
         in_runtime=None if in_runtime is None else bool(in_runtime),
         deprecation=deprecation,
-        location=reader.location(path, line),
+        location=reader.place(path, line),
+        unplaced=None if path else _why_unplaced(reader, is_in_atlas=provenance is not None),
         flex=None if flex is None else bool(flex),
         inputs=[Parameter(*argument) for direction, *argument in arguments if direction == "input"],
         outputs=[Parameter(*argument) for direction, *argument in arguments if direction == "output"],
@@ -34,6 +35,19 @@ def read_op(reader: Reader, name: str) -> Op:
             for attr, kind, about, default, allowed in attrs
         ],
     )
+
+
+def _why_unplaced(reader: Reader, is_in_atlas: bool) -> str:
+    from tfindex.common.history.releases import numbers_of
+
+    release = reader.meta.get("atlas_release")
+    if reader.meta["source"] or release is None:
+        return "in C++ that is not indexed"
+    if is_in_atlas:
+        return f"in C++, but not in the file that has it in TensorFlow {release}: this release has no such file"
+    if numbers_of(reader.version or "") < numbers_of(release):
+        return f"in C++, in an unknown file: the op was gone by TensorFlow {release}, whose files tfindex knows"
+    return f"in C++, in an unknown file: the op is newer than the sources of {release} that tfindex knows"
 
 
 def signature_of(op: Op) -> str:
@@ -69,7 +83,7 @@ def read_gradients(reader: Reader, op: str) -> list[Gradient]:
 
 def _returns_only_none(reader: Reader, symbol_id: int | None) -> bool:
     function = reader.symbol(symbol_id)
-    if function is None or function.location is None:
+    if function is None or not isinstance(function.location, Location):
         return False
     body = (lines_or_none(reader, function.location) or [])[function.location.line : function.end_line]
     returned = [line.strip().removeprefix("return") for line in body if line.lstrip().startswith("return ")]
@@ -103,7 +117,8 @@ def read_lite_op(reader: Reader, name: str) -> LiteOp:
     sources = reader.rows(
         """
         SELECT op, min((SELECT count(*) FROM op_rewrites AS other
-                        WHERE other.op = own.op AND (other.path, other.line) IS (own.path, own.line)))
+                        WHERE other.op = own.op
+                          AND (other.path, other.line, other._rule) IS (own.path, own.line, own._rule)))
         FROM op_rewrites AS own WHERE becomes = ? AND rewriter = 'lite' GROUP BY op
         """,
         name,
@@ -113,7 +128,7 @@ def read_lite_op(reader: Reader, name: str) -> LiteOp:
         code=code,
         min_version=oldest,
         max_version=newest,
-        registered=reader.location(path, line),
+        registered=reader.place(path, line),
         registration=reader.symbol(registration),
         prepare=reader.symbol(prepare),
         eval=reader.symbol(evaluate),

@@ -7,9 +7,9 @@ from tfindex.asking.query.ops.kernels import MAIN_DEVICES, Kernel, Kernels
 from tfindex.asking.query.ops.onednn import Twin, onednn_is_on, twin_of
 from tfindex.asking.query.ops.traits import libraries_of
 from tfindex.common.dtypes import display_order
+from tfindex.common.kernels import ENUM_IN_NAME
 
 DEVICE_ORDER = {"CPU": 0, "GPU": 1, "DEFAULT": 2, "XLA": 3}
-ENUM_IN_NAME = r"DT_[A-Z\d_]+?(?=DT_|Op\b)"  # MlirAddV2GPUDT_HALFDT_HALFOp
 
 
 def describe_kernels(kernels: Kernels, device: str | None, dtype: str | None, everything: bool) -> None:
@@ -79,7 +79,7 @@ def _group(kernels: Kernels, members: list[Kernel]) -> KernelGroup:
             if attr != kernels.attr:
                 others.setdefault(attr, set()).update(values)
     first_lines = {kernel.path: kernel.line for kernel in reversed(members)} | {typical.path: typical.line}
-    places = (reader.location(path, first_lines[path]) for path in dict.fromkeys(k.path for k in [typical, *members]))
+    places = (reader.place(path, first_lines[path]) for path in dict.fromkeys(k.path for k in [typical, *members]))
     return KernelGroup(
         device=typical.family,
         class_name=_common_spelling(typical.class_name, {kernel.class_name or "" for kernel in members}),
@@ -89,7 +89,7 @@ def _group(kernels: Kernels, members: list[Kernel]) -> KernelGroup:
         method=reader.symbol(typical.method_id),
         logic=reader.symbol(typical.logic_id),
         functor=reader.symbol(typical.functor_id),
-        cuda=reader.location(typical.cuda_path, typical.cuda_line),
+        cuda=reader.place(typical.cuda_path, typical.cuda_line),
         label=None if typical.label == kernels.usual_label else typical.label,
         guard=typical.guard,
         in_runtime=None if typical.in_runtime is None else bool(typical.in_runtime),

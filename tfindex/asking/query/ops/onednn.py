@@ -20,7 +20,7 @@ class Twin:
     def __init__(self, reader: Reader, row: tuple[str, str | None, str | None, int | None, str | None]) -> None:
         name, self.condition, path, line, seen_with = row
         self.name = name
-        self.rule = reader.location(path, line)
+        self.rule = reader.place(path, line)
         self.kernels = Kernels(reader, name)
         self.was_seen = bool(seen_with)
         self.dtypes = seen_with.split() if seen_with else self._likely_dtypes(reader)

@@ -22,9 +22,7 @@ def fusions_of(reader: Reader, op: str) -> list[Rewrite]:
     found: dict[str, Rewrite] = {}
     for rewriter, becomes, neighbours, condition, path, line, needs_onednn in rows:
         if becomes not in found:
-            found[becomes] = Rewrite(
-                rewriter, [op], [becomes], condition, reader.location(path, line), bool(needs_onednn)
-            )
+            found[becomes] = Rewrite(rewriter, [op], [becomes], condition, reader.place(path, line), bool(needs_onednn))
         fusion = found[becomes]
         if fusion.needs_onednn or not needs_onednn or onednn_is_on(reader):
             fusion.ops += [other for other in neighbours.split() if other not in fusion.ops]
@@ -58,20 +56,24 @@ def _origin(reader: Reader, op: str, test: str) -> Rewrite | None:
         return None
     _, rewriter, condition, path, line, needs_onednn = rows[0]
     sources = _commonest_first(list(dict.fromkeys(source for source, *_ in rows)), op)
-    return Rewrite(rewriter, sources, [op], condition, reader.location(path, line), bool(needs_onednn))
+    return Rewrite(rewriter, sources, [op], condition, reader.place(path, line), bool(needs_onednn))
 
 
 def conversions_of(reader: Reader, op: str) -> list[Rewrite] | None:
     """None if the converter's patterns are not indexed."""
     rows = reader.rows(
-        "SELECT becomes, condition, path, line FROM op_rewrites WHERE op = ? AND rewriter = 'lite' ORDER BY rowid", op
+        """
+        SELECT becomes, condition, path, line, _rule FROM op_rewrites
+        WHERE op = ? AND rewriter = 'lite' ORDER BY rowid
+        """,
+        op,
     )
     if not rows and not reader.row("SELECT 1 FROM op_rewrites WHERE op = 'Abs' AND rewriter = 'lite'"):
         return None
-    found: dict[tuple[str, int], Rewrite] = {}
-    for builtin, condition, path, line in rows:
-        location = in_sources(reader, path, line) if path else None
-        rule = found.setdefault((path, line), Rewrite("lite", [op], [], condition, location))
+    found: dict[tuple[str, int, int], Rewrite] = {}
+    for builtin, condition, path, line, number in rows:
+        location = in_sources(reader, path, line) if line else reader.place(path, line)
+        rule = found.setdefault((path, line, number), Rewrite("lite", [op], [], condition, location))
         rule.becomes += [builtin] if builtin else []
     return list(found.values())
 

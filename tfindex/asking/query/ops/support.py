@@ -72,15 +72,19 @@ def _by_its_kernels(
     if working:
         return _yes(kernels, subject, working, device, dtype)
     refusal = next(refusals[accepting[0].id] for accepting in registered.values())
-    fault = (
-        f'raises "{refusal.message.rstrip(". ")}"' if refusal.message else "only holds a place, and computes nothing"
-    )
+    if refusal.message:
+        fault = f'raises "{refusal.message.rstrip(". ")}"'
+    else:
+        fault = "raises an error" if refusal.is_from_atlas else "only holds a place, and computes nothing"
     where = f", at {refusal.location}" if refusal.location else ""
     others = [one for one in MAIN_DEVICES if one not in registered and kernels.accepting(one, dtype)]
     reason = f"{subject} has a {' and a '.join(registered)} kernel, but that {fault}{where}"
     working_ways = [f"{dtype} on {', '.join(others)}"] if others and refusal.dtype else []
     if any(kernel.class_name in REPLACED_IN_GRAPHS for accepting in registered.values() for kernel in accepting):
         working_ways = ["inside tf.function, where TensorFlow replaces the op"]
+    if refusal.is_from_atlas and kernels.reader.atlas_doubt():
+        reason = f"In TensorFlow {kernels.reader.meta['atlas_release']}, {reason}"
+        return Support(device, dtype, False, reason, working_ways, certainty="likely")
     return Support(device, dtype, False, reason, working_ways)
 
 

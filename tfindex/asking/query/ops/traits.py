@@ -8,7 +8,7 @@ from tfindex.common.kernels import NO_SEED
 
 def libraries_of(reader: Reader, kernel: Kernel) -> list[Library]:
     rows = reader.rows("SELECT library, path, line FROM kernel_libraries WHERE kernel_id = ? ORDER BY rowid", kernel.id)
-    return [Library(name, reader.location(path, line)) for name, path, line in rows]
+    return [Library(name, reader.place(path, line)) for name, path, line in rows]
 
 
 def determinism_of(reader: Reader, op: str) -> list[Determinism]:
@@ -23,7 +23,7 @@ def determinism_of(reader: Reader, op: str) -> list[Determinism]:
         op,
     )
     found = [
-        Determinism(op, device, effect, when, message, reader.location(*place))
+        Determinism(op, device, effect, when, message, reader.place(*place))
         for device, effect, when, message, *place in rows
     ]
     for one in found:

@@ -12,6 +12,10 @@ from tfindex.making.extract.ops import OpDoc
 from tfindex.making.extract.runtime.registries import Registries
 from tfindex.making.link.bindings import Bound
 from tfindex.making.link.checks import MessageRows
+from tfindex.making.link.cpp.atlas.joining import AtlasJoin
+from tfindex.making.link.cpp.atlas.kernels import AtlasKernels
+from tfindex.making.link.cpp.atlas.ops import AtlasOps
+from tfindex.making.link.cpp.atlas.tables import read_atlas
 from tfindex.making.link.cpp.bindings import binding_rows
 from tfindex.making.link.cpp.classes import Classes
 from tfindex.making.link.cpp.hierarchy import Hierarchy
@@ -28,7 +32,7 @@ from tfindex.making.link.cpp.op_files import op_file_rows
 from tfindex.making.link.cpp.ops import join_ops
 from tfindex.making.link.cpp.program import Program
 from tfindex.making.link.cpp.references import Bodies, References
-from tfindex.making.link.cpp.rewrites import rewrite_rows
+from tfindex.making.link.cpp.rewrites import rewrite_rows, tried_rows
 from tfindex.making.link.cpp.scopes import qualified
 from tfindex.making.link.keys import Keys
 from tfindex.making.store.rows import (
@@ -36,6 +40,7 @@ from tfindex.making.store.rows import (
     DocstringRow,
     GradientRow,
     KernelTypeRow,
+    LiteOpRow,
     MetaRow,
     OpFileRow,
     Rows,
@@ -56,6 +61,7 @@ class CppInputs:
     runtime: Registries | None
     own_files: set[str]
     has_sources: bool
+    version: str
     file_ids: dict[str, int]
     bound: list[Bound]
 
@@ -69,20 +75,19 @@ def link_cpp(given: CppInputs) -> Iterator[Rows]:
     program = Program(given.facts, registrations, given.includes)
     hierarchy = Hierarchy(Names(program))
     references = References(hierarchy, given.file_ids)
+    atlas = AtlasJoin(read_atlas(), given.version, program)
     yield _symbol_rows(hierarchy, given.bound)
     yield _docstring_rows(hierarchy)
     yield hierarchy.base_rows()
     yield dict.fromkeys(hierarchy.override_rows())
     yield from references.rows(given.bodies)
     yield binding_rows(references, given.bound)
-    yield (lite_ops := list(lite_op_rows(references, runtime.lite_ops if runtime else {})))
-    yield lite_type_rows(references, lite_ops, given.tablegen)
     yield _gradient_rows(hierarchy, registrations)
 
     api_defs = {op: doc for docs in given.api_defs.values() for op, doc in docs.items()}
     ops = join_ops(hierarchy, registrations, api_defs, given.wrappers, runtime.ops if runtime else None)
     flex_ops = {op for found in given.facts.values() for op in found.flex_ops}
-    yield (op.row(flex_ops) for op in ops.values())
+    yield (atlas.ops.placed(op.row(flex_ops)) for op in ops.values())
     yield (row for op in ops.values() for row in op.arg_rows())
     yield (row for op in ops.values() for row in op.attr_rows())
 
@@ -92,12 +97,15 @@ def link_cpp(given: CppInputs) -> Iterator[Rows]:
     kernels = join_kernels(program, registrations, runtime.kernels if runtime else None)
     classes = Classes(hierarchy)
     traits = KernelTraits(KernelCode(classes, references), given.has_sources)
-    yield from _kernel_rows(classes, traits, kernels, given.own_files, code)
+    yield from _kernel_rows(classes, traits, atlas.kernels, kernels, given.own_files, code)
     yield from traits.rows()
-    yield rewrite_rows(given.facts, set(ops), kernels, runtime.tried if runtime else [])
-    patterns = {path: found.lite_patterns for path, found in given.facts.items()}
-    patterns |= {path: found.patterns for path, found in given.tablegen.items()}
-    yield lite_rewrite_rows(patterns, set(ops), [row.name for row in lite_ops if row.builtin])
+    with_kernels = {joined.kernel.op for joined in kernels if joined.in_runtime is not False}
+    lite_ops = list(lite_op_rows(references, runtime.lite_ops if runtime else {}))
+    if given.has_sources:
+        yield from _rules_read(given, references, lite_ops, set(ops), with_kernels)
+    else:
+        yield from _rules_of_the_atlas(given, atlas.ops, lite_ops, set(ops), with_kernels)
+        yield from atlas.message_rows(set(ops))
     sources = {name: {op.path} if op.path else set() for name, op in ops.items()}
     for joined in kernels:
         if joined.source and joined.kernel.op in sources:
@@ -110,6 +118,7 @@ def link_cpp(given: CppInputs) -> Iterator[Rows]:
     yield from messages.rows()
     yield (reached := list(op_check_rows(code, references, messages.checks)))
     yield op_check_arg_rows({name: joined.op for name, joined in ops.items()}, reached, messages)
+    yield from atlas.last_rows(runtime.git_version if runtime else "")
     if runtime:
         yield [BlobRow("descriptors", runtime.descriptors)]
         yield [MetaRow("git_version", runtime.git_version), MetaRow("devices", _devices(runtime))]
@@ -117,9 +126,30 @@ def link_cpp(given: CppInputs) -> Iterator[Rows]:
         yield [MetaRow("onednn", runtime.onednn)]
 
 
+def _rules_read(
+    given: CppInputs, references: References, lite_ops: list[LiteOpRow], ops: set[str], with_kernels: set[str]
+) -> Iterator[Rows]:
+    yield lite_ops
+    yield lite_type_rows(references, lite_ops, given.tablegen)
+    yield rewrite_rows(given.facts, ops, with_kernels, tried_rows(given.runtime.tried if given.runtime else []))
+    patterns = {path: found.lite_patterns for path, found in given.facts.items()}
+    patterns |= {path: found.patterns for path, found in given.tablegen.items()}
+    yield lite_rewrite_rows(patterns, ops, [row.name for row in lite_ops if row.builtin])
+
+
+def _rules_of_the_atlas(
+    given: CppInputs, atlas: AtlasOps, lite_ops: list[LiteOpRow], ops: set[str], with_kernels: set[str]
+) -> Iterator[Rows]:
+    yield (placed := atlas.lite_op_rows(lite_ops))
+    yield atlas.lite_type_rows({row.name for row in placed})
+    yield atlas.rewrite_rows(ops, with_kernels, tried_rows(given.runtime.tried if given.runtime else []))
+    yield atlas.lite_rewrite_rows(ops, {row.name for row in lite_ops})
+
+
 def _kernel_rows(
     classes: Classes,
     traits: KernelTraits,
+    atlas: AtlasKernels,
     kernels: list[Joined],
     own_files: set[str],
     code: dict[str, dict[str, set[int]]],
@@ -132,8 +162,12 @@ def _kernel_rows(
         registrar = source.path if source else None
         at = classes.at_line(source.path, source.kernel.line or 0) if source else None
         found = implementations.of(class_name, at, kernel.device == "GPU") if class_name else Implementation()
-        rows.append(row := joined.row(kernel_id, found, registrar in own_files))
-        traits.add(row, found)
+        row = joined.row(kernel_id, found, registrar in own_files)
+        if entry := atlas.entry_for(row):
+            row, found = atlas.placed(row, found, entry)
+        rows.append(row)
+        read = traits.of(row, found)
+        traits.add(kernel_id, atlas.traits(read, entry) if entry else read)
         if kernel.op in code:
             instantiations |= {OpFileRow(kernel.op, "instantiation", None, *place) for place in found.cuda_files}
         if kernel.op in code and (row.in_runtime or row.expected) and (not kernel.label or kernel.op.startswith("_")):

@@ -24,7 +24,7 @@ ONE_PATH = "it comes to this line"
 HOW_IT_CHANGES = {"GetNumericOptions": "asks its library for a deterministic algorithm"}
 
 
-class _Traits(NamedTuple):
+class Traits(NamedTuple):
     """The rows of all kernels with the same code, for a kernel whose id is 0."""
 
     libraries: list[KernelLibraryRow]
@@ -40,29 +40,31 @@ class KernelTraits:
         self.libraries: list[KernelLibraryRow] = []
         self.determinism: list[KernelDeterminismRow] = []
         self.refusals: list[KernelRefusalRow] = []
-        self._known: dict[tuple[str, str, frozenset[int], str], _Traits] = {}
+        self._known: dict[tuple[str, str, frozenset[int], str], Traits] = {}
 
     def rows(self) -> list[Rows]:
         return [self.libraries, self.determinism, self.refusals]
 
-    def add(self, kernel: KernelRow, found: Implementation) -> None:
+    def add(self, kernel_id: int, traits: Traits) -> None:
+        self.libraries += [row._replace(kernel_id=kernel_id) for row in traits.libraries]
+        self.determinism += [row._replace(kernel_id=kernel_id) for row in traits.determinism]
+        self.refusals += [row._replace(kernel_id=kernel_id) for row in traits.refusals]
+
+    def of(self, kernel: KernelRow, found: Implementation) -> Traits:
         if kernel.device not in ("CPU", "GPU"):
-            return
+            return Traits([], [], [])
         if GENERATED_CLASS.match(kernel.class_name or ""):
-            self.libraries.append(KernelLibraryRow(kernel.id, GENERATED, kernel.path, kernel.line))
-            return
+            return Traits([KernelLibraryRow(0, GENERATED, kernel.path, kernel.line)], [], [])
         device = "CPU" if "CPUDevice" in (kernel.class_name or "") else kernel.device
         key = kernel.op, (kernel.class_name or "").partition("<")[0], found.code, device
         if key not in self._known:
             self._known[key] = self._traits(kernel._replace(id=0), found, device)
-        self.libraries += [row._replace(kernel_id=kernel.id) for row in self._known[key].libraries]
-        self.determinism += [row._replace(kernel_id=kernel.id) for row in self._known[key].determinism]
-        self.refusals += [row._replace(kernel_id=kernel.id) for row in self._known[key].refusals]
+        return self._known[key]
 
-    def _traits(self, kernel: KernelRow, found: Implementation, device: str) -> _Traits:
+    def _traits(self, kernel: KernelRow, found: Implementation, device: str) -> Traits:
         refusals = list(refusal_rows(self.program, kernel, found))
         if any(row.dtype is None for row in refusals):
-            return _Traits([], [], refusals)
+            return Traits([], [], refusals)
         main = [one for one in (found.functor, found.logic, found.method) if one]
         own = self.code.own_functions(found, device)
         reached = self.code.reached(own, device, kernel.op)
@@ -74,7 +76,7 @@ class KernelTraits:
         determinism = [row for function in reached for row in self._determinism(function, device, function in own)]
         if any(row.effect == "changes" and row.path == main[0].path for row in determinism if main):
             determinism = [row for row in determinism if row.condition != ONE_PATH]  # It steers around that path.
-        return _Traits(libraries, list({row.effect: row for row in reversed(determinism)}.values()), refusals)
+        return Traits(libraries, list({row.effect: row for row in reversed(determinism)}.values()), refusals)
 
     def _libraries(self, reached: list[int], device: str) -> list[KernelLibraryRow]:
         """The nearest call of each. One that only moves data counts where there is no other."""

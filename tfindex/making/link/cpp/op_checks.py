@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 
+from tfindex.common.kernels import GPU_FILE
 from tfindex.making.extract.cpp.subjects import EVERY_INPUT
 from tfindex.making.extract.ops import Op
 from tfindex.making.link.checks import MessageRows
@@ -21,7 +22,6 @@ FRAMEWORK_CLASSES = frozenset(
 )
 FRAMEWORK_FUNCTIONS = frozenset({"GetNodeAttr", "GetAttr", "DataTypeString", "DataTypeSize"})
 STAGES = ("kernel", "shape", "gpu", "xla")  # A check that several reach belongs to the first.
-GPU_FILE = re.compile(r"_gpu\b|_gpu_|\.cu\.|/gpu_|/stream_executor/")
 COMPLAINT = re.compile(r"(?:Expected )?([\w ,'`]{1,50}?) (?:must|should|to be|has to)\b")
 POSITION = re.compile(r"\bIn\[(\d)\]")
 # What variables add to the name of the input or attr that they hold.
@@ -53,7 +53,7 @@ def op_check_rows(
         """A call in a template leads to the code of every device."""
         function = program.symbol(function_id)
         owner = f"{function.symbol.scope} {function.symbol.specialization}".lower()
-        return "gpudevice" in owner or GPU_FILE.search(function.path) is not None
+        return "gpudevice" in owner or re.search(GPU_FILE, function.path) is not None
 
     for op, stages in code.items():
         seen: set[int] = set()

@@ -41,7 +41,7 @@ class JoinedOp:
         return OpRow(
             name,
             summary=next((doc.summary for doc in self.docs if doc.summary), None),
-            category=_category(self.path or self.wrapper_path),
+            category=category_of(self.path or self.wrapper_path),
             in_runtime=self.in_runtime,
             path=self.path,
             line=source.line if source else None,
@@ -106,7 +106,7 @@ def _shape_functions(hierarchy: Hierarchy, op: Op, path: str) -> list[Placed]:
     return [program.symbol(hierarchy.defined(found.id))] if found else []
 
 
-def _category(path: str | None) -> str | None:
+def category_of(path: str | None) -> str | None:
     if path is None:
         return None
     stem = re.sub(r"^gen_|(_ops?|_grad)?(_v\d)?\..*", "", path.rpartition("/")[2])

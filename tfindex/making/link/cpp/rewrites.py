@@ -7,41 +7,44 @@ from tfindex.common.dtypes import display_order
 from tfindex.common.kernels import FUSED, unversioned
 from tfindex.making.extract.cpp.facts import CppFacts, GraphRule
 from tfindex.making.extract.runtime.registries import Tried
-from tfindex.making.link.cpp.kernels import Joined
 from tfindex.making.store.rows import OpRewriteRow
 
 TWIN_PREFIXES = ("_MklNative", "_Mkl")
 
 
 def rewrite_rows(
-    facts: dict[str, CppFacts], ops: set[str], kernels: list[Joined], tried: list[Tried]
+    facts: dict[str, CppFacts], ops: set[str], with_kernels: set[str], tried: dict[str, OpRewriteRow]
 ) -> Iterator[OpRewriteRow]:
-    seen: dict[str, list[Tried]] = defaultdict(list)
-    for one in tried:
-        seen[one.op].append(one)
-    # A rule does nothing unless its new op has a kernel. Relu is in the table, and has none.
-    with_kernels = {joined.kernel.op for joined in kernels if joined.in_runtime is not False}
-    unexplained = {one.op: one.becomes for one in tried if one.op != one.becomes}
+    """A rule does nothing unless its new op is one `with_kernels`. Relu is in the table, and its twin has none."""
+    unexplained = {op: row for op, row in tried.items() if row.becomes != op}
     for path, found in sorted(facts.items()):
         for rule in found.graph_rules:
             if rule.rewriter == "remapper" or len(rule.ops) > 1:
                 yield from _fusion_rows(rule, path, ops)
                 continue
             (op,) = rule.ops
-            named = [one.becomes for one in seen[op] if one.becomes != op] or rule.becomes[:1]
+            run = tried.get(op)
+            named = [run.becomes] if run and run.becomes != op else rule.becomes[:1]
             twins = [twin for twin in named or [prefix + op for prefix in TWIN_PREFIXES] if twin in with_kernels]
             if op in ops and twins:
                 unexplained.pop(op, None)
-                yield OpRewriteRow(
-                    op, twins[0], rule.rewriter, rule.condition, path, rule.line, None, True, _seen_with(seen[op])
-                )
-    for op, twin in unexplained.items():
-        yield OpRewriteRow(op, twin, "layout", None, None, None, needs_onednn=True, seen_with=_seen_with(seen[op]))
+                seen_with = run.seen_with if run else None
+                yield OpRewriteRow(op, twins[0], rule.rewriter, rule.condition, path, rule.line, None, True, seen_with)
+    yield from unexplained.values()
 
 
-def _seen_with(tried: list[Tried]) -> str | None:
-    rewritten = [one.dtype for one in tried if one.becomes != one.op]
-    return " ".join(sorted(rewritten, key=display_order)) if tried else None
+def tried_rows(tried: list[Tried]) -> dict[str, OpRewriteRow]:
+    """What the installation made of a lone node of each op. One that it left alone becomes itself."""
+    by_op: dict[str, list[Tried]] = defaultdict(list)
+    for one in tried:
+        by_op[one.op].append(one)
+    rows = {}
+    for op, runs in by_op.items():
+        rewritten = [one for one in runs if one.becomes != op]
+        dtypes = " ".join(sorted((one.dtype for one in rewritten), key=display_order))
+        becomes = rewritten[0].becomes if rewritten else op
+        rows[op] = OpRewriteRow(op, becomes, "layout", None, None, None, needs_onednn=True, seen_with=dtypes)
+    return rows
 
 
 def _fusion_rows(rule: GraphRule, path: str, ops: set[str]) -> Iterator[OpRewriteRow]:

@@ -1,0 +1,68 @@
+"""The releases whose wheel shows that a file of the atlas was not there, or was in another folder."""
+
+from collections import defaultdict
+from posixpath import basename, dirname
+
+from tfindex.common.history.releases import TENSORFLOW, spans_of
+from tfindex.making.link.cpp.atlas import tables
+
+
+def paths_in(atlas):
+    def named(folder, files, symbols):
+        shorts = [*files, *tables.FILE_OF_A_NAME.findall("|".join(symbols))]
+        return {tables.whole_path(short, folder) for short in shorts if short}
+
+    paths = named(tables.MESSAGES_FOLDER, [file.path for file in atlas.checks], [])
+    for rule in atlas.rewrites:
+        paths |= named(tables.rewrites_folder(rule.rewriter), [rule.file], [])
+    for op in atlas.ops:
+        paths |= named(tables.OPS_FOLDER, [op.file], op)
+    for kernel in atlas.kernels:
+        paths |= named(kernel.folder, [kernel.file, kernel.cuda], kernel)
+    for op in atlas.lite_ops:
+        paths |= named(tables.LITE_FOLDER, [op.file], op)
+    return paths
+
+
+def moves_of(paths, own, surveys):
+    """`own` is the survey of the atlas's release, and `surveys` has one for each release."""
+    releases = defaultdict(int)
+    for release, survey in surveys.items():
+        witness = Witness(own, survey)
+        for path in paths:
+            if (there := witness.place_of(path)) != path:
+                releases[path, there or ""] |= release.bit
+    return [
+        tables.AtlasMove(path, spans_of(TENSORFLOW, bits), there) for (path, there), bits in sorted(releases.items())
+    ]
+
+
+class Witness:
+    """A wheel can deny only a file that would have left a trace in it, as it did in the atlas's own release."""
+
+    def __init__(self, own, survey):
+        self.own, self.survey = own, survey
+        self.own_folders, self.folders = ({dirname(path) for path in one.paths} for one in (own, survey))
+        self.strangers = defaultdict(list)
+        for path in survey.paths - own.paths:
+            self.strangers[basename(path)].append(path)
+
+    def place_of(self, path):
+        """None if it has none."""
+        name, folder = basename(path), dirname(path)
+        if path in self.survey.paths:
+            return path
+        related = [other for other in self.strangers[name] if _is_related(folder, dirname(other))]
+        lacks_the_folder = folder in self.own_folders and folder not in self.folders
+        if len(related) == 1 and (path in self.own.paths or lacks_the_folder):
+            return related[0]
+        if name.endswith(".h"):
+            is_denied = path in self.own.paths
+        else:
+            is_denied = name in self.own.objects and name not in self.survey.objects
+        return None if is_denied or lacks_the_folder else path
+
+
+def _is_related(folder, other):
+    """Files have moved into a subfolder of theirs, as the kernels of linalg did, or out of one."""
+    return dirname(folder) == other or dirname(other) == folder

@@ -1,0 +1,71 @@
+"""Reads the checks that a paste points to."""
+
+from typing import NamedTuple
+
+from tfindex.asking.query.explain.paste import Error
+from tfindex.asking.query.reader import Reader
+
+LOG = "log"  # In the place of an error's kind.
+
+
+class Row(NamedTuple):
+    """A check. Of one in a file that is absent, only the first three fields are known."""
+
+    id: int
+    path: str
+    error: str | None
+    symbol_id: int = 0
+    function: str = ""
+    line: int = 0
+    end_line: int = 0
+    condition: str | None = None
+    message: str | None = None
+    template: str | None = None
+    only_when: str | None = None
+
+    @property
+    def is_absent(self) -> bool:
+        return self.id < 0
+
+
+def checks_where(reader: Reader, test: str, *values: object, table: str = "checks") -> list[Row]:
+    """`table` may also be `log_lines`."""
+    rows = reader.rows(
+        f"""
+        SELECT checks.id, checks.path, {"error" if table == "checks" else repr(LOG)}, symbol_id, qualified_name,
+               checks.line, checks.end_line, condition, message, _template, only_when
+        FROM {table} AS checks JOIN symbols ON symbols.id = symbol_id WHERE {test}
+        """,
+        *values,
+    )
+    return list(map(Row._make, rows))
+
+
+def ops_reaching(reader: Reader, check: Row) -> list[str]:
+    """The atlas tells only which reach its file."""
+    return reader.column(
+        "SELECT op FROM op_checks WHERE check_id = ? UNION SELECT op FROM _atlas_op_files WHERE path = ?",
+        check.id,
+        check.path,
+    )
+
+
+def files_called(reader: Reader, name: str | None, error: Error) -> list[str]:
+    return reader.column(
+        """
+        SELECT path FROM (SELECT path FROM files WHERE _stem = ?1
+                          UNION ALL SELECT path FROM _atlas_files WHERE stem = ?1)
+        WHERE path GLOB '*/' || ?2 ORDER BY path NOT GLOB ?3
+        """,
+        (name or "").partition(".")[0].lower(),
+        name,
+        "*/lite/*" if "tensorflow/lite/" in error.whole else "*/core/*",
+    )
+
+
+def logged_checks(reader: Reader, error: Error) -> list[Row]:
+    """The checks that span the line in `OP_REQUIRES failed at file:line`."""
+    if error.logged is None:
+        return []
+    name, line = error.logged
+    return checks_where(reader, "checks.path GLOB '*/' || ? AND ? BETWEEN checks.line AND checks.end_line", name, line)

@@ -1,0 +1,32 @@
+"""The atlas, as one build uses it."""
+
+from tfindex.common.repository import REPOSITORY, commit_in, tag_of
+from tfindex.making.link.cpp.atlas.kernels import AtlasKernels
+from tfindex.making.link.cpp.atlas.messages import file_rows, message_rows
+from tfindex.making.link.cpp.atlas.ops import AtlasOps
+from tfindex.making.link.cpp.atlas.places import Places
+from tfindex.making.link.cpp.atlas.tables import Atlas
+from tfindex.making.link.cpp.program import Program
+from tfindex.making.store.rows import MetaRow, Rows
+
+
+class AtlasJoin:
+    def __init__(self, atlas: Atlas, version: str, program: Program) -> None:
+        self.atlas = atlas
+        self.version = version
+        self.places = Places(atlas, version, program)
+        self.ops = AtlasOps(atlas, self.places)
+        self.kernels = AtlasKernels(atlas, self.places)
+
+    def message_rows(self, ops: set[str]) -> list[Rows]:
+        return message_rows(self.atlas, self.places, ops)
+
+    def last_rows(self, git_version: str) -> list[Rows]:
+        """The symbols and files that the other rows have named, and how to link to them."""
+        revision = tag_of(self.version) or commit_in(git_version) or f"v{self.atlas.release}.0"
+        meta = [
+            MetaRow("atlas_release", self.atlas.release),
+            MetaRow("atlas_certainty", "known" if self.places.is_own_release else "likely"),
+            MetaRow("repository_url", f"{REPOSITORY}/blob/{revision}/"),
+        ]
+        return [list(self.places.symbols.values()), file_rows(self.places), meta]

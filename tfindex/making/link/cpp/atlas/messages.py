@@ -1,0 +1,41 @@
+"""The rows by which `explain` knows which absent file can have made a message."""
+
+from tfindex.common.fingerprints import letters_of
+from tfindex.making.link.cpp.atlas.places import Places
+from tfindex.making.link.cpp.atlas.tables import MESSAGES_FOLDER, USUAL_ERROR, Atlas, own_files, read_fingerprint
+from tfindex.making.store.rows import AtlasCheckRow, AtlasFileRow, AtlasOpFileRow, AtlasPhraseRow, Rows
+
+TELLING_LETTERS = 10  # A shorter phrase, such as "but got", leads to thousands of checks.
+
+
+def message_rows(atlas: Atlas, places: Places, ops: set[str]) -> list[Rows]:
+    checks: list[AtlasCheckRow] = []
+    phrases: list[AtlasPhraseRow] = []
+    own = ((op, places.file(path, ""), stage) for op, path, stage in sorted(own_files(atlas)) if op in ops)
+    reaching = [AtlasOpFileRow(op, path, stage) for op, path, stage in own if path]
+    for file, entries in atlas.checks.items():
+        if (path := places.file(file.path, MESSAGES_FOLDER)) is None:
+            continue
+        stages = {"kernel": file.kernel, "shape": file.shape, "gpu": file.gpu, "xla": file.xla}
+        reaching += [
+            AtlasOpFileRow(op, path, stage) for stage, names in stages.items() for op in names.split() if op in ops
+        ]
+        for entry in () if places.is_indexed(path) else entries:
+            fingerprints = [read_fingerprint(written) for written in entry.fingerprints.split()]
+            check = AtlasCheckRow(
+                id=len(checks) + 1,
+                path=path,
+                error=entry.error or USUAL_ERROR,
+                fingerprints=str(fingerprints),
+                marks=int(entry.marks or 0),
+            )
+            checks.append(check)
+            telling = {one for one in fingerprints if letters_of(one) >= TELLING_LETTERS} or {max(fingerprints)}
+            phrases += [AtlasPhraseRow(fingerprint, check.id) for fingerprint in sorted(telling)]
+    return [checks, phrases, reaching]
+
+
+def file_rows(places: Places) -> list[AtlasFileRow]:
+    """Of all that has been placed."""
+    absent = sorted(path for path in places.files if not places.is_indexed(path))
+    return [AtlasFileRow(path, path.rpartition("/")[2].partition(".")[0].lower()) for path in absent]

@@ -1,0 +1,84 @@
+"""Where the atlas's files and names are in the installed release."""
+
+from tfindex.common.format import ATLAS, FIRST_CPP_ID
+from tfindex.common.history.releases import TENSORFLOW, bits_of, numbers_of, release_for
+from tfindex.common.repository import tag_of
+from tfindex.making.link.cpp.atlas.tables import NAMESPACE, Atlas, whole_path
+from tfindex.making.link.cpp.catalogue import Placed
+from tfindex.making.link.cpp.program import Program, last_name
+from tfindex.making.link.keys import Keys
+from tfindex.making.store.rows import SymbolRow
+
+Found = Placed | SymbolRow  # In an indexed header, or in a file that is absent.
+
+
+class Places:
+    def __init__(self, atlas: Atlas, version: str, program: Program) -> None:
+        self.program = program
+        self.is_own_release = numbers_of(version) == numbers_of(atlas.release) and tag_of(version) is not None
+        release = release_for(TENSORFLOW, version)
+        self._moves = {
+            move.path: move.path_there or None
+            for move in atlas.moves
+            if release and release.bit & bits_of(TENSORFLOW, move.releases)
+        }
+        self.files: set[str] = set()  # All that were given out.
+        self.symbols: dict[tuple[str, str], SymbolRow] = {}
+        self._keys = Keys()
+
+    def file(self, short: str, folder: str) -> str | None:
+        """None if this release has no such file."""
+        written = whole_path(short, folder)
+        path = self._moves.get(written, written)
+        if path:
+            self.files.add(path)
+        return path
+
+    def is_indexed(self, path: str) -> bool:
+        return path in self.program.facts
+
+    def absent_file(self, short: str, folder: str) -> str | None:
+        """A file that is indexed speaks for itself."""
+        path = self.file(short, folder)
+        return None if path is None or self.is_indexed(path) else path
+
+    def symbol(self, written: str, kind: str, folder: str, namespace: str = NAMESPACE) -> Found | None:
+        """For `name@file`."""
+        name, _, file = written.partition("@")
+        if not file or (path := self.file(file, folder)) is None:
+            return None
+        if self.is_indexed(path):
+            return self._in_header(name, kind, path)
+        if (name, path) not in self.symbols:
+            self.symbols[name, path] = SymbolRow(
+                id=FIRST_CPP_ID + len(self.program.placed) + len(self.symbols),
+                language="cpp",
+                kind=kind,
+                name=last_name(name),
+                qualified_name=namespace + name,
+                signature=None,
+                path=path,
+                line=None,
+                end_line=None,
+                declaration=False,
+                bases=None,
+                folded=last_name(name).lower(),
+                col=None,
+                key=self._keys.of(path, namespace + name, kind),
+                parent_id=None,
+                definition_id=None,
+                provenance=ATLAS,
+            )
+        return self.symbols[name, path]
+
+    def _in_header(self, name: str, kind: str, path: str) -> Placed | None:
+        owner, _, own_name = name.rpartition("::")
+        for symbol_id, symbol in enumerate(self.program.facts[path].symbols, self.program.first_ids[path]):
+            is_of_owner = kind != "method" or last_name(symbol.scope) == last_name(owner)
+            if symbol.name == own_name and symbol.has_body and is_of_owner:
+                return Placed(symbol_id, path, symbol)
+        return None
+
+
+def line_of(found: Found | None) -> int | None:
+    return found.symbol.line if isinstance(found, Placed) else None

@@ -44,9 +44,7 @@ def _add_atlas() -> None:
     )
     op.create_table("_atlas_phrases", Column("fingerprint", Integer), Column("check_id", Integer))
     op.create_index("_by_atlas_phrases_fingerprint", "_atlas_phrases", ["fingerprint"])
-    op.create_table(
-        "_atlas_op_files", Column("op", Text, ForeignKey("ops.name")), Column("path", Text), Column("stage", Text)
-    )
+    op.create_table("_atlas_op_files", Column("op", Text), Column("path", Text), Column("stage", Text))
     op.create_index("_by_atlas_op_files_op", "_atlas_op_files", ["op"])
     op.create_index("_by_atlas_op_files_path", "_atlas_op_files", ["path"])
 

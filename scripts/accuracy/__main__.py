@@ -13,6 +13,7 @@ import tfindex
 PARTS = (
     *("registries", "files", "expander", "names", "cpp_references", "python_calls", "ops_run", "keras_ops", "verdicts"),
     *("kernels_run", "kernel_errors", "graph_kernels", "lite_conversions", "libraries", "every_verdict"),
+    *("shape_errors", "op_checks"),
     *("gradients", "op_tests", "errors", "cases", "old_projects", "models", "lite_models", "editors", "versions"),
 )
 
@@ -23,6 +24,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=2026, help="for the random choice of files and names")
     parser.add_argument("--work", type=Path, help="a folder that keeps TensorFlow's answers for the next run")
     parser.add_argument("--other", metavar="DB", help="the index of another version, to check `diff`")
+    parser.add_argument("--with-sources", metavar="DB", help="an index with sources, to judge one of a wheel alone")
     parser.add_argument("--projects", nargs="+", type=Path, default=[], help="folders of old code, to check `check`")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--misses", type=int, default=0, metavar="N", help="list up to N misses of each figure")
@@ -33,6 +35,8 @@ def main() -> None:
         subject = Subject(index, arguments.seed, work, [folder.absolute() for folder in arguments.projects])
         if arguments.other:
             subject.other = Subject(tfindex.open_index(arguments.other), arguments.seed, work)
+        if arguments.with_sources:
+            subject.with_sources = Subject(tfindex.open_index(arguments.with_sources), arguments.seed, work)
         print(f"TensorFlow {subject.meta('tensorflow_version')}, sources {subject.meta('source_version')}")
         for part in arguments.only:
             for figure in importlib.import_module(part).measure(subject):

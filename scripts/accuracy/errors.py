@@ -1,7 +1,9 @@
 """`explain` against errors that TensorFlow really raised, and errors of other libraries."""
 
+import os
 from collections.abc import Iterator
 from typing import Any
+from unittest.mock import patch
 
 from subject import OWN_TRUTH, Figure, Subject, share
 
@@ -39,7 +41,8 @@ def measure(subject: Subject) -> Iterator[Figure]:
     cases = {case["text"]: case for case in subject.truth(OWN_TRUTH / "provoked_errors.py") if case["text"]}
     counts = (f"{sum(c['group'] == g for c in cases.values())} {g}" for g in ("kernel", "shape", "python"))
     yield Figure("distinct errors provoked", f"{len(cases)} ({', '.join(counts)})")
-    sites = {text: subject.index.explain(text).sites for text in cases}
+    with patch.dict(os.environ, TF_ENABLE_ONEDNN_OPTS="0"):  # As they were provoked.
+        sites = {text: subject.index.explain(text).sites for text in cases}
     for title, top in [("first", 1), ("in the top three", 3)]:
         misses = [
             f"{case['file']}:{case['line']}, not {[(s.path, s.line) for s in sites[text][:top]]}: {text!r}"
@@ -47,6 +50,9 @@ def measure(subject: Subject) -> Iterator[Figure]:
             if not any(_is_right(site, case) for site in sites[text][:top])
         ]
         yield share(f"errors with the right site {title}", len(cases), misses)
+    stated = [text for text in cases if sites[text] and sites[text][0].certain]
+    wrong = [f"{sites[text][0]}: {text!r}" for text in stated if not _is_right(sites[text][0], cases[text])]
+    yield share("places that are stated as fact, and are right", len(stated), wrong)
     matched = [text for text in FOREIGN if subject.index.explain(text).found]
     yield share("other libraries' errors with no match", len(FOREIGN), matched)
 
@@ -54,5 +60,5 @@ def measure(subject: Subject) -> Iterator[Figure]:
 def _is_right(site: Any, case: dict[str, Any]) -> bool:
     if case["group"] == "python":
         return case["file"].endswith(site.path) and site.line <= case["line"] <= site.end_line
-    is_near = case["line"] is None or site.line - DRIFT <= case["line"] <= site.end_line + DRIFT
+    is_near = None in (case["line"], site.line) or site.line - DRIFT <= case["line"] <= site.end_line + DRIFT
     return site.path.endswith("/" + case["file"].rpartition("/")[2]) and is_near

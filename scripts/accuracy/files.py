@@ -9,9 +9,8 @@ from subject import OWN_TRUTH, Figure, Subject, share
 def measure(subject: Subject) -> Iterator[Figure]:
     truth = subject.truth(OWN_TRUTH / "compiled_files.py")
     names = [name for (name,) in subject.rows("SELECT name FROM ops WHERE in_runtime")]
-    ops = {name: subject.index.query(f"tf.raw_ops.{name}" if name == "Variable" else name).op for name in names}
-    ops = {name: op for name, op in ops.items() if op and op.name == name}
-    yield share("ops whose file the libraries tell", len(names), sorted(set(names) - (ops.keys() & truth["ops"])))
+    ops = {name: _op(subject, name) for name in names}
+    yield share("ops whose file the libraries tell", len(names), sorted(ops.keys() - truth["ops"]))
     told = {name: op.location and basename(op.location.path) for name, op in ops.items() if name in truth["ops"]}
     misses = [f"{name}: {file}, not {truth['ops'][name]}" for name, file in told.items() if file != truth["ops"][name]]
     yield share("ops whose answer names the right REGISTER_OP file", len(told), misses)
@@ -22,6 +21,12 @@ def measure(subject: Subject) -> Iterator[Figure]:
     faults = {name: _fault(group, truth["methods"]) for name, group in groups.items() if group}
     misses = [f"{name}: {fault}" for name, fault in faults.items() if fault]
     yield share("ops with a CPU kernel whose answer names the right file of its method", len(faults), misses)
+
+
+def _op(subject: Subject, name: str):
+    """A few are also the names of classes."""
+    answers = (subject.index.query(spelling).op for spelling in (name, f"tf.raw_ops.{name}"))
+    return next(op for op in answers if op and op.name == name)
 
 
 def _fault(group, methods) -> str | None:
@@ -37,7 +42,9 @@ def _fault(group, methods) -> str | None:
     if (compiled := methods.get(f"{owner}::{name}")) is None:
         return f"{owner}::{name} is not in the libraries"
     path = method.location.path
-    is_read_in_a_header = path.endswith(".h") and method.location.line is not None
+    # A header leaves no name of its own where the method has no check.
+    has_checks = any("/core/kernels/" in other for other in compiled["named"])
+    is_read_in_a_header = path.endswith(".h") and method.location.line is not None and not has_checks
     if path in compiled["named"] or basename(path) in compiled["objects"] or is_read_in_a_header:
         return None
     return f"{owner}::{name} in {path}, not {compiled['named'] or compiled['objects']}"

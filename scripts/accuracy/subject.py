@@ -36,6 +36,7 @@ class Subject:
     work: Path
     projects: Sequence[Path] = ()  # Folders of real code, for `check`.
     other: "Subject | None" = None  # A second version, for `diff`.
+    with_sources: "Subject | None" = None  # It tells which helpers a kernel calls, where this index cannot.
 
     def rows(self, query: str) -> list[tuple[Any, ...]]:
         return list(self.index.sql(query).rows)
@@ -45,7 +46,9 @@ class Subject:
 
     def truth(self, script: Path, given: Sequence[str] = ()) -> Any:
         """What a script reports when the indexed TensorFlow runs it. Kept in the work folder."""
-        question = zlib.crc32("\n".join(given).encode() + script.read_bytes())
+        question = zlib.crc32(
+            "\n".join(given).encode() + script.read_bytes() + (OWN_TRUTH / "kernel_log.py").read_bytes()
+        )
         output = self.work / f"{script.stem}-{self.meta('tensorflow_version')}-{question:08x}.json"
         if not output.exists():
             environment = os.environ | {"CUDA_VISIBLE_DEVICES": "-1"}

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from tfindex.common.fingerprints import WORD, fingerprints_of
 from tfindex.common.history.releases import numbers_of
-from tfindex.common.kernels import ENUM_IN_NAME, GENERATED, NO_SEED
+from tfindex.common.kernels import ANY_OP, ENUM_IN_NAME, GENERATED, NO_SEED
 from tfindex.making.link.cpp.atlas import tables
 from tfindex.making.link.cpp.atlas.tables import (
     LITE_FOLDER,
@@ -190,7 +190,8 @@ def _checks(index, own_files):
     for path, checks in groupby(rows, key=lambda row: row["path"]):
         entries = (_check(row) for row in checks if row["error"] not in SELF_LOCATING)
         stages = {
-            stage: " ".join(sorted(ops)) for stage, ops in reaching[path].items() if len(ops) <= MAX_OPS_OF_A_FILE
+            stage: ANY_OP if len(ops) > MAX_OPS_OF_A_FILE else " ".join(sorted(ops))
+            for stage, ops in reaching[path].items()
         }
         distinct = list(dict.fromkeys(entry for entry in entries if entry.fingerprints))
         if distinct and not SELDOM_RUN.search(path):

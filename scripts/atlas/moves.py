@@ -6,6 +6,9 @@ from posixpath import basename, dirname
 from tfindex.common.history.releases import TENSORFLOW, spans_of
 from tfindex.making.link.cpp.atlas import tables
 
+SPLIT_FOLDER = "tensorflow/core/kernels"  # Its subfolders were made of its own files.
+MIN_CUDA_NAMES = 100
+
 
 def paths_in(atlas):
     def named(folder, files, symbols):
@@ -33,7 +36,12 @@ def moves_of(paths, own, surveys):
             if (there := witness.place_of(path)) != path:
                 releases[path, there or ""] |= release.bit
     return [
-        tables.AtlasMove(path, spans_of(TENSORFLOW, bits), there) for (path, there), bits in sorted(releases.items())
+        tables.AtlasMove(
+            file=tables.short_path(path, tables.KERNELS_FOLDER),
+            releases=spans_of(TENSORFLOW, bits),
+            folder_there=there and tables.short_path(dirname(there), tables.KERNELS_FOLDER),
+        )
+        for (path, there), bits in sorted(releases.items())
     ]
 
 
@@ -43,6 +51,7 @@ class Witness:
     def __init__(self, own, survey):
         self.own, self.survey = own, survey
         self.own_folders, self.folders = ({dirname(path) for path in one.paths} for one in (own, survey))
+        self.names_cuda = sum(name.endswith(".cu.cc") for name in survey.objects) > MIN_CUDA_NAMES
         self.strangers = defaultdict(list)
         for path in survey.paths - own.paths:
             self.strangers[basename(path)].append(path)
@@ -56,11 +65,17 @@ class Witness:
         lacks_the_folder = folder in self.own_folders and folder not in self.folders
         if len(related) == 1 and (path in self.own.paths or lacks_the_folder):
             return related[0]
+        if lacks_the_folder and dirname(folder) == SPLIT_FOLDER and name in self.survey.objects:
+            return f"{SPLIT_FOLDER}/{name}"
         if name.endswith(".h"):
             is_denied = path in self.own.paths
         else:
-            is_denied = name in self.own.objects and name not in self.survey.objects
+            is_denied = name in self.own.objects and not self._has_object(name)
         return None if is_denied or lacks_the_folder else path
+
+    def _has_object(self, name):
+        """nvcc, which compiled CUDA until 2.12, left no names. There, any may be."""
+        return name in self.survey.objects or (name.endswith(".cu.cc") and not self.names_cuda)
 
 
 def _is_related(folder, other):

@@ -25,9 +25,12 @@ HEADS = {
     "messages": """
         file | the other ops that reach its checks: on a CPU | in the shape function | on a GPU | under XLA
         Then, for each of its messages: | the fingerprints of its phrases | its other characters | its error
-        Files are under tensorflow/core. No error means InvalidArgument.
+        Files are under tensorflow/core. No error means InvalidArgument, and `*` very many ops.
         """,
-    "moves": "file | the releases whose Linux wheel shows that it was not there | where it was then, if that is known",
+    "moves": """
+        file | the releases whose Linux wheel shows that it was not there | its folder in those, if that is known
+        Files are under tensorflow/core/kernels.
+        """,
 }
 
 

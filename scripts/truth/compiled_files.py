@@ -1,4 +1,4 @@
-"""Which file registers each op and holds each kernel's method, by the compiled libraries: `python compiled_files.py OUT`.
+"""Which file registers each op and holds each kernel's method, by the libraries: `python compiled_files.py OUT`.
 
 It needs Linux on x86-64, gcc and readelf. A preloaded library notes who makes each op while TensorFlow is imported,
 and the symbol table tells that function's file. A method's files are those that its code names through `__FILE__`, and
@@ -35,7 +35,8 @@ void NEW_OP(void *builder, char **name) {
 }
 """.replace("NEW_OP", NEW_OP)
 SYMBOL = re.compile(r"\s*\d+: (\w+) +(\w+) (FILE|FUNC) +(\w+) +\w+ +(?!UND)\w+ ?(.*)")
-METHOD = re.compile(r"(\w+)::(Compute|ComputeAsync)\(tensorflow::OpKernelContext\*[^:]*(?:::[^:]*)?\)(?:@.*)?$")
+METHOD = re.compile(r"(\w+)::(Compute|ComputeAsync)\(tensorflow::OpKernelContext\*[^{}]*\)(?:@.*)?$")
+MANGLED_METHOD = re.compile(r"_ZN10tensorflow(\d+)(\w+)7ComputeEPNS_15OpKernelContextE(?:@.*)?$")  # Past readelf.
 LOADS_AN_ADDRESS = re.compile(rb"[\x48\x4c]\x8d[\x05\x0d\x15\x1d\x25\x2d\x35\x3d](....)", re.DOTALL)
 PATH = re.compile(rb"(?:\./)?(tensorflow/[\w/.-]+\.(?:cc|h))\0")
 
@@ -71,7 +72,7 @@ class Library:
 
         with open(self.path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
             for function in self.functions:
-                method = "::Compute" in function.name and METHOD.search(without_templates(function.name))
+                method = "Compute" in function.name and method_in(function.name)
                 if not method:
                     continue
                 code = data[offset_of(function.start) : offset_of(function.start) + function.size]
@@ -81,7 +82,7 @@ class Library:
                 )
                 texts = (PATH.match(data[offset_of(address) : offset_of(address) + 200]) for address in loaded)
                 yield (
-                    "::".join(method.groups()),
+                    method,
                     {text[1].decode() for text in texts if text},
                     self.objects_of(function),
                 )
@@ -90,6 +91,15 @@ class Library:
         """A global function has no file of its own in the table. It lies among the local ones of its file."""
         after = bisect.bisect(self.starts, function.start)
         return {function.file} if function.file else {one.file for one in self.placed[max(after - 1, 0) : after + 1]}
+
+
+def method_in(name):
+    """`Class::Compute`, or None."""
+    mangled = MANGLED_METHOD.match(name)
+    if mangled:
+        return mangled[2][: int(mangled[1])] + "::Compute"
+    method = METHOD.search(without_templates(name))
+    return method and "::".join(method.groups())
 
 
 def without_templates(name):

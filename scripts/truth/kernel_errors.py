@@ -8,7 +8,7 @@ import json
 import re
 import traceback
 
-from kernel_log import logs, main, mark
+from kernel_log import logs, main, mark, place
 
 # `t(2,3)` is a float32 tensor of that shape and `d(2,3)` a float64 one.
 # `graph(f,x)` calls `f` as a tf.function that knows only the ranks of its arguments, so that tracing finds no fault.
@@ -102,13 +102,6 @@ def run_cases(start):
             mark("skipped " + type(error).__name__)
         else:
             mark("skipped no error")
-
-
-def place(log, paste):
-    for file, line, message in re.findall(r"OP_REQUIRES failed at (\S+):(\d+) : [A-Z_]+: (.*)", log):
-        if message.strip() in paste:
-            return {"file": file, "line": int(line)}
-    return {"file": None, "line": None}
 
 
 def errors(setting):

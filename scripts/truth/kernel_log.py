@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -21,6 +22,14 @@ def logs(script, cases, setting):
             sys.exit(log)
         parts += log.split("\n@@ begin\n")[1:]
     return parts
+
+
+def place(log, paste):
+    """Of the first check that the log names with this error's message."""
+    for file, line, message in re.findall(r"OP_REQUIRES failed at (\S+):(\d+) : [A-Z_]+: (.*)", log):
+        if message.strip() in paste:
+            return {"file": file, "line": int(line)}
+    return {"file": None, "line": None}
 
 
 def main(run_cases, findings):

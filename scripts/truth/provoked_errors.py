@@ -17,7 +17,8 @@ import tensorflow as tf
 
 keras, layers, raw, ones = tf.keras, tf.keras.layers, tf.raw_ops, tf.ones
 tf.debugging.disable_traceback_filtering()
-keras.config.disable_traceback_filtering()
+if hasattr(keras, "config"):
+    keras.config.disable_traceback_filtering()
 m, v, image = ones([2, 3]), ones([3]), ones([1, 4, 4, 1])
 
 
@@ -203,7 +204,7 @@ def last_raise(error):
 
 def case(group, call, label=None):
     error, log = provoke(call)
-    logged = re.search(r"^I.*OP_REQUIRES failed at ([\w./-]+):(\d+)", log, re.MULTILINE)
+    logged = re.search(r"OP_REQUIRES failed at ([\w./-]+):(\d+)", log)
     if error is None or (group == "kernel" and not (label or logged)):
         return {"group": group, "text": None}
     file, line = (label, None) if label else (logged[1], int(logged[2])) if group == "kernel" else last_raise(error)

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from tfindex.asking.query.answers import Determinism, KernelGroup, Op
+from tfindex.asking.query.answers import Determinism, KernelGroup, Op, Place, RepositoryFile
 from tfindex.faces.render import rewrites as words
-from tfindex.faces.render.screen import Screen, place, styled
+from tfindex.faces.render.screen import Screen, briefly, place, styled
 
 
 def _show(screen: Screen, label: str, text: str, location: object, most: int) -> None:
@@ -33,13 +33,23 @@ def show_rewrites(screen: Screen, op: Op, everything: bool, with_places: bool) -
         _show(screen, "Lite", flex, None, most)
 
 
+def beside_its_code(location: Place | None, group: KernelGroup) -> str:
+    """A link has no line, so one that stands just above is not given again."""
+    above = [code.location for code in (group.method, group.logic, group.functor) if code]
+    if isinstance(location, RepositoryFile) and location in above:
+        return styled("dim", f"in {briefly(location)}")
+    return place(location)
+
+
 def show_libraries(screen: Screen, margin: str, group: KernelGroup, everything: bool) -> None:
     first, *others = group.libraries
     names = ", ".join(one.name for one in others)
     remark = f"  (likely; or in {names})" if others and not everything else "  (likely)"
-    screen.line(margin, "computes in ", first.name, "   ", place(first.location), styled("dim", remark))
+    screen.line(
+        margin, "computes in ", first.name, "   ", beside_its_code(first.location, group), styled("dim", remark)
+    )
     for library in others if everything else ():
-        screen.line(margin, "or in       ", library.name, "   ", place(library.location))
+        screen.line(margin, "or in       ", library.name, "   ", beside_its_code(library.location, group))
 
 
 def show_refusing(screen: Screen, refusing: list[Determinism]) -> None:

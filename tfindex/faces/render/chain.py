@@ -5,7 +5,7 @@ from itertools import groupby
 from tfindex.asking.query.answers import Answer, KernelGroup, Op, Support, Symbol
 from tfindex.asking.query.ops.definitions import signature_of
 from tfindex.common.kernels import GENERATED
-from tfindex.faces.render.beneath import show_libraries, show_rewrites
+from tfindex.faces.render.beneath import beside_its_code, show_libraries, show_rewrites
 from tfindex.faces.render.brief import show_example, show_op_in_brief, show_op_warnings
 from tfindex.faces.render.rewrites import dtypes_shown, grounds_of_ops, libraries_in_words, when_it_runs
 from tfindex.faces.render.screen import Screen, counted, place, styled
@@ -297,7 +297,7 @@ class _Chain:
         if group.registered:
             first, *others = group.registered
             beside = [f"{other.path.rpartition('/')[2]}" for other in others]
-            screen.line(MARGIN, "registered  ", place(first))
+            screen.line(MARGIN, "registered  ", beside_its_code(first, group))
             if self.everything:
                 for other in others:
                     screen.line(MARGIN, "registered  ", place(other))

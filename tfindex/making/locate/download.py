@@ -15,7 +15,7 @@ CHUNK = 1 << 18
 
 
 def download(url: str, target: Path, progress: Progress) -> None:
-    way_out = "Or fetch the archive another way, and pass it with --source."
+    way_out = "Or give --source a mirror's URL, or the archive if you fetch it another way."
     scheme, _, address = url.partition("://")
     proxies = {} if urllib.request.proxy_bypass(address.partition("/")[0]) else urllib.request.getproxies()
     proxy = proxies.get(scheme.lower(), "")

@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,9 +15,14 @@ from filelock import FileLock, Timeout
 from tfindex.common.cache import places
 from tfindex.common.errors import TfindexError
 from tfindex.making.pipeline.inputs import Inputs, code_stamp, gather
-from tfindex.making.pipeline.options import Options, settle, stored_meta
+from tfindex.making.pipeline.options import Options, Settled, settle, stored_meta
 from tfindex.making.pipeline.shelf import DamagedShelfError, Shelf
 from tfindex.making.progress import Progress
+
+OFFER = (
+    "The wheel has no C++ sources. Without them, tfindex links each op and kernel to its file on GitHub.\n"
+    "With them, it also shows that code and its lines. Fetch those of TensorFlow {} (about 90 MB)?"
+)
 
 
 class Built(NamedTuple):
@@ -27,7 +33,7 @@ class Built(NamedTuple):
 def build(given: Options, db: str | None, jobs: int | None, force: bool, forget: bool, progress: Progress) -> Built:
     try:
         named = places.named_index(db)
-        inputs = gather(*settle(given, named, forget, progress), progress, afresh=force)
+        inputs = _gather(settle(given, named, forget), progress, afresh=force)
         if named and re.fullmatch(places.INDEX_NAME, os.path.basename(named)) and f"-{inputs.version}-" not in named:
             named = None  # TensorFlow was upgraded. The old version's index stays, for `diff`.
         index = Path(named or places.default_index_path(inputs.version, inputs.origin)).resolve()
@@ -45,6 +51,17 @@ def build(given: Options, db: str | None, jobs: int | None, force: bool, forget:
             f"The build failed: {error}. The index is as it was. Check disk space and permissions, "
             "or choose other places with --db and TFINDEX_CACHE."
         ) from None
+
+
+def _gather(settled: Settled, progress: Progress, afresh: bool) -> Inputs:
+    """Sources that were only offered are no reason to end with no index."""
+    options, installation = settled.options, settled.installation
+    if installation and settled.may_offer_sources and progress.confirm(OFFER.format(installation.version)):
+        try:
+            return gather(replace(options, download_source=True), installation, progress, afresh)
+        except TfindexError as error:
+            progress.warn(f"{error} This build goes on without the sources.")
+    return gather(options, installation, progress, afresh)
 
 
 @contextmanager

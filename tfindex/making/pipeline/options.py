@@ -7,7 +7,7 @@ import sys
 import zlib
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from tfindex.common.cache import places
 from tfindex.common.errors import TfindexError
@@ -16,12 +16,6 @@ from tfindex.making.locate.files import SourceFile
 from tfindex.making.locate.installation import Installation, find_installation
 from tfindex.making.locate.interpreters import find_interpreter
 from tfindex.making.locate.sources import is_url
-from tfindex.making.progress import Progress
-
-OFFER = (
-    "The wheel has no C++ sources. With them, tfindex shows every kernel's code and finds where errors are raised.\n"
-    "Fetch the sources of TensorFlow {} from GitHub (about 90 MB)?"
-)
 
 
 @dataclass(frozen=True)
@@ -36,6 +30,12 @@ class Options:
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
+
+
+class Settled(NamedTuple):
+    options: Options
+    installation: Installation | None
+    may_offer_sources: bool  # It is the first build, and nothing has said whether they are wanted.
 
 
 def stored_meta(index: str | None) -> dict[str, str]:
@@ -67,7 +67,7 @@ def _stored(index: str | None, query: str, *values: object) -> list[Any]:
     return []
 
 
-def settle(given: Options, index: str | None, forget: bool, progress: Progress) -> tuple[Options, Installation | None]:
+def settle(given: Options, index: str | None, forget: bool) -> Settled:
     if given.source and given.download_source:
         raise TfindexError("--source and --download-source both name the sources. Give one of them.")
     stored_meta(index)  # Refuses a file that is not an index before any work is done.
@@ -95,9 +95,7 @@ def settle(given: Options, index: str | None, forget: bool, progress: Progress) 
         if not os.path.isdir(folder):
             raise TfindexError(f"--extra {folder} is not a folder. Give the right one, or drop it with --forget.")
     is_first = not (forget or earlier.python or options.source or options.download_source)
-    if installation and is_first and progress.confirm(OFFER.format(installation.version)):
-        options = replace(options, download_source=True)
-    return options, installation
+    return Settled(options, installation, may_offer_sources=is_first)
 
 
 def _activated_python() -> str | None:

@@ -348,8 +348,8 @@ _table(
 )
 _table(
     "_atlas_op_files",
-    "The files with an op's own code, or with a check that it reaches and that not very many others do.",
-    _op(),
+    "The files with an op's own code, or with a check that it reaches.",
+    _text("op", "The op's name, or `*` for very many."),
     _text("path", "The file."),
     _text("stage", "As in `op_checks`."),
     indexes=("op", "path"),

@@ -66,7 +66,7 @@ def info(reader: Reader) -> Info:
         extra=json.loads(meta["_options"])["extra"],
         counts={name: reader.row(query)[0] for name, query in COUNTS.items()},
         problems=dict(reader.rows("SELECT full_path, problem FROM files WHERE problem NOT NULL ORDER BY path")),
-        missing=reader.missing("C++ code, lines and checks"),
+        missing=reader.missing("their code, lines and checks"),
         warnings=warnings,
         atlas_release=None if meta["source"] else meta.get("atlas_release"),
     )

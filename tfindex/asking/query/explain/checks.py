@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from tfindex.asking.query.explain.paste import Error
 from tfindex.asking.query.reader import Reader
+from tfindex.common.kernels import ANY_OP
 
 LOG = "log"  # In the place of an error's kind.
 
@@ -44,9 +45,13 @@ def checks_where(reader: Reader, test: str, *values: object, table: str = "check
 def ops_reaching(reader: Reader, check: Row) -> list[str]:
     """The atlas tells only which reach its file."""
     return reader.column(
-        "SELECT op FROM op_checks WHERE check_id = ? UNION SELECT op FROM _atlas_op_files WHERE path = ?",
+        """
+        SELECT op FROM op_checks WHERE check_id = ?
+        UNION SELECT op FROM _atlas_op_files WHERE path = ? AND op != ?
+        """,
         check.id,
         check.path,
+        ANY_OP,
     )
 
 

@@ -13,7 +13,7 @@ from tfindex.asking.query.explain.matching import Fit, Matcher
 from tfindex.asking.query.explain.paste import Error
 from tfindex.asking.query.reader import Reader
 from tfindex.common.format import STALE_KERAS
-from tfindex.common.kernels import GPU_FILE, is_onednn_op
+from tfindex.common.kernels import ANY_OP, GPU_FILE, is_onednn_op
 
 CANDIDATES = 120
 MAX_QUERY_WORDS, FIRST_WORDS = 40, 12
@@ -45,7 +45,8 @@ RAISES_AGAIN = re.compile(
 )
 MIN_TELLING_NAME = 6
 RUNS_OTHER_OPS = re.compile(r"Iterator|Dataset|Call|If$|While$|Case$|PyFunc|Xla")
-CALLS_TO_A_FILE = 1  # For a check of which the atlas tells only that the op reaches its file.
+# The atlas ties an op only to a file. Of two with one text, the op's own may well have it for another op.
+CALLS_TO_AN_OWN_FILE, CALLS_TO_A_SHARED_FILE = 1, 0
 # Code that an ordinary error on a CPU does not come from, unless the paste has the mark beside it.
 UNLIKELY = (
     (re.compile(r"xla|/jit/|/mlir/"), re.compile(r"XLA|xla|jit"), 0.3),
@@ -116,6 +117,7 @@ class Ranking:
             self.files_reached |= (files := files_reached_by(reader, op))
             self._files_of_onednn.update(files if is_onednn_op(op) else ())
         self._read_ties = set(self.tied)
+        self._shared_files = files_reached_by(reader, ANY_OP) if self.files_reached else {}
         # An op that runs a function passes on the errors of the ops inside.
         self.op = next(
             (op for op in ops[:1] if (self.tied or self.files_reached) and not RUNS_OTHER_OPS.search(op)), None
@@ -162,7 +164,9 @@ class Ranking:
     def _tie_by_file(self, checks: Iterable[Row]) -> None:
         for check in checks:
             if stage := self.files_reached.get(check.path):
-                self.tied.setdefault(check.id, (stage, CALLS_TO_A_FILE))
+                self.tied.setdefault(check.id, (stage, CALLS_TO_AN_OWN_FILE))
+            elif stage := self._shared_files.get(check.path):
+                self.tied.setdefault(check.id, (stage, CALLS_TO_A_SHARED_FILE))
             if check.path in self._files_of_onednn:
                 self.of_onednn.add(check.id)
 
@@ -201,7 +205,16 @@ class Ranking:
         is_in_old_keras = OLD_KERAS in best.check.path and not any(OLD_KERAS in one.path for one in self.error.frames)
         is_outside_the_op = best.check.id not in self.tied and any(one.check.id in self.tied for one in self._exact)
         is_alone = is_alone and not is_outside_the_op and not self._may_be_in_an_absent_file(best.check)
+        is_alone = is_alone and not self._is_also_chosen_at_run_time(best.check)
         return best.fit.exact and is_marked and is_alone and not is_in_old_keras and self._agrees(best.check)
+
+    def _is_also_chosen_at_run_time(self, check: Row) -> bool:
+        """Whether another check of its file has its text as one side of a `?:`, and so has no template."""
+        text = max(json.loads(check.template or '[""]')[::2], key=len).strip()
+        query = (
+            "SELECT 1 FROM symbols JOIN checks ON symbol_id = symbols.id WHERE symbols.path = ? AND instr(message, ?)"
+        )
+        return bool(text) and self.reader.row(f"{query} AND _template IS NULL", check.path, f'"{text}') is not None
 
     def _may_be_in_an_absent_file(self, check: Row) -> bool:
         """The atlas has every rival of a check only for its own release. In another, the op's code must lead there."""

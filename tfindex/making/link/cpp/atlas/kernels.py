@@ -37,7 +37,8 @@ class AtlasKernels:
             entries = [entry for entry in entries if last_name(entry.class_name) == class_key(row.class_name or "")]
         signature = signature_of(json.loads(row.constraints)) if len(entries) > 1 else ""
         special = (entry for entry in entries if signature in entry.only_for.split())
-        return next(special, None) or next((entry for entry in entries if not entry.only_for), None)
+        entry = next(special, None) or next((entry for entry in entries if not entry.only_for), None)
+        return None if entry is None or self.places.is_here(entry.file, entry.folder) else entry
 
     def placed(self, row: KernelRow, read: Implementation, entry: AtlasKernel) -> tuple[KernelRow, Implementation]:
         """`read` is what the headers gave for the name of its class. The second result is all of it that holds."""
@@ -52,7 +53,7 @@ class AtlasKernels:
         is_unnamed = row.class_name in (None, XLA_PLACEHOLDER_CLASS)
         row = row._replace(
             class_name=last_name(entry.class_name) if is_unnamed else row.class_name,
-            path=self.places.absent_file(entry.file, entry.folder),
+            path=self.places.file(entry.file, entry.folder),
             method_path=method.path if method else None,
             method_line=line_of(method),
             class_id=cls.id if cls else None,

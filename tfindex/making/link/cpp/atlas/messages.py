@@ -1,6 +1,7 @@
 """The rows by which `explain` knows which absent file can have made a message."""
 
 from tfindex.common.fingerprints import letters_of
+from tfindex.common.kernels import ANY_OP
 from tfindex.making.link.cpp.atlas.places import Places
 from tfindex.making.link.cpp.atlas.tables import MESSAGES_FOLDER, USUAL_ERROR, Atlas, own_files, read_fingerprint
 from tfindex.making.store.rows import AtlasCheckRow, AtlasFileRow, AtlasOpFileRow, AtlasPhraseRow, Rows
@@ -18,7 +19,10 @@ def message_rows(atlas: Atlas, places: Places, ops: set[str]) -> list[Rows]:
             continue
         stages = {"kernel": file.kernel, "shape": file.shape, "gpu": file.gpu, "xla": file.xla}
         reaching += [
-            AtlasOpFileRow(op, path, stage) for stage, names in stages.items() for op in names.split() if op in ops
+            AtlasOpFileRow(op, path, stage)
+            for stage, names in stages.items()
+            for op in names.split()
+            if op in ops or op == ANY_OP
         ]
         for entry in () if places.is_indexed(path) else entries:
             fingerprints = [read_fingerprint(written) for written in entry.fingerprints.split()]

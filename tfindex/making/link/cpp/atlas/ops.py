@@ -24,9 +24,9 @@ class AtlasOps:
 
     def placed(self, row: OpRow) -> OpRow:
         entry = self._ops.get(row.name)
-        if entry is None or row.path:
+        if entry is None or row.path or self.places.is_here(entry.file, OPS_FOLDER):
             return row
-        path = self.places.absent_file(entry.file, OPS_FOLDER)
+        path = self.places.file(entry.file, OPS_FOLDER)
         function = self.places.symbol(entry.shape_function, "function", OPS_FOLDER)
         return row._replace(
             path=path,

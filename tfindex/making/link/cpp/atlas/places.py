@@ -3,7 +3,7 @@
 from tfindex.common.format import ATLAS, FIRST_CPP_ID
 from tfindex.common.history.releases import TENSORFLOW, bits_of, numbers_of, release_for
 from tfindex.common.repository import tag_of
-from tfindex.making.link.cpp.atlas.tables import NAMESPACE, Atlas, whole_path
+from tfindex.making.link.cpp.atlas.tables import KERNELS_FOLDER, NAMESPACE, Atlas, whole_path
 from tfindex.making.link.cpp.catalogue import Placed
 from tfindex.making.link.cpp.program import Program, last_name
 from tfindex.making.link.keys import Keys
@@ -18,7 +18,7 @@ class Places:
         self.is_own_release = numbers_of(version) == numbers_of(atlas.release) and tag_of(version) is not None
         release = release_for(TENSORFLOW, version)
         self._moves = {
-            move.path: move.path_there or None
+            whole_path(move.file, KERNELS_FOLDER): move.path_there
             for move in atlas.moves
             if release and release.bit & bits_of(TENSORFLOW, move.releases)
         }
@@ -37,10 +37,9 @@ class Places:
     def is_indexed(self, path: str) -> bool:
         return path in self.program.facts
 
-    def absent_file(self, short: str, folder: str) -> str | None:
+    def is_here(self, short: str, folder: str) -> bool:
         """A file that is indexed speaks for itself."""
-        path = self.file(short, folder)
-        return None if path is None or self.is_indexed(path) else path
+        return self.is_indexed(whole_path(short, folder))
 
     def symbol(self, written: str, kind: str, folder: str, namespace: str = NAMESPACE) -> Found | None:
         """For `name@file`."""

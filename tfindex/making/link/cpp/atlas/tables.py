@@ -98,9 +98,14 @@ class AtlasCheck(NamedTuple):
 
 
 class AtlasMove(NamedTuple):
-    path: str
+    file: str
     releases: str
-    path_there: str = ""
+    folder_there: str = ""
+
+    @property
+    def path_there(self) -> str | None:
+        file = posixpath.join(self.folder_there, posixpath.basename(self.file))
+        return whole_path(file, KERNELS_FOLDER) if self.folder_there else None
 
 
 class Atlas(NamedTuple):
@@ -161,7 +166,7 @@ def own_files(atlas: Atlas) -> set[tuple[str, str, str]]:
     """Each op with a file that its rows name, and the stage at which that runs."""
     found: set[tuple[str, str, str]] = set()
     for op in atlas.ops:
-        files = [op.file, *FILE_OF_A_NAME.findall(op.shape_function)]
+        files = FILE_OF_A_NAME.findall(op.shape_function) or [op.file]
         found.update((op.name, whole_path(file, OPS_FOLDER), "shape") for file in files)
     for kernel in atlas.kernels:
         files = [kernel.file, *FILE_OF_A_NAME.findall(f"{kernel.method};{kernel.logic};{kernel.functor}")]

@@ -12,7 +12,7 @@ from tfindex.asking.query.explain.old_code import PYTHONS_OWN, diagnose_old_code
 from tfindex.asking.query.explain.paste import Error, errors_in, message_of
 from tfindex.asking.query.explain.ranking import Ranked, Ranking
 from tfindex.asking.query.explain.reasoning import reasoned
-from tfindex.asking.query.explain.sites import add_code, at_lines, by_file, of_the_op, site_of
+from tfindex.asking.query.explain.sites import add_code, at_lines, by_file, site_of, with_the_ops_code
 from tfindex.asking.query.explain.strings import lines_asserting
 from tfindex.asking.query.explain.versions import is_another_release, missing_wheel, releases_behind, unfit_companion
 from tfindex.asking.query.explain.violation import violation_of
@@ -187,9 +187,7 @@ def _sites(reader: Reader, ranking: Ranking, shown: list[Ranked], known: list[Kn
         sites = [site_of(reader, chosen, "reworded"), *(site for site in sites if site.function != chosen.function)]
     passing = [site_of(reader, check, "line") for check in ranking.logged[:1] if check.template is None]
     asserted = at_lines(reader, lines_asserting(reader, ranking.error), "text")
-    if not (sites and sites[0].match == "exact"):
-        sites[:0] = of_the_op(reader, ranking, sites)
-    return [*asserted, *sites][:MAX_SITES] or passing or by_file(reader, ranking)
+    return [*asserted, *with_the_ops_code(reader, ranking, sites)][:MAX_SITES] or passing or by_file(reader, ranking)
 
 
 def _quotes(outer: Ranked, inner: Ranked) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 from tfindex.asking.query.explain import credibility
@@ -161,8 +161,10 @@ class Ranking:
         # Of two copies of one check, the shorter path is the commoner thing: dropout.py, not alpha_dropout.py.
         return sorted(ranked, key=lambda one: (-one.score, len(one.check.path), one.check.id))
 
-    def _tie_by_file(self, checks: Iterable[Row]) -> None:
-        for check in checks:
+    def _tie_by_file(self, checks: Collection[Row]) -> None:
+        """Where the op's code was read into a header, that has told which of its checks are the op's."""
+        read_files = {check.path for check in checks if check.id in self._read_ties}
+        for check in (check for check in checks if check.path not in read_files):
             if stage := self.files_reached.get(check.path):
                 self.tied.setdefault(check.id, (stage, CALLS_TO_AN_OWN_FILE))
             elif stage := self._shared_files.get(check.path):

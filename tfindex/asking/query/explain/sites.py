@@ -55,20 +55,18 @@ def at_lines(reader: Reader, lines: list[tuple[str, int]], match: str) -> list[S
     return [_at(place, match) for place in (reader.location(*line) for line in lines) if place]
 
 
-def of_the_op(reader: Reader, ranking: Ranking, guesses: list[Site]) -> list[Site]:
-    """With no sources and no exact text: the file that the log names, or else that of the op's own code."""
+def with_the_ops_code(reader: Reader, ranking: Ranking, guesses: list[Site]) -> list[Site]:
+    """With no sources and no exact text of the op's: adds the file that the log names, or that of the op's own code."""
     error = ranking.error
-    if reader.meta["source"] or ranking.logged:
-        return []
+    if reader.meta["source"] or ranking.logged or (guesses and guesses[0].match == "exact"):
+        return guesses
     if error.logged and (paths := files_called(reader, error.logged[0], error)):
         path = next((path for path in paths if path in ranking.files_reached), paths[0])
-        is_guessed = bool(guesses) and guesses[0].path == path
-        return [_at(place, "line")] if not is_guessed and (place := reader.file_place(path, error.logged[1])) else []
-    is_of_its_code = error.is_from_a_kernel or error.at_graph_building
-    if not (ranking.op and is_of_its_code) or any(site.match != "other_op" for site in guesses):
-        return []
-    place = code_of(reader, ranking.choice.ops, ranking.stage())
-    return [_at(place, "op")] if place and all(site.path != place.path for site in guesses) else []
+        logged = reader.file_place(path, error.logged[1])
+        return [*([_at(logged, "line")] if logged else []), *(site for site in guesses if site.path != path)]
+    is_of_its_code = ranking.op and (error.is_from_a_kernel or error.at_graph_building)
+    place = code_of(reader, ranking.choice.ops, ranking.stage()) if is_of_its_code else None
+    return [*guesses, _at(place, "op")] if place and all(site.path != place.path for site in guesses) else guesses
 
 
 def by_file(reader: Reader, ranking: Ranking) -> list[Site]:

@@ -54,6 +54,10 @@ class FaceIndex(Index):
         return self._reader.atlas_doubt()
 
     @property
+    def has_atlas(self) -> bool:
+        return "atlas_release" in self._reader.meta
+
+    @property
     def runtime_problem(self) -> str | None:
         """Why TensorFlow could not be asked for its ops and kernels, if it could not."""
         problem: str | None = self._reader.meta["_runtime_problem"]

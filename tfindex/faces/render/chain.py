@@ -41,7 +41,7 @@ def show_answer(screen: Screen, answer: Answer, everything: bool) -> None:
         screen.prose(" ".join(answer.notes), 2)
         show_candidates(screen, "Stands for", answer.stands_for)
     elif not (answer.definition or answer.op):
-        show_not_found(screen, answer.query, answer.notes, answer.suggestions)
+        show_not_found(screen, answer)
         show_candidates(screen, "Today", answer.alternatives)
     else:
         _Chain(screen, answer, everything).show()

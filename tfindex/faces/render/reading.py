@@ -25,7 +25,8 @@ PARAMETER = re.compile(r"( {2,4})(\*{0,2}\w+)(:(?: .*)?)")
 
 def show_doc(screen: Screen, doc: Doc) -> None:
     if doc.definition is None:
-        show_not_found(screen, doc.query, doc.notes, doc.suggestions)
+        show_not_found(screen, doc)
+        show_missing(screen, doc.missing)
         return
     show_notes(screen, doc.notes)
     show_title(screen, doc.definition.kind, doc.definition.name, None)
@@ -34,8 +35,9 @@ def show_doc(screen: Screen, doc: Doc) -> None:
         screen.line(styled("dim", "  defined     "), place(doc.op.location) or doc.op.unplaced or "")
     else:
         show_definition(screen, doc.definition, most=0, since=doc.since)
-    screen.line()
-    _show_docstring(screen, doc.text or "It has no documentation.")
+    if doc.text or doc.op or not doc.is_absent:
+        screen.line()
+        _show_docstring(screen, doc.text or "It has no documentation.")
     if doc.op:
         _show_parameters(screen, doc.op)
     show_missing(screen, doc.missing)
@@ -83,7 +85,8 @@ def _show_folded(screen: Screen, snippet: Snippet) -> None:
 
 def show_source(screen: Screen, source: Source, everything: bool = False) -> None:
     if source.definition is None:
-        show_not_found(screen, source.query, source.notes, source.suggestions)
+        show_not_found(screen, source)
+        show_missing(screen, source.missing)
         return
     show_notes(screen, source.notes)
     for symbol in source.elsewhere:

@@ -8,7 +8,7 @@ from tfindex.asking.query.commands.call_path import Hop
 from tfindex.asking.query.commands.lookup import Lookup
 from tfindex.asking.query.commands.references import QUOTED_OF_EACH_ROLE, Callees, Callers, Refs, Use
 from tfindex.faces.render.screen import Screen, counted, place, styled
-from tfindex.faces.render.symbols import show_not_found, show_notes, show_suggestions
+from tfindex.faces.render.symbols import show_missing, show_not_found, show_notes, show_suggestions
 
 MAX_ROWS, MAX_USES = 20, 16
 ROLE_TITLES = {
@@ -42,7 +42,8 @@ class _Row(NamedTuple):
 
 def _show_head(screen: Screen, answer: Lookup) -> bool:
     if answer.definition is None:
-        show_not_found(screen, answer.query, answer.notes, answer.suggestions)
+        show_not_found(screen, answer)
+        show_missing(screen, answer.missing)
         return False
     show_notes(screen, answer.notes)
     symbol = answer.definition
@@ -86,6 +87,7 @@ def show_refs(screen: Screen, answer: Refs, everything: bool) -> None:
     for title, symbols in (("Overrides", answer.overrides), ("Subclasses", answer.subclasses)):
         _show_rows(screen, title, [_Row(symbol.name, symbol.location) for symbol in symbols], everything, most=8)
     _show_foot(screen, [UNCERTAIN] * any(not use.certain for use in answer.uses), answer.unresolved)
+    show_missing(screen, answer.missing)
 
 
 def _show_uses(screen: Screen, title: str, uses: list[Use], most: int) -> None:
@@ -125,6 +127,7 @@ def show_callers(screen: Screen, answer: Callers, everything: bool) -> None:
         _show_rows(screen, title, [_Row(c.name + "?" * (not c.certain), c.location) for c in callers], everything)
     keys = ["? is inferred from an operator, or through an abstract method."] * any(r.inferred for r in answer.runners)
     _show_foot(screen, keys + [UNCERTAIN] * any(not caller.certain for caller in answer.callers), answer.unresolved)
+    show_missing(screen, answer.missing)
 
 
 def show_callees(screen: Screen, answer: Callees, everything: bool) -> None:
@@ -134,7 +137,7 @@ def show_callees(screen: Screen, answer: Callees, everything: bool) -> None:
         _show_chain(screen, answer.chain)
     elif answer.suggestions:
         show_suggestions(screen, answer.suggestions)
-    elif answer.to is None:
+    elif answer.to is None and answer.found:
         rows = [
             _Row(callee.symbol.name + "?" * (not callee.certain), callee.symbol.location) for callee in answer.callees
         ]
@@ -143,6 +146,7 @@ def show_callees(screen: Screen, answer: Callees, everything: bool) -> None:
         _show_rows(screen, "A call of it may run one of its overrides", overrides, everything)
         keys = [UNCERTAIN] * any(not callee.certain for callee in answer.callees)
         _show_foot(screen, [*keys, "Calls of other libraries, and on objects of unknown type, are not listed."])
+    show_missing(screen, answer.missing)
 
 
 def _show_chain(screen: Screen, chain: list[Hop]) -> None:

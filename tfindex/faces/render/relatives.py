@@ -78,7 +78,7 @@ def show_work(screen: Screen, work: list[Work], inferred: set[str], everything: 
 
 def show_lite_op(screen: Screen, op: LiteOp) -> None:
     screen.line(_label("code"), "none: it is a custom op" if op.code is None else str(op.code))
-    screen.line(_label("versions"), versions_of(op) or "unknown: no indexed file registers it")
+    screen.line(_label("versions"), versions_of(op) or "unknown: this release's registration is not indexed")
     for label, names in (("dtypes", op.dtypes), ("made from", op.made_from), ("part of", op.part_of)):
         if names:
             screen.flow([_label(label)], names, most=3)

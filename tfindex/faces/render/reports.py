@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from tfindex.faces.render.screen import Screen, styled
+from tfindex.faces.render.screen import Screen, counted, styled
 from tfindex.faces.render.symbols import show_missing, show_notes
 from tfindex.faces.render.tables import write_table
 from tfindex.faces.render.wording import PACKAGE_TITLES
@@ -61,9 +61,8 @@ def show_info(screen: Screen, info: Info) -> None:
     counts = {name: f"{count:,}" for name, count in info.counts.items()}
     _fact(screen, "also", "{symbols} symbols, {checks} checks".format_map(counts))
     if info.counts["source_only_kernels"] or info.counts["source_only_ops"]:
-        _fact(
-            screen, "not loaded", "{source_only_ops} more ops and {source_only_kernels} more kernels".format_map(counts)
-        )
+        ops, kernels = info.counts["source_only_ops"], info.counts["source_only_kernels"]
+        _fact(screen, "not loaded", f"{counted(ops, 'more op')} and {counted(kernels, 'more kernel')}")
     _fact(screen, "built", f"{info.built_at} by tfindex {info.tfindex_version}")
     if info.problems:
         screen.heading("Files with problems")

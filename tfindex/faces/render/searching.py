@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tfindex.faces.render.rewrites import determinism_in_words
 from tfindex.faces.render.screen import Screen, place, styled
-from tfindex.faces.render.symbols import show_not_found, show_notes, versions_of
+from tfindex.faces.render.symbols import show_missing, show_not_found, show_notes, versions_of
 from tfindex.faces.render.tables import write_table
 
 if TYPE_CHECKING:
@@ -43,11 +43,12 @@ def show_lines(screen: Screen, answer: Lines, files_only: bool) -> bool:
 def show_listing(screen: Screen, answer: Listing, table_format: str) -> None:
     if not answer.found:
         if answer.definition is None and answer.query != "tf":
-            show_not_found(screen, answer.query, answer.notes, answer.suggestions)
+            show_not_found(screen, answer)
         else:
             show_notes(screen, answer.notes)
+        show_missing(screen, answer.missing)
         return
-    show_notes(Screen(sys.stderr), answer.notes)
+    show_notes(Screen(sys.stderr), answer.notes + answer.missing)
     if answer.lite_ops:
         lite = (
             (op.name, op.code, versions_of(op), (op.eval and op.eval.location and str(op.eval.location)))

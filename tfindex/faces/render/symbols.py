@@ -1,10 +1,16 @@
 """How a definition, a list of candidates and a failed look-up are shown, by every command."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from tfindex.asking.query.answers import XLA_PLACEHOLDER_CLASS, Answer, KernelGroup, LiteOp, Since, Symbol
 from tfindex.faces.render.screen import Screen, place, styled
+
+if TYPE_CHECKING:
+    from tfindex.asking.query.commands.lookup import Lookup
 
 
 def call_form(symbol: Symbol) -> str | None:
@@ -79,11 +85,12 @@ def show_suggestions(screen: Screen, suggestions: list[Symbol]) -> None:
     show_candidates(screen, "Did you mean (suggestions, not matches)", suggestions)
 
 
-def show_not_found(screen: Screen, typed: str, notes: list[str], suggestions: list[Symbol]) -> None:
-    screen.line("This TensorFlow has nothing named ", styled("bold", typed), ".")
-    show_notes(screen, notes)
-    show_suggestions(screen, suggestions)
-    if not suggestions and not notes:
+def show_not_found(screen: Screen, answer: Answer | Lookup) -> None:
+    where = "The index" if answer.missing else "This TensorFlow"
+    screen.line(f"{where} has nothing named ", styled("bold", answer.query), ".")
+    show_notes(screen, answer.notes)
+    show_suggestions(screen, answer.suggestions)
+    if not answer.suggestions and not answer.notes:
         screen.line("To look by description or by text, use `tfindex search WORDS` or `tfindex grep TEXT`.")
 
 

@@ -68,7 +68,8 @@ def lite_listing(reader: Reader) -> Listing:
     return Listing(
         "tf",
         bool(names),
-        notes + reader.atlas_doubt() + reader.missing("their code"),
+        notes,
+        missing=reader.atlas_doubt() + reader.missing("their code"),
         lite_ops=[read_lite_op(reader, name) for name in names],
     )
 
@@ -108,7 +109,10 @@ def listing(
         answer.notes.append(
             "These are chosen by their main op. `tfindex query` with the same flags judges one of them."
         )
-    if not answer.found:
+    if not answer.found and answer.is_absent and not is_filtered:
+        answer.notes.append(f"The code of {answer.query} is not here, so its members are not known.")
+        answer.missing = reader.sources_would_add("its members")
+    elif not answer.found:
         answer.notes.append("Nothing fits those filters." if is_filtered else f"{answer.query} has no members to list.")
     answer.warnings = reader.warnings(answer)
     return answer
@@ -128,7 +132,7 @@ def determinism_listing(reader: Reader, answer: Listing, effect: str, device: st
         answer.ops = [op for op in answer.ops if op.determinism]
         answer.found = bool(answer.ops)
         answer.notes += ["This is read from the kernels' code. An op that is not here need not be deterministic."]
-        answer.notes += reader.atlas_doubt() + reader.sources_would_add("the tests and their errors")
+        answer.missing = reader.atlas_doubt() + reader.sources_would_add("their lines and errors")
     return answer
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tfindex.asking.query.answers import Readable, Symbol
+from tfindex.asking.query.answers import Readable, RepositoryFile, Symbol
 from tfindex.asking.query.commands.missing import is_only_outdated, not_found
 from tfindex.asking.query.names.resolve import resolve
 from tfindex.asking.query.names.targets import Target, describe
@@ -21,6 +21,12 @@ class Lookup(Readable):
     definition: Symbol | None = None
     suggestions: list[Symbol] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)  # What the index lacks for this answer, and how to add it.
+
+    @property
+    def is_absent(self) -> bool:
+        """Whether only the atlas knows the definition, so that nothing is known of its code."""
+        return self.definition is not None and isinstance(self.definition.location, RepositoryFile)
 
 
 def look_up(reader: Reader, answer: Lookup) -> Target | None:
@@ -29,6 +35,7 @@ def look_up(reader: Reader, answer: Lookup) -> Target | None:
     if not targets or is_only_outdated(reader, targets[0], answer.query):
         missed = not_found(reader, answer.query)
         answer.notes, answer.suggestions, answer.warnings = missed.notes, missed.suggestions, missed.warnings
+        answer.missing = missed.missing
         return None
     target, *others = targets
     answer.found, answer.definition = True, describe(reader, target)

@@ -34,7 +34,6 @@ class Doc(Lookup):
     text: str | None = None
     op: Op | None = None  # With its inputs, outputs and attrs.
     since: Since | None = None
-    missing: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -52,7 +51,6 @@ class Source(Lookup):
     overrides: list[Symbol] = field(default_factory=list)
     elsewhere: list[Symbol] = field(default_factory=list)  # What is in a file that is not here, with its link.
     place: Place | None = None  # Of the first of all those.
-    missing: list[str] = field(default_factory=list)
 
 
 def doc(reader: Reader, name: str) -> Doc:
@@ -73,7 +71,7 @@ def doc(reader: Reader, name: str) -> Doc:
             target.symbol_id,
             target.name,
         )
-    if answer.definition and isinstance(answer.definition.location, RepositoryFile):
+    if answer.is_absent:
         answer.missing = reader.atlas_doubt() + ([] if answer.op else reader.sources_would_add("its comment"))
     answer.since = since(reader, target.name) if target.kind == "public" else None
     answer.text = "\n\n".join(filter(None, texts)) or None
@@ -95,7 +93,7 @@ def source(reader: Reader, name: str, device: str | None, dtype: str | None) -> 
         if answer.place is None:
             answer.notes.append(f"The code of {target.name} is not indexed.")
             answer.missing = reader.missing("its code")
-    elif answer.definition and isinstance(answer.definition.location, RepositoryFile):
+    elif answer.definition and answer.is_absent:
         _add_link(answer, answer.definition)
     elif target.symbol_id:
         _add_symbol_code(reader, answer, target, target.symbol_id)

@@ -138,8 +138,8 @@ def refs(reader: Reader, name: str, everything: bool) -> Refs:
     if target.pinned and (siblings := _siblings(reader, target)):
         answer.notes.append(f"A likely use of one of its overloads may mean it: {', '.join(siblings)}")
     if answer.definition.language == "cpp":
-        adds = "lines, tests and BUILD targets" if target.kind == "op" else "the uses in .cc files"
-        answer.notes += (reader.atlas_doubt() if answer.files else []) + reader.sources_would_add(adds)
+        adds = "lines, tests and BUILD" if target.kind == "op" else "the uses in .cc files"
+        answer.missing = (reader.atlas_doubt() if answer.is_absent else []) + reader.sources_would_add(adds)
     answer.warnings = reader.warnings(answer)
     return answer
 
@@ -175,8 +175,8 @@ def _registrations(reader: Reader, target: Target) -> list[tuple[str, int, None,
     return reader.rows(
         """
         SELECT path, line, NULL, 'definition', NULL, 1 FROM ops WHERE name = ?1 AND path NOT NULL
-        UNION ALL SELECT path, line, NULL, 'kernel', min(device), 1 FROM kernels
-                  WHERE op = ?1 AND path NOT NULL GROUP BY 1, 2
+        UNION ALL SELECT path, line, NULL, 'kernel', min(CASE WHEN device GLOB 'XLA*' THEN 'XLA' ELSE device END), 1
+                  FROM kernels WHERE op = ?1 AND path NOT NULL GROUP BY 1, 2
         UNION ALL SELECT path, line, NULL, 'gradient', function, 1 FROM gradients WHERE op = ?1
         """,
         target.name if target.kind == "op" else None,
@@ -225,7 +225,7 @@ def callers(reader: Reader, name: str) -> Callers:
     if not answer.found:
         answer.notes.append(f"No call of {target.name} is known.")
     if target.kind != "op" and answer.definition and answer.definition.language == "cpp":
-        answer.notes += reader.sources_would_add("the calls in .cc files")
+        answer.missing = reader.sources_would_add("the calls in .cc files")
     bases = reader.symbols(reader.column(f"SELECT DISTINCT base_id FROM overrides WHERE symbol_id {AMONG}", str(ids)))
     for base in dict.fromkeys(base.name for base in bases):
         answer.notes.append(f"It overrides {base}, so a call of that may run it too.")
@@ -268,9 +268,12 @@ def _add_chain(reader: Reader, answer: Callees, start: Target, to: str) -> None:
     op = op_behind(reader, start, {})
     running = running_kernel(Kernels(reader, op), "CPU", None) if op else None
     method = reader.symbol(running.method_id) if running else None
-    if (
-        method and method.location and method.location.line and method.name.endswith(f"::{to}")
-    ):  # `Compute` is that of the kernel that runs.
+    if method and method.location and method.name.endswith(f"::{to}"):  # `Compute` is that of the kernel that runs.
+        if method.location.line is None:
+            answer.to, answer.found = method, False
+            answer.notes.append(f"Its kernel's {method.name} is in a file that is not here: {method.location}")
+            answer.missing = reader.atlas_doubt() + reader.sources_would_add("the calls to it")
+            return
         to = f"{method.location.path}:{method.location.line}"
     other = Lookup(to)
     end = look_up(reader, other)
@@ -282,15 +285,14 @@ def _add_chain(reader: Reader, answer: Callees, start: Target, to: str) -> None:
         )
     answer.notes, answer.suggestions, answer.to = answer.notes + other.notes, other.suggestions, other.definition
     if end is None:
-        answer.notes.append(f"This TensorFlow has nothing named {to}.")
+        answer.notes.append(f"{'The index' if other.missing else 'This TensorFlow'} has nothing named {to}.")
+        answer.missing = other.missing
     elif chain := shortest_chain(reader, _meant(reader, start), _meant(reader, end) or _methods_of(reader, end.name)):
         answer.chain = chain
     else:
         limit = "Calls on objects of unknown type, and through stored callbacks, are not followed"
-        answer.notes += [
-            f"No chain of calls from {start.name} to {end.name} is known. {limit}.",
-            *reader.sources_would_add("the calls in .cc files"),
-        ]
+        answer.notes.append(f"No chain of calls from {start.name} to {end.name} is known. {limit}.")
+        answer.missing = reader.sources_would_add("the calls in .cc files")
     answer.found, answer.warnings = bool(answer.chain), reader.warnings(answer)
 
 
@@ -330,9 +332,12 @@ def callees(reader: Reader, name: str, to: str | None = None) -> Callees:
         family = family_of(reader, target.symbol_id, "method", kin_of(reader, target))
         answer.overrides = family.derived if family else []
     answer.found = bool(answer.callees or answer.overrides)
-    answer.notes += [] if answer.found else [f"{target.name} calls nothing that is indexed."]
+    if not answer.found and answer.is_absent:
+        answer.notes.append(f"The code of {target.name} is not here, so its calls are not known.")
+    elif not answer.found:
+        answer.notes.append(f"{target.name} calls nothing that is indexed.")
     if answer.definition and answer.definition.language == "cpp" and target.kind != "op":
-        answer.notes += reader.sources_would_add("the calls in .cc files")
+        answer.missing = reader.sources_would_add("the calls in .cc files")
     if not target.pinned and (siblings := _siblings(reader, target)):
         answer.notes.append(f"This is one of several of that name. For another, give its place: {', '.join(siblings)}")
     answer.warnings = reader.warnings(answer)

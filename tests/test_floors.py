@@ -13,6 +13,11 @@ FLOORS = {
     "gradients": {"functions that are said": 0.59, "of those statements": 1.0},
     "python_calls": {"traced Python calls": 0.92, "certain Python links": 0.98},
     "names": {"functions and classes": 0.999, "class members": 0.999, "documented names": 0.995},
+    "files": {"ops whose answer names": 0.99, "of the files that are named": 1.0, "ops with a CPU kernel": 0.98},
+    "kernel_errors": {"oneDNN": 0.85, "places that are stated as fact": 1.0},
+    "errors": {"errors with the right site first": 0.9},
+    "lite_conversions": {"ops that convert to one builtin": 0.96, "ops that need Flex": 0.95},
+    "libraries": {"CPU and GPU kernels": 0.95, "in the sample": 0.95},
     "cases": {
         "old code": 0.95,
         "search (en)": 0.97,

@@ -1,11 +1,16 @@
 """On the installed wheel with a whole source tree. They run when TFINDEX_TEST_SOURCE names one."""
 
+import importlib
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from samples import code
+
+from tfindex.making.link.cpp.atlas.tables import read_atlas
 
 
 @pytest.mark.parametrize(
@@ -162,3 +167,15 @@ def test_what_becomes_of_a_saved_model(full, run, monkeypatch, tmp_path):
     assert [(one.op, one.device) for one in answer.refusing] == [("RandomStandardNormal", "CPU")]
     assert answer.no_builtin == ["Cholesky"]
     assert "_FusedConv2D" in run("header", "--graphs", tmp_path).stderr
+
+
+def test_the_shipped_atlas_is_what_its_script_draws_from_its_release(full, monkeypatch, tmp_path):
+    info, shipped = full.info(), read_atlas()
+    if not info.tensorflow_version == info.source_version == f"{shipped.release}.0":
+        pytest.skip("the atlas is of another release")
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "scripts/atlas")
+    with closing(sqlite3.connect(full.path)) as connection:
+        connection.row_factory = sqlite3.Row
+        drawn = importlib.import_module("drawing").draw(connection)
+    importlib.import_module("writing").write_atlas(drawn._replace(moves=shipped.moves), tmp_path)
+    assert [name for name, rows in read_atlas(tmp_path)._asdict().items() if rows != getattr(shipped, name)] == []

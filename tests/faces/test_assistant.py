@@ -26,6 +26,7 @@ async def test_every_tool_answers_with_calls_in_parallel(wheel):
         ("sql", {"query": "SELECT 'run --all --device GPU'"}, "--device GPU"),
         ("query", {"name": "tf.random_normal"}, "tf.random.normal"),
         ("query", {"name": "MatMul"}, "_MatMulGrad"),
+        ("source", {"name": "Unique", "device": "CPU"}, "/tensorflow/core/kernels/unique_op.cc"),
         ("callees", {"name": "tf.matmul", "to": "tf.convert_to_tensor"}, "math_ops.py"),
         ("history", {"name": "tf.placeholder"}, "1.15"),
         ("doc", {"name": "tf.nn.conv2d"}, "dilations"),

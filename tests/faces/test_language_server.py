@@ -91,6 +91,7 @@ async def test_a_users_unsaved_and_broken_script(wheel):
         assert [*map(text_at, await editor.definition(URI, "model.f|it"))] == [("trainer.py", "fit")]
         hover = await editor.hover(URI, "张量.mat|mul")
         assert all(part in hover for part in ("transpose_a=False", "Multiplies matrix", "op `MatMul`", "_MatMulGrad"))
+        assert "/tensorflow/core/ops/math_ops.cc)" in hover  # A link, since the wheel has not that file.
         assert "tf.random.normal" in (await editor.hover(URI, "random_no|rmal"))
         assert not await editor.definition(URI, "np.mat|mul")
         assert not await editor.hover(URI, "np.mat|mul")

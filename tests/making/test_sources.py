@@ -88,6 +88,15 @@ def test_download_source_fetches_the_installed_version_once(world, server, run, 
     assert "blend_op.h:9" in run("query", "Blend").stdout
 
 
+def test_a_first_build_goes_on_if_the_offered_sources_cannot_be_had(world, server, run, monkeypatch):
+    monkeypatch.setattr("tfindex.making.pipeline.inputs.release_url", lambda *_: f"{server.url}/absent")
+    monkeypatch.setattr("tfindex.faces.cli.building.Bars.confirm", lambda *_: True)
+    built = run("build", "--python", world.python)
+    assert (built.returncode, server.requests) == (0, ["/absent"])
+    assert all(words in " ".join(built.stderr.split()) for words in ("mirror", "goes on without"))
+    assert run("query", "Blend").returncode == 0
+
+
 @pytest.mark.parametrize("name", ["absent", "short", "unmeasured", "page", "silent"])
 def test_a_broken_download_leaves_nothing(world, server, monkeypatch, name):
     monkeypatch.setattr("tfindex.making.locate.download.TIMEOUT", 0.5 if name == "silent" else 60)

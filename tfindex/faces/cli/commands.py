@@ -173,6 +173,8 @@ def grep(
         return conclude(answer, bool(lines))
     if not (found := show_lines(Screen(), answer, files_only)):
         complain("note", " ".join(["No indexed file has that text.", *answer.missing[:1]]))
+    elif answer.missing:
+        complain("note", answer.missing[0])
     return conclude(answer, found)
 
 

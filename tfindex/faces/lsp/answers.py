@@ -15,8 +15,9 @@ MAX_OPS = 6
 def definitions(answer: Answer, places: Places) -> list[types.Location]:
     if answer.definition:
         return places.of([answer.definition])
-    op = answer.op
-    return places.on_disk([op.location]) or places.of([*op.python[-1:]]) if op else []
+    if answer.op is None:
+        return []
+    return places.on_disk([answer.op.location]) or places.of([*answer.op.python[-1:]])
 
 
 def implementations(answer: Answer, places: Places) -> list[types.Location]:

@@ -22,15 +22,15 @@ ROLE_TITLES = {
     "type": "As a type",
     "import": "Imported",
 }
-FILE_TITLES = {
-    "definition": "Declared in",
-    "kernel": "Kernels registered in",
+ABSENT_TITLES = {"definition": "Declared in", "kernel": "Kernels registered in"}
+BELONGING_TITLES = {
     "instantiation": "Instantiated for the GPU",
     "build": "BUILD targets",
     "api_def": "Documented",
     "mlir": "In MLIR",
     "test": "Tests that name it, and likely run it",
 }
+FILE_TITLES = ABSENT_TITLES | BELONGING_TITLES
 HOPS = {"start": "", "call": "calls", "binding": "is bound to", "override": "may run"}
 UNCERTAIN = "? is likely: the link rests on the name alone."
 
@@ -76,18 +76,23 @@ def _show_rows(screen: Screen, title: str, rows: list[_Row], everything: bool, m
 def show_refs(screen: Screen, answer: Refs, everything: bool) -> None:
     if not _show_head(screen, answer):
         return
+    _show_files(screen, answer, ABSENT_TITLES, everything)
     groups = [(role, list(uses)) for role, uses in groupby(answer.uses, key=lambda use: use.role)]
     share = min(max(MAX_USES // max(len(groups), 1), 3), QUOTED_OF_EACH_ROLE)
     for role, uses in groups:
         if role != "base" or everything or not answer.subclasses:
             _show_uses(screen, ROLE_TITLES[role], uses, len(uses) if everything else share)
-    for role, title in FILE_TITLES.items():
-        files = [_Row(file.name or "", file.location) for file in answer.files if file.role == role]
-        _show_rows(screen, title, files, everything, most=5)
+    _show_files(screen, answer, BELONGING_TITLES, everything)
     for title, symbols in (("Overrides", answer.overrides), ("Subclasses", answer.subclasses)):
         _show_rows(screen, title, [_Row(symbol.name, symbol.location) for symbol in symbols], everything, most=8)
     _show_foot(screen, [UNCERTAIN] * any(not use.certain for use in answer.uses), answer.unresolved)
     show_missing(screen, answer.missing)
+
+
+def _show_files(screen: Screen, answer: Refs, titles: dict[str, str], everything: bool) -> None:
+    for role, title in titles.items():
+        files = [_Row(file.name or "", file.location) for file in answer.files if file.role == role]
+        _show_rows(screen, title, files, everything, most=5)
 
 
 def _show_uses(screen: Screen, title: str, uses: list[Use], most: int) -> None:

@@ -1,0 +1,175 @@
+"""Answers from the atlas: on made-up wheels of several releases, and on the installed one."""
+
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+from samples import write_files
+
+import tfindex
+
+REPOSITORY = "https://github.com/tensorflow/tensorflow/blob"
+WRAPPERS = {
+    "tensorflow/python/ops/gen_array_ops.py": '''
+        """Wrappers. This file is MACHINE GENERATED!"""
+        def unique(x, name=None):
+          _op_def_library._apply_op_helper("Unique", x=x)
+
+        def random_index_shuffle(x, name=None):
+          _op_def_library._apply_op_helper("RandomIndexShuffle", x=x)
+        '''
+}
+NEXT_STEP = "C++ sources not indexed"
+
+
+def said(text):
+    return " ".join(text.split())
+
+
+def wheel_alone(world, version, run):
+    (world.site / "tensorflow-9.1.0.dist-info").rename(world.site / f"tensorflow-{version}.dist-info")
+    write_files(world.site, WRAPPERS)
+    assert run("build", "--python", world.python, "--db", world.db).returncode == 0
+    return tfindex.open_index(world.db)
+
+
+@pytest.mark.parametrize(
+    ("version", "tag", "certainty"),
+    [("2.21.0", "v2.21.0", "known"), ("2.15.1", "v2.15.1", "likely"), ("2.23.0rc1", "v2.23.0-rc1", "likely")],
+)
+def test_a_link_is_at_the_installed_tag_and_known_only_for_the_atlas_release(world, run, version, tag, certainty):
+    with wheel_alone(world, version, run) as index:
+        place = index.query("Unique").op.location
+        row = index.sql("SELECT path, line, provenance FROM ops WHERE name = 'Unique'").rows[0]
+    assert tuple(row) == ("tensorflow/core/ops/array_ops.cc", None, "atlas")
+    assert (place.url, place.certainty) == (f"{REPOSITORY}/{tag}/tensorflow/core/ops/array_ops.cc", certainty)
+    shown = said(run("query", "Unique", "--db", world.db).stdout)
+    assert (place.url in shown, "likely, not known" in shown) == (True, certainty == "likely")
+
+
+@pytest.mark.parametrize(
+    ("version", "op", "reason"),
+    [
+        ("2.22.1", "Blend", "the op is newer than"),
+        ("2.15.1", "Blend", "the op was gone by"),
+        ("2.8.4", "RandomIndexShuffle", "this release has no such file"),
+    ],
+)
+def test_an_op_with_no_file_says_why(world, run, version, op, reason):
+    with wheel_alone(world, version, run) as index:
+        assert index.query(op).op.location is None
+    assert reason in said(run("query", op, "--db", world.db).stdout)
+
+
+def test_real_sources_win(world):
+    write_files(world.site, WRAPPERS)
+    write_files(world.tree, {"tensorflow/core/ops/set_ops.cc": '\n// Moved here.\nREGISTER_OP("Unique");'})
+    assert world.build().returncode == 0
+    with tfindex.open_index(world.db) as index:
+        row = index.sql("SELECT path, line, provenance FROM ops WHERE name = 'Unique'").rows[0]
+    assert tuple(row) == ("tensorflow/core/ops/set_ops.cc", 2, None)
+
+
+def test_an_ops_answer_links_to_its_registration_and_its_method(wheel, run):
+    root = f"{REPOSITORY}/v{wheel.info().tensorflow_version}/tensorflow"
+    shown = run("query", "tf.unique").stdout
+    files = ("core/ops/array_ops.cc", "core/kernels/unique_op.cc", "compiler/tf2xla/kernels/unique_op.cc")
+    assert [file for file in files if f"{root}/{file}" not in shown] == []
+    kernel = json.loads(run("query", "Unique", "--json").stdout)["op"]["kernels"][0]
+    assert kernel["method"]["name"] == "tensorflow::UniqueOp::Compute"
+    assert [kernel["method"]["location"][key] for key in ("path", "line", "full_path")] == [
+        "tensorflow/core/kernels/unique_op.cc",
+        None,
+        None,
+    ]
+
+
+def test_sql_tells_the_rows_of_the_atlas(wheel):
+    for relation in ("ops", "kernels", "symbols", "op_rewrites", "kernel_libraries", "lite_ops"):
+        query = f"SELECT count(*) > 100, count(line) FROM {relation} WHERE provenance = 'atlas'"
+        assert tuple(wheel.sql(query).rows[0]) == (1, 0), relation
+    unmarked = "SELECT path FROM kernels WHERE path NOT IN (SELECT path FROM files) AND provenance IS NULL"
+    assert list(wheel.sql(unmarked).rows) == []
+
+
+def test_open_opens_the_link(wheel, run, monkeypatch):
+    opened = []
+    monkeypatch.setattr("webbrowser.open", opened.append)
+    result = run("open", "Unique", "--device", "CPU")
+    assert (result.returncode, result.stdout.split()) == (0, opened)
+    assert opened[0].endswith("/tensorflow/core/kernels/unique_op.cc")
+
+
+@pytest.mark.parametrize(
+    ("command", "wanted"),
+    [
+        ("query Unique", "unique_op.cc"),
+        ("query unique_op.cc", "Unique"),
+        ("query FULLY_CONNECTED", "fully_connected.cc"),
+        ("doc UniqueOp", "unique_op.cc"),
+        ("source Unique", "array_ops.cc"),
+        ("source Unique --device CPU", "unique_op.cc"),
+        ("source NoSuchKernelClass", "The index has nothing named"),
+        ("refs Unique", "Kernels registered in"),
+        ("callers UniqueOp::Compute", "unique_op.cc"),
+        ("callees UniqueOp::Compute", "its calls are not known"),
+        ("callees tf.unique --to Compute", "UniqueOp::Compute is in a file that is not here"),
+        ("list UniqueOp", "its members are not known"),
+        ("list --ops --category lite", "fully_connected.cc"),
+        ("list --ops --determinism refuses", "Bincount"),
+        ("grep UniqueOpGPU", "unique_op_gpu.cu.h"),
+        ("info", "atlas"),
+    ],
+)
+def test_each_command_answers_and_gives_the_next_step_once(wheel, run, command, wanted):
+    result = run(*command.split())
+    shown = said(result.stdout + result.stderr)
+    assert wanted in shown
+    assert (shown.count(NEXT_STEP), "--source URL" in shown, "no documentation" in shown) == (1, True, False)
+
+
+PROVOKING = """
+import json, tensorflow as tf
+pastes = {}
+for call in %r:
+    try:
+        eval(call)
+    except Exception as error:
+        pastes[call] = f"{type(error).__name__}: {error}"
+print(json.dumps(pastes))
+"""
+RAISED_IN = {
+    "tf.unique([[1]])": "kernels/unique_op.cc",
+    "tf.math.segment_sum([1., 2.], [0])": "kernels/segment_reduction_ops_impl_1.cc",
+    "tf.nn.bias_add(tf.ones([2, 3]), tf.ones([4]))": "kernels/bias_op.cc",
+    "tf.gather([1.], [5])": "kernels/gather_op.cc",
+    "tf.function(lambda: tf.linalg.cholesky(tf.ones([2])), autograph=False)()": "framework/shape_inference.cc",
+}
+
+
+@pytest.fixture(scope="module")
+def pastes(wheel_build):
+    command = [sys.executable, "-c", PROVOKING % list(RAISED_IN)]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+@pytest.mark.parametrize("call", RAISED_IN)
+def test_an_error_is_put_in_its_absent_file_and_in_no_look_alike(wheel, pastes, run, call):
+    sites = wheel.explain(pastes[call]).sites
+    assert (sites[0].path, sites[0].line) == (f"tensorflow/core/{RAISED_IN[call]}", None)
+    assert [site.path for site in sites if re.search(r"gpu|\.py$", site.path)] == []
+    shown = said(run("explain", pastes[call]).stdout)
+    assert (sites[0].url in shown, shown.count(NEXT_STEP)) == (True, 1)
+
+
+def test_the_same_text_from_a_gpu_is_put_in_its_header(wheel, pastes):
+    site = wheel.explain(pastes["tf.unique([[1]])"].replace("device:CPU", "device:GPU")).sites[0]
+    assert (site.path, site.url) == ("tensorflow/core/kernels/unique_op_gpu.cu.h", None)
+
+
+def test_an_unknown_text_is_put_in_the_ops_kernel_and_is_no_fact(wheel, pastes):
+    paste = re.sub(r"\}\} .* \[Op", "}} Nobody ever wrote these words. [Op", pastes["tf.unique([[1]])"])
+    site = wheel.explain(paste).sites[0]
+    assert (site.path, site.match, site.certain) == ("tensorflow/core/kernels/unique_op.cc", "op", False)

@@ -1,6 +1,8 @@
 """A quick part of scripts/accuracy, on the installed wheel, so that no change of ranking loses accuracy unnoticed."""
 
 import importlib
+import platform
+import shutil
 from pathlib import Path
 
 import pytest
@@ -52,6 +54,9 @@ def check_floors(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("part", FLOORS)
 def test_accuracy_keeps_above_its_floors(wheel, check_floors, part):
+    is_x86_linux = (platform.system(), platform.machine()) == ("Linux", "x86_64")
+    if part == "files" and not (is_x86_linux and shutil.which("gcc") and shutil.which("readelf")):
+        pytest.skip("the libraries are read on x86-64 Linux, with gcc and readelf")
     check_floors(wheel, part, FLOORS[part])
 
 

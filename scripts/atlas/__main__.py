@@ -6,15 +6,13 @@ from contextlib import closing
 from pathlib import Path
 
 from drawing import draw
-from moves import moves_of, paths_in
+from moves import indexable_releases, moves_of, paths_in
 from survey import survey_of
 from writing import write_atlas
 
 from tfindex.common.format import open_read_only
-from tfindex.common.history.releases import TENSORFLOW, release_named, releases_of
+from tfindex.common.history.releases import TENSORFLOW, release_named
 from tfindex.making.link.cpp.atlas.tables import SHIPPED
-
-OLDEST_PYTHON = (3, 7)  # No release before the first that runs on it can be indexed.
 
 
 def main():
@@ -30,8 +28,7 @@ def main():
     if (own := release_named(TENSORFLOW, atlas.release)) is None:
         raise SystemExit(f"Add {atlas.release} to tfindex/common/history/releases.txt first.")
     arguments.work.mkdir(parents=True, exist_ok=True)
-    releases = [one for one in releases_of(TENSORFLOW) if tuple(map(int, one.python.split("."))) >= OLDEST_PYTHON]
-    surveys = {release: survey_of(release, arguments.work) for release in releases}
+    surveys = {release: survey_of(release, arguments.work) for release in indexable_releases()}
     write_atlas(atlas._replace(moves=moves_of(paths_in(atlas), surveys[own], surveys)), SHIPPED)
     print(f"The atlas of {atlas.release} has {sum(file.stat().st_size for file in SHIPPED.glob('*.txt')):,} bytes.")
 

@@ -3,11 +3,16 @@
 from collections import defaultdict
 from posixpath import basename, dirname
 
-from tfindex.common.history.releases import TENSORFLOW, spans_of
+from tfindex.common.history.releases import TENSORFLOW, bits_of, releases_of, spans_of
 from tfindex.making.link.cpp.atlas import tables
 
 SPLIT_FOLDER = "tensorflow/core/kernels"  # Its subfolders were made of its own files.
 MIN_CUDA_NAMES = 100
+OLDEST_PYTHON = (3, 7)  # No release before the first that runs on it can be indexed.
+
+
+def indexable_releases():
+    return [one for one in releases_of(TENSORFLOW) if tuple(map(int, one.python.split("."))) >= OLDEST_PYTHON]
 
 
 def paths_in(atlas):
@@ -81,3 +86,19 @@ class Witness:
 def _is_related(folder, other):
     """Files have moved into a subfolder of theirs, as the kernels of linalg did, or out of one."""
     return dirname(folder) == other or dirname(other) == folder
+
+
+def main():
+    """Prints how many of the shipped atlas's files each release has elsewhere, or not at all."""
+    atlas = tables.read_atlas()
+    of_ops = paths_in(atlas._replace(rewrites=[], lite_ops=[], checks={}))
+    print(f"Of the {len(of_ops):,} files of ops and kernels:")
+    moves = [move for move in atlas.moves if tables.whole_path(move.file, tables.KERNELS_FOLDER) in of_ops]
+    for release in indexable_releases():
+        there = [move.folder_there for move in moves if release.bit & bits_of(TENSORFLOW, move.releases)]
+        moved = sum(map(bool, there))
+        print(f"{release.version:<8} {moved:>4} in another folder {len(there) - moved:>4} absent")
+
+
+if __name__ == "__main__":
+    main()

@@ -42,7 +42,7 @@ def wheel_alone(world, version, run):
 def test_a_link_is_at_the_installed_tag_and_known_only_for_the_atlas_release(world, run, version, tag, certainty):
     with wheel_alone(world, version, run) as index:
         place = index.query("Unique").op.location
-        row = index.sql("SELECT path, line, provenance FROM ops WHERE name = 'Unique'").rows[0]
+        (row,) = index.sql("SELECT path, line, provenance FROM ops WHERE name = 'Unique'").rows
     assert tuple(row) == ("tensorflow/core/ops/array_ops.cc", None, "atlas")
     assert (place.url, place.certainty) == (f"{REPOSITORY}/{tag}/tensorflow/core/ops/array_ops.cc", certainty)
     shown = said(run("query", "Unique", "--db", world.db).stdout)
@@ -68,7 +68,7 @@ def test_real_sources_win(world):
     write_files(world.tree, {"tensorflow/core/ops/set_ops.cc": '\n// Moved here.\nREGISTER_OP("Unique");'})
     assert world.build().returncode == 0
     with tfindex.open_index(world.db) as index:
-        row = index.sql("SELECT path, line, provenance FROM ops WHERE name = 'Unique'").rows[0]
+        (row,) = index.sql("SELECT path, line, provenance FROM ops WHERE name = 'Unique'").rows
     assert tuple(row) == ("tensorflow/core/ops/set_ops.cc", 2, None)
 
 
@@ -89,7 +89,7 @@ def test_an_ops_answer_links_to_its_registration_and_its_method(wheel, run):
 def test_sql_tells_the_rows_of_the_atlas(wheel):
     for relation in ("ops", "kernels", "symbols", "op_rewrites", "kernel_libraries", "lite_ops"):
         query = f"SELECT count(*) > 100, count(line) FROM {relation} WHERE provenance = 'atlas'"
-        assert tuple(wheel.sql(query).rows[0]) == (1, 0), relation
+        assert list(wheel.sql(query).rows) == [(1, 0)], relation
     unmarked = "SELECT path FROM kernels WHERE path NOT IN (SELECT path FROM files) AND provenance IS NULL"
     assert list(wheel.sql(unmarked).rows) == []
 

@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from itertools import groupby
 
-from tfindex.common.fingerprints import WORD, fingerprints_of
+from tfindex.common.fingerprints import WORD, fingerprints_of, letters_of, runs_in
 from tfindex.common.history.releases import numbers_of
 from tfindex.common.kernels import ANY_OP, ENUM_IN_NAME, GENERATED, NO_SEED
 from tfindex.making.link.cpp.atlas import tables
@@ -24,6 +24,7 @@ A_FURTHER_TEST = "a further test passes"
 CODE = re.compile(r"\(|\b[A-Z][a-z]+[A-Z]\w+\b(?<!MaxPool)(?<!MaxPool3D)")
 SELF_LOCATING = ("Fatal", "Lite")  # Their messages begin with their file.
 MAX_OPS_OF_A_FILE = 100
+LOOK_ALIKE_SHARE = 0.5  # Of a message's letters.
 # Few of the errors that people meet come from these, and the atlas has to stay small.
 SELDOM_RUN = re.compile(
     r"/(tpu|dtensor|tfrt|ir|mlir|grappler|tf2tensorrt|distributed_runtime|runtime_fallback|examples|c/experimental)/"
@@ -45,7 +46,7 @@ def draw(index):
         checks={},
         moves=[],
     )
-    return atlas._replace(checks=dict(_checks(index, tables.own_files(atlas))))
+    return atlas._replace(checks=dict(_checks(index, tables.files_of_ops(atlas))))
 
 
 def _symbol(index, symbol_id):
@@ -174,28 +175,51 @@ def _lite_ops(index):
         )
 
 
-def _checks(index, own_files):
+def _checks(index, files_of_ops):
     reaching = defaultdict(lambda: defaultdict(set))
     for path, stage, op in index.execute(
         "SELECT path, stage, op FROM op_checks JOIN checks ON id = check_id WHERE _template NOT NULL"
     ):
-        if (op, path, stage) not in own_files:
+        if (op, path, stage) not in files_of_ops:
             reaching[path][stage].add(op)
+    for path, checks in groupby(_charted_checks(index), key=lambda row: row["path"]):
+        stages = {
+            stage: ANY_OP if len(ops) > MAX_OPS_OF_A_FILE else " ".join(sorted(ops))
+            for stage, ops in reaching[path].items()
+        }
+        yield tables.AtlasFile(short_path(path, MESSAGES_FOLDER), **stages), list(dict.fromkeys(map(_check, checks)))
+
+
+def _charted_checks(index):
+    """Of code that is seldom run, only those whose message could be taken for another file's."""
     rows = index.execute(
         """
         SELECT path, error, _template FROM checks JOIN files USING (path)
         WHERE files.origin = 'source' AND language = 'cpp' AND _template NOT NULL AND error NOT NULL ORDER BY path, line
         """
     )
-    for path, checks in groupby(rows, key=lambda row: row["path"]):
-        entries = (_check(row) for row in checks if row["error"] not in SELF_LOCATING)
-        stages = {
-            stage: ANY_OP if len(ops) > MAX_OPS_OF_A_FILE else " ".join(sorted(ops))
-            for stage, ops in reaching[path].items()
-        }
-        distinct = list(dict.fromkeys(entry for entry in entries if entry.fingerprints))
-        if distinct and not SELDOM_RUN.search(path):
-            yield tables.AtlasFile(short_path(path, MESSAGES_FOLDER), **stages), distinct
+    checks = [row for row in rows if row["error"] not in SELF_LOCATING and _phrases(row)]
+    by_longest_phrase = defaultdict(list)
+    for row in checks:
+        if row["path"].endswith(".h") or not SELDOM_RUN.search(row["path"]):
+            by_longest_phrase[max(_phrases(row))].append(row)
+
+    def has_a_look_alike(row):
+        words = WORD.findall(" ".join(json.loads(row["_template"])[::2]))
+        runs = {run.fingerprint for run in runs_in(words)}
+        return any(
+            other["path"] != row["path"]
+            and runs.issuperset(_phrases(other))
+            and sum(map(letters_of, _phrases(other))) >= LOOK_ALIKE_SHARE * sum(map(len, words))
+            for run in runs
+            for other in by_longest_phrase.get(run, ())
+        )
+
+    return [row for row in checks if not SELDOM_RUN.search(row["path"]) or has_a_look_alike(row)]
+
+
+def _phrases(row):
+    return fingerprints_of(json.loads(row["_template"]))
 
 
 def _check(row):

@@ -84,6 +84,11 @@ def relations_after(revision: str) -> list[str]:
     return [name for later, names in ADDED_RELATIONS.items() if later > revision for name in names.split()]
 
 
+def stem_of(path: str) -> str:
+    """By which a file is looked up: `gather_op` for `kernels/Gather_op.cu.cc`."""
+    return path.rpartition("/")[2].partition(".")[0].lower()
+
+
 def open_read_only(path: str) -> sqlite3.Connection:
     if sqlite3.sqlite_version_info < LEAST_SQLITE:
         raise _unfit_sqlite("which is too old")

@@ -49,9 +49,8 @@ class FaceIndex(Index):
     def has_sources(self) -> bool:
         return bool(self._reader.meta["source"])
 
-    @property
-    def atlas_doubt(self) -> Sequence[str]:
-        return self._reader.atlas_doubt()
+    def atlas_doubt(self, answer: object) -> Sequence[str]:
+        return self._reader.atlas_doubt(answer)
 
     @property
     def has_atlas(self) -> bool:

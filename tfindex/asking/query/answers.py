@@ -40,16 +40,16 @@ class Location(_Record):
 
 @dataclass(repr=False, eq=False)
 class RepositoryFile(_Record):
-    """A file that is not on this machine. The atlas names it, and it can be read in TensorFlow's repository."""
+    """A file that the atlas names, with no line. It can be read in TensorFlow's repository."""
 
     path: str
     url: str  # At the installed release's tag.
     certainty: str  # `known` for the atlas's own release, else `likely`.
     line: int | None = None  # Only where the user or a log gave one.
-    full_path: None = None
+    full_path: str | None = None  # Only of a header that is on this machine.
 
     def __str__(self) -> str:
-        return self.url
+        return self.full_path or self.url
 
 
 Place = Location | RepositoryFile

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from tfindex.asking.query.answers import Location, Place, RepositoryFile, Symbol
 from tfindex.common.errors import TfindexError
-from tfindex.common.format import INSTALLATION_MARKER, open_read_only, relations_after, revision_of, unreadable
+from tfindex.common.format import INSTALLATION_MARKER, open_read_only, relations_after, revision_of, stem_of, unreadable
 
 MAX_ALIASES = 8
 HOW_TO_ADD_SOURCES = "`tfindex build --download-source`, or `--source URL|ARCHIVE`"
@@ -95,14 +95,14 @@ class Reader:
 
     def in_repository(self, path: str, line: int | None = None) -> RepositoryFile:
         url = self.meta["repository_url"] + path + (f"#L{line}" if line else "")
-        return RepositoryFile(path, url, self.meta["atlas_certainty"], line)
+        file = self._file(path)
+        return RepositoryFile(path, url, self.meta["atlas_certainty"], line, file.full_path if file else None)
 
     def file_place(self, path: str, line: int | None = None) -> Place | None:
         """Of a file that is indexed, or that the atlas names."""
         if location := self.location(path, line):
             return location
-        stem = path.rpartition("/")[2].partition(".")[0].lower()
-        is_named = self.row("SELECT 1 FROM _atlas_files WHERE stem = ? AND path = ?", stem, path)
+        is_named = self.row("SELECT 1 FROM _atlas_files WHERE stem = ? AND path = ?", stem_of(path), path)
         return self.in_repository(path, line) if is_named else None
 
     def symbol(self, symbol_id: int | None) -> Symbol | None:
@@ -183,12 +183,14 @@ class Reader:
         """One line, or none if they are indexed."""
         return [] if self.meta["source"] else [f"C++ sources not indexed. For {what}: {HOW_TO_ADD_SOURCES}"]
 
-    def atlas_doubt(self) -> list[str]:
-        """One line for an answer with the atlas's facts, or none if those are of this release."""
-        if self.meta["source"] or self.meta.get("atlas_certainty") != "likely":
+    def atlas_doubt(self, answer: object) -> list[str]:
+        """One line if the answer has files from the atlas, and those are of another release."""
+        if self.meta.get("atlas_certainty") != "likely":
+            return []
+        if not any(isinstance(place, RepositoryFile) for place in _places_in(answer)):
             return []
         release = self.meta["atlas_release"]
-        return [f"What is linked is likely, not known: it is so in TensorFlow {release}, and files rarely move."]
+        return [f"The links are likely, not known. They name the files of TensorFlow {release}, and files rarely move."]
 
     def missing(self, sources_add: str) -> list[str]:
         """What this index lacks."""
@@ -203,7 +205,9 @@ class Reader:
 
     def warnings(self, answer: object = None) -> list[str]:
         """Whether the installation, or any file that the answer points to, has changed since the build."""
-        files = filter(None, map(self._file, sorted({INSTALLATION_MARKER, *_paths_in(answer)})))
+        files = filter(
+            None, map(self._file, sorted({INSTALLATION_MARKER, *(place.path for place in _places_in(answer))}))
+        )
         stale = [file.full_path for file in files if has_changed(*file)]
         if not stale:
             return []
@@ -211,13 +215,13 @@ class Reader:
         return [f"The index is stale: {stale[0]}{others} changed or moved since it was built. Run `tfindex build`."]
 
 
-def _paths_in(answer: object) -> Iterator[str]:
+def _places_in(answer: object) -> Iterator[Any]:
     pending = [answer]
     for part in pending:
         if isinstance(part, list):
             pending += part
         elif "full_path" in (fields := getattr(part, "__dict__", {})):
-            yield fields["path"]
+            yield part
         else:
             pending += [value for value in fields.values() if value and not isinstance(value, str | int)]
 

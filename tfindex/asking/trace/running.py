@@ -114,7 +114,7 @@ def trace(
         error=(raised or ending) if status and not is_interrupted else None,
         explanation=explain(reader, raised, setting) if raised and not is_interrupted else None,
         interrupted=is_interrupted,
-        missing=reader.atlas_doubt() + reader.missing("each kernel's line"),
+        missing=reader.atlas_doubt(ops) + reader.missing("each kernel's line"),
         warnings=warnings,
         status=None if is_interrupted else status,
         traced_functions=seen.get("traced", {}),

@@ -6,6 +6,7 @@ Renderers are imported where they are used, so that each command loads only its 
 from __future__ import annotations
 
 import os
+import sys
 from typing import TYPE_CHECKING, Any
 
 from tfindex.common.errors import TfindexError
@@ -105,13 +106,13 @@ def open_in_editor(name: arg.Name, *, device: arg.Device = None, dtype: arg.Dtyp
     """Start $VISUAL or $EDITOR at a definition or kernel, or a browser if its file is not here."""
     from tfindex.faces.cli.editor import show
     from tfindex.faces.render.reading import show_source
+    from tfindex.faces.render.symbols import show_notes
 
     with open_index(db) as index:
         answer = index.source(name, device=device, dtype=dtype)
     if answer.place is None:
         return deliver(answer, False, show_source)
-    for note in [*answer.notes, *answer.missing]:
-        complain("note", note)
+    show_notes(Screen(sys.stderr), answer.notes + answer.missing)
     status = conclude(answer, True)
     show(answer.place)
     return status

@@ -10,19 +10,19 @@ from tfindex.faces.render.symbols import show_notes, show_suggestions
 TITLES = {
     "exact": "{verb} at",
     "open": "likely {verb} at (the text is there, but the paste does not prove the place)",
-    "similar": "probably {verb} at (the wording differs)",
-    "other_op": "The same text is at (in another op's kernel)",
+    "similar": "likely {verb} at (the wording differs)",
+    "other_op": "The same text is at (this op is not known to lead there)",
     "reworded": "likely {verb} at (this version words it differently)",
     "file": "the line names this file, in which this version has no such text",
     "text": "some of its words stand at",
     "line": "Passed on at (by the logged line alone; the text was not found)",
-    "op": "likely {verb} in the op's own code (its text was not found)",
+    "op": "Its text was not found. The op's own code is in",
 }
 TITLES_OF_A_LINK = {
     "exact": "{verb} in",
     "open": "likely {verb} in",
-    "similar": "probably {verb} in (the wording differs)",
-    "other_op": "The same text is in (another op's kernel)",
+    "similar": "likely {verb} in (the wording differs)",
+    "other_op": "The same text is in (this op is not known to lead there)",
     "file": "the line names this file",
     "line": "the log names this line",
 }

@@ -48,7 +48,13 @@ def show_listing(screen: Screen, answer: Listing, table_format: str) -> None:
             show_notes(screen, answer.notes)
         show_missing(screen, answer.missing)
         return
-    show_notes(Screen(sys.stderr), answer.notes + answer.missing)
+    show_notes(Screen(sys.stderr), answer.notes)
+    _show_tables(screen, answer, table_format)
+    sys.stdout.flush()
+    show_notes(Screen(sys.stderr), answer.missing)
+
+
+def _show_tables(screen: Screen, answer: Listing, table_format: str) -> None:
     if answer.lite_ops:
         lite = (
             (op.name, op.code, versions_of(op), (op.eval and op.eval.location and str(op.eval.location)))

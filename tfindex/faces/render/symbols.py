@@ -12,6 +12,8 @@ from tfindex.faces.render.screen import Screen, place, styled
 if TYPE_CHECKING:
     from tfindex.asking.query.commands.lookup import Lookup
 
+WORD_OR_COMMAND = re.compile(r"`[^`]{1,60}`\S*|\S+")  # A command stays on one line, to be copied.
+
 
 def call_form(symbol: Symbol) -> str | None:
     """The signature under the name that was asked for."""
@@ -57,7 +59,7 @@ def versions_of(op: LiteOp) -> str | None:
 
 def show_notes(screen: Screen, notes: Iterable[str]) -> None:
     for note in notes:
-        screen.prose(note, style="yellow")
+        screen.flow([""], [styled("yellow", word) for word in WORD_OR_COMMAND.findall(note)])
 
 
 def show_missing(screen: Screen, missing: list[str]) -> None:

@@ -38,7 +38,8 @@ def show_trace(screen: Screen, answer: Trace, table_format: str, everything: boo
             screen.line("  ", answer.error)
     if answer.explanation:
         show_explanation(screen, answer.explanation)
-    for lack in answer.missing if answer.ops else ():
+    has_notes = bool(answer.explanation and answer.explanation.notes)  # Those have the next step.
+    for lack in answer.missing if answer.ops and not has_notes else ():
         complain("note", lack)
 
 

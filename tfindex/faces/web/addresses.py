@@ -45,7 +45,7 @@ def of_file(path: str) -> str:
 
 def of_place(location: Place) -> str:
     if isinstance(location, RepositoryFile):
-        return location.url
+        return of_file(location.path) if location.full_path else location.url
     return of_file(location.path) + (f"#L{location.line}" if location.line > 1 else "")
 
 

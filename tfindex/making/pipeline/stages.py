@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 
 import tfindex
 from tfindex.common.errors import TfindexError
-from tfindex.common.format import FIRST_CPP_ID, INSTALLATION_MARKER
+from tfindex.common.format import FIRST_CPP_ID, INSTALLATION_MARKER, stem_of
 from tfindex.making.extract.runtime.registries import PROBE
 from tfindex.making.link.bindings import name_bindings
 from tfindex.making.link.cpp.includes import Includes
@@ -221,7 +221,7 @@ class Stages:
                 problem=note.problem or (registrations[file.path].problem if note.calls_macros else None),
                 size=file.size,
                 modified_ns=file.modified_ns,
-                stem=file.path.rpartition("/")[2].partition(".")[0].lower(),
+                stem=stem_of(file.path),
                 id=linking.file_ids[file.path],
             )
             for file, note in notes.items()

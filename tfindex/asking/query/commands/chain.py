@@ -80,6 +80,7 @@ def query(reader: Reader, name: str, device: str | None, dtype: str | None, ever
     if may_be_op and (similar := _similar_ops(reader, name)):
         answer.relations[SIMILAR] = similar
     answer.related_ops = {kind.replace("_", " "): ops for kind, ops in answer.relations.items()}
+    answer.missing = reader.atlas_doubt(answer) + answer.missing
     answer.warnings = reader.warnings(answer)
     return answer
 
@@ -101,7 +102,7 @@ def _add_op(reader: Reader, answer: Answer, kernels: Kernels, entry: int | None,
     op.checks = read_checks(reader, op.name, entry) if everything else []
     op.fusions, op.made_from = fusions_of(reader, op.name), origins_of(reader, op.name)
     op.lite = conversions_of(reader, op.name)
-    answer.missing = reader.atlas_doubt() + reader.missing("lines, code and checks")
+    answer.missing = reader.missing("lines, code and checks")
     if "op_rewrites" in reader.lacks:
         answer.missing.append(f"This index does not know which kernels oneDNN replaces. {reader.how_to_upgrade()}")
     elif reader.meta.get("onednn") == "unknown":
@@ -148,8 +149,9 @@ def _add_definition(reader: Reader, answer: Answer, target: Target) -> None:
         _add_file_ops(reader, answer, path)
     elif target.symbol_id and reader.has_references:
         _add_relatives(reader, answer, target, target.symbol_id, definition)
-    if answer.lite_op or isinstance(definition.location, RepositoryFile):
-        answer.missing = reader.atlas_doubt() + reader.missing("its code")
+    is_only_declared = definition.language == "cpp" and definition.declaration
+    if answer.lite_op or is_only_declared or isinstance(definition.location, RepositoryFile):
+        answer.missing = reader.missing("its code")
 
 
 def _add_successor(reader: Reader, answer: Answer, target: Target, definition: Symbol, path: str) -> None:
@@ -280,7 +282,7 @@ def _add_file_ops(reader: Reader, answer: Answer, path: str) -> None:
             "SELECT DISTINCT path FROM ops WHERE name IN (SELECT value FROM json_each(?))", json.dumps(wrapped)
         )
         answer.related_files = [location for file in files if (location := file and reader.file_place(file))]
-        answer.missing = reader.atlas_doubt() + reader.missing("their code")
+        answer.missing = reader.missing("their code")
 
 
 def _similar_ops(reader: Reader, name: str) -> list[str]:

@@ -34,7 +34,7 @@ def not_found(reader: Reader, typed: str) -> Answer:
         answer.notes, answer.found = [f"{where} `tfindex history {name}` has more."], True
     else:
         answer.suggestions = suggest(reader, name)
-        answer.missing = [] if name.startswith("tf.") else reader.missing("most C++ names")
+        answer.missing = [] if name.startswith("tf.") else reader.missing("C++ names and settings")
     answer.warnings = reader.warnings(answer)
     return answer
 

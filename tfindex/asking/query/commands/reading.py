@@ -72,7 +72,7 @@ def doc(reader: Reader, name: str) -> Doc:
             target.name,
         )
     if answer.is_absent:
-        answer.missing = reader.atlas_doubt() + ([] if answer.op else reader.sources_would_add("its comment"))
+        answer.missing = reader.atlas_doubt(answer) + ([] if answer.op else reader.sources_would_add("its comment"))
     answer.since = since(reader, target.name) if target.kind == "public" else None
     answer.text = "\n\n".join(filter(None, texts)) or None
     answer.warnings = reader.warnings(answer)
@@ -104,7 +104,7 @@ def source(reader: Reader, name: str, device: str | None, dtype: str | None) -> 
     answer.place = answer.place or next((snippet.location for snippet in answer.snippets), None)
     answer.found = answer.place is not None
     if answer.elsewhere:
-        answer.missing = reader.atlas_doubt() + reader.missing("that code here")
+        answer.missing = reader.atlas_doubt(answer) + reader.missing("that code here")
     answer.warnings = reader.warnings(answer)
     return answer
 
@@ -129,6 +129,8 @@ def _add_symbol_code(reader: Reader, answer: Source, target: Target, symbol_id: 
         "SELECT symbol_id FROM bindings WHERE binding_id = ?1 AND symbol_id != ?1 LIMIT 1", symbol_id
     )
     answer.snippets = [_symbol_code(reader, one) for one in (symbol_id, *behind)]
+    if answer.definition and answer.definition.language == "cpp" and answer.definition.declaration:
+        answer.missing = reader.sources_would_add("its body")
     if answer.definition is None or answer.definition.kind not in ("method", "property"):
         return
     family = family_of(reader, symbol_id, answer.definition.kind, kin_of(reader, target))

@@ -139,7 +139,7 @@ def refs(reader: Reader, name: str, everything: bool) -> Refs:
         answer.notes.append(f"A likely use of one of its overloads may mean it: {', '.join(siblings)}")
     if answer.definition.language == "cpp":
         adds = "lines, tests and BUILD" if target.kind == "op" else "the uses in .cc files"
-        answer.missing = (reader.atlas_doubt() if answer.is_absent else []) + reader.sources_would_add(adds)
+        answer.missing = reader.atlas_doubt(answer) + reader.sources_would_add(adds)
     answer.warnings = reader.warnings(answer)
     return answer
 
@@ -272,7 +272,7 @@ def _add_chain(reader: Reader, answer: Callees, start: Target, to: str) -> None:
         if method.location.line is None:
             answer.to, answer.found = method, False
             answer.notes.append(f"Its kernel's {method.name} is in a file that is not here: {method.location}")
-            answer.missing = reader.atlas_doubt() + reader.sources_would_add("the calls to it")
+            answer.missing = reader.atlas_doubt(answer) + reader.sources_would_add("the calls to it")
             return
         to = f"{method.location.path}:{method.location.line}"
     other = Lookup(to)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from tfindex.asking.query.explain.paste import Error
 from tfindex.asking.query.reader import Reader
+from tfindex.common.format import stem_of
 from tfindex.common.kernels import ANY_OP
 
 LOG = "log"  # In the place of an error's kind.
@@ -56,15 +57,16 @@ def ops_reaching(reader: Reader, check: Row) -> list[str]:
 
 
 def files_called(reader: Reader, name: str | None, error: Error) -> list[str]:
+    likeliest = "lite" if "tensorflow/lite/" in error.whole else "tf2xla" if error.is_compiled else "core"
     return reader.column(
         """
         SELECT path FROM (SELECT path FROM files WHERE _stem = ?1
                           UNION ALL SELECT path FROM _atlas_files WHERE stem = ?1)
         WHERE path GLOB '*/' || ?2 ORDER BY path NOT GLOB ?3
         """,
-        (name or "").partition(".")[0].lower(),
+        stem_of(name or ""),
         name,
-        "*/lite/*" if "tensorflow/lite/" in error.whole else "*/core/*",
+        f"*/{likeliest}/*",
     )
 
 

@@ -1,5 +1,6 @@
 """Puts the answer to `explain` together."""
 
+import re
 from dataclasses import replace
 
 from tfindex.asking.query.answers import Location, Place
@@ -7,10 +8,11 @@ from tfindex.asking.query.explain.answers import Cause, Explanation, NamedOp, Si
 from tfindex.asking.query.explain.checks import Row, checks_where, files_called, ops_reaching
 from tfindex.asking.query.explain.face_value import only_a_warning, own_cure
 from tfindex.asking.query.explain.families import diagnose
+from tfindex.asking.query.explain.kernel_choice import forms_of
 from tfindex.asking.query.explain.known import Known, known_messages
 from tfindex.asking.query.explain.old_code import PYTHONS_OWN, diagnose_old_code
 from tfindex.asking.query.explain.paste import Error, errors_in, message_of
-from tfindex.asking.query.explain.ranking import Ranked, Ranking
+from tfindex.asking.query.explain.ranking import MOST_OF_A_MESSAGE, Ranked, Ranking
 from tfindex.asking.query.explain.reasoning import reasoned
 from tfindex.asking.query.explain.sites import add_code, at_lines, by_file, site_of, with_the_ops_code
 from tfindex.asking.query.explain.strings import lines_asserting
@@ -94,6 +96,8 @@ def _explain(reader: Reader, error: Error) -> Explanation:
     _add_logged_line(reader, answer, error, ranking)
     if not ops and (answer.logged_at or not answer.causes):
         ops = _ops_of(reader, [one.check for one in shown[:1]] + ranking.logged, answer.logged_at)
+    if ops and shown and error.has_only_a_node_name:
+        ops = _with_the_form_that_raised(reader, ops, shown[0].check)
     ops = _fused_op_of(reader, shown, ranking) or [op for op in ops if not is_onednn_op(op)] or ops
     answer.ops = [NamedOp(op, [symbol.name for symbol in read_python_names(reader, op)]) for op in ops[:MAX_OPS]]
     answer.found = bool(answer.sites or answer.causes)
@@ -112,8 +116,15 @@ def _explain(reader: Reader, error: Error) -> Explanation:
     is_settled = bool(answer.sites) and answer.sites[0].certain and answer.sites[0].line is not None
     if not reader.meta["source"] and not is_settled and (error.is_from_cpp or any(site.url for site in answer.sites)):
         answer.found |= bool(ops)
-        answer.notes += reader.sources_would_add("the line that raised it")
+        is_placed = any(site.match == "exact" for site in answer.sites)
+        answer.notes += reader.sources_would_add("the line that raised it" if is_placed else "more places to search")
     return answer
+
+
+def _with_the_form_that_raised(reader: Reader, ops: list[str], check: Row) -> list[str]:
+    owners = ops_reaching(reader, check)
+    forms = [op for op in (ops[0], *forms_of(reader, ops[0])) if op in owners]
+    return list(dict.fromkeys([*forms[:1], *ops[1:]])) if forms else ops
 
 
 def _fused_op_of(reader: Reader, shown: list[Ranked], ranking: Ranking) -> list[str]:
@@ -171,7 +182,8 @@ def _could_raise(one: Ranked, ranking: Ranking) -> bool:
         return one.fit.exact and not error.is_marked_as_cpp
     stage, _ = ranking.tied.get(check.id, (None, 0))
     is_in_its_stage = stage == ranking.stage() or (stage == "kernel" and not error.at_graph_building)
-    return one.fit.exact and (is_in_its_stage or check in ranking.logged)
+    is_the_message = stage is None and one.fit.at_start and one.fit.share >= MOST_OF_A_MESSAGE
+    return one.fit.exact and (is_in_its_stage or is_the_message or check in ranking.logged)
 
 
 def _sites(reader: Reader, ranking: Ranking, shown: list[Ranked], known: list[Known]) -> list[Site]:
@@ -228,8 +240,9 @@ def _ops_of(reader: Reader, checks: list[Row], logged_at: Place | None) -> list[
         )
     ]
     ops = list(dict.fromkeys(ops))
-    if not ops:
-        ops = [op for check in checks if check.is_absent for op in ops_reaching(reader, check) if op[0] != "_"]
+    if not ops:  # Many ops reach the file of a helper, and so do calls that run none.
+        own = [check for check in checks if check.is_absent and re.search("/(kernels|ops)/", check.path)]
+        ops = [op for check in own for op in ops_reaching(reader, check) if op[0] != "_"]
     if logged_at:
         in_file = reader.column("SELECT DISTINCT op FROM kernels WHERE method_path = ?", logged_at.path)
         ops = [op for op in ops if op in in_file] or ops

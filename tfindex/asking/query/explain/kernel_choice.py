@@ -26,6 +26,12 @@ def is_onednn_code(path: str) -> bool:
     return ONEDNN_CODE.search(path) is not None
 
 
+def forms_of(reader: Reader, op: str) -> list[str]:
+    """The other ops whose nodes get this op's name: `tf.gather` calls that of a ResourceGather `Gather`."""
+    names = [prefix + op + suffix for prefix in ("", "Resource", "Batch") for suffix in ("", "V", "V2", "V3")]
+    return [name for name in names if name != op and reader.has_op(name)]
+
+
 def kernel_choice(reader: Reader, error: Error, named: list[str]) -> KernelChoice:
     """`named` are the ops that the paste names."""
     own = [op for op in named[:2] if not is_onednn_op(op)]
@@ -35,6 +41,8 @@ def kernel_choice(reader: Reader, error: Error, named: list[str]) -> KernelChoic
             "SELECT DISTINCT becomes FROM op_rewrites WHERE op = ? AND neighbours NOT NULL AND becomes GLOB '_*'",
             own[0],
         )
+    if own and error.has_only_a_node_name:
+        own += forms_of(reader, own[0])
     rules = [
         rule
         for op in own

@@ -76,13 +76,16 @@ DECORATION = re.compile(
     r"|^.{0,80}?(?:Abort|status:)(?:Invalidargument|Unknown|Notfound|Failedprecondition|Internal|[A-Z_]{6,}):"
     r"|^(?:\(\d\))?Invalidargument:|Originalstacktrace.*|Errorsmayhaveoriginated.*|Causedbyop.*"
     r"|\(1\)(?:[A-Z][a-z]{5,20}|[A-Z_]{6,}):.*|\dsuccessfuloperations\..*"
+    r"|Errorinuser-definedfunctionpassedto[\w:]{0,80}?transformationwithiterator:\w+(?:\[\d+\]|::\w+){0,99}:"
+    r"|(?<=\]\])tf2xlaconversionfailedwhileconverting.*"
 )
+NODE_NAME = r"(?:\{\{node|\[\[node|Detectedatnode'?)(?:[^{}\]()']{0,300}?/)?([A-Za-z][A-Za-z\d]*?)(?:_\d+)?(?:\}\}|\(?definedat|')"
 # Where a message names its op, the most telling first.
 OP_CLUES = (
     r"\{\{node[^{}]*\}\}=(\w+)\[",
     r"\(op(?:type)?:'?(\w+)'?\)",
     r"\[\[Node:[^=\]]*=(\w+)\[",
-    r"(?:\{\{node|\[\[node|Detectedatnode'?)(?:[^{}\]()']{0,300}?/)?([A-Za-z][A-Za-z\d]*?)(?:_\d+)?(?:\}\}|\(?definedat|')",
+    NODE_NAME,
     r"\[Op:(\w+)\]",
     r"__wrapped__(_?[A-Za-z\d]+)_",
     r"Op<name=(\w+);",
@@ -161,17 +164,28 @@ class Error(NamedTuple):
         return bool(BY_XLA.search(self.whole))
 
     @property
+    def is_from_a_py_function(self) -> bool:
+        """An op ran Python code, and passes on what that raised."""
+        return "PyFunc" in self.whole
+
+    @property
     def is_from_a_kernel(self) -> bool:
-        return bool(BY_A_KERNEL.search(self.whole)) and "PyFunc" not in self.whole
+        return bool(BY_A_KERNEL.search(self.whole)) and not self.is_from_a_py_function
+
+    @property
+    def has_only_a_node_name(self) -> bool:
+        """The Python function chose that name, and it need not be the op's."""
+        return next((clue for clue in OP_CLUES if re.search(clue, self.whole)), None) == NODE_NAME
 
     @property
     def is_marked_as_cpp(self) -> bool:
         """A shape function, a logged check or an eager op made it."""
-        return bool(self.at_graph_building or self.logged or "[Op:" in self.whole)
+        return bool(self.at_graph_building or self.logged or "[Op:" in self.whole) and not self.is_from_a_py_function
 
     @property
     def is_from_cpp(self) -> bool:
         is_a_status = bool(STATUS_ERROR.fullmatch(self.exception or ""))
+        is_a_status = is_a_status and not self.is_from_a_py_function
         return self.is_marked_as_cpp or is_a_status or (self.file or "").endswith(".cc")
 
     @property

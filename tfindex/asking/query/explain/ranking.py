@@ -44,7 +44,11 @@ RAISES_AGAIN = re.compile(
     r"traceback_utils|/autograph/|/execute\.py|/framework/(ops|func_graph)\.py|autograph_util|/session\.py"
 )
 MIN_TELLING_NAME = 6
-RUNS_OTHER_OPS = re.compile(r"Iterator|Dataset|Call|If$|While$|Case$|PyFunc|Xla")
+MOST_OF_A_MESSAGE = 0.8
+EARLIER_STATUS = re.compile(r"^\w*$|status\(\)$")  # As the argument of an `OP_REQUIRES_OK`.
+RUNS_OTHER_OPS = re.compile(
+    r"Iterator|^Dataset|(Reduce|Optimize|Finalize|Save)Dataset|Call|If$|While$|Case$|PyFunc|Xla"
+)
 # The atlas ties an op only to a file. Of two with one text, the op's own may well have it for another op.
 CALLS_TO_AN_OWN_FILE, CALLS_TO_A_SHARED_FILE = 1, 0
 # Code that an ordinary error on a CPU does not come from, unless the paste has the mark beside it.
@@ -71,6 +75,7 @@ CLUES = {
     "of_the_op": 0.5,
     "calls_from_the_op": -0.04,
     "in_its_stage": 0.25,
+    "only_for_its_gpu": 0.25,
     "only_before_the_op": -0.4,
     "in_logged_file": 0.3,
     "at_logged_line": 0.3,
@@ -123,9 +128,16 @@ class Ranking:
             (op for op in ops[:1] if (self.tied or self.files_reached) and not RUNS_OTHER_OPS.search(op)), None
         )
         self.logged = logged_checks(reader, error)
-        self.reached = self._reached_from({check.symbol_id for check in self.logged})
+        self.reached = self._reached_from({function for check in self.logged for function in self._passed_on(check)})
         self.frame = error.frames[-1] if error.frames else None
         self.named_files = files_called(reader, error.file, error)
+
+    def _passed_on(self, logged: Row) -> list[int]:
+        """The functions whose error that check can have logged."""
+        if logged.template or EARLIER_STATUS.search(logged.condition or ""):
+            return [logged.symbol_id]
+        query = "SELECT callee_id FROM calls WHERE caller_id = ? AND line BETWEEN ? AND ?"
+        return self.reader.column(query, logged.symbol_id, logged.line, logged.end_line)
 
     def _reached_from(self, functions: set[int]) -> set[int]:
         for _ in range(CALLS_FROM_A_LOGGED_LINE):
@@ -205,10 +217,33 @@ class Ranking:
         pointers = self._pointers(best.check)
         is_alone = all(self._pointers(other) < pointers or not self._agrees(other) for other in equals)
         is_in_old_keras = OLD_KERAS in best.check.path and not any(OLD_KERAS in one.path for one in self.error.frames)
+        is_alone = is_alone and not self._has_a_better_claim_elsewhere(best)
         is_outside_the_op = best.check.id not in self.tied and any(one.check.id in self.tied for one in self._exact)
         is_alone = is_alone and not is_outside_the_op and not self._may_be_in_an_absent_file(best.check)
-        is_alone = is_alone and not self._is_also_chosen_at_run_time(best.check)
+        is_alone = is_alone and not self._is_also_chosen_at_run_time(best.check) and not self._only_adds_context(best)
         return best.fit.exact and is_marked and is_alone and not is_in_old_keras and self._agrees(best.check)
+
+    def _has_a_better_claim_elsewhere(self, best: Ranked) -> bool:
+        """Another check has more of the message's words, or as many and stands in the file that the log names."""
+        if self._is_logged(best.check):
+            return False
+        return any(
+            one.fit.letters >= best.fit.letters
+            if self._is_logged(one.check)
+            else one.fit.letters > best.fit.letters and best.fit.share < MOST_OF_A_MESSAGE and one.fit.at_start
+            for one in self._exact
+            if not any(best.fit.at_start and len(value.value) >= best.fit.letters for value in one.fit.values)
+        )
+
+    def _is_logged(self, check: Row) -> bool:
+        """By the log's line. Where that is no indexed check, by its file."""
+        if self.logged or self.error.logged is None:
+            return check in self.logged
+        return check.path.endswith("/" + self.error.logged[0])
+
+    def _only_adds_context(self, one: Ranked) -> bool:
+        """It puts its words before or after an error that was made elsewhere."""
+        return one.check.error is None and (not one.fit.at_start or "message()" in (one.check.message or ""))
 
     def _is_also_chosen_at_run_time(self, check: Row) -> bool:
         """Whether another check of its file has its text as one side of a `?:`, and so has no template."""
@@ -219,13 +254,13 @@ class Ranking:
         return bool(text) and self.reader.row(f"{query} AND _template IS NULL", check.path, f'"{text}') is not None
 
     def _may_be_in_an_absent_file(self, check: Row) -> bool:
-        """The atlas has every rival of a check only for its own release. In another, the op's code must lead there."""
+        """The atlas has the rivals of a check only for its own release. In another, the op's code must lead there."""
         meta = self.reader.meta
         if meta["source"] or meta.get("atlas_certainty") == "known" or check in self.logged:
             return False
         if check.path.endswith(".py"):
             return self.error.is_from_cpp and not self._in_frame(check)
-        is_of_the_op = check.id in self._read_ties and self.tied[check.id][0] == self.stage()
+        is_of_the_op = check.id in self._read_ties and self.is_in_its_stage(self.tied[check.id][0])
         return not is_of_the_op or (self.choice.is_onednn and self._is_of_the_other_library(check))
 
     def _is_of_the_other_library(self, check: Row) -> bool:
@@ -253,6 +288,7 @@ class Ranking:
             if not self._in_frame(check) or is_elsewhere:
                 return False
         is_reached = check in self.logged or check.symbol_id in self.reached or not self.logged
+        is_reached = is_reached or (check.is_absent and not any(logged.template for logged in self.logged))
         is_generic = check.function.endswith("AssertOp::Compute")
         is_reached = is_reached and not self._is_ruled_out(check)
         return is_reached and not (
@@ -274,9 +310,19 @@ class Ranking:
         """How many things in the paste, besides its text, lead to this check."""
         frame, stage = self.frame, self.tied.get(check.id, ("", 0))[0]
         is_in_function = frame and self._in_frame(check) and check.function.endswith(f".{frame.function}")
-        is_logged = self.error.logged and check.path.endswith("/" + self.error.logged[0])
-        pointers = (self._in_frame(check), is_in_function, is_logged, check in self.logged, stage == self.stage())
-        return sum(map(bool, pointers)) + bool(stage)
+        in_frames = (self._in_frame(check), is_in_function)
+        in_the_log = (self._is_in_logged_file(check), check in self.logged)
+        in_the_op = (stage, self.is_in_its_stage(stage), stage == self.stage())
+        return sum(map(bool, (*in_frames, *in_the_log, *in_the_op)))
+
+    def _is_in_logged_file(self, check: Row) -> bool:
+        """Not where the logged line is known, and does not lead to it."""
+        is_in_file = self.error.logged is not None and check.path.endswith("/" + self.error.logged[0])
+        return is_in_file and (not self.logged or check in self.logged or check.symbol_id in self.reached)
+
+    def is_in_its_stage(self, stage: str | None) -> bool:
+        """Code that the CPU's and the GPU's kernels share has the stage `kernel`."""
+        return stage == self.stage() or (stage, self.stage()) == ("kernel", "gpu")
 
     def stage(self) -> str:
         if self.error.at_graph_building or self.error.is_compiled:
@@ -285,7 +331,7 @@ class Ranking:
 
     def is_another_ops(self, check: Row) -> bool:
         """Those that start with `_` do not count: graph rewriting puts them in the place of ordinary ops."""
-        if self.op is None or check.id in self.tied or check in self.logged or "/kernels/" not in check.path:
+        if self.op is None or check.id in self.tied or self._is_logged(check) or "/kernels/" not in check.path:
             return False
         owners = ops_reaching(self.reader, check)
         return bool(owners) and not any(owner.startswith("_") for owner in owners)
@@ -334,15 +380,16 @@ class Ranking:
         error, frame = self.error, self.frame if self._in_frame(check) else None
         stage, distance = self.tied.get(check.id, (None, 0))
         is_from_an_op = error.at_graph_building or "[Op:" in error.whole
-        is_python, is_logged = check.path.endswith(".py"), error.logged and check.path.endswith("/" + error.logged[0])
+        is_python = check.path.endswith(".py")
         is_shape_code = "/ops/" in check.path or "shape_" in check.path.replace("shape_ops", "")
         clues = {
             "of_the_op": bool(stage),
             "calls_from_the_op": distance,
-            "in_its_stage": stage == self.stage(),
+            "in_its_stage": self.is_in_its_stage(stage),
+            "only_for_its_gpu": stage == self.stage() == "gpu",
             "only_before_the_op": stage == "python",
-            "in_logged_file": bool(is_logged),
-            "at_logged_line": bool(is_logged) and check in self.logged,
+            "in_logged_file": self._is_in_logged_file(check),
+            "at_logged_line": check in self.logged,
             "called_from_logged_line": check.symbol_id in self.reached,
             "in_named_file": check.path in self.named_files,
             "logs_it": error.is_log_line and check.error == LOG,

@@ -50,7 +50,7 @@ def _of_an_op(reader: Reader, site: Site, ops: list[NamedOp]) -> tuple[str, list
         site.path,
         site.line,
     )
-    if not ops[0].python or ".raw_ops." in ops[0].python[0]:
+    if not ops[0].python or ".raw_ops." in ops[0].python[0] or not reader.has_name(ops[0].python[0]):
         return ops[0].name, named
     parameters = parameters_in(reader.public_symbol(ops[0].python[0]).signature)
     return ops[0].python[0], [name for name in named if parameters and name in parameters.names]

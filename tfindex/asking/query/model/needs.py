@@ -79,8 +79,7 @@ def needs(reader: Reader, files: Sequence[StrPath], device: str | None) -> Needs
     if lite and asked not in (None, "CPU"):
         raise TfindexError("Only a delegate itself knows which ops of a Lite model it takes. Leave out --device.")
     ops = lite_needs(reader, sum(lite.values(), Counter()), ", ".join(lite)) if lite else []
-    missing = reader.atlas_doubt() + reader.missing("each kernel's line")
-    answer = Needs(dict.fromkeys(lite, LITE), sum(need.nodes for need in ops), ops, missing, [])
+    answer = Needs(dict.fromkeys(lite, LITE), sum(need.nodes for need in ops), ops, [], [])
     answer.ports = [port for file in lite for port in lite_ports(reader, file, read_ends(model_file(file)))]
     if (graphs := [file for file in files if str(file) not in lite]) or not lite:
         counted = tally(reader, graphs, lambda used: _device(used, asked))
@@ -95,6 +94,7 @@ def needs(reader: Reader, files: Sequence[StrPath], device: str | None) -> Needs
         )
         answer.refusing = [one for one in refusing if asked in (None, one.device)]
     answer.ops.sort(key=lambda need: need.op)
+    answer.missing = reader.atlas_doubt(answer) + reader.missing("each kernel's line")
     answer.warnings, answer.outcome = reader.warnings(answer), worst_outcome(answer.ops)
     return answer
 

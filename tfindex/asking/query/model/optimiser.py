@@ -1,9 +1,10 @@
 """The ops that TensorFlow may put into a model's graph before it runs it."""
 
 from collections import defaultdict
+from typing import NamedTuple
 
 from tfindex.asking.query.answers import Rewrite
-from tfindex.asking.query.ops.rewrites import in_sources
+from tfindex.asking.query.ops.rewrites import place_of_rule
 from tfindex.asking.query.reader import Reader
 from tfindex.common.kernels import FUSED, unversioned
 
@@ -11,26 +12,40 @@ MAX_SMALL_PATTERN = 3  # A larger one has several forms, and so needs only most 
 JOINING = ("BiasAdd", "Add", "FusedBatchNorm")  # One of these stands between a product and its activation.
 
 
+class _Fusion(NamedTuple):
+    becomes: str
+    pattern: frozenset[str]  # It tells the atlas's rules apart, which have no line.
+    path: str | None
+    line: int | None
+    needs_onednn: bool
+
+
 def ops_it_may_add(reader: Reader, ops: set[str]) -> list[Rewrite]:
     """The fusions for which the model has the ops, and then the oneDNN ops that replace those or its own."""
-    rules: dict[tuple[str, str, int, bool], list[str]] = defaultdict(list)
-    for op, becomes, path, line, needs_onednn in reader.rows(
-        "SELECT op, becomes, path, line, needs_onednn FROM op_rewrites WHERE neighbours NOT NULL ORDER BY 5, rowid"
+    rules: dict[_Fusion, list[str]] = defaultdict(list)
+    for op, becomes, neighbours, path, line, needs_onednn in reader.rows(
+        """
+        SELECT op, becomes, neighbours, path, line, needs_onednn FROM op_rewrites
+        WHERE neighbours NOT NULL ORDER BY needs_onednn, rowid
+        """
     ):
-        rules[becomes, path, line, bool(needs_onednn)].append(op)
+        pattern = frozenset(map(unversioned, (op, *neighbours.split())))
+        rules[_Fusion(becomes, pattern, path, line, bool(needs_onednn))].append(op)
     found: dict[str, Rewrite] = {}
-    for (becomes, path, line, needs_onednn), members in rules.items():
+    for rule, members in rules.items():
         present = [op for op in members if op in ops]
-        if becomes not in ops and _is_enough(becomes, members, present):
-            rule = Rewrite("remapper", [], [becomes], None, in_sources(reader, path, line), needs_onednn)
-            fusion = found.setdefault(becomes, rule)
-            fusion.ops += [op for op in present if op not in fusion.ops]
+        if rule.becomes not in ops and _is_enough(rule.becomes, members, present):
+            place = place_of_rule(reader, rule.path, rule.line)
+            fusion = found.setdefault(
+                rule.becomes, Rewrite("remapper", [], [rule.becomes], None, place, rule.needs_onednn)
+            )
+            fusion.ops = list(dict.fromkeys(fusion.ops + present))
     replaceable = ops | found.keys()
     for op, becomes, rewriter, condition, path, line in reader.rows(
         "SELECT op, becomes, rewriter, condition, path, line FROM op_rewrites WHERE needs_onednn AND neighbours IS NULL"
     ):
         if op in replaceable:
-            found[becomes] = Rewrite(rewriter, [op], [becomes], condition, reader.location(path, line), True)
+            found[becomes] = Rewrite(rewriter, [op], [becomes], condition, reader.place(path, line), True)
     return list(found.values())
 
 

@@ -2,7 +2,7 @@
 
 import os
 
-from tfindex.asking.query.answers import Location, Rewrite
+from tfindex.asking.query.answers import Location, Place, Rewrite
 from tfindex.asking.query.ops.onednn import onednn_is_on
 from tfindex.asking.query.reader import Reader
 from tfindex.common.kernels import FUSED
@@ -72,10 +72,14 @@ def conversions_of(reader: Reader, op: str) -> list[Rewrite] | None:
         return None
     found: dict[tuple[str, int, int], Rewrite] = {}
     for builtin, condition, path, line, number in rows:
-        location = in_sources(reader, path, line) if line else reader.place(path, line)
+        location = place_of_rule(reader, path, line)
         rule = found.setdefault((path, line, number), Rewrite("lite", [op], [], condition, location))
         rule.becomes += [builtin] if builtin else []
     return list(found.values())
+
+
+def place_of_rule(reader: Reader, path: str | None, line: int | None) -> Place | None:
+    return in_sources(reader, path, line) if path and line else reader.place(path, line)
 
 
 def in_sources(reader: Reader, path: str, line: int) -> Location:

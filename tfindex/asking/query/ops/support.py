@@ -82,7 +82,7 @@ def _by_its_kernels(
     working_ways = [f"{dtype} on {', '.join(others)}"] if others and refusal.dtype else []
     if any(kernel.class_name in REPLACED_IN_GRAPHS for accepting in registered.values() for kernel in accepting):
         working_ways = ["inside tf.function, where TensorFlow replaces the op"]
-    if refusal.is_from_atlas and kernels.reader.atlas_doubt():
+    if refusal.is_from_atlas and kernels.reader.meta["atlas_certainty"] == "likely":
         reason = f"In TensorFlow {kernels.reader.meta['atlas_release']}, {reason}"
         return Support(device, dtype, False, reason, working_ways, certainty="likely")
     return Support(device, dtype, False, reason, working_ways)

@@ -1,9 +1,10 @@
 """The rows by which `explain` knows which absent file can have made a message."""
 
 from tfindex.common.fingerprints import letters_of
+from tfindex.common.format import stem_of
 from tfindex.common.kernels import ANY_OP
 from tfindex.making.link.cpp.atlas.places import Places
-from tfindex.making.link.cpp.atlas.tables import MESSAGES_FOLDER, USUAL_ERROR, Atlas, own_files, read_fingerprint
+from tfindex.making.link.cpp.atlas.tables import MESSAGES_FOLDER, USUAL_ERROR, Atlas, files_of_ops, read_fingerprint
 from tfindex.making.store.rows import AtlasCheckRow, AtlasFileRow, AtlasOpFileRow, AtlasPhraseRow, Rows
 
 TELLING_LETTERS = 10  # A shorter phrase, such as "but got", leads to thousands of checks.
@@ -12,7 +13,7 @@ TELLING_LETTERS = 10  # A shorter phrase, such as "but got", leads to thousands 
 def message_rows(atlas: Atlas, places: Places, ops: set[str]) -> list[Rows]:
     checks: list[AtlasCheckRow] = []
     phrases: list[AtlasPhraseRow] = []
-    own = ((op, places.file(path, ""), stage) for op, path, stage in sorted(own_files(atlas)) if op in ops)
+    own = ((op, places.file(path, ""), stage) for op, path, stage in sorted(files_of_ops(atlas)) if op in ops)
     reaching = [AtlasOpFileRow(op, path, stage) for op, path, stage in own if path]
     for file, entries in atlas.checks.items():
         if (path := places.file(file.path, MESSAGES_FOLDER)) is None:
@@ -42,4 +43,4 @@ def message_rows(atlas: Atlas, places: Places, ops: set[str]) -> list[Rows]:
 def file_rows(places: Places) -> list[AtlasFileRow]:
     """Of all that has been placed."""
     absent = sorted(path for path in places.files if not places.is_indexed(path))
-    return [AtlasFileRow(path, path.rpartition("/")[2].partition(".")[0].lower()) for path in absent]
+    return [AtlasFileRow(path, stem_of(path)) for path in absent]

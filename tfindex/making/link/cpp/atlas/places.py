@@ -15,7 +15,8 @@ Found = Placed | SymbolRow  # In an indexed header, or in a file that is absent.
 class Places:
     def __init__(self, atlas: Atlas, version: str, program: Program) -> None:
         self.program = program
-        self.is_own_release = numbers_of(version) == numbers_of(atlas.release) and tag_of(version) is not None
+        is_final = tag_of(version) is not None and "rc" not in version
+        self.is_own_release = is_final and numbers_of(version) == numbers_of(atlas.release)
         release = release_for(TENSORFLOW, version)
         self._moves = {
             whole_path(move.file, KERNELS_FOLDER): move.path_there

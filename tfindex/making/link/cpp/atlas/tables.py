@@ -82,7 +82,7 @@ class AtlasLiteOp(NamedTuple):
 
 
 class AtlasFile(NamedTuple):
-    """A file that makes errors, with the ops that reach them at each stage, if it is not among their `own_files`."""
+    """A file that makes errors, with the ops that reach them at each stage, but for those of `files_of_ops`."""
 
     path: str
     kernel: str = ""
@@ -162,7 +162,7 @@ def rewrites_folder(rewriter: str) -> str:
     return "tensorflow/compiler/mlir/lite/transforms/" if rewriter == "lite" else "tensorflow/core/"
 
 
-def own_files(atlas: Atlas) -> set[tuple[str, str, str]]:
+def files_of_ops(atlas: Atlas) -> set[tuple[str, str, str]]:
     """Each op with a file that its rows name, and the stage at which that runs."""
     found: set[tuple[str, str, str]] = set()
     for op in atlas.ops:

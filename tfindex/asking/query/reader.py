@@ -205,9 +205,8 @@ class Reader:
 
     def warnings(self, answer: object = None) -> list[str]:
         """Whether the installation, or any file that the answer points to, has changed since the build."""
-        files = filter(
-            None, map(self._file, sorted({INSTALLATION_MARKER, *(place.path for place in _places_in(answer))}))
-        )
+        paths = {INSTALLATION_MARKER, *(place.path for place in _places_in(answer))}
+        files = filter(None, map(self._file, sorted(paths)))
         stale = [file.full_path for file in files if has_changed(*file)]
         if not stale:
             return []

@@ -68,7 +68,7 @@ FRAME = re.compile(
 FRAME_LINE = re.compile(r'^[ \t]*File "[^\n]*', re.MULTILINE)
 # What TensorFlow and Keras put around the message that a check wrote.
 DECORATION = re.compile(
-    r"\{\{function_node[^{}]*\}\}|\[Op:\w+\](?:name:.*)?|\[\[.{0,400}?\]\](?=\[|$|\(|\dsucc|Hint|Err|Add)"
+    r"\{\{function_node[^{}]*\}\}|\[Op:[\w<>]+\](?:name:.*)?|\[\[.{0,400}?\]\](?=\[|$|\(|\dsucc|Hint|Err|Add)"
     r"|^Graphexecutionerror:|Detectedatnode.{0,400}?definedat\(mostrecentcalllast\):|<stacktracesunavailable>"
     r"|Node:'[^']*'|\drooterror\(s\)found\.\(0\)|^inusercode:|Exceptionencounteredwhencalling.{0,120}?\)\."
     r"|(?:Calla|A)rgumentsreceived(?:by.*|:.*)|for'(?:\{\{node.*|[^']*'\(op:'\w+'\))withinputshapes:.*"
@@ -79,7 +79,10 @@ DECORATION = re.compile(
     r"|Errorinuser-definedfunctionpassedto[\w:]{0,80}?transformationwithiterator:\w+(?:\[\d+\]|::\w+){0,99}:"
     r"|(?<=\]\])tf2xlaconversionfailedwhileconverting.*"
 )
-NODE_NAME = r"(?:\{\{node|\[\[node|Detectedatnode'?)(?:[^{}\]()']{0,300}?/)?([A-Za-z][A-Za-z\d]*?)(?:_\d+)?(?:\}\}|\(?definedat|')"
+NODE_NAME = (
+    r"(?:\{\{node|\[\[node|Detectedatnode'?)(?:[^{}\]()']{0,300}?/)?"
+    r"([A-Za-z][A-Za-z\d]*?)(?:_\d+)?(?:\}\}|\(?definedat|')"
+)
 # Where a message names its op, the most telling first.
 OP_CLUES = (
     r"\{\{node[^{}]*\}\}=(\w+)\[",

@@ -287,8 +287,7 @@ class Ranking:
             is_elsewhere = frame.function and not check.function.endswith("." + frame.function.rpartition(".")[2])
             if not self._in_frame(check) or is_elsewhere:
                 return False
-        is_reached = check in self.logged or check.symbol_id in self.reached or not self.logged
-        is_reached = is_reached or (check.is_absent and not any(logged.template for logged in self.logged))
+        is_reached = check in self.logged or self._is_called_from_the_log(check) or not self.logged
         is_generic = check.function.endswith("AssertOp::Compute")
         is_reached = is_reached and not self._is_ruled_out(check)
         return is_reached and not (
@@ -314,6 +313,11 @@ class Ranking:
         in_the_log = (self._is_in_logged_file(check), check in self.logged)
         in_the_op = (stage, self.is_in_its_stage(stage), stage == self.stage())
         return sum(map(bool, (*in_frames, *in_the_log, *in_the_op)))
+
+    def _is_called_from_the_log(self, check: Row) -> bool:
+        """Of an absent file, it is only known that it may be."""
+        is_passed_on = bool(self.logged) and not any(logged.template for logged in self.logged)
+        return is_passed_on if check.is_absent else check.symbol_id in self.reached
 
     def _is_in_logged_file(self, check: Row) -> bool:
         """Not where the logged line is known, and does not lead to it."""
@@ -390,7 +394,7 @@ class Ranking:
             "only_before_the_op": stage == "python",
             "in_logged_file": self._is_in_logged_file(check),
             "at_logged_line": check in self.logged,
-            "called_from_logged_line": check.symbol_id in self.reached,
+            "called_from_logged_line": self._is_called_from_the_log(check),
             "in_named_file": check.path in self.named_files,
             "logs_it": error.is_log_line and check.error == LOG,
             "in_last_frame": bool(frame),

@@ -36,9 +36,8 @@ def ops_it_may_add(reader: Reader, ops: set[str]) -> list[Rewrite]:
         present = [op for op in members if op in ops]
         if rule.becomes not in ops and _is_enough(rule.becomes, members, present):
             place = place_of_rule(reader, rule.path, rule.line)
-            fusion = found.setdefault(
-                rule.becomes, Rewrite("remapper", [], [rule.becomes], None, place, rule.needs_onednn)
-            )
+            first = Rewrite("remapper", [], [rule.becomes], None, place, rule.needs_onednn)
+            fusion = found.setdefault(rule.becomes, first)
             fusion.ops = list(dict.fromkeys(fusion.ops + present))
     replaceable = ops | found.keys()
     for op, becomes, rewriter, condition, path, line in reader.rows(

@@ -68,11 +68,3 @@ def files_called(reader: Reader, name: str | None, error: Error) -> list[str]:
         name,
         f"*/{likeliest}/*",
     )
-
-
-def logged_checks(reader: Reader, error: Error) -> list[Row]:
-    """The checks that span the line in `OP_REQUIRES failed at file:line`."""
-    if error.logged is None:
-        return []
-    name, line = error.logged
-    return checks_where(reader, "checks.path GLOB '*/' || ? AND ? BETWEEN checks.line AND checks.end_line", name, line)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from tfindex.asking.query.explain import credibility
 from tfindex.asking.query.explain.absent import absent_checks, files_reached_by
-from tfindex.asking.query.explain.checks import LOG, Row, checks_where, files_called, logged_checks, ops_reaching
+from tfindex.asking.query.explain.checks import LOG, Row, checks_where, files_called, ops_reaching
 from tfindex.asking.query.explain.kernel_choice import is_onednn_code, kernel_choice
+from tfindex.asking.query.explain.logged_line import LoggedLine
 from tfindex.asking.query.explain.matching import Fit, Matcher
 from tfindex.asking.query.explain.paste import Error
 from tfindex.asking.query.reader import Reader
@@ -17,7 +18,6 @@ from tfindex.common.kernels import ANY_OP, GPU_FILE, is_onednn_op
 
 CANDIDATES = 120
 MAX_QUERY_WORDS, FIRST_WORDS = 40, 12
-CALLS_FROM_A_LOGGED_LINE = 3
 # Words that hint at TensorFlow, though they do not prove it.
 OWN_WORDS = re.compile(
     r"\b(?:[Ll]ayers?|Eager\w+|[Cc]heckpoint|feed_dict|[Ff]etch|GraphDef|NodeDef|SavedModel|TensorShape|Tensors?)\b|:0\b"
@@ -45,7 +45,6 @@ RAISES_AGAIN = re.compile(
 )
 MIN_TELLING_NAME = 6
 MOST_OF_A_MESSAGE = 0.8
-EARLIER_STATUS = re.compile(r"^\w*$|status\(\)$")  # As the argument of an `OP_REQUIRES_OK`.
 RUNS_OTHER_OPS = re.compile(
     r"Iterator|^Dataset|(Reduce|Optimize|Finalize|Save)Dataset|Call|If$|While$|Case$|PyFunc|Xla"
 )
@@ -104,6 +103,10 @@ class Ranked(NamedTuple):
     fit: Fit
 
 
+def _could_quote(outer: Ranked, inner: Ranked) -> bool:
+    return inner.fit.at_start and any(len(value.value) >= inner.fit.letters for value in outer.fit.values)
+
+
 class Ranking:
     def __init__(self, reader: Reader, error: Error, ops: list[str]) -> None:
         self.reader = reader
@@ -127,27 +130,10 @@ class Ranking:
         self.op = next(
             (op for op in ops[:1] if (self.tied or self.files_reached) and not RUNS_OTHER_OPS.search(op)), None
         )
-        self.logged = logged_checks(reader, error)
-        self.reached = self._reached_from({function for check in self.logged for function in self._passed_on(check)})
+        self.log = LoggedLine(reader, error)
+        self.logged = self.log.checks
         self.frame = error.frames[-1] if error.frames else None
         self.named_files = files_called(reader, error.file, error)
-
-    def _passed_on(self, logged: Row) -> list[int]:
-        """The functions whose error that check can have logged."""
-        if logged.template or EARLIER_STATUS.search(logged.condition or ""):
-            return [logged.symbol_id]
-        query = "SELECT callee_id FROM calls WHERE caller_id = ? AND line BETWEEN ? AND ?"
-        return self.reader.column(query, logged.symbol_id, logged.line, logged.end_line)
-
-    def _reached_from(self, functions: set[int]) -> set[int]:
-        for _ in range(CALLS_FROM_A_LOGGED_LINE):
-            functions |= set(
-                self.reader.column(
-                    "SELECT callee_id FROM calls WHERE caller_id IN (SELECT value FROM json_each(?))",
-                    json.dumps(sorted(functions)),
-                )
-            )
-        return functions
 
     def is_foreign(self) -> bool:
         """Another library raised it, or Python did in the user's own code."""
@@ -225,21 +211,13 @@ class Ranking:
 
     def _has_a_better_claim_elsewhere(self, best: Ranked) -> bool:
         """Another check has more of the message's words, or as many and stands in the file that the log names."""
-        if self._is_logged(best.check):
+        if self.log.names(best.check):
             return False
-        return any(
-            one.fit.letters >= best.fit.letters
-            if self._is_logged(one.check)
-            else one.fit.letters > best.fit.letters and best.fit.share < MOST_OF_A_MESSAGE and one.fit.at_start
-            for one in self._exact
-            if not any(best.fit.at_start and len(value.value) >= best.fit.letters for value in one.fit.values)
-        )
-
-    def _is_logged(self, check: Row) -> bool:
-        """By the log's line. Where that is no indexed check, by its file."""
-        if self.logged or self.error.logged is None:
-            return check in self.logged
-        return check.path.endswith("/" + self.error.logged[0])
+        rivals = [one for one in self._exact if not _could_quote(one, best)]
+        if any(self.log.names(one.check) and one.fit.letters >= best.fit.letters for one in rivals):
+            return True
+        has_more_words = any(one.fit.at_start and one.fit.letters > best.fit.letters for one in rivals)
+        return has_more_words and best.fit.share < MOST_OF_A_MESSAGE
 
     def _only_adds_context(self, one: Ranked) -> bool:
         """It puts its words before or after an error that was made elsewhere."""
@@ -287,9 +265,8 @@ class Ranking:
             is_elsewhere = frame.function and not check.function.endswith("." + frame.function.rpartition(".")[2])
             if not self._in_frame(check) or is_elsewhere:
                 return False
-        is_reached = check in self.logged or self._is_called_from_the_log(check) or not self.logged
         is_generic = check.function.endswith("AssertOp::Compute")
-        is_reached = is_reached and not self._is_ruled_out(check)
+        is_reached = self.log.allows(check) and not self._is_ruled_out(check)
         return is_reached and not (
             is_generic or (is_python and error.is_from_a_kernel) or self._is_of_the_other_compiler(check)
         )
@@ -310,19 +287,9 @@ class Ranking:
         frame, stage = self.frame, self.tied.get(check.id, ("", 0))[0]
         is_in_function = frame and self._in_frame(check) and check.function.endswith(f".{frame.function}")
         in_frames = (self._in_frame(check), is_in_function)
-        in_the_log = (self._is_in_logged_file(check), check in self.logged)
+        in_the_log = (self.log.leads_to_its_file(check), check in self.logged)
         in_the_op = (stage, self.is_in_its_stage(stage), stage == self.stage())
         return sum(map(bool, (*in_frames, *in_the_log, *in_the_op)))
-
-    def _is_called_from_the_log(self, check: Row) -> bool:
-        """Of an absent file, it is only known that it may be."""
-        is_passed_on = bool(self.logged) and not any(logged.template for logged in self.logged)
-        return is_passed_on if check.is_absent else check.symbol_id in self.reached
-
-    def _is_in_logged_file(self, check: Row) -> bool:
-        """Not where the logged line is known, and does not lead to it."""
-        is_in_file = self.error.logged is not None and check.path.endswith("/" + self.error.logged[0])
-        return is_in_file and (not self.logged or check in self.logged or check.symbol_id in self.reached)
 
     def is_in_its_stage(self, stage: str | None) -> bool:
         """Code that the CPU's and the GPU's kernels share has the stage `kernel`."""
@@ -335,7 +302,7 @@ class Ranking:
 
     def is_another_ops(self, check: Row) -> bool:
         """Those that start with `_` do not count: graph rewriting puts them in the place of ordinary ops."""
-        if self.op is None or check.id in self.tied or self._is_logged(check) or "/kernels/" not in check.path:
+        if self.op is None or check.id in self.tied or self.log.names(check) or "/kernels/" not in check.path:
             return False
         owners = ops_reaching(self.reader, check)
         return bool(owners) and not any(owner.startswith("_") for owner in owners)
@@ -392,9 +359,9 @@ class Ranking:
             "in_its_stage": self.is_in_its_stage(stage),
             "only_for_its_gpu": stage == self.stage() == "gpu",
             "only_before_the_op": stage == "python",
-            "in_logged_file": self._is_in_logged_file(check),
+            "in_logged_file": self.log.leads_to_its_file(check),
             "at_logged_line": check in self.logged,
-            "called_from_logged_line": self._is_called_from_the_log(check),
+            "called_from_logged_line": self.log.calls(check),
             "in_named_file": check.path in self.named_files,
             "logs_it": error.is_log_line and check.error == LOG,
             "in_last_frame": bool(frame),

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from tfindex.asking.query.answers import Rewrite
-from tfindex.asking.query.ops.rewrites import place_of_rule
+from tfindex.asking.query.ops.rewrites import commonest_first, place_of_rule
 from tfindex.asking.query.reader import Reader
 from tfindex.common.kernels import FUSED, unversioned
 
@@ -38,7 +38,7 @@ def ops_it_may_add(reader: Reader, ops: set[str]) -> list[Rewrite]:
             place = place_of_rule(reader, rule.path, rule.line)
             first = Rewrite("remapper", [], [rule.becomes], None, place, rule.needs_onednn)
             fusion = found.setdefault(rule.becomes, first)
-            fusion.ops = list(dict.fromkeys(fusion.ops + present))
+            fusion.ops = commonest_first(list(dict.fromkeys(fusion.ops + present)), rule.becomes)
     replaceable = ops | found.keys()
     for op, becomes, rewriter, condition, path, line in reader.rows(
         "SELECT op, becomes, rewriter, condition, path, line FROM op_rewrites WHERE needs_onednn AND neighbours IS NULL"

@@ -27,11 +27,11 @@ def fusions_of(reader: Reader, op: str) -> list[Rewrite]:
         if fusion.needs_onednn or not needs_onednn or onednn_is_on(reader):
             fusion.ops += [other for other in neighbours.split() if other not in fusion.ops]
     for becomes, fusion in found.items():
-        fusion.ops[1:] = _commonest_first(fusion.ops[1:], becomes)
+        fusion.ops[1:] = commonest_first(fusion.ops[1:], becomes)
     return list(found.values())
 
 
-def _commonest_first(ops: list[str], fused: str) -> list[str]:
+def commonest_first(ops: list[str], fused: str) -> list[str]:
     """The op that the fused one is named after, and then what most layers put behind it."""
     first = [fused.removeprefix(FUSED), *USUAL_NEIGHBOURS] if fused.startswith(FUSED) else []
     return sorted(ops, key=lambda op: first.index(op) if op in first else len(first))
@@ -55,7 +55,7 @@ def _origin(reader: Reader, op: str, test: str) -> Rewrite | None:
     if not rows:
         return None
     _, rewriter, condition, path, line, needs_onednn = rows[0]
-    sources = _commonest_first(list(dict.fromkeys(source for source, *_ in rows)), op)
+    sources = commonest_first(list(dict.fromkeys(source for source, *_ in rows)), op)
     return Rewrite(rewriter, sources, [op], condition, reader.place(path, line), bool(needs_onednn))
 
 

@@ -1,0 +1,49 @@
+"""What `OP_REQUIRES failed at file:line` tells about a check."""
+
+import json
+import re
+
+from tfindex.asking.query.explain.checks import Row, checks_where
+from tfindex.asking.query.explain.paste import Error
+from tfindex.asking.query.reader import Reader
+
+CALLS_FROM_A_LOGGED_LINE = 3
+EARLIER_STATUS = re.compile(r"^\w*$|status\(\)$")  # As the argument of an `OP_REQUIRES_OK`.
+
+
+class LoggedLine:
+    def __init__(self, reader: Reader, error: Error) -> None:
+        self._reader = reader
+        self._file, line = error.logged or (None, 0)
+        spans_it = "checks.path GLOB '*/' || ? AND ? BETWEEN checks.line AND checks.end_line"
+        self.checks = checks_where(reader, spans_it, self._file, line) if self._file else []
+        self._functions = {function for check in self.checks for function in self._passed_on_by(check)}
+        for _ in range(CALLS_FROM_A_LOGGED_LINE):
+            query = "SELECT callee_id FROM calls WHERE caller_id IN (SELECT value FROM json_each(?))"
+            self._functions.update(reader.column(query, json.dumps(sorted(self._functions))))
+
+    def _passed_on_by(self, logged: Row) -> list[int]:
+        """The functions whose error that check can have logged."""
+        if logged.template or EARLIER_STATUS.search(logged.condition or ""):
+            return [logged.symbol_id]
+        query = "SELECT callee_id FROM calls WHERE caller_id = ? AND line BETWEEN ? AND ?"
+        return self._reader.column(query, logged.symbol_id, logged.line, logged.end_line)
+
+    def names(self, check: Row) -> bool:
+        """By its line. Where that is no indexed check, by its file."""
+        return check in self.checks if self.checks else self._has_its_file(check)
+
+    def calls(self, check: Row) -> bool:
+        """Of a check in an absent file, it is only known that it may."""
+        if check.is_absent:
+            return bool(self.checks) and not any(logged.template for logged in self.checks)
+        return check.symbol_id in self._functions
+
+    def allows(self, check: Row) -> bool:
+        return not self.checks or check in self.checks or self.calls(check)
+
+    def leads_to_its_file(self, check: Row) -> bool:
+        return self._has_its_file(check) and self.allows(check)
+
+    def _has_its_file(self, check: Row) -> bool:
+        return self._file is not None and check.path.endswith(f"/{self._file}")

@@ -69,6 +69,7 @@ CLUE_PAIRS = {
     "of_the_op": (PLAIN, {"tied": ("gpu", 0)}, {}),
     "calls_from_the_op": (PLAIN, {"tied": ("gpu", 0)}, {"tied": ("gpu", 2)}),
     "in_its_stage": (PLAIN, {"tied": ("kernel", 0)}, {"tied": ("gpu", 0)}),
+    "only_for_its_gpu": ("no good on /device:GPU:0", {"tied": ("gpu", 0)}, {"tied": ("kernel", 0)}),
     "only_before_the_op": (PLAIN, {"tied": ("gpu", 0)}, {"tied": ("python", 0)}),
     "in_logged_file": (LOGGED, {}, {"path": "a.h"}),
     "at_logged_line": (LOGGED, {"logged": True}, {}),
@@ -108,7 +109,8 @@ def test_explain(small, clue):
         }
         check = Row(**dict.fromkeys(Row._fields) | usual | fields)
         ranking = Ranking(small._reader, next(errors_in(paste)), [])
-        ranking.tied, ranking.logged, ranking.reached = {1: tied} if tied else {}, [check] * logged, {int(reached)}
+        ranking.tied = {1: tied} if tied else {}
+        ranking.log.checks, ranking.log._functions = [check] * logged, {int(reached)}
         return ranking._clues(check)
 
     paste, better, worse = CLUE_PAIRS[clue]

@@ -95,7 +95,7 @@ def _explain(reader: Reader, error: Error) -> Explanation:
         add_code(answer.sites[0])
     _add_logged_line(reader, answer, error, ranking)
     if not ops and (answer.logged_at or not answer.causes):
-        ops = _ops_of(reader, [one.check for one in shown[:1]] + ranking.logged, answer.logged_at)
+        ops = _ops_of(reader, [one.check for one in shown[:1]] + ranking.log.checks, answer.logged_at)
     if ops and shown and error.has_only_a_node_name:
         ops = _with_the_form_that_raised(reader, ops, shown[0].check)
     ops = _fused_op_of(reader, shown, ranking) or [op for op in ops if not is_onednn_op(op)] or ops
@@ -183,7 +183,7 @@ def _could_raise(one: Ranked, ranking: Ranking) -> bool:
     stage, _ = ranking.tied.get(check.id, (None, 0))
     is_in_its_stage = stage == ranking.stage() or (stage == "kernel" and not error.at_graph_building)
     is_the_message = stage is None and one.fit.at_start and one.fit.share >= MOST_OF_A_MESSAGE
-    return one.fit.exact and (is_in_its_stage or is_the_message or check in ranking.logged)
+    return one.fit.exact and (is_in_its_stage or is_the_message or check in ranking.log.checks)
 
 
 def _sites(reader: Reader, ranking: Ranking, shown: list[Ranked], known: list[Known]) -> list[Site]:
@@ -197,7 +197,7 @@ def _sites(reader: Reader, ranking: Ranking, shown: list[Ranked], known: list[Kn
     elif reworded := [check for one in known if one.function for check in _checks_in(reader, one.function)]:
         chosen = next((one.check for one in shown if one.check in reworded), reworded[0])
         sites = [site_of(reader, chosen, "reworded"), *(site for site in sites if site.function != chosen.function)]
-    passing = [site_of(reader, check, "line") for check in ranking.logged[:1] if check.template is None]
+    passing = [site_of(reader, check, "line") for check in ranking.log.checks[:1] if check.template is None]
     asserted = at_lines(reader, lines_asserting(reader, ranking.error), "text")
     return [*asserted, *with_the_ops_code(reader, ranking, sites)][:MAX_SITES] or passing or by_file(reader, ranking)
 
@@ -218,10 +218,10 @@ def _checks_in(reader: Reader, function: str) -> list[Row]:
 def _add_logged_line(reader: Reader, answer: Explanation, error: Error, ranking: Ranking) -> None:
     if error.logged:
         name, line = error.logged
-        paths = [check.path for check in ranking.logged] or files_called(reader, name, error)
+        paths = [check.path for check in ranking.log.checks] or files_called(reader, name, error)
         raising = [site.path for site in answer.sites if site.path in paths]  # Several files may have that name.
         answer.logged_at = reader.file_place((raising or paths)[0], line) if paths else None
-        if isinstance(answer.logged_at, Location) and not (ranking.logged or raising):
+        if isinstance(answer.logged_at, Location) and not (ranking.log.checks or raising):
             answer.notes.append(f"{name}:{line} is not a check in these sources, so the log is of another revision.")
 
 

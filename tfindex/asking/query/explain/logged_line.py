@@ -14,7 +14,7 @@ EARLIER_STATUS = re.compile(r"^\w*$|status\(\)$")  # As the argument of an `OP_R
 class LoggedLine:
     def __init__(self, reader: Reader, error: Error) -> None:
         self._reader = reader
-        self._file, line = error.logged or (None, 0)
+        self._file, line = error.logged or ("", 0)
         spans_it = "checks.path GLOB '*/' || ? AND ? BETWEEN checks.line AND checks.end_line"
         self.checks = checks_where(reader, spans_it, self._file, line) if self._file else []
         self._functions = {function for check in self.checks for function in self._passed_on_by(check)}
@@ -46,4 +46,4 @@ class LoggedLine:
         return self._has_its_file(check) and self.allows(check)
 
     def _has_its_file(self, check: Row) -> bool:
-        return self._file is not None and check.path.endswith(f"/{self._file}")
+        return bool(self._file) and check.path.endswith(f"/{self._file}")

@@ -131,7 +131,6 @@ class Ranking:
             (op for op in ops[:1] if (self.tied or self.files_reached) and not RUNS_OTHER_OPS.search(op)), None
         )
         self.log = LoggedLine(reader, error)
-        self.logged = self.log.checks
         self.frame = error.frames[-1] if error.frames else None
         self.named_files = files_called(reader, error.file, error)
 
@@ -171,7 +170,9 @@ class Ranking:
                 self.of_onednn.add(check.id)
 
     def _is_of_the_other_device(self, check: Row) -> bool:
-        return self.error.device == "CPU" and re.search(GPU_FILE, check.path) is not None and check not in self.logged
+        return (
+            self.error.device == "CPU" and re.search(GPU_FILE, check.path) is not None and check not in self.log.checks
+        )
 
     def _candidates(self) -> list[Row]:
         words = list(dict.fromkeys(word.lower() for word in self.matcher.words))[:MAX_QUERY_WORDS]
@@ -188,7 +189,7 @@ class Ranking:
             ),
             CANDIDATES,
         )
-        wanted = json.dumps([*ids, *self.tied, *(check.id for check in self.logged)])
+        wanted = json.dumps([*ids, *self.tied, *(check.id for check in self.log.checks)])
         test = "_template NOT NULL AND checks.id IN (SELECT value FROM json_each(?))"
         logged = checks_where(self.reader, test, wanted, table="log_lines") if self.error.exception is None else []
         return checks_where(self.reader, test, wanted) + logged
@@ -234,7 +235,7 @@ class Ranking:
     def _may_be_in_an_absent_file(self, check: Row) -> bool:
         """The atlas has the rivals of a check only for its own release. In another, the op's code must lead there."""
         meta = self.reader.meta
-        if meta["source"] or meta.get("atlas_certainty") == "known" or check in self.logged:
+        if meta["source"] or meta.get("atlas_certainty") == "known" or check in self.log.checks:
             return False
         if check.path.endswith(".py"):
             return self.error.is_from_cpp and not self._in_frame(check)
@@ -247,7 +248,7 @@ class Ranking:
         return "/core/kernels/" in check.path and not is_onednn_code(check.path) and check.id not in self.of_onednn
 
     def _is_ruled_out(self, check: Row) -> bool:
-        return self.choice.is_settled and self._is_of_the_other_library(check) and check not in self.logged
+        return self.choice.is_settled and self._is_of_the_other_library(check) and check not in self.log.checks
 
     def _agrees(self, check: Row) -> bool:
         """With the exception's class, the last frame, a logged line, and what ran the op."""
@@ -287,7 +288,7 @@ class Ranking:
         frame, stage = self.frame, self.tied.get(check.id, ("", 0))[0]
         is_in_function = frame and self._in_frame(check) and check.function.endswith(f".{frame.function}")
         in_frames = (self._in_frame(check), is_in_function)
-        in_the_log = (self.log.leads_to_its_file(check), check in self.logged)
+        in_the_log = (self.log.leads_to_its_file(check), check in self.log.checks)
         in_the_op = (stage, self.is_in_its_stage(stage), stage == self.stage())
         return sum(map(bool, (*in_frames, *in_the_log, *in_the_op)))
 
@@ -329,7 +330,7 @@ class Ranking:
                 and self._same_error(check)
                 and not is_pythons_own
             )
-        if self._in_frame(check) or check.id in self.tied or check in self.logged:
+        if self._in_frame(check) or check.id in self.tied or check in self.log.checks:
             if credibility.meets(fit, credibility.WHERE_THE_PASTE_POINTS):
                 return True
         elif is_pythons_own and not (error.op_names and fit.exact):
@@ -360,7 +361,7 @@ class Ranking:
             "only_for_its_gpu": stage == self.stage() == "gpu",
             "only_before_the_op": stage == "python",
             "in_logged_file": self.log.leads_to_its_file(check),
-            "at_logged_line": check in self.logged,
+            "at_logged_line": check in self.log.checks,
             "called_from_logged_line": self.log.calls(check),
             "in_named_file": check.path in self.named_files,
             "logs_it": error.is_log_line and check.error == LOG,

@@ -58,7 +58,7 @@ def at_lines(reader: Reader, lines: list[tuple[str, int]], match: str) -> list[S
 def with_the_ops_code(reader: Reader, ranking: Ranking, guesses: list[Site]) -> list[Site]:
     """With no sources and no exact text of the op's: adds the file that the log names, or that of the op's own code."""
     error = ranking.error
-    if reader.meta["source"] or ranking.logged or (guesses and guesses[0].match == "exact"):
+    if reader.meta["source"] or ranking.log.checks or (guesses and guesses[0].match == "exact"):
         return guesses
     if error.logged and (paths := files_called(reader, error.logged[0], error)):
         path = next((path for path in paths if path in ranking.files_reached), paths[0])

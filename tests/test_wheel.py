@@ -124,7 +124,7 @@ def test_real_errors(wheel):
     with pytest.raises(tf.errors.InvalidArgumentError) as raised:
         tf.gather([1.0], [5])
     answer = wheel.explain(raised.exconly())
-    assert (answer.sites, answer.ops[0].name, "are not indexed" in answer.notes[0]) == ([], "GatherV2", True)
+    assert (answer.sites[0].path, answer.ops[0].name) == ("tensorflow/core/kernels/gather_op.cc", "GatherV2")
     with pytest.raises(ValueError, match="ndim") as raised:
         tf.keras.layers.LSTM(2)(tf.ones([2, 3]))
     assert wheel.explain(raised.exconly()).sites[0].path == "keras/src/layers/input_spec.py"

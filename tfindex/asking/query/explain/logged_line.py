@@ -40,7 +40,9 @@ class LoggedLine:
         return check.symbol_id in self._functions
 
     def allows(self, check: Row) -> bool:
-        return not self.checks or check in self.checks or self.calls(check)
+        """Sources may be of another revision than the wheel, and then the line is only near the right one."""
+        is_near = bool(self._reader.meta["source"]) and any(check.symbol_id == one.symbol_id for one in self.checks)
+        return not self.checks or check in self.checks or is_near or self.calls(check)
 
     def leads_to_its_file(self, check: Row) -> bool:
         return self._has_its_file(check) and self.allows(check)

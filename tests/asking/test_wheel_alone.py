@@ -258,3 +258,16 @@ def test_a_check_that_both_devices_share_is_the_gpus_too(wheel):
     site = wheel.explain(f"InvalidArgumentError: {node} {message} [Op:Squeeze]").sites[0]
     assert site.path == "tensorflow/core/kernels/shape_ops.h"
     assert site.certain
+
+
+ONEDNN_EINSUM = "{{function_node __wrapped____MklEinsum_N_2_device_/job:localhost/replica:0/task:0/device:CPU:0}}"
+
+
+def test_a_header_that_onednns_kernel_shares_is_not_ruled_out(wheel):
+    paste = f"InvalidArgumentError: {ONEDNN_EINSUM} Expected input 0 to have rank 3 but got: 2 [Op:Einsum]"
+    assert wheel.explain(paste).sites[0].path == "tensorflow/core/kernels/linalg/einsum_op_impl.h"
+
+
+def test_a_few_common_words_outside_the_ops_code_are_no_fact(wheel):
+    paste = f"InvalidArgumentError: {ONEDNN_EINSUM} Expected seven purple zebras but got: 2 [Op:Einsum]"
+    assert [site.path for site in wheel.explain(paste).sites if site.certain] == []

@@ -160,14 +160,13 @@ class Ranking:
 
     def _tie_by_file(self, checks: Collection[Row]) -> None:
         """Where the op's code was read into a header, that has told which of its checks are the op's."""
+        self.of_onednn.update(check.id for check in checks if check.path in self._files_of_onednn)
         read_files = {check.path for check in checks if check.id in self._read_ties}
         for check in (check for check in checks if check.path not in read_files):
             if stage := self.files_reached.get(check.path):
                 self.tied.setdefault(check.id, (stage, CALLS_TO_AN_OWN_FILE))
             elif stage := self._shared_files.get(check.path):
                 self.tied.setdefault(check.id, (stage, CALLS_TO_A_SHARED_FILE))
-            if check.path in self._files_of_onednn:
-                self.of_onednn.add(check.id)
 
     def _is_of_the_other_device(self, check: Row) -> bool:
         return (
@@ -205,10 +204,19 @@ class Ranking:
         is_alone = all(self._pointers(other) < pointers or not self._agrees(other) for other in equals)
         is_in_old_keras = OLD_KERAS in best.check.path and not any(OLD_KERAS in one.path for one in self.error.frames)
         is_alone = is_alone and not self._has_a_better_claim_elsewhere(best)
-        is_outside_the_op = best.check.id not in self.tied and any(one.check.id in self.tied for one in self._exact)
-        is_alone = is_alone and not is_outside_the_op and not self._may_be_in_an_absent_file(best.check)
+        is_alone = is_alone and not self._is_stray(best) and not self._may_be_in_an_absent_file(best.check)
         is_alone = is_alone and not self._is_also_chosen_at_run_time(best.check) and not self._only_adds_context(best)
         return best.fit.exact and is_marked and is_alone and not is_in_old_keras and self._agrees(best.check)
+
+    def _is_stray(self, best: Ranked) -> bool:
+        """The op's code does not lead to it, and either has such a text itself or this one leaves much unexplained."""
+        if best.check.id in self.tied:
+            return False
+        if any(one.check.id in self.tied for one in self._exact):
+            return True
+        is_from_the_ops_kernel = self.op is not None and self.error.is_from_a_kernel
+        is_a_few_words = best.fit.share < MOST_OF_A_MESSAGE and best.fit.letters < credibility.LONG_RUN
+        return is_from_the_ops_kernel and is_a_few_words and not self.log.names(best.check)
 
     def _has_a_better_claim_elsewhere(self, best: Ranked) -> bool:
         """Another check has more of the message's words, or as many and stands in the file that the log names."""

@@ -57,6 +57,7 @@ class Subject:
                 input="\n".join(given).encode(),
                 capture_output=True,
                 env=environment,
+                cwd=self.work,  # A call that is meant to fail may write a file instead.
             )
             if not output.exists():
                 raise SystemExit(f"{script} failed:\n{run.stderr.decode(errors='replace')[-2000:]}")

@@ -16,7 +16,7 @@ FLOORS = {
     "python_calls": {"traced Python calls": 0.92, "certain Python links": 0.98},
     "names": {"functions and classes": 0.999, "class members": 0.999, "documented names": 0.995},
     "files": {"ops whose answer names": 0.99, "of the files that are named": 1.0, "ops with a CPU kernel": 0.98},
-    "kernel_errors": {"oneDNN": 0.85, "places that are stated as fact": 1.0},
+    "kernel_errors": {"oneDNN": 0.73},  # With no sources to judge by, a helper that made the error counts as wrong.
     "errors": {"errors with the right site first": 0.9},
     "lite_conversions": {"ops that convert to one builtin": 0.96, "ops that need Flex": 0.95},
     "libraries": {"CPU and GPU kernels": 0.95, "in the sample": 0.95},
@@ -42,8 +42,12 @@ WITH_SOURCES = {
 def check_floors(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[1] / "scripts/accuracy")
 
-    def check(index, part, floors):
-        subject = importlib.import_module("subject").Subject(index, seed=2026, work=tmp_path)
+    def subject_of(index):
+        return importlib.import_module("subject").Subject(index, seed=2026, work=tmp_path)
+
+    def check(index, part, floors, judge=None):
+        subject = subject_of(index)
+        subject.with_sources = judge and subject_of(judge)
         figures = list(importlib.import_module(part).measure(subject))
         for start, floor in floors.items():
             shares = {figure.title: figure.share for figure in figures if figure.title.startswith(start)}
@@ -58,6 +62,10 @@ def test_accuracy_keeps_above_its_floors(wheel, check_floors, part):
     if part == "files" and not (is_x86_linux and shutil.which("gcc") and shutil.which("readelf")):
         pytest.skip("the libraries are read on x86-64 Linux, with gcc and readelf")
     check_floors(wheel, part, FLOORS[part])
+
+
+def test_a_wheels_places_of_errors_are_borne_out_by_the_sources(wheel, full, check_floors):
+    check_floors(wheel, "kernel_errors", {"oneDNN": 0.91, "places that are stated as fact": 1.0}, judge=full)
 
 
 @pytest.mark.parametrize("part", WITH_SOURCES)

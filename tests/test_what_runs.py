@@ -187,6 +187,8 @@ def test_with_no_sources_a_header_is_not_blamed_for_what_onednn_raised(wheel, mo
     monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", "1")
     message = "Matrix size-incompatible: In[0]: [2,3], In[1]: [4,5]"
     eager = f"InvalidArgumentError: {{{{function_node __wrapped___MklMatMul_device_/CPU:0}}}} {message} [Op:MatMul]"
-    assert wheel.explain(eager).sites == []
+    sites = wheel.explain(eager).sites
+    assert sites[0].path == "tensorflow/core/kernels/mkl/mkl_matmul_op.cc"
+    assert [site.path for site in sites if site.path.endswith("matmul_op_impl.h")] == []
     in_a_graph = wheel.explain(f"InvalidArgumentError: {message}\n [[{{{{node MatMul}}}}]]")
     assert [site.certain for site in in_a_graph.sites[:1]] == [False]

@@ -39,7 +39,8 @@ def _is_there(subject: Subject, site, logged_file: str, logged_line: int) -> boo
         return True
     is_in_one_header = site.line and site.path.endswith(f"/{logged_file}")
     judge = subject if is_in_one_header else subject.with_sources or subject
-    is_same_release = judge.meta("tensorflow_version") == subject.meta("tensorflow_version")
+    judged_release = judge.meta("source_version") or judge.meta("tensorflow_version")
+    is_same_release = judged_release == subject.meta("tensorflow_version")
     near_the_log = NEAR if is_same_release else ANYWHERE
     near_the_site = 0 if judge is subject else near_the_log if site.line else ANYWHERE
     return bool(

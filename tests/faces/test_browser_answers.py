@@ -101,7 +101,8 @@ def test_a_kernel_that_only_the_sources_know_is_likely(small_page, small):
 def test_missing_sources_are_told_of_in_view(page, wheel, address):
     page.goto(address)
     expect(page.locator(".sources")).to_be_in_viewport()
-    expect(page.locator(".sources code")).to_have_text(f'tfindex build --db "{wheel.path}" --download-source')
+    download = f'tfindex build --db "{wheel.path}" --download-source'
+    expect(page.locator(".sources code")).to_have_text([download, "--source"])
 
 
 def test_with_sources_none_are_said_to_be_missing(small_page):

@@ -89,14 +89,15 @@ def test_no_chain_is_said_in_words(page, start, end, said):
 
 def test_an_ops_page_lists_the_files_that_refs_does(page, wheel):
     ((op,),) = wheel.sql("SELECT min(op) FROM op_files").rows
-    places = [f"{file.location.path}:{file.location.line}" for file in wheel.refs(op).files]
+    places = [file.location for file in wheel.refs(op).files]
     page.goto(f"/name/{op}")
-    expect(page.locator("#files .place")).to_have_text(places)
+    shown = page.locator("#files .place").all_text_contents()
+    assert sorted(shown) == sorted(f"{place.path}:{place.line}" if place.line else place.path for place in places)
 
 
 def test_an_ops_page_links_to_the_files_that_a_wheel_lacks(page, wheel):
     root = f"https://github.com/tensorflow/tensorflow/blob/v{wheel.info().tensorflow_version}/tensorflow/core"
     page.goto("/name/tf.unique")
-    for file in ("ops/array_ops.cc", "kernels/unique_op.cc"):
-        expect(page.locator(f'.chain a[href="{root}/{file}"]').first).to_be_visible()
+    expect(page.locator(f'.chain a[href="{root}/kernels/unique_op.cc"]').first).to_be_visible()
+    expect(page.locator(f'a[href="{root}/ops/array_ops.cc"]').first).to_be_visible()
     expect(page.locator(".note.sources")).to_have_count(1)

@@ -297,11 +297,13 @@ class _Chain:
         if group.registered:
             first, *others = group.registered
             beside = [f"{other.path.rpartition('/')[2]}" for other in others]
-            screen.line(MARGIN, "registered  ", beside_its_code(first, group))
+            has_one_other = len(beside) == 1 and not self.everything
+            remark = [styled("dim", f"  (and in {beside[0]})")] if has_one_other else []
+            screen.line(MARGIN, "registered  ", beside_its_code(first, group), *remark)
             if self.everything:
                 for other in others:
                     screen.line(MARGIN, "registered  ", place(other))
-            elif beside:
+            elif len(beside) > 1:
                 screen.flow([MARGIN, " " * 12], [styled("dim", word) for word in ["and in", *beside]], most=1)
 
     def gradients(self, op: Op) -> None:

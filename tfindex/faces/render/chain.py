@@ -295,16 +295,22 @@ class _Chain:
         if group.rule and self.everything:
             screen.line(MARGIN, "rewritten   ", place(group.rule))
         if group.registered:
-            first, *others = group.registered
-            beside = [f"{other.path.rpartition('/')[2]}" for other in others]
-            has_one_other = len(beside) == 1 and not self.everything
-            remark = [styled("dim", f"  (and in {beside[0]})")] if has_one_other else []
-            screen.line(MARGIN, "registered  ", beside_its_code(first, group), *remark)
-            if self.everything:
-                for other in others:
-                    screen.line(MARGIN, "registered  ", place(other))
-            elif len(beside) > 1:
-                screen.flow([MARGIN, " " * 12], [styled("dim", word) for word in ["and in", *beside]], most=1)
+            self.registrations(group)
+
+    def registrations(self, group: KernelGroup) -> None:
+        screen = self.screen
+        first, *others = group.registered
+        first_line = [MARGIN, "registered  ", beside_its_code(first, group)]
+        names = [other.path.rpartition("/")[2] for other in others]
+        if self.everything or not others:
+            screen.line(*first_line)
+            for other in others:
+                screen.line(MARGIN, "registered  ", place(other))
+        elif len(others) == 1:
+            screen.line(*first_line, styled("dim", f"  (and in {names[0]})"))
+        else:
+            screen.line(*first_line)
+            screen.flow([MARGIN, " " * 12], [styled("dim", word) for word in ["and in", *names]], most=1)
 
     def gradients(self, op: Op) -> None:
         screen = self.screen

@@ -160,7 +160,6 @@ class Ranking:
 
     def _tie_by_file(self, checks: Collection[Row]) -> None:
         """Where the op's code was read into a header, that has told which of its checks are the op's."""
-        self.of_onednn.update(check.id for check in checks if check.path in self._files_of_onednn)
         read_files = {check.path for check in checks if check.id in self._read_ties}
         for check in (check for check in checks if check.path not in read_files):
             if stage := self.files_reached.get(check.path):
@@ -253,7 +252,8 @@ class Ranking:
     def _is_of_the_other_library(self, check: Row) -> bool:
         if not self.choice.is_onednn:
             return is_onednn_code(check.path)
-        return "/core/kernels/" in check.path and not is_onednn_code(check.path) and check.id not in self.of_onednn
+        is_reached_by_onednn = check.id in self.of_onednn or check.path in self._files_of_onednn
+        return "/core/kernels/" in check.path and not is_onednn_code(check.path) and not is_reached_by_onednn
 
     def _is_ruled_out(self, check: Row) -> bool:
         return self.choice.is_settled and self._is_of_the_other_library(check) and check not in self.log.checks

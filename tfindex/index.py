@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from tfindex.asking.check.checking import Question
     from tfindex.asking.history.answers import History
     from tfindex.asking.query.answers import Answer
+    from tfindex.asking.query.commands.code_diff import CodeDiff
     from tfindex.asking.query.commands.diff import Diff
     from tfindex.asking.query.commands.grep import Lines
     from tfindex.asking.query.commands.info import Info
@@ -137,9 +138,12 @@ class Index:
 
     def history(self, name: str) -> History:
         """The releases that have a name, an op or an argument, and what changed in each; or what a release needs."""
+        from tfindex.asking.history.notes import release_notes
         from tfindex.asking.history.timeline import history
 
-        return history(name, self._public_name)
+        answer = history(name, self._public_name)
+        answer.release_notes = release_notes(self._reader.meta["source"], answer)
+        return answer
 
     def _public_name(self, name: str) -> str | None:
         answer = self.query(name)
@@ -207,18 +211,27 @@ class Index:
 
         return diff(self._reader, new._reader)
 
+    def diff_code(self, new: Index, name: str) -> CodeDiff:
+        """How the code of one name changed from this index to `new`."""
+        from tfindex.asking.query.commands.code_diff import code_diff
+
+        return code_diff(self._reader, new._reader, name)
+
 
 def history_with_any_index(name: str, path: StrPath | None) -> History:
-    """The history needs no index. One is opened only for a spelling that the history does not know."""
+    """The history needs no index. One adds the release notes, and the spellings that the history does not know."""
     from tfindex.asking.history.timeline import history
 
-    def by_index(typed: str) -> str | None:
-        if not has_index(path):
-            return None
+    answer = history(name, lambda typed: None)
+    if not has_index(path) or answer.release or answer.python:
+        return answer
+    try:
         with open_index(path) as index:
-            return index._public_name(typed)
-
-    return history(name, by_index)
+            return index.history(name)
+    except TfindexError:
+        if answer.timelines:
+            return answer
+        raise
 
 
 def check_with_any_index(question: Question, path: StrPath | None) -> Findings:

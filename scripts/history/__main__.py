@@ -1,6 +1,6 @@
 """Adds one release to the history: `python scripts/history tensorflow 2.23 --python EXE`.
 
-First give it a row in releases.txt, with the last column empty. This installs the line that `tfindex history` prints
+First give it a row in releases.txt, and run wheels.py. This installs the line that `tfindex history` prints
 into a new environment, imports the release, runs an op and a model, and merges what it saw into the data.
 """
 
@@ -13,11 +13,9 @@ from pathlib import Path
 
 from merging import merge
 from naming import Naming
-from wheels import wheels_of
 
-from tfindex.common.history import releases
 from tfindex.common.history.installing import pip_upgrade, requirements_of, tensorflows_for
-from tfindex.common.history.releases import PACKAGES, TENSORFLOW, release_named
+from tfindex.common.history.releases import PACKAGES, release_named
 
 
 def probed(release, python):
@@ -30,15 +28,6 @@ def probed(release, python):
         return json.loads(output.read_text())
 
 
-def add_wheels(release):
-    path = Path(releases.__file__).with_suffix(".txt")
-    rows = path.read_text().splitlines()
-    for position, row in enumerate(rows):
-        if row.startswith(f"{release.package} | {release.name} |"):
-            rows[position] = f"{row.rpartition('|')[0]}| {wheels_of(release.version)}"
-    path.write_text("\n".join(rows) + "\n", newline="\n")
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("package", choices=PACKAGES)
@@ -47,5 +36,3 @@ if __name__ == "__main__":
     given = parser.parse_args()
     chosen = release_named(given.package, given.release) or parser.error("releases.txt has no row for that release.")
     merge(chosen.package, {chosen: Naming(probed(chosen, given.python)).lines()})
-    if chosen.package == TENSORFLOW:
-        add_wheels(chosen)

@@ -2,3 +2,4 @@
 
 CPP_SUFFIXES = (".cc", ".h", ".cpp", ".cxx", ".hpp", ".cu", ".cuh")
 PYTHON_SUFFIXES = (".py", ".pyi")
+RELEASE_NOTES = "RELEASE.md"  # Beside the `tensorflow` folder of the sources.

@@ -60,7 +60,9 @@ class Route:
     environment: dict[str, str]
     release: str | None = None  # Of TensorFlow.
     keras: str | None = None  # The release of the keras or tf_keras package, where the code needs one.
-    install: list[str] = field(default_factory=list)  # The commands, by conda for a release.
+    date: str | None = None  # For a release: the day whose packages it takes.
+    run: str | None = None  # For a release: the one command that does all of `install`, and starts the script.
+    install: list[str] = field(default_factory=list)  # The commands, by conda and uv for a release.
     changes: list[str] = field(default_factory=list)  # v1_names, graph_mode, v1_tensors, keras_2 or tf_slim.
     mechanical: int = 0  # How many uses `--fix` edits.
     remaining: list[Finding] = field(default_factory=list)  # What would still fail. For `port`, see `findings`.

@@ -89,7 +89,7 @@ def _answer(question: Question, asked: Asked) -> Findings:
     _add_findings(answer, project, reviews, models)
     translators = [Translator(review) for review in reviews]
     if answer.uses:
-        routes.add_routes(answer, translators, models, asked)
+        routes.add_routes(answer, project, translators, models, asked)
     answer.will_fail |= is_cut_off
     if question.diff or question.fix:
         _add_edits(answer, question, asked, scripts, translators)

@@ -1,6 +1,6 @@
 """A finding in the making: with the edit that mends it, and the releases that it rules out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -45,7 +45,7 @@ class Fault:
     is_slip: bool = False  # It says nothing of TensorFlow's age, as a misspelling does not.
     is_doubt: bool = False  # It holds for only some of the releases that the code fits.
     is_by_chance: bool = False  # It differs, but only as two runs may. That is listed, and holds no edit back.
-    requirement: str | None = None  # Installing this is all that it takes.
+    requirements: Sequence[str] = ()  # Installing these is all that it takes.
     use: Use | None = None
     is_repeat: bool = False  # It is reported at another place: an import and its uses are one fault.
 

@@ -1,6 +1,7 @@
 """The installation that code is judged against."""
 
 import os
+import re
 from functools import cached_property
 from glob import escape, glob
 
@@ -35,7 +36,8 @@ class Installed:
         return self._site is not None and os.path.isdir(os.path.join(self._site, package))
 
     def meets(self, requirement: str) -> bool:
-        return self.has(requirement.partition("=")[0].replace("-", "_"))
+        name = re.split("[<=]", requirement)[0].replace("-", "_")
+        return self.has("pkg_resources" if name == "setuptools" else name)  # It is wanted for that module.
 
     @cached_property
     def numpy(self) -> tuple[int, ...]:

@@ -43,10 +43,11 @@ class Review:
                 found.append(fault)
         # A comment says that a line is all right. `--ignore` only hides a fault, which still tells the code's age.
         excused = {fault.site for fault in self.silenced if fault.fails and catalog.is_silenced(fault, frozenset())}
-        self._telling = [fault for fault in every if fault.site not in excused and not fault.requirement]
+        self._telling = [fault for fault in every if fault.site not in excused and not fault.requirements]
         self.constraints = constraints_of(program, self._telling, excused)
-        self.lacking = [fault for fault in found if fault.requirement]
-        self.code_faults = [one for one in found if one.message and not one.requirement and self._applies(one)]
+        self.lacking = [fault for fault in found if fault.requirements]
+        self.requirements = [requirement for fault in self.lacking for requirement in fault.requirements]
+        self.code_faults = [one for one in found if one.message and not one.requirements and self._applies(one)]
 
     def _applies(self, fault: Fault) -> bool:
         """Whether the installation is not among the releases that take it."""

@@ -1,13 +1,22 @@
 """The verdict on a whole project, and the ways to run it."""
 
+import os
+from pathlib import Path
+
 from tfindex.asking.check.answers import Finding, Findings, Limit, Route
 from tfindex.asking.check.code.program import LEGACY_KERAS
+from tfindex.asking.check.code.project import Project
+from tfindex.asking.check.code.scripts import TEXT_NAME
 from tfindex.asking.check.code.setups import Setup
 from tfindex.asking.check.dating.declared import is_declared
 from tfindex.asking.check.dating.eras import Constraint, nearest, setups_for
+from tfindex.asking.check.dating.requirements import project_folder
+from tfindex.asking.check.dating.sources import Given
 from tfindex.asking.check.faults import findings_of
 from tfindex.asking.check.fix.translating import Translator
 from tfindex.asking.check.installed import Installed
+from tfindex.asking.check.plan.planning import Wishes, plan_for
+from tfindex.asking.check.plan.survey import Survey
 from tfindex.asking.check.review import Asked, Review
 from tfindex.asking.check.saved import SavedReview
 from tfindex.common.history import installing
@@ -15,10 +24,11 @@ from tfindex.common.history.releases import KERAS, TENSORFLOW, TF_KERAS, members
 from tfindex.making.extract.facts import line_and_column
 
 MAX_LIMITS = 2  # For each end of the releases.
-OLDEST_USABLE_PYTHON = (3, 6)  # The pip of an older Python 3 can no longer find the packages that it needs.
 
 
-def add_routes(answer: Findings, translators: list[Translator], models: list[SavedReview], asked: Asked) -> None:
+def add_routes(
+    answer: Findings, project: Project, translators: list[Translator], models: list[SavedReview], asked: Asked
+) -> None:
     installed, reviews = asked.installed, [one.review for one in translators]
     declared = {(one.package, one.wanted): one for review in reversed(reviews) for one in review.declared}
     answer.declared = list(declared.values())
@@ -27,15 +37,20 @@ def add_routes(answer: Findings, translators: list[Translator], models: list[Sav
     rejected = [model for model in models if model.is_rejected]
     is_rejected = bool(rejected) or any(fault.fails and not fault.is_slip for one in reviews for fault in one.faults)
     is_rejected |= any(fault.is_slip and fault.use for one in reviews for fault in one.faults)
-    setup = _add_releases(answer, constraints, asked, is_rejected)
+    setups = _add_releases(answer, constraints, asked, is_rejected)
     if installed.reader is None:
         answer.will_fail = installed.tensorflow.name not in answer.releases
-    release = release_route(setup, reviews, constraints)
+    preferred, is_old = {setup.tensorflow for setup in setups}, answer.will_fail or answer.will_differ
+    if installed.reader and not is_old and installed.tensorflow in preferred:
+        preferred = {installed.tensorflow}
+    of_models = [one for model in models for one in model.constraints]
+    wishes = Wishes(given=asked.given or Given(), preferred=preferred, of_models=of_models)
+    release = release_route(_survey_of(project, reviews, is_old), wishes, constraints)
     answer.routes = [release] if answer.releases or release.by_hand else []
     old = [one for one in translators if _is_old(one.review) and one.compat]
     if (old or rejected) and installed.is_version_2:
-        of_models = [finding for model in rejected for finding in model.outlasting_compat] if rejected else None
-        compat = compat_route(old, installed, of_models)
+        outlasting = [finding for model in rejected for finding in model.outlasting_compat] if rejected else None
+        compat = compat_route(old, installed, outlasting)
         answer.routes += [compat] if compat.changes or (old and not compat.remaining) else []
     if (answer.will_fail or answer.will_differ) and installed.reader:
         answer.routes.append(port_route(translators, answer.findings, installed))
@@ -43,12 +58,22 @@ def add_routes(answer: Findings, translators: list[Translator], models: list[Sav
         answer.routes.sort(key=lambda route: route.kind == "release")
 
 
+def _survey_of(project: Project, reviews: list[Review], is_old: bool) -> Survey:
+    """The rest of the project is read only for code that needs another release."""
+    entries = [module.script for review in reviews for module in review.subject.flow.entries]
+    starts = [Path(script.path).resolve().parent for script in entries if script.path != TEXT_NAME]
+    starts = [start for start in starts if start.anchor == starts[0].anchor]
+    folder = project_folder(Path(os.path.commonpath(starts))) if starts else None
+    is_an_editors = any(script.digest is None for script in entries)
+    return Survey(entries, folder, project.modules, reads_the_rest=is_old and not is_an_editors)
+
+
 def _is_old(review: Review) -> bool:
     return bool(review.failing_with_age) or any(fault.kind == "changed" for fault in review.faults)
 
 
-def _add_releases(answer: Findings, constraints: list[Constraint], asked: Asked, is_rejected: bool) -> Setup:
-    """Returns the setup to recommend."""
+def _add_releases(answer: Findings, constraints: list[Constraint], asked: Asked, is_rejected: bool) -> list[Setup]:
+    """Returns those that come nearest."""
     installed = asked.installed
     setups = nearest(constraints, setups_for(constraints))
     taking = setups if all(one.is_met_by(setups[-1]) for one in constraints) else []
@@ -66,25 +91,8 @@ def _add_releases(answer: Findings, constraints: list[Constraint], asked: Asked,
     answer.limits = _limits(constraints, setups)
     for declared in answer.declared:
         declared.agrees = any(is_declared(setup, declared) for setup in setups)
-    platform = installing.this_platform()
-
-    def merits(setup: Setup) -> tuple[object, ...]:
-        heeded = [is_declared(setup, one) for one in answer.declared if one.package != "python"]
-        is_installed = setup.tensorflow == installed.tensorflow
-        by_python = any(is_declared(setup, one) for one in answer.declared if one.package == "python")
-        is_given = sum(own == given for own, given in zip(setup, asked.given or (), strict=False) if given)
-        return (
-            is_given,
-            sum(heeded),
-            bool(_pythons(setup, platform, False)),
-            is_installed,
-            by_python,
-            setups.index(setup),
-        )
-
-    chosen = max(setups, key=merits)
     answer.era = _era(setups[-1], installed, answer.will_fail or answer.will_differ)
-    return chosen
+    return setups
 
 
 def _is_unexplained(constraints: list[Constraint], installed: Installed) -> bool:
@@ -126,35 +134,23 @@ def _limit(constraint: Constraint) -> Limit:
     return Limit(path, cell, line, constraint.name, constraint.package, [release.name for release in releases])
 
 
-def _pythons(setup: Setup, platform: str, is_python_2: bool) -> list[str]:
-    pythons = installing.pythons_of(setup.tensorflow, platform)
-    if is_python_2:
-        return [python for python in pythons if python == "2.7"]
-    usable = [python for python in pythons if numbers_of(python) >= OLDEST_USABLE_PYTHON]
-    return [p for p in usable or pythons[-1:] if not setup.keras or installing.runs_on(setup.keras, p)]
-
-
-def release_route(setup: Setup, reviews: list[Review], constraints: list[Constraint]) -> Route:
-    platform, programs = installing.this_platform(), [review.program for review in reviews]
-    pythons = _pythons(setup, platform, any(module.python_2_line for program in programs for module in program.modules))
-    requirements = installing.requirements_of(setup.keras or setup.tensorflow, setup.tensorflow, platform)
-    roots = {use.name.partition(".")[0] for program in programs for use in program.uses}
-    roots |= {"tensorboard" for review in reviews for one in review.lacking if "tensorboard" in str(one.requirement)}
-    fitting = (one.requirement_for(setup.tensorflow) for one in installing.companions() if one.module in roots)
-    requirements += [*filter(None, fitting), *roots & {"tf_slim"}]
-    if TF_KERAS in roots or any(program.is_legacy_keras for program in programs):
-        requirements += [f"tf_keras=={one.version}" for one in installing.keras_for(setup.tensorflow, TF_KERAS)]
-    python = installing.best_python(setup.tensorflow, pythons)
-    name = installing.environment_name(setup.tensorflow)
+def release_route(survey: Survey, wishes: Wishes, constraints: list[Constraint]) -> Route:
+    """It is the plan of `run`."""
+    planned = plan_for(survey, wishes)
+    plan, scripts = planned.plan, [one.path for one in survey.entries if not one.cells]
+    script = installing.quoted(scripts[0]) if len(scripts) == 1 and scripts[0] != TEXT_NAME else "SCRIPT"
+    given = ",".join(f"{'keras-' if one.package == KERAS else ''}{one.name}" for one in wishes.given if one)
     return Route(
         kind="release",
-        requirements=requirements,
-        python=pythons,
-        environment={},
-        release=setup.tensorflow.name,
-        keras=setup.keras and setup.keras.name,
-        install=installing.install_lines(name, python, requirements, platform)["conda"],
-        by_hand=sum(not constraint.is_met_by(setup) for constraint in constraints),
+        requirements=plan.requirements,
+        python=sorted(plan.python, key=numbers_of),
+        environment=plan.environment,
+        release=plan.release,
+        keras=plan.keras,
+        date=plan.date,
+        run=f"tfindex run {f'--release {given} ' if given else ''}{script}" if plan.python and scripts else None,
+        install=plan.commands,
+        by_hand=sum(not constraint.is_borne_by(planned.setup) for constraint in constraints),
     )
 
 
@@ -197,7 +193,7 @@ def compat_route(translators: list[Translator], installed: Installed, of_models:
 
 
 def port_route(translators: list[Translator], findings: list[Finding], installed: Installed) -> Route:
-    requirements = list(dict.fromkeys(fault.requirement or "" for one in translators for fault in one.review.lacking))
+    requirements = list(dict.fromkeys(wanted for one in translators for wanted in one.review.requirements))
     to_mend = [one for one in findings if one.kind != "deprecated" and one.rule != "missing-package"]
     mechanical = sum(finding.is_mechanical for finding in to_mend)
     return Route(

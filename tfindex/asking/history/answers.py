@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass, field
 
-from tfindex.asking.query.answers import Readable
+from tfindex.asking.query.answers import Location, Readable
 
 
 @dataclass
 class Event:
     release: str
     # added, removed, deprecated or undeprecated; parameter_added, parameter_removed, default_changed or reordered;
-    # parameter_unlisted if it left the signature but is still taken as a keyword.
+    # parameter_unlisted if it left the signature but is still taken as a keyword; parameter_in_kwargs if it is left
+    # to a `**kwargs` that may take it.
     change: str
     parameter: str | None = None
     old: str | None = None  # The default, or the order of the parameters.
     new: str | None = None
+    keras: str | None = None  # For tf.keras from 2.16 on: the release of Keras that brought it.
 
 
 @dataclass
@@ -45,6 +47,20 @@ class ReleaseFacts:
     requirements: list[str]
     install: dict[str, list[str]]  # The lines for `pip` and for `conda`.
     companions: dict[str, str]  # The release of each add-on that fits.
+    companion_lines: dict[str, str]  # The line that installs each one here, or why there is none.
+    earlier_patches: dict[str, str]  # The Pythons that only an earlier patch release has a wheel for, on Linux.
+    numpy: str  # The versions that work.
+    gpu_install: list[str]  # The lines that take the place of the last one of `install`, for an NVIDIA card.
+    gpu_note: str | None
+
+
+@dataclass
+class ReleaseNote:
+    """An item of RELEASE.md that mentions a name."""
+
+    version: str
+    text: str
+    location: Location
 
 
 @dataclass
@@ -58,5 +74,8 @@ class History(Readable):
     successor: str | None = None
     advice: str | None = None
     release: ReleaseFacts | None = None  # If a release was asked for.
+    python: str | None = None  # If a Python was asked for. `releases` then has those with a wheel for it.
+    platforms: dict[str, list[str]] = field(default_factory=dict)  # The same, by platform.
+    release_notes: list[ReleaseNote] = field(default_factory=list)  # Newest first.
     alternatives: list[str] = field(default_factory=list)  # Other names that end alike.
     suggestions: list[str] = field(default_factory=list)  # Guesses, if nothing was found.

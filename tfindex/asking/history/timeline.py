@@ -1,22 +1,33 @@
 """`history NAME`: when a name came, how it changed, when it left, and what took its place."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from tfindex.asking.history.answers import Event, History, Timeline
-from tfindex.asking.history.release import release_facts, release_in
+from tfindex.asking.history.release import python_in, release_facts, release_in, releases_for_python
 from tfindex.asking.history.spelling import argument_in, guesses_at, meanings_of
+from tfindex.asking.query.since import FIRST_OF_KERAS_3
+from tfindex.common.history.installing import with_python
 from tfindex.common.history.names import OPS, Entry, names_for
-from tfindex.common.history.releases import members_of, releases_of
+from tfindex.common.history.releases import KERAS, TENSORFLOW, Release, bits_of, members_of, numbers_of, releases_of
 from tfindex.common.history.twins import entry_in, same_places, twins_of
 from tfindex.common.porting.facts import Fact, name_facts, plain, under_tf
 from tfindex.common.porting.lookup import facts_on_argument, lineage
 
 MAX_ALTERNATIVES, MAX_OTHER_NAMES = 4, 3
+MAY_BE_TAKEN = "**"  # As the only parameter of an entry: the one that was asked about is left to `**kwargs`.
+
+State = tuple[Release, Entry | None]
 
 
 def history(typed: str, by_index: Callable[[str], str | None]) -> History:
     """`by_index` gives the public name or the op behind a spelling that only an index knows, such as a place."""
     answer = History(typed)
+    if python := python_in(typed):
+        answer.python, answer.package, answer.platforms = python, TENSORFLOW, releases_for_python(python)
+        answer.releases = [release.name for release in members_of(TENSORFLOW, with_python(python))]
+        answer.found = bool(answer.releases)
+        return answer
     if release := release_in(typed):
         answer.found, answer.package, answer.releases = True, release.package, [release.name]
         answer.release = release_facts(release)
@@ -41,12 +52,15 @@ def history(typed: str, by_index: Callable[[str], str | None]) -> History:
 def _timeline(name: str, argument: str | None) -> Timeline:
     names = names_for(name)
     entries, releases = names.meanings(name), releases_of(names.package)
-    by_release = [entry_in(name, release.bit) for release in releases]
-    if argument:
-        by_release = [entry and _only(entry, argument) for entry in by_release]
+    by_release = _entries(name, argument)
+    states = list(zip(releases, by_release, strict=True))
+    if name.startswith("tf.keras.") and names_for(name[3:]).releases(name[3:]):
+        states = _with_keras_3(states, list(zip(releases_of(KERAS), _entries(name[3:], argument), strict=True)))
     events = [
-        event
-        for release, before, after in zip(releases, [None, *by_release], by_release, strict=False)
+        replace(event, release=_tensorflow_of_its_day(release), keras=release.name)
+        if release not in releases
+        else event
+        for (release, after), (_, before) in zip(states, [(None, None), *states], strict=False)
         for event in _changes(release.name, before, after)
     ]
     if by_release[-1] is None:  # Its notice was only reworded, since it was removed in the end.
@@ -65,12 +79,56 @@ def _timeline(name: str, argument: str | None) -> Timeline:
     )
 
 
-def _only(entry: Entry, argument: str) -> Entry | None:
-    """The entry as if it had no other parameter. None if it does not take that one."""
-    if argument not in names_for(entry.name).keywords(entry):
-        return None
-    listed = [one for one in entry.listed() if one.partition("=")[0] == argument]
-    return entry._replace(parameters=" ".join(listed) or f"+{argument}", deprecated=False)
+def _entries(name: str, argument: str | None) -> list[Entry | None]:
+    """One for each release. With an argument, each as if it had no other parameter, or None if it does not take it."""
+    found: list[Entry | None] = []
+    for release in releases_of(names_for(name).package):
+        entry = entry_in(name, release.bit)
+        if entry and argument:
+            listed = " ".join(one for one in entry.listed() if one.partition("=")[0] == argument)
+            if argument in names_for(entry.name).keywords(entry):
+                entry = entry._replace(parameters=listed or f"+{argument}", deprecated=False)
+            elif found and found[-1] and _may_take(entry, argument):
+                entry = entry._replace(parameters=MAY_BE_TAKEN, deprecated=False)
+            else:
+                entry = None
+        found.append(entry)
+    return found
+
+
+def _with_keras_3(of_tensorflow: list[State], of_keras: list[State]) -> list[State]:
+    """From Keras 3 on, `tf.keras` is whichever Keras is installed, so it changes with that package."""
+    earlier = [state for state in of_tensorflow if numbers_of(state[0].name) < numbers_of(FIRST_OF_KERAS_3)]
+    (_, first), *later = (state for state in of_keras if numbers_of(state[0].name) >= (3,))
+    if not any(entry for _, entry in of_tensorflow[len(earlier) :]):
+        return of_tensorflow
+    release, with_a_later_keras = of_tensorflow[len(earlier)]
+    if first and with_a_later_keras:  # Keras 3 soon took some old keywords again.
+        keywords = (word for word in with_a_later_keras.parameters.split() if word.startswith("+") and word != "+")
+        first = first._replace(parameters=" ".join([first.parameters, *keywords]))
+    return [*earlier, (release, first), *later]
+
+
+def _tensorflow_of_its_day(keras: Release) -> str:
+    return max(FIRST_OF_KERAS_3, *(one.name for one in releases_of(TENSORFLOW) if one.day <= keras.day), key=numbers_of)
+
+
+def _may_take(entry: Entry, parameter: str) -> bool:
+    """Whether its `**kwargs` may hand on a keyword that the history has not seen taken.
+
+    For a class that lists parameters, the history has followed the keywords through the constructors of its bases.
+    """
+    if "**" not in entry.parameters or (entry.kind == "class" and entry.defaults()):
+        return False
+    package = names_for(entry.name).package
+    is_of_keras_3 = entry.releases & bits_of(package, "3.0-" if package == KERAS else FIRST_OF_KERAS_3 + "-")
+    return not (is_of_keras_3 and facts_on_argument(entry.name, parameter, None, any_new=True))
+
+
+def _how_it_left(entry: Entry, parameter: str) -> str:
+    if parameter in names_for(entry.name).keywords(entry):
+        return "parameter_unlisted"
+    return "parameter_in_kwargs" if _may_take(entry, parameter) else "parameter_removed"
 
 
 def _changes(release: str, before: Entry | None, after: Entry | None) -> Iterator[Event]:
@@ -81,10 +139,9 @@ def _changes(release: str, before: Entry | None, after: Entry | None) -> Iterato
     if not (before and after) or before.listed() == after.listed():
         return
     old, new = before.defaults(), after.defaults()
-    still_taken = names_for(after.name).keywords(after)
     for name in old:
         if name not in new:
-            yield Event(release, "parameter_unlisted" if name in still_taken else "parameter_removed", name)
+            yield Event(release, _how_it_left(after, name), name)
         elif old[name] != new[name]:
             yield Event(release, "default_changed", name, old[name], new[name])
     yield from (Event(release, "parameter_added", name, None, new[name]) for name in new if name not in old)

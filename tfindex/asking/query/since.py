@@ -2,8 +2,9 @@
 
 from tfindex.asking.query.answers import Since
 from tfindex.asking.query.reader import Reader
-from tfindex.common.history.names import names_for
-from tfindex.common.history.releases import KERAS, TENSORFLOW, in_words, release_for, releases_of, runs_of
+from tfindex.common.cache.places import cached_indexes
+from tfindex.common.history.names import OPS, names_for
+from tfindex.common.history.releases import KERAS, TENSORFLOW, in_words, members_of, release_for, releases_of, runs_of
 
 FIRST_OF_KERAS_3 = "2.16"  # From this TensorFlow on, tf.keras is whichever Keras is installed.
 
@@ -32,3 +33,15 @@ def releases_with(name: str) -> str | None:
         return None
     title = "TensorFlow" if names.package == TENSORFLOW else "Keras"
     return f"It is in {title} {in_words(names.package, bits)}."
+
+
+def way_to_the_code(name: str) -> list[str]:
+    """For a name that the installation lacks: the commands that show it in the last release which has it."""
+    spellings = (name, f"tf.{name}", f"{OPS}.{name}")
+    having = (names_for(one).releases(one) for one in spellings if names_for(one).package == TENSORFLOW)
+    if not (bits := next(filter(None, having), 0)):
+        return []
+    release = members_of(TENSORFLOW, bits)[-1].name
+    is_built = any(version.startswith(release + ".") for _, version, _ in cached_indexes())
+    building = "" if is_built else f"`tfindex build --release {release}`, and then "
+    return [f"For its code, run {building}`tfindex source {name} --db {release}`."]

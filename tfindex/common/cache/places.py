@@ -15,6 +15,7 @@ VERSION = r"v?\d+(\.\d+)+([-.]?(rc|dev|post)\.?\d*)*"
 
 INDEX_LABEL = "index"  # In a work folder: the path of the index that it serves.
 ORIGIN_LABEL = ".origin"  # In a folder of sources: the archive or URL that they came from.
+WHOLE_LABEL = "tfindex.json"  # In an environment or a Python that was installed to its end.
 ACTIVATION_VARIABLES = ("VIRTUAL_ENV", "CONDA_PREFIX")  # A venv can be activated inside conda's `base`.
 
 StrPath = str | os.PathLike[str]
@@ -30,6 +31,23 @@ def cache_folder() -> str:
 
 def sources_folder() -> str:
     return os.path.join(cache_folder(), "sources")
+
+
+def environments_folder() -> str:
+    return os.path.join(cache_folder(), "environments")
+
+
+def environments_lock() -> str:
+    """It guards the Pythons and the downloads too."""
+    return os.path.join(environments_folder(), ".lock")
+
+
+def pythons_folder() -> str:
+    return os.path.join(cache_folder(), "pythons")
+
+
+def downloads_folder() -> str:
+    return os.path.join(cache_folder(), "downloads")
 
 
 def work_folder(index: StrPath) -> str:
@@ -96,7 +114,7 @@ def named_index(name: StrPath | None) -> str | None:
     built = ", ".join(sorted({version for _, version, _ in indexes})) or "none"
     raise TfindexError(
         f"There is no index of TensorFlow {wanted} (built so far: {built}). "
-        "Run `tfindex build --python EXE` with the Python that has that version."
+        f"Run `tfindex build --release {'.'.join(wanted.split('.')[:2])}`."
     )
 
 

@@ -19,7 +19,9 @@ class Release(NamedTuple):
     fits: str  # For a Keras, the TensorFlows that it works with, as spans.
     cuda: str
     cudnn: str
-    wheels: str  # `platform=pythons`, with `@version` where only an earlier patch release has that wheel.
+    day: str  # Of its first version.
+    numpy: str  # The versions that its metadata allows.
+    wheels: str  # `platform=pythons`, with `@version` for the Pythons that only an earlier patch release has.
 
     @property
     def bit(self) -> int:

@@ -53,6 +53,9 @@ WholeChain = Annotated[
 Python = Annotated[
     str | None, Option(metavar="EXE", help="The TensorFlow to index: a python, a venv, or a conda environment's name.")
 ]
+IndexedRelease = Annotated[
+    str | None, Option(metavar="R", help="Index a release, such as 1.12, in an environment that is made for it.")
+]
 To = Annotated[str | None, Option(metavar="NAME", help="Show the shortest chain of calls that leads there.")]
 Source = Annotated[str | None, Option(metavar="DIR|ARCHIVE|URL", help="TensorFlow's C++ sources.")]
 DownloadSource = Annotated[bool, Option("--download-source", help="Fetch the sources of the installed version.")]
@@ -105,7 +108,10 @@ Statement = Annotated[str | None, Argument(help="One SELECT statement. Default: 
 Schema = Annotated[bool, Option("--schema", help="Explain the relations.")]
 Other = Annotated[str | None, Option(metavar="INDEX", help="A second index, to query as other.ops and so on.")]
 Version = Annotated[str, Argument(help="A release, such as 1.15 or keras-2.3, or an index's path.")]
-Dated = Annotated[str, Argument(help="A name, an op, an argument such as Adam(lr=), or a release such as 1.15.")]
+NameToCompare = Annotated[str | None, Argument(help="Show a diff of this name's code.")]
+Dated = Annotated[
+    str, Argument(help="A name, an op, an argument such as Adam(lr=), a release such as 1.15, or python3.13.")
+]
 Section = Annotated[str | None, Option(metavar="S", help="List the changes of one row of the summary.")]
 
 Script = Annotated[
@@ -114,6 +120,16 @@ Script = Annotated[
 ]
 Code = Annotated[str | None, Option("-c", metavar="CODE", help="Run this code, with tf, keras and np imported.")]
 Module = Annotated[str | None, Option("-m", metavar="MODULE", help="Run this module, as `python -m` does.")]
+ScriptToRun = Annotated[list[str] | None, Argument(help="A script. All that follows it is its own arguments.")]
+Release = Annotated[str | None, Option(metavar="R", help="The release to run on, as 1.15 or 1.15,keras-2.2.")]
+Date = Annotated[str | None, Option(metavar="D", help="Take the packages of this day or month, as 2019-06.")]
+With = Annotated[
+    list[str] | None,
+    Option("--with", metavar="PACKAGE", help='Install this too, as "scipy<1.3" or python=2.7. May be repeated.'),
+]
+OnlyThePlan = Annotated[bool, Option("--plan", help="Print the choice and its commands, and install nothing.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask before a download.")]
+PlanAsJson = Annotated[bool, Option("--json", help="Print the plan as JSON, and install nothing.")]
 AllPlaces = Annotated[bool, Option("--all", help="Add TensorFlow's code, its condition, and other candidates.")]
 AllOps = Annotated[bool, Option("--all", help="List every op, with its kernel.")]
 Port = Annotated[int | None, Option(min=0, max=65535, metavar="N", help="Default: 8726, or any if that is taken.")]

@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 def build(
     *,
     python: arg.Python = None,
+    release: arg.IndexedRelease = None,
     source: arg.Source = None,
     download_source: arg.DownloadSource = False,
     extra: arg.Extra = None,
@@ -55,7 +56,12 @@ def build(
     from tfindex.making.pipeline.options import Options
 
     options = Options(
-        python=python, source=source, download_source=download_source, extra=tuple(extra or ()), all_sources=all_sources
+        python=python,
+        release=release,
+        source=source,
+        download_source=download_source,
+        extra=tuple(extra or ()),
+        all_sources=all_sources,
     )
     return build_index(options, db, jobs, force, forget, as_json)
 
@@ -255,6 +261,32 @@ def trace(
     return ANSWERED if answer.ops or code is None else NOTHING_FOUND  # A script's status is its own.
 
 
+def run(
+    script: arg.ScriptToRun = None,
+    *,
+    module: arg.Module = None,
+    release: arg.Release = None,
+    date: arg.Date = None,
+    packages: arg.With = None,
+    plan: arg.OnlyThePlan = False,
+    yes: arg.Yes = False,
+    db: arg.UnusedDb = None,
+    as_json: arg.PlanAsJson = False,
+) -> int:
+    """RUN an old script, unedited, with the packages of its day. It needs no index and no TensorFlow."""
+    from tfindex.asking.run.request import Request
+    from tfindex.faces.cli.running import print_plan, run_script
+
+    arguments = list(script or ())
+    if module is None and not arguments:
+        raise TfindexError("Give a script with its arguments, or -m and a module: tfindex run train.py --epochs 1")
+    path = os.path.expanduser(arguments.pop(0)) if module is None else None
+    if path is not None and not os.path.exists(path):
+        raise TfindexError(f"{path} does not exist. Give a script, or -m and a module.")
+    request = Request(path, module, arguments, release, date, tuple(packages or ()))
+    return print_plan(request, as_json) if plan or as_json else run_script(request, may_ask=not yes)
+
+
 def serve(*, port: arg.Port = None, no_open: arg.NoOpen = False, db: arg.Db = None) -> int:
     """Read TensorFlow in a browser, with every name a link."""
     from tfindex.faces.web.server import serve
@@ -346,7 +378,7 @@ def info(*, db: arg.Db = None, as_json: arg.Json = False) -> int:
 def cache(
     *, remove: arg.Remove = None, table_format: arg.Format = "table", db: arg.UnusedDb = None, as_json: arg.Json = False
 ) -> int:
-    """List the indexes and sources in the cache, or remove one."""
+    """List the indexes, sources and environments in the cache, or remove one."""
     from tfindex.common.cache.contents import contents
     from tfindex.faces.render.reports import show_cache
 
@@ -393,16 +425,22 @@ def header(
 def diff(
     old: arg.Version,
     new: arg.Version,
+    name: arg.NameToCompare = None,
     *,
     section: arg.Section = None,
     everything: arg.All = False,
     db: arg.UnusedDb = None,
     as_json: arg.Json = False,
 ) -> int:
-    """Compare two versions of TensorFlow. Names and ops need no index."""
+    """Compare two versions of TensorFlow. Names and ops need no index; one name's code needs two."""
     from tfindex.asking.history.comparing import compare_releases, releases_to_compare
-    from tfindex.faces.render.reports import show_diff
+    from tfindex.faces.render.reports import show_code_diff, show_diff
 
+    if name is not None:
+        if section:
+            raise TfindexError("--section is for the summary of all changes. Leave it out, or the name.")
+        with open_index(old) as before, open_index(new) as after:
+            return deliver(before.diff_code(after, name), as_json, show_code_diff)
     if releases := releases_to_compare(old, new):
         answer = compare_releases(*releases)
     else:
@@ -433,6 +471,7 @@ GROUPS: dict[str, dict[str, Any]] = {
         "query": query,
         "explain": explain,
         "check": check,
+        "run": run,
         "history": history,
         "serve": serve,
     },

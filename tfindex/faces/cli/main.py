@@ -22,7 +22,7 @@ QUICK = {
     **dict.fromkeys(TAKE_A_LIST, range(1, 1000)),
     **dict.fromkeys(("explain", "list", "sql"), range(2)),
     **dict.fromkeys(("info", "cache"), range(1)),
-    "diff": range(2, 3),
+    "diff": range(2, 4),
 }
 SWITCHES = {
     "--json": "as_json",
@@ -33,6 +33,7 @@ SWITCHES = {
     "--ops": "ops",
 }
 TAKE_A_VALUE = ("--db", "--device", "--dtype", "--file", "--to")
+VALUES_OF_RUN = ("-m", "--release", "--date", "--with", "--db")
 TAKE_FREE_TEXT = ("explain", "sql", "grep", "search")
 
 
@@ -79,6 +80,11 @@ def run(arguments: list[str]) -> int:
         words, options = quick
         command = commands.COMMANDS[arguments[0]]
         return command(words, **options) if arguments[0] in TAKE_A_LIST else command(*words, **options)
+    if arguments[:1] == ["run"]:
+        own, script = _apart_from_the_script(arguments[1:])
+        if script and not own:
+            return commands.run(script)
+        arguments = ["run", *own, "--", *script]
     if arguments and re.search(r"^[A-Z]|\.|::", arguments[0]) and not arguments[0].startswith("-"):
         raise TfindexError(f"{arguments[0]} is not a command. For a name, run `tfindex query {arguments[0]}`.")
     from tfindex.faces.cli.app import run_app
@@ -87,6 +93,20 @@ def run(arguments: list[str]) -> int:
         texts = [argument for argument in arguments if _is_text_with_dashes(argument)]
         arguments = [*(argument for argument in arguments if argument not in texts), *["--"] * bool(texts), *texts]
     return run_app(_with_script_apart(arguments) if arguments[:1] == ["trace"] else arguments)
+
+
+def _apart_from_the_script(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """For `run`. As with `python`, all that follows the script or the module is its own."""
+    own, remaining = list[str](), iter(arguments)
+    for argument in remaining:
+        if argument == "--":
+            break
+        if not argument.startswith("-"):
+            return own, [argument, *remaining]
+        own += [argument, *islice(remaining, 1 if argument in VALUES_OF_RUN else 0)]
+        if argument.startswith("-m"):
+            break
+    return own, list(remaining)
 
 
 def _with_script_apart(arguments: list[str]) -> list[str]:

@@ -9,6 +9,7 @@ from itertools import groupby
 from tfindex.asking.check.answers import Edited, Finding, Findings, Fixed, Limit, Route
 from tfindex.common.history.installing import pip_line
 from tfindex.common.history.releases import KERAS, TENSORFLOW
+from tfindex.faces.render.code import show_unified
 from tfindex.faces.render.screen import Screen, counted, place, styled
 from tfindex.faces.render.wording import PACKAGE_TITLES, spans_in_words
 
@@ -35,7 +36,6 @@ REMAINING_TITLES = {
     frozenset({False}): "What differs",
     frozenset({True, False}): "What fails or differs",
 }
-DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
 def show_findings(screen: Screen, answer: Findings, everything: bool = False) -> None:
@@ -135,6 +135,9 @@ def route_in_words(route: Route, answer: Findings) -> str:
 def _show_route(screen: Screen, number: int, route: Route, answer: Findings) -> None:
     screen.write("\n" * (number == 1))
     screen.flow([styled("name", f"{number}. {route.kind}".ljust(len(MARGIN)))], route_in_words(route, answer).split())
+    if route.run:
+        screen.line(MARGIN, "  ", styled("green", route.run))
+        screen.line(MARGIN, styled("dim", "That makes the environment and starts the script. The same by hand:"))
     for line in route.install:
         screen.line(MARGIN, "  ", styled("green", line))
     for sentence in remaining_in_words(route):
@@ -198,8 +201,7 @@ def _show_file(screen: Screen, file: Edited, is_written: bool) -> None:
     elif file.is_new:
         screen.line(styled("green", f"new file {file.path}, of {file.diff.count(chr(10)) - 3} lines"))
     else:
-        for line in file.diff.removesuffix("\n").split("\n"):
-            screen.line(styled(DIFF_STYLES[line[0]], line) if line[:1] in DIFF_STYLES else line)
+        show_unified(screen, file.diff)
 
 
 def _show_list(screen: Screen, findings: list[Finding], most: int | None) -> None:

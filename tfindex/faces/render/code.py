@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from tfindex.faces.render.screen import Screen, harmless, styled
 
+DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
+
 
 def highlighted(screen: Screen, code: str, language: str) -> list[str]:
     code = harmless(code)
@@ -15,6 +17,11 @@ def highlighted(screen: Screen, code: str, language: str) -> list[str]:
         lexer = get_lexer_by_name(language, stripnl=False)
         return highlight(code + "\n", lexer, TerminalFormatter()).split("\n")[: code.count("\n") + 1]
     return code.split("\n")
+
+
+def show_unified(screen: Screen, diff: str) -> None:
+    for line in diff.split("\n")[: -1 if diff.endswith("\n") or not diff else None]:
+        screen.write(screen.paint(styled(DIFF_STYLES[line[0]], line) if line[:1] in DIFF_STYLES else line) + "\n")
 
 
 def show_code(

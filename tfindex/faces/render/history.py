@@ -2,17 +2,24 @@
 
 from itertools import groupby
 
-from tfindex.asking.history.answers import Event, History, ReleaseFacts, Timeline
-from tfindex.common.history.installing import PLATFORM_TITLES
-from tfindex.faces.render.screen import Screen, styled
+from tfindex.asking.history.answers import Event, History, ReleaseFacts, ReleaseNote, Timeline
+from tfindex.common.history.installing import PLATFORM_TITLES, with_python
+from tfindex.faces.render.screen import Screen, place, styled
 from tfindex.faces.render.wording import PACKAGE_TITLES, spans_in_words
 
+MAX_NOTES = 6
 COLOURS = {"added": "green", "removed": "red", "deprecated": "yellow"}
 
 
 def show_history(screen: Screen, answer: History) -> None:
     if answer.release:
         _show_release(screen, answer.release)
+        if with_python(answer.query.strip()):
+            screen.line()
+            screen.line(styled("dim", f"For Python {answer.query}: tfindex history python{answer.query.strip()}"))
+        return
+    if answer.python:
+        _show_python(screen, answer)
         return
     if not answer.timelines:
         screen.line("No release of TensorFlow or Keras has a public name ", styled("bold", answer.query), ".")
@@ -26,6 +33,8 @@ def show_history(screen: Screen, answer: History) -> None:
         screen.line()
         today = f"Write {answer.successor}. " if answer.successor else ""
         screen.flow([styled("bold", "Today  ")], (today + (answer.advice or "")).split())
+    if answer.release_notes:
+        _show_release_notes(screen, answer.release_notes)
     if answer.alternatives:
         screen.line()
         screen.prose(f"Other things of that name: {', '.join(answer.alternatives)}", style="dim")
@@ -39,8 +48,9 @@ def _show_timeline(screen: Screen, timeline: Timeline, argument: str | None, is_
     screen.flow(lead, (f"in {package} {where}" if where else f"in no release of {package}").split(), indent=4)
     if is_brief:
         return
-    for release, events in groupby(timeline.events, key=lambda event: event.release):
-        words = [word for said in event_words(list(events), timeline) for word in said.split(" ")]
+    for (release, keras), events in groupby(timeline.events, key=lambda event: (event.release, event.keras)):
+        words = ["with", "Keras", f"{keras}:"] if keras else []
+        words += [word for said in event_words(list(events), timeline) for word in said.split(" ")]
         screen.flow([styled("bold", f"  {release:<6}")], [styled(COLOURS[w], w) if w in COLOURS else w for w in words])
     if timeline.parameters and not argument:
         screen.flow([styled("dim", "  last  ")], f"({', '.join(timeline.parameters)})".split(), most=3)
@@ -62,6 +72,7 @@ def event_words(events: list[Event], timeline: Timeline) -> list[str]:
             "parameter_added": f"takes {names}",
             "parameter_removed": f"drops {names}",
             "parameter_unlisted": f"takes {names} only as an unlisted keyword",
+            "parameter_in_kwargs": f"no longer lists {names}, which its **kwargs may still take",
             "default_changed": f"default of {', '.join(defaults)}",
             "reordered": f"new order: {group[0].new}",
         }
@@ -84,12 +95,13 @@ def _show_release(screen: Screen, facts: ReleaseFacts) -> None:
         fact("TensorFlow", _range(facts.tensorflow) + f"; below is {facts.tensorflow[-1]}" * bool(facts.tensorflow[1:]))
     for position, (pythons, platforms) in enumerate(wheels_by_pythons(facts)):
         fact("" if position else "Python", f"{' '.join(pythons)} on {', '.join(platforms)}")
+    if facts.earlier_patches:
+        fact("", ", ".join(f"{python} only up to {version}" for python, version in facts.earlier_patches.items()))
+    fact("NumPy", facts.numpy)
     if facts.keras:
         fact("Keras", _range(facts.keras))
     if facts.cuda:
         fact("GPU", f"CUDA {facts.cuda}, cuDNN {facts.cudnn}")
-    if facts.companions:
-        fact("add-ons", ", ".join(f"{package} {release}" for package, release in facts.companions.items()))
     if facts.platform not in facts.pythons:
         screen.line()
         screen.prose(
@@ -101,6 +113,37 @@ def _show_release(screen: Screen, facts: ReleaseFacts) -> None:
         screen.heading(f"Install with {tool}")
         for line in lines:
             screen.line("  ", line)
+    screen.heading("For an NVIDIA card" + (", in the place of the last line" if facts.gpu_install else ""))
+    for line in facts.gpu_install:
+        screen.line("  ", line)
+    if facts.gpu_note:
+        screen.prose(facts.gpu_note, 2, "yellow")
+    if facts.companion_lines:
+        screen.heading("Add-ons")
+    for line in facts.companion_lines.values():
+        screen.line("  ", line)
+
+
+def _show_python(screen: Screen, answer: History) -> None:
+    if not answer.releases:
+        screen.line(f"No release of TensorFlow has a wheel for Python {answer.python}.")
+        return
+    where = spans_in_words("tensorflow", answer.releases)
+    screen.line(styled("name", f"Python {answer.python}"), f"   has wheels of TensorFlow {where}")
+    for platform, releases in answer.platforms.items():
+        screen.line(
+            styled("dim", f"  {PLATFORM_TITLES[platform]:<24}"), spans_in_words("tensorflow", releases) or "none"
+        )
+    screen.line()
+    screen.line(f"For the lines that install the last: tfindex history {answer.releases[-1]}")
+
+
+def _show_release_notes(screen: Screen, notes: list[ReleaseNote]) -> None:
+    screen.heading("Release notes")
+    for note in notes[:MAX_NOTES]:
+        screen.flow([styled("bold", f"  {note.version:<8}")], note.text.split(), most=2)
+    more = f"and {len(notes) - MAX_NOTES} more (--json), " if notes[MAX_NOTES:] else ""
+    screen.line(styled("dim", f"  {more}from "), place(notes[0].location))
 
 
 def _range(releases: list[str]) -> str:

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from tfindex.faces.render.screen import Screen, counted, styled
+from tfindex.faces.render.code import show_unified
+from tfindex.faces.render.screen import Screen, complain, counted, styled
 from tfindex.faces.render.symbols import show_missing, show_notes
 from tfindex.faces.render.tables import write_table
 from tfindex.faces.render.wording import PACKAGE_TITLES
 
 if TYPE_CHECKING:
+    from tfindex.asking.query.commands.code_diff import CodeDiff
     from tfindex.asking.query.commands.diff import Change, Diff
     from tfindex.asking.query.commands.info import Info
     from tfindex.asking.query.commands.sql import ColumnInfo
@@ -86,8 +88,17 @@ def show_cache(screen: Screen, cache: Contents, table_format: str) -> None:
     if cache.entries:
         screen.line()
         rows = ((e.kind, e.name, f"{e.size / 1e6:>5,.0f} MB", e.about or e.path) for e in cache.entries)
-        write_table(screen, ["kind", "name", "size", "path"], rows, table_format)
+        write_table(screen, ["kind", "name", "size", "about"], rows, table_format)
         screen.line("\nTo free the space of one: tfindex cache --remove NAME")
+
+
+def show_code_diff(screen: Screen, answer: CodeDiff) -> None:
+    """Only the diff goes to standard output."""
+    for note in answer.notes:
+        complain("note", note)
+    if answer.found and not answer.diff:
+        complain("note", f"The code of {answer.query} is the same in {answer.old_version} and {answer.new_version}.")
+    show_unified(screen, answer.diff)
 
 
 def show_diff(screen: Screen, answer: Diff, in_detail: bool) -> None:

@@ -60,4 +60,6 @@ def history_page(name: str) -> tuple[str, int]:
     if facts := answer.release:
         wheels = wheels_by_pythons(facts)
         return render_template("release.html", facts=facts, wheels=wheels, here=PLATFORM_TITLES[facts.platform]), 200
-    return render_template("history.html", answer=answer), 200 if answer.timelines else 404
+    return render_template(
+        "history.html", answer=answer, platforms=PLATFORM_TITLES
+    ), 200 if answer.timelines or answer.found else 404

@@ -11,10 +11,10 @@ from pathlib import Path, PureWindowsPath
 from typing import IO
 
 from tfindex.common.errors import TfindexError
-from tfindex.common.suffixes import CPP_SUFFIXES, PYTHON_SUFFIXES
+from tfindex.common.suffixes import CPP_SUFFIXES, PYTHON_SUFFIXES, RELEASE_NOTES
 from tfindex.making.progress import Progress
 
-WANTED = (*CPP_SUFFIXES, *PYTHON_SUFFIXES, ".bzl")
+WANTED = (*CPP_SUFFIXES, *PYTHON_SUFFIXES, ".bzl", RELEASE_NOTES.lower())
 DAMAGE = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError)
 MAX_UNPACKED_BYTES = 2 * 1024**3  # TensorFlow's wanted files have about 300 MB.
 MAX_MEMBERS = 500_000

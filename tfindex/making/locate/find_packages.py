@@ -1,6 +1,6 @@
 """Writes where packages are, as JSON, and imports none of them: `python find_packages.py OUT.json PACKAGE...`
 
-This file runs in the target interpreter, which may be Python 3.7 with nothing of tfindex installed.
+This file runs in the target interpreter, which may be Python 3.6 with nothing of tfindex installed.
 """
 
 import contextlib

@@ -23,10 +23,11 @@ FINDER = Path(__file__).with_name("find_packages.py")
 
 @dataclass(frozen=True)
 class Installation:
-    python: str
+    python: str | None  # None for files that this platform cannot run.
     packages: dict[str, Path]
     version: str
     keras_version: str | None
+    why_not_run: str | None = None
 
     @property
     def folder(self) -> Path:
@@ -42,8 +43,15 @@ def find_installation(python: str) -> Installation | None:
         with TemporaryDirectory(prefix="tfindex-") as scratch:
             folders = json.loads(Child(python, FINDER, Path(scratch), *PACKAGES).answer())
     except (OSError, ChildError) as error:
-        raise TfindexError(f"Could not run {python} ({error}). Give --python a Python 3.7 or newer.") from None
-    packages = {name: Path(folder) for name, folder in folders.items()}
+        raise TfindexError(f"Could not run {python} ({error}). Give --python a Python 3.6 or newer.") from None
+    return _installation(python, {name: Path(folder) for name, folder in folders.items()})
+
+
+def installation_in(site: Path) -> Installation | None:
+    return _installation(None, {name: site / name for name in PACKAGES if (site / name).is_dir()})
+
+
+def _installation(python: str | None, packages: dict[str, Path]) -> Installation | None:
     if "tensorflow" not in packages:
         return None
     return Installation(python, packages, _version(packages, "tensorflow") or "unknown", _version(packages, "keras"))

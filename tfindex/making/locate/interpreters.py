@@ -22,10 +22,10 @@ USUAL_CONDA_HOMES = (
 def find_interpreter(given: str) -> str:
     """Takes an executable, the folder of a venv or conda environment, a command on PATH, or a conda name."""
     path = os.path.expanduser(given)
-    found = _inside(Path(path)) or shutil.which(path)  # A str: on Windows, before 3.12, `which` fails on a Path.
+    found = interpreter_in(Path(path)) or shutil.which(path)  # A str: on Windows, before 3.12, `which` fails on a Path.
     is_name = os.path.basename(given) == given
     if is_name and not (found and Path(found).stem.lower().startswith(("py", "pypy"))):
-        found = _inside(Path(path)) or next(filter(None, map(_inside, _conda_environments(given))), found)
+        found = interpreter_in(Path(path)) or next(filter(None, map(interpreter_in, _conda_environments(given))), found)
     if found is None:
         raise TfindexError(
             f"--python {given} is not a Python interpreter. Give the path of an environment's python, "
@@ -34,7 +34,7 @@ def find_interpreter(given: str) -> str:
     return os.path.abspath(found)  # Not resolved: a venv's python is a link that leads out of the venv.
 
 
-def _inside(environment: Path) -> str | None:
+def interpreter_in(environment: Path) -> str | None:
     candidates = (environment / name for name in INTERPRETERS_IN_ENVIRONMENT)
     return next((str(file) for file in candidates if os.path.isfile(file)), None)
 
@@ -52,6 +52,10 @@ def _conda_environments(name: str) -> Iterator[Path]:
     for key in ("CONDA_ENVS_PATH", "CONDA_ENVS_DIRS"):
         yield from (Path(folder, name) for folder in variables.get(key, "").split(os.pathsep) if folder)
     yield from (root / "envs" / name for root in roots)
-    register = home / ".conda" / "environments.txt"
+    yield from (folder for folder in registered_conda_environments() if folder.name == name)
+
+
+def registered_conda_environments() -> list[Path]:
+    register = Path(os.path.expanduser("~"), ".conda", "environments.txt")
     listed = register.read_text(encoding="utf-8-sig", errors="replace").splitlines() if register.is_file() else []
-    yield from (folder for folder in map(Path, listed) if folder.name == name)
+    return [Path(folder) for folder in listed if folder]

@@ -32,8 +32,8 @@ class Built(NamedTuple):
 
 def build(given: Options, db: str | None, jobs: int | None, force: bool, forget: bool, progress: Progress) -> Built:
     try:
-        named = places.named_index(db)
-        inputs = _gather(settle(given, named, forget), progress, afresh=force)
+        named = _named(db, given)
+        inputs = _gather(settle(given, named, forget, progress), progress, afresh=force)
         if named and re.fullmatch(places.INDEX_NAME, os.path.basename(named)) and f"-{inputs.version}-" not in named:
             named = None  # TensorFlow was upgraded. The old version's index stays, for `diff`.
         index = Path(named or places.default_index_path(inputs.version, inputs.origin)).resolve()
@@ -51,6 +51,13 @@ def build(given: Options, db: str | None, jobs: int | None, force: bool, forget:
             f"The build failed: {error}. The index is as it was. Check disk space and permissions, "
             "or choose other places with --db and TFINDEX_CACHE."
         ) from None
+
+
+def _named(db: str | None, given: Options) -> str | None:
+    """A release has its own index, so TFINDEX_DB does not count for it, nor a `--db` that is only its version."""
+    if given.release and (db is None or (re.fullmatch(places.VERSION, db) and not os.path.isfile(db))):
+        return None
+    return places.named_index(db)
 
 
 def _gather(settled: Settled, progress: Progress, afresh: bool) -> Inputs:

@@ -97,6 +97,8 @@ def _has_stray_bytes(path: str) -> bool:
 
 
 def _git_version(installation: Installation) -> str:
+    if installation.python is None:
+        return "unknown"
     with TemporaryDirectory(prefix="tfindex-") as scratch:
         try:
             return str(json.loads(Child(installation.python, PROBE, Path(scratch)).answer())["git_version"])

@@ -16,6 +16,7 @@ from tfindex.making.locate.files import SourceFile
 from tfindex.making.locate.installation import Installation, find_installation
 from tfindex.making.locate.interpreters import find_interpreter
 from tfindex.making.locate.sources import is_url
+from tfindex.making.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Options:
     """The arguments that a later build remembers."""
 
     python: str | None = None
+    release: str | None = None  # In the place of a Python.
     source: str | None = None
     download_source: bool = False
     extra: tuple[str, ...] = ()
@@ -67,20 +69,30 @@ def _stored(index: str | None, query: str, *values: object) -> list[Any]:
     return []
 
 
-def settle(given: Options, index: str | None, forget: bool) -> Settled:
+def settle(given: Options, index: str | None, forget: bool, progress: Progress) -> Settled:
+    if given.python and given.release:
+        raise TfindexError("--python and --release both name the TensorFlow to index. Give one of them.")
     if given.source and given.download_source:
         raise TfindexError("--source and --download-source both name the sources. Give one of them.")
     stored_meta(index)  # Refuses a file that is not an index before any work is done.
     earlier = Options() if forget else _remembered(index or _likely_index(given))
-    python = find_interpreter(given.python) if given.python else earlier.python or _activated_python()
-    if python and not os.path.exists(python):
-        raise TfindexError(f"This index was built from {python}, which is gone. Give --python, or --forget.")
-    installation = find_installation(python or sys.executable)
+    python, release = None, None if given.python else given.release or earlier.release
+    if release:
+        from tfindex.making.pipeline.releases import installation_of, release_of
+
+        release = release_of(release).name
+        installation = installation_of(release_of(release), progress)
+    else:
+        python = find_interpreter(given.python) if given.python else earlier.python or _activated_python()
+        if python and not os.path.exists(python):
+            raise TfindexError(f"This index was built from {python}, which is gone. Give --python, or --forget.")
+        installation = find_installation(python or sys.executable)
     if installation and not index and not forget:
         earlier = _remembered(places.index_of(installation.folder))
     source = given.source if not given.source or is_url(given.source) else _absolute(given.source)
     options = Options(
-        python=installation.python if installation else None,
+        python=installation.python if installation and not release else None,
+        release=release,
         source=source or (None if given.download_source else earlier.source),
         download_source=given.download_source or (earlier.download_source and not source),
         extra=tuple(dict.fromkeys(map(_absolute, given.extra))) or earlier.extra,
@@ -94,7 +106,7 @@ def settle(given: Options, index: str | None, forget: bool) -> Settled:
     for folder in options.extra:
         if not os.path.isdir(folder):
             raise TfindexError(f"--extra {folder} is not a folder. Give the right one, or drop it with --forget.")
-    is_first = not (forget or earlier.python or options.source or options.download_source)
+    is_first = not (forget or earlier.python or earlier.release or options.source or options.download_source)
     return Settled(options, installation, may_offer_sources=is_first)
 
 
@@ -110,7 +122,7 @@ def _absolute(path: str) -> str:
 
 def _likely_index(given: Options) -> str | None:
     """With no TensorFlow at hand, a plain `build` means the index built last."""
-    if given.python or places.running_tensorflow() or places.activated_tensorflow():
+    if given.python or given.release or places.running_tensorflow() or places.activated_tensorflow():
         return None
     return next((path for path, _, _ in places.cached_indexes()), None)
 

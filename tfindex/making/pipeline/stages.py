@@ -51,7 +51,7 @@ class Stages:
         self.progress = progress
         self.files_read = 0
         self._asked: set[SourceFile] = set()  # Read now, or found on the shelf.
-        self.runtime_problem: str | None = None if inputs.installation else "TensorFlow is not installed"
+        self.runtime_problem = inputs.installation.why_not_run if inputs.installation else "TensorFlow is not installed"
 
     def run(self, workers: int | None) -> Path:
         """Returns the finished index, still in the scratch folder."""
@@ -80,7 +80,7 @@ class Stages:
             return None
         self.shelf.discard([slots.PROBE.name], [""])
         installation = self.inputs.installation
-        return Child(installation.python, PROBE, self.scratch) if installation else None
+        return Child(installation.python, PROBE, self.scratch) if installation and installation.python else None
 
     def _await_probe(self, probe: Child) -> None:
         self.progress.step("Asking TensorFlow for its registries")
@@ -237,7 +237,7 @@ class Stages:
     def _meta(self, had_unreadable_files: bool) -> dict[str, str | None]:
         inputs = self.inputs
         installation, tree = inputs.installation, inputs.tree
-        is_incomplete = had_unreadable_files or (installation and self.runtime_problem)
+        is_incomplete = had_unreadable_files or (installation and installation.python and self.runtime_problem)
         return {
             "tfindex_version": tfindex.__version__,
             "tensorflow_version": installation.version if installation else None,

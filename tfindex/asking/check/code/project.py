@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from glob import escape, glob
 
 from tfindex.asking.check.code import loading
@@ -26,9 +26,16 @@ def key_of(path: str) -> str:
 
 
 class Project:
-    """Only the scripts that have to do with TensorFlow are parsed, and those that they import which may be old."""
+    """Unless it `parses_all`, only the scripts that have to do with TensorFlow are parsed, and those that they import
+    which may be old. `parsed` has modules to take over from another project."""
 
-    def __init__(self, scripts: Iterable[Script], problems: dict[str, str]) -> None:
+    def __init__(
+        self,
+        scripts: Iterable[Script],
+        problems: dict[str, str],
+        parses_all: bool = False,
+        parsed: Mapping[str, Module] | None = None,
+    ) -> None:
         self.scripts = {key_of(script.path): script for script in scripts}
         self._problems = problems
         self._imports: dict[str, set[str]] = defaultdict(set)
@@ -42,8 +49,8 @@ class Project:
         self._joining = wanted
         reached = (key for key in _linked(wanted, self._imports) if os.path.basename(key) != MNIST_READER + ".py")
         helpers = {key for key in reached if MAY_BE_OLD.search(self.scripts[key].code)}
-        parsed = wanted | helpers
-        self.modules = {key: module_of(script) for key, script in self.scripts.items() if key in parsed}
+        chosen = (key for key in self.scripts if parses_all or key in wanted or key in helpers)
+        self.modules = {key: (parsed or {}).get(key) or module_of(self.scripts[key]) for key in chosen}
 
     def _follow_imports(self) -> None:
         pending = [key for key in self.scripts if key != TEXT_NAME]
@@ -125,6 +132,10 @@ class Project:
             above += dict.fromkeys(os.path.dirname(script.path) for script in self.scripts.values())
         paths = (path for place in above for path in _spellings(place, parts))
         return next((path for path in paths if key_of(path) in self.scripts), None)
+
+    def has_found(self, importer: Module, name: str) -> bool:
+        """Whether that import of it means a file of the project."""
+        return self._found.get((key_of(importer.path), name)) is not None
 
     def module_for(self, importer: Module, name: str) -> Module | None:
         path = self._found.get((key_of(importer.path), name))

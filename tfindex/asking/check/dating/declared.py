@@ -1,45 +1,39 @@
-"""What a project says that it was written for: in requirements.txt, environment.yml, or a notebook."""
+"""The releases that a project says that it was written for: in the files that name its packages, or in a notebook."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from packaging.specifiers import SpecifierSet
+
 from tfindex.asking.check.answers import Declared
-from tfindex.asking.check.code.scripts import Script
+from tfindex.asking.check.code.scripts import TEXT_NAME, Script
 from tfindex.asking.check.code.setups import Setup
+from tfindex.asking.check.dating.requirements import Stated, of_conda, project_folder, stated_by, stated_in
 from tfindex.common.history.installing import with_python
 from tfindex.common.history.releases import KERAS, TENSORFLOW, members_of, numbers_of, releases_of
 
-FILES = ("requirements.txt", "environment.yml", "environment.yaml")
-VERSIONS = r"(?:[=<>~!]=?[ \t]*\d[\d.*]*,?[ \t]*)+"
-REQUIREMENT = re.compile(
-    rf"(?im)(?:^|[\s\"'])(tensorflow|keras|python)(?:[-_][gc]pu)?(?:\[[\w-]+\])?[ \t]*({VERSIONS})"
-)
-INSTALLS = re.compile(r"(?m)^[ \t]*[!%]?(?:pip3?|conda) install .*|^%tensorflow_version +(\d)")
-INCLUDE = re.compile(r"(?m)^[ \t-]*(?:-[rc]|--requirement|--constraint)[ \t=]+([\w.][\w./-]*)\s*$")
-MAX_BYTES, MAX_LEVELS_UP, MAX_PATCH, MAX_FILES = 1 << 20, 3, 8, 1000
+PYTHON = "python"
+TENSORFLOWS = re.compile(r"(intel-)?tensorflow(-(gpu|cpu|macos|intel|base|mkl|cpu-aws))?|tf-nightly(-[gc]pu)?")
+INSTALLS = re.compile(r"(?m)^[ \t]*[!%]?(pip3?|conda) install (.*)|^%tensorflow_version +(\d)")
+MAX_PATCH = 15
+
+
+def package_of(stated: Stated) -> str:
+    """One name for all the distributions of TensorFlow, and for those of Keras."""
+    return TENSORFLOW if TENSORFLOWS.fullmatch(stated.name) else re.sub(r"^keras-(gpu|base)$", KERAS, stated.name)
 
 
 def declarations(scripts: Iterable[Script]) -> list[Declared]:
-    found, folders = list[Declared](), dict[Path, None]()
+    stated, starts = list[Stated](), dict[Path, None]()
     for script in scripts:
-        found += _in_notebook(script)
-        for folder in list(Path(script.path).absolute().parents)[:MAX_LEVELS_UP] if script.path[0] != "<" else ():
-            folders[folder] = None
-            if any((folder / mark).exists() for mark in (*FILES, ".git")):
-                break
-    files = [folder / name for folder in folders for name in FILES]
-    for file in files:
-        try:
-            data = file.read_bytes() if file.is_file() and file.stat().st_size < MAX_BYTES else b""
-        except OSError:
-            continue
-        text = data.decode(json.detect_encoding(data), "replace")  # PowerShell's `pip freeze >` writes UTF-16.
-        found += _in_text(str(file), text := re.sub(r"#.*", "", text))
-        included = [file.parent / name for name in INCLUDE.findall(text)]
-        files += [other for other in included if other not in files and len(files) < MAX_FILES]
-    return list({(one.package, one.wanted): one for one in reversed(found) if one.releases}.values())[::-1]
+        stated += stated_in_notebook(script)
+        if script.path != TEXT_NAME:
+            starts[Path(script.path).absolute().parent] = None
+    for folder in dict.fromkeys(map(project_folder, starts)):
+        stated += stated_in(folder)[0]
+    found = [declared for one in stated if (declared := declared_by(one))]
+    return list({(one.package, one.wanted): one for one in reversed(found)}.values())[::-1]
 
 
 def is_declared(setup: Setup, declared: Declared) -> bool:
@@ -47,31 +41,34 @@ def is_declared(setup: Setup, declared: Declared) -> bool:
     return release is None or release.name in declared.releases
 
 
-def _in_notebook(script: Script) -> Iterator[Declared]:
-    if script.python:
-        yield from _in_text(script.path, f"python=={script.python}")
-    for line in INSTALLS.finditer(script.written if script.cells else ""):
-        yield from _in_text(script.path, f"tensorflow=={line[1]}.*" if line[1] else line[0])
+def stated_in_notebook(script: Script) -> Iterator[Stated]:
+    lines = [f"python=={script.python}"] if script.python else []
+    for tool, words, major in INSTALLS.findall(script.written if script.cells else ""):
+        named = [word.strip("'\"") for word in words.split("#")[0].split() if re.search(r"[=<>~] *\d", word)]
+        if tool == "conda":
+            yield from filter(None, (of_conda(script.path, word) for word in named))
+        else:
+            lines += [f"tensorflow=={major}.*"] if major else named
+    yield from filter(None, (stated_by(script.path, line) for line in lines))
 
 
-def _in_text(path: str, text: str) -> Iterator[Declared]:
-    for package, versions in ((name.lower(), versions.strip(", \t")) for name, versions in REQUIREMENT.findall(text)):
-        if package != "python":
-            releases = [one.name for one in releases_of(KERAS if package == KERAS else TENSORFLOW)]
-            yield Declared(path, package, package + versions, [name for name in releases if _allows(versions, name)])
-        elif versions.startswith("="):
-            python = ".".join(map(str, numbers_of(versions)))
-            yield Declared(
-                path, package, f"Python {python}", [one.name for one in members_of(TENSORFLOW, with_python(python))]
-            )
+def declared_by(stated: Stated) -> Declared | None:
+    """None if it says nothing of the release."""
+    package, declared = package_of(stated), None
+    if package in (TENSORFLOW, KERAS) and stated.versions:
+        releases = [one.name for one in releases_of(package) if allows(stated.versions, one.name)]
+        declared = Declared(stated.path, package, package + stated.versions, releases)
+    elif package == PYTHON and re.match(r"==\d\.\d", stated.versions):
+        python = ".".join(map(str, numbers_of(stated.versions)))
+        releases = [one.name for one in members_of(TENSORFLOW, with_python(python))]
+        declared = Declared(stated.path, package, f"Python {python}", releases)
+    return declared if declared and declared.releases else None
 
 
-def _allows(versions: str, release: str) -> bool:
-    from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
-    as_for_pip = re.sub(r"^=(?!=)[ \t]*([\d.]*\d).*", r"==\1.*", versions)  # conda's `=1.15`.
-    try:
-        specifiers = SpecifierSet(as_for_pip)
-    except InvalidSpecifier:
-        return False
-    return any(specifiers.contains(f"{release}.{patch}") for patch in range(MAX_PATCH + 2))
+def allows(versions: str, release: str) -> bool:
+    """Whether any version of a minor release meets them. The exact one may be a candidate, as `2.1.0rc1` is."""
+    specifiers = SpecifierSet(versions)
+    exact = [one.version.removesuffix(".*") for one in specifiers if one.operator == "=="]
+    own = [version for version in exact if (*numbers_of(version), 0)[:2] == numbers_of(release)]
+    patches = (f"{release}.{patch}" for patch in range(MAX_PATCH + 1))
+    return any(specifiers.contains(version, prereleases=True) for version in (*own, *patches))

@@ -26,16 +26,16 @@ class Given(NamedTuple):
     keras: Release | None = None
 
 
-def given_in(source: str | None) -> Given | None:
+def given_in(source: str | None, flag: str = "--from") -> Given | None:
     given = Given()
     for text in source.split(",") if source else ():
         release = None if text.strip().lower().endswith("x") else release_in(text)
         if release is None or release.package not in given._fields:
             raise TfindexError(
-                f"--from takes one exact release, not {text}. Name it as `--from 1.15`, or as `--from 1.15,keras-2.2`."
+                f"{flag} takes one exact release, not {text}. Name it as `{flag} 1.15`, or as `{flag} 1.15,keras-2.2`."
             )
         if getattr(given, release.package) not in (None, release):
-            raise TfindexError(f"--from names two releases of {release.package}. Give the one that the code ran on.")
+            raise TfindexError(f"{flag} names two releases of {release.package}. Give the one that the code ran on.")
         given = given._replace(**{release.package: release})
     return given if any(given) else None
 
@@ -82,10 +82,11 @@ def _setups_given(given: Given, has_keras: bool) -> list[Setup]:
         tensorflows = installing.tensorflows_for(given.keras)
     if not has_keras:
         return [Setup(tensorflow, None) for tensorflow in tensorflows]
-    return [Setup(one, keras) for one in tensorflows for keras in ([given.keras] if given.keras else _keras_for(one))]
+    return [Setup(one, keras) for one in tensorflows for keras in ([given.keras] if given.keras else keras_near(one))]
 
 
-def _keras_for(tensorflow: Release) -> list[Release]:
+def keras_near(tensorflow: Release) -> list[Release]:
+    """Those that fit it or, if none is known to, those of the last release before it."""
     earlier = (one for one in reversed(releases_of(TENSORFLOW)) if one.position <= tensorflow.position)
     return next(filter(None, map(installing.keras_for, earlier)))
 

@@ -111,7 +111,7 @@ class Compat:
         wanted = [package for package, has in ((TF_KERAS, self.has_keras_2), ("tf_slim", self.has_slim)) if has]
         wanted += ["scipy"] if self.has_keras_2 and self.program.uses_named("ImageDataGenerator") else []
         has_no_board = self.has_v1_names and not self.program.uses_named("TensorBoard")
-        lacking = (fault.requirement or "" for fault in self.review.lacking)
+        lacking = self.review.requirements
         needed = (one for one in lacking if not (has_no_board and one.startswith("tensorboard")))
         return list(dict.fromkeys([*map(self.installed.requirement, wanted), *needed]))
 

@@ -50,7 +50,7 @@ class Fixing:
 
     def _add(self, translator: Translator) -> None:
         translation = translator.translation
-        requirements = [fault.requirement for fault in translator.review.lacking if fault.requirement]
+        requirements = list(translator.review.requirements)
         if translation is None:
             self._require(requirements)
             return

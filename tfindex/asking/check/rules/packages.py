@@ -26,25 +26,29 @@ def _first_uses(subject: Subject) -> dict[str, Use]:
     return found
 
 
-def _requirement(module: str, installed: Installed) -> str | None:
-    """None if no release of it fits."""
+def _requirements(module: str, installed: Installed) -> list[str]:
+    """Empty if no release of it fits."""
     companion = next((one for one in companions() if one.module == module), None)
-    return companion.requirement_for(installed.tensorflow) if companion else installed.requirement(module)
+    return companion.requirements_for(installed.tensorflow) if companion else [installed.requirement(module)]
 
 
 def _missing(subject: Subject) -> Iterator[Fault]:
     for module, use in _first_uses(subject).items():
-        if module != "tf" and not subject.installed.has(module) and (wanted := _requirement(module, subject.installed)):
-            message = f"That needs the {module} package, which this environment lacks. Install {wanted}."
+        if (
+            module != "tf"
+            and not subject.installed.has(module)
+            and (wanted := _requirements(module, subject.installed))
+        ):
+            message = f"That needs the {module} package, which this environment lacks. Install {' and '.join(wanted)}."
             fault = fault_of(use, "missing", message)
-            fault.requirement = wanted
+            fault.requirements = wanted
             yield fault
 
 
 def _unsupported(subject: Subject) -> Iterator[Fault]:
     first_uses = _first_uses(subject)
     for one in companions():
-        if one.module in first_uses and not _requirement(one.module, subject.installed):
+        if one.module in first_uses and not _requirements(one.module, subject.installed):
             message = f"{one.package} works only with TensorFlow {in_words(TENSORFLOW, one.tensorflows)}."
             yield fault_of(first_uses[one.module], "unusable", message)
 

@@ -31,6 +31,12 @@ def _dropped_by(version: tuple[int, ...]) -> list[str]:
     return [name for names in lacking for name in names.split()]
 
 
+def dropped_from_numpy(release: str) -> list[str]:
+    """By that very release, and for good."""
+    rows = read_rows(__file__, "numpy_names.txt")
+    return [name for first, back, names in rows if first == release and not back for name in names.split()]
+
+
 def _numpy_names(subject: Subject) -> Iterator[Fault]:
     for old in _dropped_by(subject.installed.numpy):
         for module, at in subject.program.foreign.get(f"numpy.{old}", ()):

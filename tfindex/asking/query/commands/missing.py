@@ -9,7 +9,7 @@ from tfindex.asking.query.names.targets import Target, describe, public_suffix, 
 from tfindex.asking.query.porting.advice import Advice, advice_for
 from tfindex.asking.query.porting.strings import CHOSEN_BY_COMPILE
 from tfindex.asking.query.reader import Reader
-from tfindex.asking.query.since import releases_with
+from tfindex.asking.query.since import releases_with, way_to_the_code
 from tfindex.common.format import STALE_KERAS
 from tfindex.common.history.names import OPS
 from tfindex.common.porting.facts import name_facts, under_tf
@@ -28,10 +28,12 @@ def not_found(reader: Reader, typed: str) -> Answer:
         spelling, advice = old
         answer.notes = [" ".join(filter(None, [f"{spelling} is gone.", releases_with(spelling), advice.text]))]
         answer.found, answer.successor = True, advice.replacement  # Where it went is the answer.
+        answer.missing = way_to_the_code(spelling)
         for target in public_target(reader, under_tf(advice.replacement or "")):
             answer.alternatives.append(describe(reader, target))
     elif where := releases_with(name) or releases_with(name.removeprefix("tf.")) or releases_with(f"{OPS}.{name}"):
         answer.notes, answer.found = [f"{where} `tfindex history {name}` has more."], True
+        answer.missing = way_to_the_code(name)
     else:
         answer.suggestions = suggest(reader, name)
         answer.missing = [] if name.startswith("tf.") else reader.missing("C++ names and settings")

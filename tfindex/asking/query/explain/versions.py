@@ -36,8 +36,6 @@ MARKS = (
     (r"framework\.errors\.\w+Error", "0.12"),
 )
 PYTHON = re.compile(r"(?i)[/]python([23])\.?(\d{1,2})(?:-\d\d|\.\d+)?/")
-# The history knows the wheels of each release's last patch. For these Pythons, earlier patches had more.
-WITH_OLD_PYTHON = {"2.7": "-2.1", "3.5": "-2.3"}
 NO_WHEEL = re.compile(
     r"(?:Nomatchingdistributionfoundfor|satisfiestherequirement)tensorflow(?:-[gc]pu)?(?![-_a-z])(?:[=~]=(\d+\.\d+))?"
 )
@@ -59,9 +57,7 @@ def releases_behind(error: Error) -> int:
     text, bits = error.context.replace("\\", "/"), every_release(TENSORFLOW)
     found = [bits_of(TENSORFLOW, spans) for mark, spans in MARKS if re.search(mark, text)]
     if python := PYTHON.search(text):
-        version = f"{python[1]}.{python[2]}"
-        spans = WITH_OLD_PYTHON.get(version)
-        found.append(bits_of(TENSORFLOW, spans) if spans else installing.with_python(version))
+        found.append(installing.with_python(f"{python[1]}.{python[2]}"))
     for marked in found:
         bits = bits & marked or bits
     return bits
@@ -137,9 +133,11 @@ def missing_wheel(error: Error) -> Cause | None:
     if release is None:
         problem = f"The history, which runs up to {newest.name}, has no TensorFlow {found[1]}."
         return Cause(problem, "Ask for a release that exists: pip index versions tensorflow lists them.", "likely")
-    wheels = installing.wheels_of(release)
-    pythons = wheels["linux"].pythons
-    platforms = ", ".join(installing.PLATFORM_TITLES[platform] for platform in wheels)
+    pythons = installing.pythons_of(release, "linux")
+    served = (
+        one for one in installing.every_python_of(release) if installing.distribution_of(release, one) == TENSORFLOW
+    )
+    platforms = ", ".join(installing.PLATFORM_TITLES[platform] for platform in served)
     problem = (
         f"TensorFlow {release.name} has wheels only for 64-bit Python {pythons[0]} to {pythons[-1]}, on {platforms}."
     )
@@ -196,11 +194,11 @@ def unfit_companion(reader: Reader, error: Error, behind: int) -> Cause | None:
         tensorflow = own if behind & own.bit else members_of(TENSORFLOW, last_of(behind))[0]
         title = one.package.title().replace("-", " ").replace("Tensorflow", "TensorFlow")
         problem = f"It fails inside {title}, likely because its version does not fit this TensorFlow."
-        if requirement := one.requirement_for(tensorflow):
-            cure = f"For TensorFlow {tensorflow.name}: {installing.pip_line([requirement])}."
+        if requirements := one.requirements_for(tensorflow):
+            cure = f"For TensorFlow {tensorflow.name}: {installing.pip_line(requirements)}."
             return Cause(problem, f"{cure} `tfindex history RELEASE` has the others.", "likely")
         last = members_of(TENSORFLOW, last_of(one.tensorflows))[0]
-        line = installing.pip_line([*installing.requirements_of(last), one.requirement_for(last) or one.package])
+        line = installing.pip_line([*installing.requirements_of(last), *one.requirements_for(last)])
         return Cause(
             problem,
             f"It works only up to TensorFlow {last.name}: {line}. Or use what Keras has in its place.",

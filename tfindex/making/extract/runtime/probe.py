@@ -1,12 +1,11 @@
 """Imports one environment's TensorFlow, and writes its registries as JSON: `python probe.py OUT.json [rewrites]`.
 
-This file runs in the target interpreter, which may be Python 3.7 with nothing of tfindex installed.
+This file runs in the target interpreter, which may be Python 3.6 with nothing of tfindex installed.
 """
-
-from __future__ import annotations
 
 import base64
 import contextlib
+import ctypes
 import gc
 import importlib
 import inspect
@@ -15,9 +14,10 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import threading
 import time
-from typing import Any
+from typing import Any, Dict, List, Optional, Set, Tuple
 
 KERNEL_LOOKUP_MODULES = (
     "tensorflow.python.util._pywrap_kernel_registry",
@@ -27,6 +27,8 @@ KERNEL_LOOKUP_MODULES = (
 C_API_MODULES = ("tensorflow.python.client.pywrap_tf_session", "tensorflow.python.pywrap_tensorflow")
 API_MODULE = re.compile(r"_api\.|^keras(?!\.src)|^tf_keras\.api|^tensorflow\.(keras|experimental)\b")
 UNWALKED = re.compile(r"\._|\.raw_ops|\.compat\.v2|\.v1\.(compat|keras|layers|nn\.rnn_cell)|\.(contrib|estimator)$")
+LOGS_ALL_KERNELS = "_ZN10tensorflow23LogAllRegisteredKernelsEv"
+LOGGED_KERNEL = re.compile(r"OpKernel \('(.*)'\)")
 ONEDNN_SWITCH = "TF_ENABLE_ONEDNN_OPTS"
 ONEDNN_OP = re.compile(r"_Mkl(?:Native)?(\w+)")
 
@@ -36,7 +38,7 @@ def lacks_written_docstring(function: Any) -> bool:
     return not (constants and isinstance(constants[0], str) and constants[0].strip()[:20] in function.__doc__)
 
 
-def first_module_with(attribute: str, candidates: tuple[str, ...]) -> Any:
+def first_module_with(attribute: str, candidates: Tuple[str, ...]) -> Any:
     for name in candidates:
         with contextlib.suppress(ImportError):
             module = importlib.import_module(name)
@@ -48,13 +50,14 @@ def first_module_with(attribute: str, candidates: tuple[str, ...]) -> Any:
 class Registries:
     def __init__(self) -> None:
         self.tf = importlib.import_module("tensorflow")
+        self.text_format = importlib.import_module("google.protobuf.text_format")
         self.types = {number: name for name, number in self.module("core.framework.types_pb2").DataType.items()}
 
     @staticmethod
     def module(name: str) -> Any:
         return importlib.import_module("tensorflow." + name)
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Dict[str, Any]:
         self.register_xla_kernels()
         return {
             "git_version": self.tf.__git_version__,
@@ -66,7 +69,7 @@ class Registries:
             "onednn": {"default": "unknown", "rewrites": []},
         }
 
-    def onednn(self, scratch: str) -> dict[str, Any]:
+    def onednn(self, scratch: str) -> Dict[str, Any]:
         """The switch is read once, so only another process can turn it on."""
         rewrites, default = Rewrites(self).observed(), "on"
         if rewrites and all(tried["op"] == tried["becomes"] for tried in rewrites):
@@ -77,7 +80,7 @@ class Registries:
         has_onednn = any(tried["op"] != tried["becomes"] for tried in rewrites)
         return {"default": default, "rewrites": rewrites} if has_onednn else {"default": None, "rewrites": []}
 
-    def docstrings(self) -> dict[str, str]:
+    def docstrings(self) -> Dict[str, str]:
         """Of the public classes, and of the public functions that have none in their code. Each under one name."""
         found, seen, modules = {}, {}, [("tf", self.tf)]
         for prefix, module in modules:
@@ -96,7 +99,7 @@ class Registries:
                         found[name] = inspect.cleandoc(value.__doc__)
         return found
 
-    def lite_enums(self) -> dict[str, dict[str, int]]:
+    def lite_enums(self) -> Dict[str, Dict[str, int]]:
         """Before 2.2, a wheel has no schema of Lite's."""
         try:
             schema = self.module("lite.python.schema_py_generated")
@@ -115,7 +118,7 @@ class Registries:
                 compiled(self.tf.constant(1.0))
                 return
 
-    def values(self, attr: Any) -> list[Any] | None:
+    def values(self, attr: Any) -> Optional[List[Any]]:
         """The items of an AttrValue that holds a list; None if it holds none."""
         if not attr.HasField("list"):
             return None
@@ -138,7 +141,7 @@ class Registries:
             return self.values(attr.default_value)
         return self.plain(field, getattr(attr.default_value, field))
 
-    def argument(self, arg: Any) -> dict[str, Any]:
+    def argument(self, arg: Any) -> Dict[str, Any]:
         return {
             "name": arg.name,
             "dtype": self.types[arg.type] if arg.type else None,
@@ -148,15 +151,37 @@ class Registries:
         }
 
     def op_defs(self) -> Any:
-        c_api = first_module_with("TF_GetAllOpList", C_API_MODULES)
+        try:
+            c_api = first_module_with("TF_GetAllOpList", C_API_MODULES)
+        except ImportError:  # The first releases keep them in Python.
+            return self.module("python.framework.op_def_registry").get_registered_ops().values()
         return (
             self.module("core.framework.op_def_pb2").OpList.FromString(c_api.TF_GetBuffer(c_api.TF_GetAllOpList())).op
         )
 
     def kernel_defs(self) -> Any:
-        return self.module("python.framework.kernels").get_all_registered_kernels().kernel
+        try:
+            return self.module("python.framework.kernels").get_all_registered_kernels().kernel
+        except ImportError:
+            return self.logged_kernel_defs()
 
-    def ops(self) -> list[dict[str, Any]]:
+    def logged_kernel_defs(self) -> List[Any]:
+        """Before 1.11, Python cannot ask for the kernels. The library has a C++ function that logs them all."""
+        loaded = (module for name, module in list(sys.modules.items()) if "_pywrap_tensorflow" in name)
+        library = ctypes.CDLL(next(module.__file__ for module in loaded if module.__file__))
+        with tempfile.TemporaryFile() as log:
+            standard_error = os.dup(2)
+            os.dup2(log.fileno(), 2)
+            try:
+                getattr(library, LOGS_ALL_KERNELS)()
+            finally:
+                os.dup2(standard_error, 2)
+            log.seek(0)
+            texts = LOGGED_KERNEL.findall(log.read().decode())
+        new, parse = self.module("core.framework.kernel_def_pb2").KernelDef, self.text_format.Merge
+        return [parse(text, new()) for text in sorted(texts)]
+
+    def ops(self) -> List[Dict[str, Any]]:
         return [
             {
                 "name": op.name,
@@ -177,7 +202,7 @@ class Registries:
             for op in self.op_defs()
         ]
 
-    def kernels(self) -> list[dict[str, Any]]:
+    def kernels(self) -> List[Dict[str, Any]]:
         find_class = first_module_with("TryFindKernelClass", KERNEL_LOOKUP_MODULES).TryFindKernelClass
         new_node = self.module("core.framework.node_def_pb2").NodeDef
         described = []
@@ -229,7 +254,7 @@ class Rewrites:
         self.registries = registries
         self.tf = registries.tf
 
-    def observed(self) -> list[dict[str, str]]:
+    def observed(self) -> List[Dict[str, str]]:
         op_defs, found = {op.name: op for op in self.registries.op_defs()}, []
         for op, dtype in self.candidates():
             with contextlib.suppress(Exception):  # The op needs more than a node of this kind has.
@@ -237,8 +262,8 @@ class Rewrites:
                 found.append({"op": op, "dtype": self.registries.types[dtype], "becomes": becomes})
         return found
 
-    def candidates(self) -> list[tuple[str, int]]:
-        pairs: set[tuple[str, int]] = set()
+    def candidates(self) -> List[Tuple[str, int]]:
+        pairs: Set[Tuple[str, int]] = set()
         for kernel in self.registries.kernel_defs():
             twin = ONEDNN_OP.fullmatch(kernel.op)
             if twin and "Quantized" not in kernel.label:
@@ -269,7 +294,7 @@ class Rewrites:
         return dtype if name == "T" else int(attr.default_value.type or min(attr.allowed_values.list.type))
 
     @staticmethod
-    def attrs_of(op: Any) -> dict[str, Any]:
+    def attrs_of(op: Any) -> Dict[str, Any]:
         window = [1] * (5 if "3D" in op.name else 4)
         usual = {"ksize": window, "strides": window, "padding": "SAME", "equation": "ab,bc->ac"}
         return {attr.name: usual[attr.name] for attr in op.attr if attr.name in usual}
@@ -297,6 +322,7 @@ def main(output: str, part: str = "all") -> None:
     if part == "rewrites":
         write(output, Rewrites(Registries()).observed())
     else:
+        os.environ["TF_CPP_MIN_LOG_LEVEL"] = "0"  # The kernels of an early release are read from its log.
         os.environ.pop(ONEDNN_SWITCH, None)  # The index holds the default, and the switch counts when it is asked.
         registries = Registries()
         answer = registries.describe()

@@ -64,8 +64,8 @@ def _never_imported(reader: Reader, found: re.Match[str], error: Error) -> Cause
 def _absent_companion(reader: Reader, found: re.Match[str], error: Error) -> Cause | None:
     own = release_for(TENSORFLOW, reader.version)
     for companion in installing.companions():
-        if own and companion.module == found[1] and (requirement := companion.requirement_for(own)):
-            line = installing.pip_line([requirement])
+        if own and companion.module == found[1] and (requirements := companion.requirements_for(own)):
+            line = installing.pip_line(requirements)
             return Cause(f"{found[1]} is a package of its own.", f"For TensorFlow {own.name}: {line}")
     if found[1] in expanded(OTHER_PACKAGES):
         return Cause(f"{found[1]} is a package of its own.", f"Run pip install {found[1].replace('_', '-')}")

@@ -1,0 +1,198 @@
+"""Puts the plan together."""
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+
+from tfindex.asking.check.code.setups import Setup
+from tfindex.asking.check.dating.declared import PYTHON, allows, declared_by, package_of
+from tfindex.asking.check.dating.eras import Constraint
+from tfindex.asking.check.dating.requirements import Stated
+from tfindex.asking.check.dating.sources import Given
+from tfindex.asking.check.plan import neighbours
+from tfindex.asking.check.plan.answers import Plan, Reason
+from tfindex.asking.check.plan.choosing import Choice, Evidence, choose
+from tfindex.asking.check.plan.days import Limit, limits_of
+from tfindex.asking.check.plan.imports import STANDARD, Taken, imports_of, sign_of_python_2, taken_by
+from tfindex.asking.check.plan.survey import Survey, constraints_in
+from tfindex.asking.check.plan.wants import Wants, readable_by_uv, versions_of
+from tfindex.common.history import installing
+from tfindex.common.history.installing import PYTHON_2
+from tfindex.common.history.releases import KERAS, TENSORFLOW, Release, numbers_of, releases_of
+from tfindex.making.environments.recipe import COMPILED_FOR_TENSORFLOW, Firmness, Recipe, Want
+
+MOST_DAYS_AFTER_A_RELEASE = 365  # A later commit to old code is likely a small repair, made with the old packages.
+PACKAGE_FILES = ("setup.py", "setup.cfg", "pyproject.toml")
+
+
+@dataclass
+class Wishes:
+    """What the user asks for, and what `check` knows beyond the project's code."""
+
+    given: Given = field(default_factory=Given)
+    day: str | None = None
+    packages: Sequence[Stated] = ()
+    preferred: Collection[Release] = ()
+    of_models: Sequence[Constraint] = ()
+
+
+@dataclass
+class Planned:
+    plan: Plan
+    setup: Setup
+    recipe: Recipe
+    names: dict[str, str | None]  # That must import, each with its distribution if that is known.
+    other_release: str | None  # To try if the script fails.
+
+
+def plan_for(survey: Survey, wishes: Wishes) -> Planned:
+    taken, platform = taken_by(survey), installing.this_platform()
+    python, why_that_python = _the_only_python(survey, taken, wishes)
+    evidence = _evidence(survey, taken, wishes, python, platform)
+    choice = choose(evidence)
+    wants = Wants(survey, taken, choice.setup, platform)
+    gathered = wants.gather(list(wishes.packages), choice.limits, python)
+    day, why_that_day = (wishes.day, "You asked for it.") if wishes.day else _day_for(choice, gathered)
+    if python != PYTHON_2:
+        gathered = [readable_by_uv(want, day) for want in gathered]
+    if python:
+        pythons = [python] if python in installing.every_python_of(choice.setup.tensorflow).get(platform, ()) else []
+    else:
+        pythons, why_that_python = _pythons(survey, choice.setup, gathered, day, platform)
+    recipe = _recipe(choice.setup, pythons, day, gathered)
+    certain = [one for one in taken if one.is_reached and not one.is_guarded and one.root not in STANDARD]
+    environment = _environment(survey)
+    settings = [installing.setting_line(name, value) for name, value in environment.items()]
+    plan = Plan(
+        folder=str(survey.folder or ""),
+        release=choice.setup.tensorflow.name,
+        keras=choice.setup.keras and choice.setup.keras.name,
+        python=pythons,
+        date=day,
+        requirements=recipe.for_pip(),
+        reasons=[
+            *(Reason(TENSORFLOW, text) for text in choice.reasons),
+            Reason(PYTHON, why_that_python),
+            Reason("date", why_that_day),
+        ],
+        environment=environment,
+        unknown_imports=sorted({one.root for one in certain if not wants.distribution_of(one)} - {KERAS}),
+        still_failing=list(dict.fromkeys(one.name for one in evidence.needed if not one.is_borne_by(choice.setup))),
+        commands=[*recipe.commands(pythons[0] if pythons else choice.setup.tensorflow.python), *settings],
+        warnings=[
+            *wants.notes,
+            *(f"{survey.shown(path)} {said}." for path, said in survey.declaring_files.items() if said),
+        ],
+    )
+    # The history has told which of TensorFlow's own names are there.
+    names = {one.root if one.root == TENSORFLOW else one.name: wants.distribution_of(one) for one in certain}
+    return Planned(plan, choice.setup, recipe, dict(sorted(names.items())), choice.other and choice.other.name)
+
+
+def _the_only_python(survey: Survey, taken: list[Taken], wishes: Wishes) -> tuple[str | None, str]:
+    for given in (one for one in wishes.packages if one.name == PYTHON):
+        return ".".join(map(str, numbers_of(given.versions))), "You asked for it."
+    sign = sign_of_python_2(survey, taken)
+    return (PYTHON_2, sign + ".") if sign else (None, "")
+
+
+def _evidence(survey: Survey, taken: list[Taken], wishes: Wishes, python: str | None, platform: str) -> Evidence:
+    declared = {one.package: one for one in reversed(list(filter(None, map(declared_by, survey.stated))))}
+    limits = limits_of(survey, taken)
+    if wishes.day:
+        asked = Limit(wishes.day, f"It was the newest of those on {wishes.day}.")
+        limits = [asked, *(limit for limit in limits if limit.first_without and limit.day >= wishes.day)]
+    is_declared = any(package_of(one) == KERAS for one in survey.stated)
+    return Evidence(
+        survey=survey,
+        needed=[*constraints_in(survey.program), *wishes.of_models],
+        of_the_rest=constraints_in(survey.program_of_the_rest),
+        declared=sorted(declared.values(), key=lambda one: one.package != TENSORFLOW),
+        limits=limits,
+        has_keras=is_declared
+        or bool(wishes.given.keras)
+        or any(one.root == KERAS for one in taken)
+        or any(one.package == KERAS for one in wishes.of_models),
+        platform=platform,
+        python=python,
+        given=wishes.given,
+        preferred=wishes.preferred,
+    )
+
+
+def _day_for(choice: Choice, wants: list[Want]) -> tuple[str, str]:
+    tensorflow, keras = choice.setup
+    last = installing.last_day_of(tensorflow)
+    day, why = last, f"TensorFlow {tensorflow.name} was the newest until then."
+    if tensorflow == releases_of(TENSORFLOW)[-1]:
+        why = f"It is a month after TensorFlow {tensorflow.name} came out."
+    for limit in reversed(choice.limits):
+        if limit.day < day or (
+            limit.is_the_day and limit.day <= installing.days_after(last, MOST_DAYS_AFTER_A_RELEASE)
+        ):
+            day, why = limit.day, limit.why
+    firsts = [(neighbours.first_day_of(want.name, versions_of(want)), want.requirement) for want in wants]
+    firsts += [(keras.day, f"Keras {keras.name}")] if keras else []
+    for first, what in firsts:
+        if first and first > day:
+            day, why = installing.days_after(first, 30), f"{what} came out only a month before."
+    return day, why
+
+
+def _pythons(survey: Survey, setup: Setup, wants: list[Want], day: str, platform: str) -> tuple[list[str], str]:
+    """Each test counts only if some Python passes it."""
+    pythons = installing.pythons_for_a_day(setup.tensorflow, platform, day)
+    pythons = [python for python in pythons if not setup.keras or installing.runs_on(setup.keras, python)]
+    why = f"TensorFlow {setup.tensorflow.name} has a wheel for it, and it was in use by then."
+    tests = []
+    for stated in (one for one in survey.stated if one.name == PYTHON):
+        fitting = [python for python in pythons if allows(stated.versions, python)]
+        tests.append((fitting, f"{survey.shown(stated.path)} asks for python{stated.versions}."))
+    for want in sorted(wants, key=lambda want: want.firmness, reverse=True):
+        own_day = day if want.is_dated else date.max.isoformat()
+        fitting = [
+            python for python in pythons if neighbours.has_a_wheel(want.name, versions_of(want), python, own_day)
+        ]
+        for companion in (one for one in installing.companions() if one.package == want.name):
+            fitting = companion.pythons_for(setup.tensorflow, platform)
+        tests.append((fitting, f"{want.requirement} has a wheel for it, and none for {pythons[:1] and pythons[0]}."))
+    for fitting, said in tests:
+        if kept := [python for python in pythons if python in fitting]:
+            why = said if kept[0] != pythons[0] else why
+            pythons = kept
+    return pythons, why
+
+
+def _recipe(setup: Setup, pythons: list[str], day: str, wants: list[Want]) -> Recipe:
+    known = {want.name: neighbours.distribution_named(want.name) for want in wants}
+    compiled = {name for name, distribution in known.items() if distribution and distribution.is_compiled}
+    pinned = {want.name for want in wants if want.firmness is Firmness.FIXED or versions_of(want)}
+    return Recipe(
+        release=setup.tensorflow.name,
+        pythons=tuple(pythons),
+        day=day,
+        wants=tuple(wants),
+        ceilings=tuple(filter(None, (neighbours.ceiling_of(name, day) for name in known if name not in pinned))),
+        compiled=tuple(sorted({*compiled, *COMPILED_FOR_TENSORFLOW})),
+    )
+
+
+def _environment(survey: Survey) -> dict[str, str]:
+    """A project whose scripts import it by its name expects to be installed. That would write into its folder."""
+    if not (survey.folder and survey.is_a_project and survey.entries):
+        return {}
+    beside = Path(survey.entries[0].path).absolute().parent
+    roots = {name.partition(".")[0] for module in survey.reached for _, name in imports_of(module)}
+    is_a_package = any((survey.folder / name).is_file() for name in PACKAGE_FILES)
+    homes = [survey.folder, survey.folder / "src"] if is_a_package else [survey.folder]
+
+    def holds(folder: Path, root: str) -> bool:
+        return (folder / root).is_dir() or (folder / f"{root}.py").is_file()
+
+    lacking = {
+        root for root in roots - STANDARD if not holds(beside, root) and not neighbours.distribution_giving(root)
+    }
+    needed = [str(home) for home in homes if any(holds(home, root) for root in lacking - {TENSORFLOW, KERAS})]
+    return {"PYTHONPATH": os.pathsep.join(needed)} if needed else {}

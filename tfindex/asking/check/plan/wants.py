@@ -1,0 +1,184 @@
+"""The packages to install: what the user names, what the project declares, and what the table gives for its imports."""
+
+import re
+from collections.abc import Iterator
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+
+from tfindex.asking.check.code.setups import Setup
+from tfindex.asking.check.dating.declared import PYTHON, allows, package_of
+from tfindex.asking.check.dating.requirements import Stated
+from tfindex.asking.check.plan.days import Limit
+from tfindex.asking.check.plan.imports import STANDARD, Taken
+from tfindex.asking.check.plan.neighbours import distribution_giving, distribution_named, releases_of_neighbour
+from tfindex.asking.check.plan.survey import Survey
+from tfindex.asking.check.rules.packages import NEEDS_TENSORBOARD
+from tfindex.common.history import installing
+from tfindex.common.history.releases import KERAS, TENSORFLOW, TF_KERAS, Release, numbers_of
+from tfindex.making.environments.recipe import Firmness, Want
+
+# `pip freeze` and conda list these, but they are the installer's own or TensorFlow's.
+NEVER_TAKEN = re.compile(
+    r"python|pip|wheel|pkg-resources|tensorflow-(estimator|gpu-estimator|tensorboard)|t[fb]-.*nightly"
+)
+# Functions that import a package which their own does not ask for.
+LOADED_LATE = {
+    "pillow": re.compile(
+        r"scipy\.(misc|ndimage)\.(im\w+|toimage|fromimage|bytescale)|(matplotlib\.\w+|pylab)\.im(read|save)"
+        r"|.*keras.*\.(ImageDataGenerator|load_img|save_img|array_to_img)"
+    ),
+    "scipy": re.compile(r".*keras.*\.(ImageDataGenerator|apply_affine_transform|random_(rotation|shift|shear|zoom))"),
+    "pandas": re.compile(r"(seaborn|statsmodels)\b.*"),  # These do ask for it, but see UNREADABLE.
+    "pydot": re.compile(r".*keras.*\.(plot_model|model_to_dot)"),
+}
+# uv cannot read the metadata of these releases. The first that it can read stands in for them.
+UNREADABLE = {"pandas": (("0.21", "0.22", "0.23", "0.24"), "pandas==0.25.*")}
+FIRST_WITHOUT_TENSORBOARD = (2, 21)
+WITHDRAWN = ("1.12.1", "1.13.0", "1.15.1", "2.16.0")  # Projects name them, but the index does not have them.
+
+
+def is_exact(versions: str) -> bool:
+    return "==" in versions
+
+
+def versions_of(want: Want) -> str:
+    return "" if want.is_an_address else str(Requirement(want.requirement).specifier)
+
+
+def readable_by_uv(want: Want, day: str) -> Want:
+    unreadable, successor = UNREADABLE.get(want.name, ((), ""))
+    allowed = [one for one in releases_of_neighbour(want.name) if unreadable and allows(versions_of(want), one.release)]
+    taken = [one for one in allowed if one.day <= day or not want.is_dated][-1:]
+    is_in_the_way = taken and taken[0].release in unreadable
+    return Want(successor, want.firmness, is_dated=False) if is_in_the_way else want
+
+
+class Wants:
+    """The first to name a distribution decides its version."""
+
+    def __init__(self, survey: Survey, taken: list[Taken], setup: Setup, platform: str) -> None:
+        self.survey, self.setup, self.platform = survey, setup, platform
+        self.taken = [one for one in taken if one.root not in STANDARD]
+        self.found: dict[str, Want] = {}  # By the table's name for each.
+        self.giving: dict[str, str] = {}  # By a module's first name: the distribution that is installed for it.
+        self.notes: list[str] = []
+
+    def gather(self, given: list[Stated], limits: list[Limit], python: str | None) -> list[Want]:
+        for one in (one for one in given if one.name != PYTHON):
+            self._add(Want(one.requirement, Firmness.FIXED, is_dated=not is_exact(one.versions)), package_of(one))
+        dropping = (limit.first_without for limit in limits if limit.first_without)
+        bounds = {one.distribution: f"<{one.release}" for one in dropping}
+        tensorflow, keras = self.setup
+        if TENSORFLOW not in self.found:
+            self._add(self._tensorflow(python), TENSORFLOW)
+        if keras and "dev" not in keras.version:  # TensorFlow 2.5 brings a nightly Keras.
+            self._add(self._keras(keras, bounds.get(KERAS)))
+        for stated in self.survey.stated:
+            self._add_declared(stated, bounds)
+        for want in (*self._companions(), *self._imported(bounds), *self._loaded_late(bounds)):
+            self._add(want)
+        for pin in (*tensorflow.pins.split(), *(keras.pins.split() if keras else ())):
+            self._add_pin(Want(pin, Firmness.FIXED))
+        return sorted(self.found.values(), key=lambda want: want is not self.found[TENSORFLOW])
+
+    def _add(self, want: Want, name: str | None = None) -> None:
+        known = distribution_named(want.name)
+        if (key := known.name if known else name or want.name) not in self.found:
+            self.found[key] = want
+            for module in known.modules if known else [key.replace("-", "_")]:
+                self.giving[module.partition(".")[0].lower()] = want.name
+
+    def _add_pin(self, pin: Want) -> None:
+        """It holds beside a declared version, which gives way to it. Only the user overrules it."""
+        other = self.found.get(pin.name)
+        if other and other.requirement == pin.name and other.firmness is not Firmness.FIXED:
+            self.found[pin.name] = pin
+        elif other is None or other.firmness is not Firmness.FIXED:
+            self.found[pin.requirement] = pin
+
+    def distribution_of(self, taken: Taken) -> str | None:
+        return self.giving.get(taken.root.lower())
+
+    def _firmness(self, name: str) -> Firmness:
+        known = distribution_named(name)
+        roots = {module.partition(".")[0].lower() for module in (known.modules if known else [name.replace("-", "_")])}
+        return (
+            Firmness.NEEDED
+            if any(one.is_needed and one.root.lower() in roots for one in self.taken)
+            else Firmness.SPARE
+        )
+
+    def _declared(self, package: str, release: str) -> Stated | None:
+        """If it is of that release."""
+        own = (one for one in self.survey.stated if package_of(one) == package and one.versions)
+        return next((one for one in own if allows(one.versions, release)), None)
+
+    def _tensorflow(self, python: str | None) -> Want:
+        """A declared patch release is taken on Linux, which has a wheel of each."""
+        release = self.setup.tensorflow
+        distribution, version = installing.requirements_of(release, None, self.platform, python)[0].split("==")
+        declared = self._declared(TENSORFLOW, release.name)
+        if declared and self.platform == "linux":
+            pinned = re.fullmatch(r"==(\d+\.\d+\.\d+)(\.\*)?", declared.versions)
+            version = pinned[1] if pinned and pinned[1] <= version and pinned[1] not in WITHDRAWN else version
+            distribution += "[and-cuda]" if "[and-cuda]" in declared.requirement else ""
+        gpu = installing.gpu_requirement(release, self.platform)
+        if gpu and gpu.startswith("tensorflow-gpu") and any(one.name == "tensorflow-gpu" for one in self.survey.stated):
+            self.notes.append(f"It will use the CPU alone. If CUDA {release.cuda} is installed, add --with {gpu}.")
+        return Want(f"{distribution}=={version}", Firmness.FIXED, is_dated=False)
+
+    def _keras(self, release: Release, bound: str | None) -> Want:
+        declared = self._declared(KERAS, release.name)
+        if declared and is_exact(declared.versions):
+            versions = declared.versions
+        elif bound and release.version not in SpecifierSet(bound):
+            versions = f">={release.name},{bound}"
+        else:
+            versions = f"=={release.version}"
+        return Want(KERAS + versions, Firmness.NEEDED, is_dated=False)
+
+    def _add_declared(self, stated: Stated, bounds: dict[str, str]) -> None:
+        if package_of(stated) in (TENSORFLOW, KERAS) or NEVER_TAKEN.fullmatch(stated.name):
+            return
+        known, requirement = distribution_named(stated.name), stated.requirement
+        is_a_companion = any(one.package == stated.name for one in installing.companions())
+        if known and known.name != stated.name and (stated.is_of_conda or stated.name in ("sklearn", "pil", "opencv")):
+            requirement = known.name + (stated.versions if stated.is_of_conda else "")
+        if (stated.is_of_conda and not (known or is_a_companion)) or (is_a_companion and not stated.versions):
+            return
+        requirement += bounds.get(requirement.lower(), "")
+        want = Want(requirement, self._firmness(stated.name), is_dated=not is_exact(stated.versions))
+        if not (stated.is_of_conda and want.firmness is Firmness.SPARE and known and known.is_large):
+            self._add(want)
+
+    def _companions(self) -> Iterator[Want]:
+        tensorflow, programs = self.setup.tensorflow, (self.survey.program, self.survey.program_of_the_rest)
+        wanted = {one.root for one in self.taken} | {one.name.replace("-", "_") for one in self.survey.stated}
+        if numbers_of(tensorflow.name) >= FIRST_WITHOUT_TENSORBOARD:
+            uses = (use for program in programs for use in program.every_use)
+            wanted |= {"tensorboard" for use in uses if NEEDS_TENSORBOARD.fullmatch(use.name)}
+        for companion in (one for one in installing.companions() if one.module in wanted):
+            for requirement in companion.requirements_for(tensorflow):
+                yield Want(requirement, self._firmness(companion.package), is_dated=not is_exact(requirement))
+        if TF_KERAS in wanted or self.survey.program.is_legacy_keras:
+            for release in installing.keras_for(tensorflow, TF_KERAS):
+                yield Want(f"{TF_KERAS}=={release.version}", Firmness.NEEDED, is_dated=False)
+
+    def _imported(self, bounds: dict[str, str]) -> Iterator[Want]:
+        for one in self.taken:
+            known = distribution_giving(one.name)
+            if (
+                known
+                and known.name not in self.found
+                and (not known.is_large or (one.is_reached and not one.is_guarded))
+            ):
+                yield Want(canonicalize_name(known.name) + bounds.get(known.name, ""), self._firmness(known.name))
+
+    def _loaded_late(self, bounds: dict[str, str]) -> Iterator[Want]:
+        programs = (self.survey.program, self.survey.program_of_the_rest)
+        names = {one.name for one in self.taken} | {use.name for program in programs for use in program.every_use}
+        for package, pattern in LOADED_LATE.items():
+            if any(map(pattern.fullmatch, names)):
+                yield Want(package + bounds.get(package, ""), Firmness.SPARE)

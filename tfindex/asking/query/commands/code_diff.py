@@ -1,0 +1,87 @@
+"""`diff OLD NEW NAME`: how the code of one name changed between two indexes."""
+
+from dataclasses import dataclass, field
+from difflib import unified_diff
+from textwrap import dedent
+
+from tfindex.asking.query.answers import Location, Readable
+from tfindex.asking.query.commands.reading import Snippet, Source, source
+from tfindex.asking.query.names.spelling import plain_name
+from tfindex.asking.query.reader import Reader
+from tfindex.common.history.releases import TENSORFLOW, release_for
+from tfindex.common.history.twins import twins_of
+
+HUNK_MARK = "@@"
+
+
+@dataclass
+class CodeDiff(Readable):
+    query: str
+    found: bool  # In at least one of them.
+    old_version: str | None
+    new_version: str | None
+    old: Location | None  # None where that index has no code for the name.
+    new: Location | None
+    diff: str  # Unified, with the files' own line numbers. Empty if the code is the same.
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def code_diff(old: Reader, new: Reader, name: str) -> CodeDiff:
+    before, after = source(old, name, None, None), source(new, name, None, None)
+    if before.snippets:
+        after = _counterpart(before, old, after, new)
+    elif after.snippets:
+        before = _counterpart(after, new, before, old)
+    was, now = (next(iter(one.snippets), None) for one in (before, after))
+    notes = [
+        f"{reader.version}: {note}"
+        for reader, answer in ((old, before), (new, after))
+        for note in answer.notes or ([] if answer.snippets else [f"It has no code for {name}."])
+    ]
+    return CodeDiff(
+        query=name,
+        found=bool(was or now),
+        old_version=old.version,
+        new_version=new.version,
+        old=was.location if was else None,
+        new=now.location if now else None,
+        diff=_unified(was, now, old.version, new.version),
+        notes=notes,
+        warnings=[*before.warnings, *after.warnings],
+    )
+
+
+def _counterpart(known: Source, own: Reader, found: Source, other: Reader) -> Source:
+    """A short name may mean different things in the two, and a public one may have moved."""
+    public = known.definition.name if known.definition else ""
+    if not public.startswith("tf.") or (found.snippets and other.has_name(plain_name(found.query))):
+        return found
+    release = release_for(TENSORFLOW, own.version)
+    spellings = [public, *twins_of(public, release.bit if release else -1), public.replace("tf.", "tf.compat.v1.", 1)]
+    if not (spelling := next(filter(other.has_name, spellings), None)):
+        return found
+    answer = source(other, spelling, None, None)
+    answer.notes += [] if spelling == public else [f"Its name there is {spelling}."]
+    return answer
+
+
+def _unified(was: Snippet | None, now: Snippet | None, old_version: str | None, new_version: str | None) -> str:
+    def lines_of(snippet: Snippet | None) -> list[str]:
+        return dedent(snippet.code).split("\n") if snippet else []
+
+    def title_of(snippet: Snippet | None, version: str | None) -> str:
+        return f"{version}/{snippet.location.path}" if snippet else "/dev/null"
+
+    def moved(span: str, snippet: Snippet | None) -> str:
+        start, comma, length = span[1:].partition(",")
+        return f"{span[0]}{int(start) + (snippet.first_line - 1 if snippet else 0)}{comma}{length}"
+
+    titles = title_of(was, old_version), title_of(now, new_version)
+    lines = []
+    for line in unified_diff(lines_of(was), lines_of(now), *titles, lineterm=""):
+        if line.startswith(HUNK_MARK):
+            _, removed, added, _ = line.split()
+            line = f"{HUNK_MARK} {moved(removed, was)} {moved(added, now)} {HUNK_MARK}"
+        lines.append(line + "\n")
+    return "".join(lines)

@@ -1,0 +1,164 @@
+"""Has uv find versions for a recipe, and eases the recipe where there are none."""
+
+import re
+import sys
+import tomllib
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from packaging.utils import canonicalize_name
+
+from tfindex.common.errors import TfindexError
+from tfindex.common.history.installing import days_after
+from tfindex.making.environments import mirrors
+from tfindex.making.environments.installers import NoConnectionError, UnmetError, in_brief, run_uv
+from tfindex.making.environments.recipe import Firmness, Recipe, Want
+
+LATER_BY_DAYS = (90, 180, 365, 730, 1460)
+MAX_EASINGS = 12
+NO_DAYS = "The package index has no dates, or no date has all packages, so the versions are chosen without one."
+
+
+@dataclass(frozen=True)
+class Package:
+    name: str
+    version: str
+    size: int  # Of its download. 0 if the index does not say.
+    day: str | None
+
+
+@dataclass(frozen=True)
+class Resolution:
+    recipe: Recipe  # As it was met.
+    python: str
+    packages: tuple[Package, ...]
+    notes: tuple[str, ...] = ()  # How that recipe differs from the one that was asked for.
+
+    def package(self, name: str) -> Package | None:
+        return next((package for package in self.packages if package.name == name), None)
+
+
+def arguments_for(recipe: Recipe, scratch: Path) -> list[str]:
+    """For `uv pip compile` and `uv pip install` alike."""
+    wanted, ceilings = scratch / "wanted.txt", scratch / "ceilings.txt"
+    wanted.write_text("\n".join(want.requirement for want in recipe.wants), encoding="utf-8")
+    ceilings.write_text("\n".join(recipe.ceilings), encoding="utf-8")
+    options = recipe.options_of_uv() + (["--no-index"] if mirrors.uses_no_index() else [])
+    # uv splits a path of constraints at its spaces.
+    return [*options, *([] if recipe.day or not recipe.ceilings else ["--constraints", ceilings.as_uri()]), str(wanted)]
+
+
+def _package(entry: dict[str, object]) -> Package:
+    wheels, source = entry.get("wheels"), entry.get("sdist") or {}
+    file = wheels[0] if isinstance(wheels, list) and wheels else source
+    assert isinstance(file, dict)
+    uploaded = file.get("upload-time")
+    version = entry.get("version") or entry.get("vcs") or entry.get("archive")
+    return Package(str(entry["name"]), str(version), file.get("size", 0), uploaded and str(uploaded)[:10])
+
+
+class Resolver:
+    """`interpreter_for` gives a Python of a version, with which uv reads source packages; or None to do without."""
+
+    def __init__(self, interpreter_for: Callable[[str], str | None]) -> None:
+        self.interpreter_for = interpreter_for
+
+    def exactly(self, recipe: Recipe, python: str) -> Resolution:
+        interpreter = self.interpreter_for(python)
+        target = ["--python", interpreter] if interpreter else ["--python", sys.executable, "--python-version", python]
+        with TemporaryDirectory(prefix="tfindex-") as scratch:
+            try:
+                lock = run_uv("pip", "compile", "--format=pylock.toml", *target, *arguments_for(recipe, Path(scratch)))
+            except NoConnectionError as error:
+                is_of_one_want = any(want.is_an_address for want in _named_in(error.said, recipe))
+                raise UnmetError(error.said) if is_of_one_want else error from None
+        return Resolution(recipe, python, tuple(map(_package, tomllib.loads(lock).get("packages", ()))))
+
+    def nearly(self, recipe: Recipe) -> Resolution:
+        """Another Python is tried first, then a later day, and only then less than was asked for."""
+        notes: list[str] = []
+        while True:
+            try:
+                resolution = self._on_any_day(recipe)
+                return replace(resolution, notes=(*notes, *resolution.notes))
+            except UnmetError as error:
+                if len(notes) > len(recipe.wants) + MAX_EASINGS:
+                    raise cannot_be_met(recipe, error) from None
+                recipe, said = eased(recipe, error)
+                notes += said
+
+    def _on_any_day(self, recipe: Recipe) -> Resolution:
+        for python in recipe.pythons:
+            with suppress(UnmetError):
+                return self.exactly(recipe, python)
+        errors = []
+        for python in recipe.pythons:
+            try:
+                undated = self.exactly(replace(recipe, day=None, ceilings=()), python)
+            except UnmetError as error:
+                errors.append(error)
+            else:
+                return self._on_a_later_day(recipe, python) or replace(undated, notes=(NO_DAYS,))
+        raise errors[0]
+
+    def _on_a_later_day(self, recipe: Recipe, python: str) -> Resolution | None:
+        today = date.today().isoformat()
+        days = [min(days_after(recipe.day, days), today) for days in LATER_BY_DAYS] if recipe.day else []
+        for day in dict.fromkeys([*days, None]):
+            with suppress(UnmetError):
+                note = f"Not all was there by {recipe.day}, so the packages are those of {day}." if day else NO_DAYS
+                return replace(self.exactly(replace(recipe, day=day), python), notes=(note,))
+        return None
+
+
+def _named_in(said: str, recipe: Recipe) -> list[Want]:
+    error = said[max(said.find("error: "), 0) :]
+    words = {canonicalize_name(word.strip(".")) for word in re.findall(r"[\w.-]+", error)}
+    addresses = (want for want in recipe.wants if want.is_an_address and _place_of(want) in error)
+    return [*addresses, *(want for want in recipe.wants if want.name in words and not want.is_an_address)]
+
+
+def _place_of(want: Want) -> str:
+    return re.split(r"[@#]", want.requirement.partition("://")[2])[0]
+
+
+def _given_way(want: Want) -> tuple[Want | None, str] | None:
+    """First its version gives way, then its day, and last the package itself."""
+    if want.firmness is Firmness.FIXED:
+        return None
+    if not want.is_an_address and re.search(r"[<>=~!]", want.requirement):
+        return Want(want.name, want.firmness), f"{want.requirement} cannot be had with the rest, so any version may do."
+    if not want.is_an_address and want.is_dated:
+        return replace(want, is_dated=False, day=None), ""
+    if want.is_an_address or want.firmness is Firmness.SPARE:
+        return None, f"{want.requirement} cannot be installed, and is left out."
+    return None
+
+
+def eased(recipe: Recipe, error: UnmetError) -> tuple[Recipe, list[str]]:
+    """The least firm of the packages that the error names give way."""
+    ways = {want: way for want in _named_in(str(error), recipe) if (way := _given_way(want))}
+    if not ways:
+        raise cannot_be_met(recipe, error)
+
+    def demerit(want: Want) -> tuple[bool, bool, Firmness]:
+        """Leaving a package out comes after every other way."""
+        return not want.is_an_address, want.requirement == want.name, want.firmness
+
+    least, notes = min(map(demerit, ways)), []
+    for want, (successor, note) in ways.items():
+        if demerit(want) == least:
+            recipe = recipe.replacing(want, successor)
+            notes += [note] if note else []
+    return recipe, notes
+
+
+def cannot_be_met(recipe: Recipe, error: UnmetError) -> TfindexError:
+    return TfindexError(
+        f"The packages for TensorFlow {recipe.release} cannot be installed on Python {' or '.join(recipe.pythons)}. "
+        f"{in_brief(str(error))} Name another version with --with, or choose another --release or --date."
+    )

@@ -1,0 +1,131 @@
+"""Installs environments in the cache. One counts only once its record is written, which is done last."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from filelock import FileLock, Timeout
+
+from tfindex.common.cache import places
+from tfindex.common.cache.environments import HOOK_VARIABLE, Environment, key_of, read_environment, write_record
+from tfindex.common.history.installing import PYTHON_2
+from tfindex.common.history.releases import numbers_of
+from tfindex.making.environments import mirrors
+from tfindex.making.environments.installers import UnmetError, need_the_extra, run_installer, run_uv
+from tfindex.making.environments.pythons import create_with_conda
+from tfindex.making.environments.recipe import Recipe
+from tfindex.making.environments.resolving import Resolution, arguments_for, cannot_be_met
+from tfindex.making.locate.interpreters import interpreter_in
+from tfindex.making.progress import Progress
+
+# Python runs this line as it starts. It does nothing unless `run` started that very process.
+HOOK_LINE = f"import os; eval(compile(os.environ.pop('{HOOK_VARIABLE}', ''), '<tfindex>', 'exec'), {{}})\n"
+PARTS = {"tensorflow-estimator": ((1, 13), (2, 15)), "keras": ((2, 6), (2, 15))}
+PIP_FOR_PYTHON_2 = "pip==20.3.4"  # The first that knows the later Linux wheels is 19.3.
+
+
+@contextmanager
+def alone(progress: Progress) -> Iterator[None]:
+    """One process at a time makes environments. What it leaves unfinished is removed, now or by the next one."""
+    os.makedirs(places.environments_folder(), exist_ok=True)
+    lock = FileLock(places.environments_lock())
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        progress.step("Waiting for another tfindex, which is making an environment")
+        lock.acquire()
+    try:
+        _remove_unfinished()
+        yield
+    finally:
+        _remove_unfinished()
+        lock.release()
+
+
+def _remove_unfinished() -> None:
+    for folder in Path(places.environments_folder()).glob("tensorflow-*"):
+        if not (folder / places.WHOLE_LABEL).exists():
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def folder_for(resolution: Resolution) -> Path:
+    """Equal packages share one."""
+    held = [f"{one.name} {one.version}" for one in resolution.packages] or resolution.recipe.for_pip()
+    return Path(
+        places.environments_folder(), f"tensorflow-{resolution.recipe.release}-{key_of(resolution.python, held)}"
+    )
+
+
+def install(resolution: Resolution, interpreter: str | None) -> Environment:
+    """The environment that is there already, or a new one with no record yet. Python 2 needs no interpreter."""
+    folder = folder_for(resolution)
+    if whole := read_environment(str(folder)):
+        return whole
+    shutil.rmtree(folder, ignore_errors=True)
+    if resolution.python == PYTHON_2:
+        _install_with_pip(resolution, folder)
+    else:
+        run_uv("venv", "--no-project", "--python", str(interpreter), str(folder))
+        with TemporaryDirectory(prefix="tfindex-") as scratch:
+            *options, wanted = arguments_for(resolution.recipe, Path(scratch))
+            run_uv("pip", "install", "--python", str(folder), *options, "--requirements", wanted)
+    site = next(
+        found for pattern in ("lib/python*/site-packages", "Lib/site-packages") for found in folder.glob(pattern)
+    )
+    (site / "tfindex.pth").write_text(HOOK_LINE)
+    return Environment(
+        folder=str(folder),
+        interpreter=str(interpreter_in(folder)),
+        base=interpreter or str(interpreter_in(folder)),
+        release=resolution.recipe.release,
+        python=resolution.python,
+        day=resolution.recipe.day,
+        packages={package.name: package.version for package in resolution.packages},
+    )
+
+
+def unpack_for_linux(recipe: Recipe, progress: Progress) -> Environment:
+    """Only TensorFlow's own packages are taken, which need no building."""
+    folder = Path(places.environments_folder(), f"tensorflow-{recipe.release}-linux")
+    if whole := read_environment(str(folder)):
+        return whole
+    need_the_extra()
+    progress.step(f"Downloading TensorFlow {recipe.release} for Linux")
+    shutil.rmtree(folder, ignore_errors=True)
+    wanted = [recipe.wants[0].requirement, *(f"{name}=={recipe.release}.*" for name in parts_of(recipe.release))]
+    target = [
+        "--python-version",
+        recipe.pythons[0],
+        "--python-platform",
+        "x86_64-manylinux_2_28",
+        "--target",
+        str(folder),
+    ]
+    try:
+        run_uv("pip", "install", "--python", sys.executable, "--no-deps", "--only-binary", ":all:", *target, *wanted)
+    except UnmetError as error:
+        raise cannot_be_met(recipe, error) from None
+    # It has no interpreter. Its own folder stands in, as what must exist for it to be whole.
+    environment = Environment(str(folder), str(folder), str(folder), recipe.release, recipe.pythons[0], None, {})
+    write_record(environment)
+    return environment
+
+
+def parts_of(release: str) -> list[str]:
+    """The distributions that hold some of `tf.*`, and have TensorFlow's number."""
+    return [name for name, (first, last) in PARTS.items() if first <= numbers_of(release) <= last]
+
+
+def _install_with_pip(resolution: Resolution, folder: Path) -> None:
+    """uv does not run for Python 2, whose packages all end in about 2020. pip's own cache is left as it is."""
+    create_with_conda(folder, f"python={PYTHON_2}", "pip")
+    pip = [str(interpreter_in(folder)), "-s", "-m", "pip", "install", "--no-cache-dir", "--prefer-binary", "--no-user"]
+    variables = mirrors.variables_for_uv()
+    run_installer([*pip, PIP_FOR_PYTHON_2], variables)
+    run_installer(
+        [*pip, "--only-binary", ",".join(resolution.recipe.compiled), *resolution.recipe.for_pip()], variables
+    )

@@ -28,18 +28,21 @@ from tfindex.making.store.rows import TABLES
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "tfindex"
 IN_THE_TARGET_PYTHON = ("making/extract/runtime/probe.py", "making/locate/find_packages.py", "asking/trace/tracer.py")
+IN_THE_TARGET_PYTHON += ("making/environments/try_names.py",)
 # What each part may import, besides itself and `common`.
 MAY_IMPORT = {
     "common": "",
     "making.progress": "",
     "making.locate": "making.progress",
+    "making.environments": "making.locate making.progress",
     "making.extract": "",
     "making.store": "",
     "making.link": "making.extract making.store",
     "making.pipeline": "making",
     "asking.query": "",
     "asking.history": "asking.query",
-    "asking.check": "asking.history asking.query making.extract",
+    "asking.check": "asking.history asking.query making.extract making.environments.recipe",
+    "asking.run": "asking.check asking.trace.waiting making.environments making.locate making.progress",
     "asking.trace": "asking.query making.locate",
     "index": "asking",
     "faces": "asking index",
@@ -57,6 +60,8 @@ LIBRARIES = {
     "pygls": "faces.lsp",
     "mcp": "faces.assistant",
     "typer": "faces.cli",
+    "uv": "making.environments",
+    "rattler": "making.environments.conda",
     "tensorflow": "making.extract.runtime.probe asking.trace.tracer",
     "keras": "asking.trace.tracer",
 }
@@ -164,9 +169,10 @@ def test_faces_hold_no_sql():
 
 
 @pytest.mark.parametrize("path", IN_THE_TARGET_PYTHON)
-def test_what_runs_in_the_target_is_python_37_and_needs_only_the_standard_library(path):
+def test_what_runs_in_the_target_is_python_36_and_needs_only_the_standard_library(path):
     source = (PACKAGE / path).read_text(encoding="utf-8")
-    tree = ast.parse(source, feature_version=(3, 7))
+    tree = ast.parse(source, feature_version=(3, 6))
+    assert "from __future__ import annotations" not in source
     statements = [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
     imported = imports_in("\n".join(map(ast.unparse, statements)))  # What it imports by a string is the target's.
     assert {name.partition(".")[0] for name in imported} <= sys.stdlib_module_names

@@ -121,7 +121,7 @@ def _remember(recipe: Recipe, names: Names, provided: Provided) -> None:
 class _Making:
     def __init__(self, names: Names, progress: Progress) -> None:
         self.names, self.progress = names, progress
-        self.resolver = Resolver(self._interpreter)
+        self.resolver = Resolver(pythons.installed_python)
 
     def best_for(self, recipe: Recipe) -> Provided:
         first = best = self._first(recipe)
@@ -147,6 +147,8 @@ class _Making:
             if recipe.pythons == (PYTHON_2,):
                 resolution = Resolution(replace(recipe, day=None), PYTHON_2, ())
             else:
+                if not any(map(pythons.installed_python, recipe.pythons)):
+                    self._interpreter(recipe.pythons[0])  # Another is downloaded only if the packages need that.
                 resolution = self.resolver.nearly(recipe)
             try:
                 return self._tried(replace(resolution, notes=(*notes, *resolution.notes)))

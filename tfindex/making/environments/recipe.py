@@ -4,7 +4,10 @@ import re
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from tfindex.common.history import installing
 from tfindex.common.history.releases import TENSORFLOW, Release
@@ -28,6 +31,7 @@ class Want:
     firmness: Firmness
     day: str | None = None  # Its own, in the place of the recipe's.
     is_dated: bool = True  # Else any day will do, as for an exact version.
+    at_least: str | None = None  # The requirement that holds even if this one gives way.
 
     @property
     def is_an_address(self) -> bool:
@@ -38,6 +42,17 @@ class Want:
         """For an address with no name, the address."""
         named = re.match(r"[\w.-]+(?![\w.+-]*://)", self.requirement)
         return canonicalize_name(named[0]) if named else self.requirement
+
+
+def versions_of(want: Want) -> str:
+    return "" if want.is_an_address else str(Requirement(want.requirement).specifier)
+
+
+def tightest(*versions: str) -> str:
+    """All of those bounds, with only the lowest of the upper ones."""
+    bounds = [bound for some in versions for bound in SpecifierSet(some)]
+    upper = sorted((bound for bound in bounds if bound.operator == "<"), key=lambda bound: Version(bound.version))
+    return ",".join([*sorted(str(bound) for bound in bounds if bound.operator != "<"), *map(str, upper[:1])])
 
 
 @dataclass(frozen=True)
@@ -55,8 +70,13 @@ class Recipe:
 
     def for_pip(self) -> list[str]:
         """A package that any version will do for is held to those of the day."""
-        ceilings = {Want(ceiling, Firmness.SPARE).name: ceiling for ceiling in self.ceilings}
-        return [ceilings.get(want.requirement, want.requirement) for want in self.wants]
+        ceilings = {Requirement(one).name: str(Requirement(one).specifier) for one in self.ceilings}
+
+        def held(want: Want) -> str:
+            is_plain = want.name in ceilings and not re.search(r"[;\[@]", want.requirement)
+            return want.name + tightest(versions_of(want), ceilings[want.name]) if is_plain else want.requirement
+
+        return [held(want) for want in self.wants]
 
     def options_of_uv(self) -> list[str]:
         options = ["--only-binary", ",".join(self.compiled)]

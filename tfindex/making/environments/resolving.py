@@ -128,10 +128,11 @@ def _place_of(want: Want) -> str:
 
 def _given_way(want: Want) -> tuple[Want | None, str] | None:
     """First its version gives way, then its day, and last the package itself."""
-    if want.firmness is Firmness.FIXED:
+    if want.firmness is Firmness.FIXED or want.requirement == want.at_least:
         return None
     if not want.is_an_address and re.search(r"[<>=~!]", want.requirement):
-        return Want(want.name, want.firmness), f"{want.requirement} cannot be had with the rest, so any version may do."
+        note = f"{want.requirement} cannot be had with the rest, so another version is taken."
+        return Want(want.at_least or want.name, want.firmness, at_least=want.at_least), note
     if not want.is_an_address and want.is_dated:
         return replace(want, is_dated=False, day=None), ""
     if want.is_an_address or want.firmness is Firmness.SPARE:

@@ -62,7 +62,8 @@ def steps_from(resolution: Resolution, distributions: set[str]) -> Iterator[Reci
             own = [want for want in recipe.wants if want.name == name]
             package = resolution.package(name)
             if package and package.day and all(want.firmness is not Firmness.FIXED for want in own):
-                moved = Want(name, Firmness.NEEDED, day=days_after(package.day, days))
+                pin = next((want.at_least for want in own), None)
+                moved = Want(pin or name, Firmness.NEEDED, day=days_after(package.day, days), at_least=pin)
                 stepped = replace(stepped, wants=(*(want for want in stepped.wants if want.name != name), moved))
         yield stepped
     yield replace(recipe, day=days_after(recipe.day, WHOLE_STEP_IN_DAYS))

@@ -17,11 +17,11 @@ from tfindex.asking.check.plan.choosing import Choice, Evidence, choose
 from tfindex.asking.check.plan.days import Limit, limits_of
 from tfindex.asking.check.plan.imports import STANDARD, Taken, imports_of, sign_of_python_2, taken_by
 from tfindex.asking.check.plan.survey import Survey, constraints_in
-from tfindex.asking.check.plan.wants import Wants, readable_by_uv, versions_of
+from tfindex.asking.check.plan.wants import Wants, readable_by_uv
 from tfindex.common.history import installing
 from tfindex.common.history.installing import PYTHON_2
 from tfindex.common.history.releases import KERAS, TENSORFLOW, Release, numbers_of, releases_of
-from tfindex.making.environments.recipe import COMPILED_FOR_TENSORFLOW, Firmness, Recipe, Want
+from tfindex.making.environments.recipe import COMPILED_FOR_TENSORFLOW, Firmness, Recipe, Want, versions_of
 
 MOST_DAYS_AFTER_A_RELEASE = 365  # A later commit to old code is likely a small repair, made with the old packages.
 PACKAGE_FILES = ("setup.py", "setup.cfg", "pyproject.toml")
@@ -168,7 +168,7 @@ def _pythons(survey: Survey, setup: Setup, wants: list[Want], day: str, platform
 def _recipe(setup: Setup, pythons: list[str], day: str, wants: list[Want]) -> Recipe:
     known = {want.name: neighbours.distribution_named(want.name) for want in wants}
     compiled = {name for name, distribution in known.items() if distribution and distribution.is_compiled}
-    pinned = {want.name for want in wants if want.firmness is Firmness.FIXED or versions_of(want)}
+    pinned = {want.name for want in wants if want.firmness is Firmness.FIXED or not want.is_dated or want.name == KERAS}
     return Recipe(
         release=setup.tensorflow.name,
         pythons=tuple(pythons),

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
@@ -17,11 +17,11 @@ from tfindex.asking.check.plan.survey import Survey
 from tfindex.asking.check.rules.packages import NEEDS_TENSORBOARD
 from tfindex.common.history import installing
 from tfindex.common.history.releases import KERAS, TENSORFLOW, TF_KERAS, Release, numbers_of
-from tfindex.making.environments.recipe import Firmness, Want
+from tfindex.making.environments.recipe import Firmness, Want, tightest, versions_of
 
 # `pip freeze` and conda list these, but they are the installer's own or TensorFlow's.
 NEVER_TAKEN = re.compile(
-    r"python|pip|wheel|pkg-resources|tensorflow-(estimator|gpu-estimator|tensorboard)|t[fb]-.*nightly"
+    r"python|pip|setuptools|wheel|pkg-resources|tensorflow-(estimator|gpu-estimator|tensorboard)|t[fb]-.*nightly"
 )
 # Functions that import a package which their own does not ask for.
 LOADED_LATE = {
@@ -41,10 +41,6 @@ WITHDRAWN = ("1.12.1", "1.13.0", "1.15.1", "2.16.0")  # Projects name them, but 
 
 def is_exact(versions: str) -> bool:
     return "==" in versions
-
-
-def versions_of(want: Want) -> str:
-    return "" if want.is_an_address else str(Requirement(want.requirement).specifier)
 
 
 def readable_by_uv(want: Want, day: str) -> Want:
@@ -79,6 +75,7 @@ class Wants:
             self._add_declared(stated, bounds)
         for want in (*self._companions(), *self._imported(bounds), *self._loaded_late(bounds)):
             self._add(want)
+        self._heed_its_numpy()
         for pin in (*tensorflow.pins.split(), *(keras.pins.split() if keras else ())):
             self._add_pin(Want(pin, Firmness.FIXED))
         return sorted(self.found.values(), key=lambda want: want is not self.found[TENSORFLOW])
@@ -91,12 +88,35 @@ class Wants:
                 self.giving[module.partition(".")[0].lower()] = want.name
 
     def _add_pin(self, pin: Want) -> None:
-        """It holds beside a declared version, which gives way to it. Only the user overrules it."""
+        """TensorFlow fails without it, so only the user overrules it."""
         other = self.found.get(pin.name)
-        if other and other.requirement == pin.name and other.firmness is not Firmness.FIXED:
-            self.found[pin.name] = pin
-        elif other is None or other.firmness is not Firmness.FIXED:
-            self.found[pin.requirement] = pin
+        if other and other.firmness is Firmness.FIXED:
+            return
+        if other and is_exact(versions_of(other)) and self._stays(other, versions_of(pin)):
+            self.found[pin.name] = replace(other, at_least=pin.requirement)
+        else:
+            loose = versions_of(other) if other and not is_exact(versions_of(other)) else ""
+            requirement = pin.name + tightest(versions_of(pin), loose)
+            self.found[pin.name] = Want(requirement, Firmness.NEEDED, at_least=pin.requirement)
+
+    def _stays(self, exact: Want, versions: str) -> bool:
+        """Whether TensorFlow takes a declared version."""
+        version = versions_of(exact).partition("==")[2].partition(",")[0].removesuffix(".*")
+        if SpecifierSet(versions).contains(version):
+            return True
+        self.notes.append(
+            f"TensorFlow {self.setup.tensorflow.name} does not take {exact.requirement}, so that gives way."
+        )
+        return False
+
+    def _heed_its_numpy(self) -> None:
+        """An earlier patch release may allow a later NumPy than the last one does."""
+        release, numpy = self.setup.tensorflow, self.found.get("numpy")
+        is_the_last = self.found[TENSORFLOW].requirement.endswith(release.version)
+        versions = release.numpy if is_the_last else release.numpy.partition(",")[0]
+        is_declared = numpy and numpy.firmness is not Firmness.FIXED and is_exact(versions_of(numpy))
+        if numpy and is_declared and not self._stays(numpy, versions):
+            self.found["numpy"] = Want("numpy", Firmness.NEEDED)
 
     def distribution_of(self, taken: Taken) -> str | None:
         return self.giving.get(taken.root.lower())
@@ -132,12 +152,9 @@ class Wants:
     def _keras(self, release: Release, bound: str | None) -> Want:
         declared = self._declared(KERAS, release.name)
         if declared and is_exact(declared.versions):
-            versions = declared.versions
-        elif bound and release.version not in SpecifierSet(bound):
-            versions = f">={release.name},{bound}"
-        else:
-            versions = f"=={release.version}"
-        return Want(KERAS + versions, Firmness.NEEDED, is_dated=False)
+            return Want(KERAS + declared.versions, Firmness.NEEDED, is_dated=False)
+        is_bounded = bound and release.version not in SpecifierSet(bound)
+        return Want(f"{KERAS}=={release.name}.*" + (f",{bound}" if is_bounded else ""), Firmness.NEEDED)
 
     def _add_declared(self, stated: Stated, bounds: dict[str, str]) -> None:
         if package_of(stated) in (TENSORFLOW, KERAS) or NEVER_TAKEN.fullmatch(stated.name):

@@ -1,0 +1,221 @@
+"""What `run --plan` chooses, which takes no network."""
+
+import json
+import os
+import random
+import subprocess
+from datetime import UTC, datetime
+
+import pytest
+from packaging.requirements import Requirement
+from samples import write_files
+
+from tfindex.asking.check.dating.requirements import READERS, stated_in
+from tfindex.common.history import installing
+from tfindex.common.history.releases import TENSORFLOW, releases_of
+
+ANY = "import tensorflow as tf\nprint(tf.add(1, 2))\n"
+OLD = "import tensorflow as tf\nx = tf.placeholder(tf.float32)\n"
+
+
+@pytest.fixture
+def plan(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(installing, "this_platform", lambda: "linux")
+    monkeypatch.setenv("TFINDEX_CACHE", str(tmp_path / "empty"))
+    project = tmp_path / "项目 one"
+
+    def plan(files, *flags, script="a.py"):
+        write_files(project, {"README.md": "", **files})
+        monkeypatch.chdir(project)
+        ended = run("run", "--json", *flags, script)
+        return json.loads(ended.stdout) if ended.returncode == 0 else ended.stderr
+
+    plan.project = project
+    return plan
+
+
+def names(answer):
+    return {Requirement(one).name for one in answer["requirements"]}
+
+
+def test_the_last_release_that_takes_the_code_with_its_day_and_the_line_that_forces_it(plan):
+    answer = plan({"a.py": OLD})
+    assert (answer["release"], answer["date"], set(answer["python"])) == ("1.15", "2020-01-07", {"3.6", "3.7"})
+    assert "a.py:2 has tf.placeholder" in answer["reasons"][0]["text"]
+    assert plan({"a.py": ANY})["release"] == releases_of(TENSORFLOW)[-1].name
+
+
+def test_the_rest_of_the_project_counts_but_not_against_the_script(plan):
+    assert plan({"a.py": ANY, "tools/b.py": OLD + "import cv2, torch"})["release"] == "1.15"
+    answer = plan({"a.py": "import tensorflow as tf\ntf.keras.layers.TextVectorization()"})
+    assert (answer["release"][0], names(answer) & {"opencv-python", "torch"}) == ("2", {"opencv-python"})
+
+
+def test_a_script_that_another_starts_is_reached(plan):
+    starter = "import subprocess, sys\nsubprocess.call([sys.executable, 'src/train.py'])"
+    answer = plan({"a.py": starter, "src/train.py": "import torch, mystery, near", "src/near.py": ""})
+    assert ("torch" in names(answer), answer["unknown_imports"]) == (True, ["mystery"])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "requirements.txt",
+            b"\xef\xbb\xbfTensorFlow_GPU == 1.12.0  # old\r\n-e .\r\nscipy==1.1.0 \\\r\n --hash=sha256:0\r\n",
+        ),
+        ("Requirements.txt", "tensorflow==1.12.0\r\nscipy==1.1.0\r\n".encode("utf-16")),
+        ("requirements-cpu.txt", "tensorflow~=1.12.0\nscipy==1.1.0"),
+        (
+            "environment.yml",
+            "dependencies:\n- conda-forge::tensorflow=1.12.0=py36_0\n- mkl=2019\n- pip:\n  - scipy==1.1.0",
+        ),
+        ("setup.py", "NEEDS = ['scipy==1.1.0']\nsetup(install_requires=NEEDS + ['tensorflow>=1.4,<1.13'])"),
+        ("setup.cfg", "[options]\ninstall_requires =\n  tensorflow==1.12.*\n  scipy==1.1.0"),
+        ("pyproject.toml", "[project]\ndependencies = ['tensorflow==1.12.0', 'scipy==1.1.0']"),
+        ("pyproject.toml", "[tool.poetry.dependencies]\npython = '^3.6'\ntensorflow = '~1.12'\nscipy = '1.1.0'"),
+        ("Pipfile", "[packages]\ntensorflow = '==1.12.0'\nscipy = {version = '==1.1.0'}"),
+    ],
+)
+def test_each_kind_of_declaration(plan, name, text):
+    plan.project.mkdir()
+    (plan.project / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    answer = plan({"src/a.py": ANY}, script="src/a.py")
+    assert (answer["release"], names(answer)) == ("1.12", {"tensorflow", "scipy", "h5py"})
+    assert "scipy==1.1.0" in answer["requirements"]
+
+
+def test_a_declared_release_that_cannot_run_the_code_gives_way(plan):
+    answer = plan({"a.py": OLD, "requirements.txt": "tensorflow==2.5.3"})
+    assert (answer["release"], "does not take this code" in answer["reasons"][0]["text"]) == ("1.15", True)
+
+
+def test_declared_versions_that_tensorflow_or_uv_does_not_take_give_way(plan):
+    pins = "tensorflow==1.15.4\nnumpy==1.15.4\nprotobuf==4.21.1\npandas==0.23.4\nsklearn"
+    answer = plan({"a.py": OLD, "requirements.txt": pins})
+    exact = {one for one in answer["requirements"] if "==" in one}
+    assert (exact, "scikit-learn" in names(answer)) == ({"tensorflow==1.15.4", "pandas==0.25.*"}, True)
+
+
+def test_a_pin_decides_the_python(plan):
+    answer = plan({"a.py": ANY, "requirements.txt": "tensorflow==2.11.1\nopencv-python==4.2.0.32"})
+    assert answer["python"] == ["3.8"]
+
+
+@pytest.mark.parametrize(
+    ("code", "release", "wanted"),
+    [
+        (OLD + "import scipy.misc\nscipy.misc.imread('a')", "1.13", {"scipy<1.3", "pillow<6.1"}),
+        ("import keras.backend as K\nK.control_flow_ops.while_loop", "1.14", {"keras==2.2.*,<2.2.5"}),
+        (ANY + "import numpy as np\nnp.float(1)", "2.11", {"numpy<1.24"}),
+        (OLD + "try:\n  from scipy.misc import imread\nexcept ImportError:\n  pass", "1.15", set()),
+    ],
+)
+def test_a_name_that_a_neighbour_dropped_dates_the_project(plan, code, release, wanted):
+    answer = plan({"a.py": code})
+    assert (answer["release"], wanted - set(answer["requirements"])) == (release, set())
+
+
+def test_the_projects_own_module_is_not_a_package_and_an_unknown_import_is_not_installed(plan):
+    answer = plan({"a.py": "import yaml, gym, mystery, os.path\nfrom PIL import Image", "yaml.py": ""})
+    assert (names(answer) - {"tensorflow", "numpy"}, answer["unknown_imports"]) == ({"gym", "pillow"}, ["mystery"])
+
+
+def test_a_project_that_imports_itself_by_name_is_put_on_the_path(plan):
+    files = {"setup.py": "", "gcn/__init__.py": "", "gcn/utils.py": "", "gcn/a.py": "from gcn.utils import *"}
+    assert plan(files, script="gcn/a.py")["environment"] == {"PYTHONPATH": str(plan.project)}
+
+
+@pytest.mark.parametrize(
+    ("code", "is_python_2"),
+    [("print 'a'", True), ("import cPickle", True), ("xrange(3)", True), ("def f(a: int): xrange(a)", False)],
+)
+def test_python_2(plan, code, is_python_2):
+    answer = plan({"a.py": OLD + code})
+    assert (answer["python"] == ["2.7"]) == is_python_2
+    assert answer["requirements"][0] == ("tensorflow==1.15.0" if is_python_2 else "tensorflow==1.15.5")
+
+
+def test_git_gives_the_day_of_the_last_commit_to_python_code(plan):
+    plan({"a.py": ANY})
+    for name, day in (("a.py", "2019-03-05"), ("README.md", "2023-01-01")):
+        dated = os.environ | {"GIT_COMMITTER_DATE": f"{day}T12:00:00Z"}
+        for words in (["init"], ["add", name], ["-c", "user.name=a", "-c", "user.email=a@b", "commit", "-m", "a"]):
+            subprocess.run(["git", *words], check=True, capture_output=True, env=dated)
+    assert [plan({})[key] for key in ("release", "date")] == ["1.13", "2019-03-05"]
+
+
+def test_the_files_of_a_zip_give_a_last_day(plan):
+    plan({"a.py": ANY})
+    os.utime("a.py", (0, datetime(2021, 2, 1, tzinfo=UTC).timestamp()))
+    assert plan({})["release"] == "2.4"
+
+
+def test_flags_override_it(plan):
+    files = {"a.py": "import keras, scipy\n" + ANY, "requirements.txt": "tensorflow==2.3.0\nscipy==1.4.1"}
+    answer = plan(files, "--release", "1.12,keras-2.1", "--date", "2018-12", "--with", "scipy<1.2")
+    assert [answer[key] for key in ("release", "keras", "date")] == ["1.12", "2.1", "2018-12-28"]
+    assert [one for one in answer["requirements"] if "scipy" in one] == ["scipy<1.2"]
+    assert plan({"requirements.txt": ""}, "--date", "2019-04-01")["release"] == "1.13"
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (["--release", "7.7"], "runs from 0.12"),
+        (["--date", "June"], "2019-06"),
+        (["--date", "2001"], "later --date"),
+        (["--with=--index-url x"], "one package"),
+        (["--with", "tensorflow==2.3.0", "--release", "1.15"], "disagree"),
+        (["--with", "python=3.12", "--release", "1.15"], "3.7"),
+    ],
+)
+def test_bad_flags_say_what_to_give(plan, flags, said):
+    assert said in plan({"a.py": ANY}, *flags)
+
+
+def test_apple_silicon_gets_its_own_distribution_or_the_way_round(plan, monkeypatch):
+    monkeypatch.setattr(installing, "this_platform", lambda: "macos-arm")
+    assert plan({"a.py": ANY}, "--release", "2.9")["requirements"][0] == "tensorflow-macos==2.9.2"
+    assert "container" in plan({"a.py": OLD})
+
+
+def test_the_release_route_of_check_is_the_same_plan(plan, run):
+    answer = plan({"a.py": OLD + "import cv2", "tools/b.py": "from scipy.misc import imread"})
+    route = json.loads(run("check", "a.py", "--json").stdout)["routes"][0]
+    assert [route[key] for key in ("release", "date", "requirements")] == [
+        "1.13",
+        answer["date"],
+        answer["requirements"],
+    ]
+    assert (route["run"], route["install"][-1]) == ("tfindex run a.py", answer["commands"][-2])
+
+
+@pytest.mark.parametrize("pattern", READERS)
+def test_any_text_in_a_declaring_file_gives_requirements_that_pip_takes(tmp_path, pattern):
+    pieces = [
+        "numpy",
+        "tensorflow",
+        "==",
+        "=",
+        ">=",
+        "1.2",
+        ".*",
+        "\n",
+        "\r\n",
+        " ",
+        "#",
+        "-r ",
+        "-e ",
+        "[",
+        "]",
+        ";",
+        "é",
+    ]
+    pieces += ["dependencies:\n- ", "\n- ", "pip:", "[packages]\n", "[project]\n", "'", '"', "^", ",", "::", "@", "\0"]
+    chance, file = random.Random(pattern), tmp_path / pattern.replace("*", "")
+    for _ in range(400):
+        file.write_text("".join(chance.choices(pieces, k=chance.randrange(12))), encoding="utf-8")
+        stated, read = stated_in(tmp_path)
+        assert str(file) in read
+        assert all(Requirement(one.requirement) for one in stated)

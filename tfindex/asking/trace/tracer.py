@@ -1,10 +1,8 @@
 """Notes the ops that a Python process runs, and writes them as JSON.
 
 It is copied to a folder on PYTHONPATH as `sitecustomize`, so the interpreter itself starts, runs and ends the script.
-It runs in the target interpreter, which may be Python 3.7 with nothing of tfindex installed.
+It runs in the target interpreter, which may be Python 3.6 with nothing of tfindex installed.
 """
-
-from __future__ import annotations
 
 import atexit
 import contextlib
@@ -50,14 +48,14 @@ UNKNOWN_SIZE = 32  # For a dimension of a model's input that may have any.
 
 class Ran(NamedTuple):
     op: str
-    types: tuple[tuple[str, tuple[str, ...]], ...]
+    types: "tuple[tuple[str, tuple[str, ...]], ...]"
     device: str
     compiled: bool
     within: str  # `eager`, `graph`, or `branch` for a function that an op runs as often as it likes.
-    user: tuple[str, int] | None
-    library: tuple[str, int] | None
-    runs_as: str | None = None  # The oneDNN op that took its place.
-    made_from: tuple[str, ...] = ()  # The ops that were fused into it.
+    user: "tuple[str, int] | None"
+    library: "tuple[str, int] | None"
+    runs_as: "str | None" = None  # The oneDNN op that took its place.
+    made_from: "tuple[str, ...]" = ()  # The ops that were fused into it.
     as_written: bool = True  # TensorFlow did not show what it made of it.
 
 
@@ -65,7 +63,7 @@ class Written(NamedTuple):
     """A node as it was traced, under the name that it has once all calls are inlined."""
 
     op: str
-    inputs: list[str]
+    inputs: "list[str]"
     lines: Any
 
 
@@ -78,7 +76,7 @@ def whose(path: str) -> str:
     return "other" if is_installed or "__autograph_generated" in plain else "user"
 
 
-def lines_of(frames: Iterable[tuple[str, int]]) -> tuple[tuple[str, int] | None, tuple[str, int] | None]:
+def lines_of(frames: "Iterable[tuple[str, int]]") -> "tuple[tuple[str, int] | None, tuple[str, int] | None]":
     """The user's innermost line, and the most telling one of the library's. The frames come innermost first."""
     user, inner = None, []
     for path, line in frames:
@@ -180,10 +178,10 @@ class Prepared:
                 if len({node.op for node in written}) != 1 or written[0].op in CALLS:  # Else it is an eager op's.
                     self.functions.append(graphs)
 
-    def claim_op(self, op: str, dtype: int) -> str | None:
+    def claim_op(self, op: str, dtype: int) -> "str | None":
         return self.lone_nodes.pop((op, dtype), None)
 
-    def claim_function(self, written: dict[str, Written]) -> tuple[list[Any], Any] | None:
+    def claim_function(self, written: "dict[str, Written]") -> "tuple[list[Any], Any] | None":
         """Its partitions and their library. They are told by their nodes: another thread's may have come with them."""
         with self.lock:
             for position, graphs in reversed(list(enumerate(self.functions))):
@@ -194,7 +192,7 @@ class Prepared:
         return None
 
 
-def work_in(graph: Any) -> list[Any]:
+def work_in(graph: Any) -> "list[Any]":
     return [node for node in graph.node if not EDGES.fullmatch(node.op)]
 
 
@@ -310,7 +308,7 @@ class Tracer:
         if not seed:
             self.unseeded.add(op)
 
-    def made_into(self, op: str, types: Any, attrs: Any) -> str | None:
+    def made_into(self, op: str, types: Any, attrs: Any) -> "str | None":
         """The op that an eager one ran as, if that was seen. TensorFlow prepares it once for each set of attrs."""
         known = self.eager.setdefault((op, types), {})
         dtype = dict(types).get("T")
@@ -321,7 +319,7 @@ class Tracer:
             return next(iter(known), None)
         return next((made for made, spelt in known.items() if repr(attrs) in spelt), None)
 
-    def called(self, name: Any, device: str, prefix: str = "") -> Counter[Ran]:
+    def called(self, name: Any, device: str, prefix: str = "") -> "Counter[Ran]":
         """What a call of a function runs. That is as it was traced, if TensorFlow has not shown what it made of it."""
         name = name.decode() if isinstance(name, bytes) else name
         traced = self.function(name, device, False, "graph")
@@ -337,8 +335,8 @@ class Tracer:
         return traced if optimised is None else optimised
 
     def inlined(
-        self, function: str, nodes: Iterable[Any], prefix: str, depth: int = 0
-    ) -> Iterator[tuple[str, Written]]:
+        self, function: str, nodes: "Iterable[Any]", prefix: str, depth: int = 0
+    ) -> "Iterator[tuple[str, Written]]":
         for node in nodes:
             inputs = [prefix + name.partition(":")[0] for name in node.input]
             yield prefix + node.name, Written(node.op, inputs, self.lines_that_made(function, node.name))
@@ -351,7 +349,7 @@ class Tracer:
                         name, self.definition(name).node_def, f"{prefix}{node.name}/{part}", depth + 1
                     )
 
-    def ready(self, partitions: Any, library: Any, written: dict[str, Written]) -> Counter[Ran]:
+    def ready(self, partitions: Any, library: Any, written: "dict[str, Written]") -> "Counter[Ran]":
         """The ops of graphs that are ready to run, each with the lines of the node that it comes from."""
         for function in library.function:  # The optimiser's own copies are nowhere else.
             self.definitions[function.signature.name] = self.definition(function.signature.name) or function
@@ -377,7 +375,7 @@ class Tracer:
                     self.shapes[op, user] = self.shapes[source.op, user]
         return found
 
-    def before_onednn(self, op: str) -> tuple[str, str | None]:
+    def before_onednn(self, op: str) -> "tuple[str, str | None]":
         """`_MklNativeFusedConv2D` stands for `_FusedConv2D`. Some, such as `_MklSwish`, stand for no one op."""
         twin = ONEDNN_OP.fullmatch(op)
         plain = [name for name in (twin[1], "_" + twin[1]) if self.op_def(name)] if twin else []
@@ -388,7 +386,7 @@ class Tracer:
             given, made = (" ".join(map(shape_of, list(some or ())[:4])) for some in (inputs, outputs))
             self.shapes[op, user] = f"{given} -> {made}".strip(" ->")
 
-    def on_session(self, graph: Any, asked: Any, partitions: list[Any]) -> None:
+    def on_session(self, graph: Any, asked: Any, partitions: "list[Any]") -> None:
         wanted, fed = asked
         known = self.sessions.setdefault(graph, {})
         if asked not in known:
@@ -400,7 +398,7 @@ class Tracer:
                 known[asked] = self.nodes("", _needed(nodes, wanted), "", False, "graph")
         self.count(known[asked], (None, None))
 
-    def count(self, found: Counter[Ran], lines: Any) -> None:
+    def count(self, found: "Counter[Ran]", lines: Any) -> None:
         with self.lock:
             for ran, times in found.items():
                 self.counts[ran if ran.user else ran._replace(user=lines[0])] += times
@@ -416,12 +414,12 @@ class Tracer:
                     self.op_defs[op] = self.tf.Graph()._get_op_def(op)
         return self.op_defs[op]
 
-    def types_of(self, op: str, given: dict[str, Any]) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    def types_of(self, op: str, given: "dict[str, Any]") -> "tuple[tuple[str, tuple[str, ...]], ...]":
         names = [attr.name for attr in self.op_def(op).attr if "type" in attr.type and given.get(attr.name) is not None]
         values = ((name, given[name] if isinstance(given[name], (list, tuple)) else [given[name]]) for name in names)
         return tuple((name, tuple(self.tf.as_dtype(one).base_dtype.name for one in many)) for name, many in values)
 
-    def function(self, name: Any, device: str, compiled: bool, within: str) -> Counter[Ran]:
+    def function(self, name: Any, device: str, compiled: bool, within: str) -> "Counter[Ran]":
         name = name.decode() if isinstance(name, bytes) else name
         key = name, device, compiled, within
         if key not in self.graphs:
@@ -449,7 +447,7 @@ class Tracer:
         graph = re.sub(r"\W", "_", bare[1] if bare else "")
         return self.made.get((function, node)) or self.made.get((graph, node)) or (None, None)
 
-    def nodes(self, function: str, nodes: Iterable[Any], device: str, compiled: bool, within: str) -> Counter[Ran]:
+    def nodes(self, function: str, nodes: "Iterable[Any]", device: str, compiled: bool, within: str) -> "Counter[Ran]":
         found: Counter[Ran] = Counter()
         for node in nodes:
             user, library = self.lines_that_made(function, node.name)
@@ -462,12 +460,12 @@ class Tracer:
     def is_call(self, node: Any) -> bool:
         return node.op in CALLS or self.op_def(node.op) is None
 
-    def types_of_node(self, node: Any) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    def types_of_node(self, node: Any) -> "tuple[tuple[str, tuple[str, ...]], ...]":
         return self.types_of(
             node.op, {name: attr.type or list(attr.list.type) or None for name, attr in node.attr.items()}
         )
 
-    def inside(self, node: Any, device: str, compiled: bool, within: str, user: Any) -> Counter[Ran]:
+    def inside(self, node: Any, device: str, compiled: bool, within: str, user: Any) -> "Counter[Ran]":
         """The ops of the functions that a node runs."""
         self.note_seed(node.op, any(name in node.attr and node.attr[name].i for name in ("seed", "seed2")))
         found: Counter[Ran] = Counter()
@@ -503,7 +501,7 @@ class Tracer:
             self.saved_at = time.monotonic()
 
 
-def origin_of(name: str, written: dict[str, Written]) -> Written | None:
+def origin_of(name: str, written: "dict[str, Written]") -> "Written | None":
     """The optimiser names a node of its own after the one that it replaces: `ArithmeticOptimizer/AddOpsRewrite_add`."""
     name = re.sub("/unary_ops_composition$", "", name)
     scope, _, made = name.partition("ArithmeticOptimizer/")
@@ -512,11 +510,11 @@ def origin_of(name: str, written: dict[str, Written]) -> Written | None:
     return next((written[one] for one in names if one in written), None)
 
 
-def is_made_from(partition: Any, written: dict[str, Written]) -> bool:
+def is_made_from(partition: Any, written: "dict[str, Written]") -> bool:
     return any(origin_of(INLINED.sub(r"/\1/", node.name), written) for node in work_in(partition))
 
 
-def fused_into(name: str, written: dict[str, Written], left: dict[str, Any]) -> list[Written]:
+def fused_into(name: str, written: "dict[str, Written]", left: "dict[str, Any]") -> "list[Written]":
     """A fused node has the name of the last of its ops. The others are those before it that are gone."""
     found = [name] if name in written else []
     for one in found:
@@ -533,7 +531,7 @@ def session_call(targets: Any, fetches: Any, feeds: Any) -> Any:
 
 
 @contextlib.contextmanager
-def collecting_partitions(graphs: list[Any]) -> Iterator[tuple[Any, Any]]:
+def collecting_partitions(graphs: "list[Any]") -> "Iterator[tuple[Any, Any]]":
     """Gives the last arguments of a session's run, and afterwards adds the graphs that it ran to the list."""
     sessions = module("client.session")
     c_api, protos = sessions.tf_session, sessions.config_pb2
@@ -547,7 +545,7 @@ def collecting_partitions(graphs: list[Any]) -> Iterator[tuple[Any, Any]]:
         c_api.TF_DeleteBuffer(metadata)
 
 
-def uncaught() -> str | None:
+def uncaught() -> "str | None":
     """The interpreter keeps the exception that ended the script."""
     error = getattr(sys, "last_value", None)
     if error is None:
@@ -557,7 +555,7 @@ def uncaught() -> str | None:
     return "".join(described.format())
 
 
-def _needed(nodes: Iterable[Any], outputs: Iterable[str]) -> Iterator[Any]:
+def _needed(nodes: "Iterable[Any]", outputs: "Iterable[str]") -> "Iterator[Any]":
     """TensorFlow leaves out the nodes that no output needs."""
     by_name, pending, needed = {node.name: node for node in nodes}, list(outputs), set()
     while pending:
@@ -571,7 +569,7 @@ def _needed(nodes: Iterable[Any], outputs: Iterable[str]) -> Iterator[Any]:
 class ImportWatch:
     """Starts the tracer once the script has imported TensorFlow, so that the settings it makes before that count."""
 
-    def __init__(self, tracer: Tracer) -> None:
+    def __init__(self, tracer: "Tracer") -> None:
         self.tracer = tracer
 
     def find_spec(self, name: str, *_: Any) -> Any:
@@ -630,7 +628,7 @@ def run_model(path: str, holds_code: bool) -> None:
     model(inputs[0] if isinstance(inputs, list) and len(inputs) == 1 else inputs, training=False)
 
 
-def prepared(path: str, names: dict[str, Any]) -> Any:
+def prepared(path: str, names: "dict[str, Any]") -> Any:
     """The code of `-c`, from a file, since AutoGraph needs one."""
     tf = quietly_imported()
     names.update(tf=tf, keras=tf.keras, np=importlib.import_module("numpy"))
@@ -638,7 +636,7 @@ def prepared(path: str, names: dict[str, Any]) -> Any:
         return compile(file.read(), path, "exec")
 
 
-def installed() -> Tracer:
+def installed() -> "Tracer":
     """Leaves the path and the environment as the script would have found them."""
     settings = json.loads(os.environ.pop(SETTINGS))
     sys.path.remove(os.path.dirname(__file__))

@@ -97,6 +97,50 @@ def test_declared_versions_that_tensorflow_or_uv_does_not_take_give_way(plan):
     assert (exact, "scikit-learn" in names(answer)) == ({"tensorflow==1.15.4", "pandas==0.25.*"}, True)
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("requirements.txt", "mine @ file:///home/me/mine\ntqdm @ file:///tmp/build/tqdm/work"),
+        ("requirements.txt", "--index-url https://corp.example/simple\nmine==1.0\ntqdm"),
+        ("requirements.txt", "os\ntqdm\nmine; sys_platform == 'other'"),
+        ("requirements-docker.txt", "tqdm>=4.1.*"),
+        ("requirements/base.txt", "tqdm"),
+        ("environment.yml", "dependencies: [mine, tqdm]"),
+        ("pyproject.toml", "[tool.poetry.dependencies]\nmine = {version = '1', source = 'corp'}\ntqdm = '*'"),
+        ("Pipfile", "[packages]\nmine = {path = '../mine'}\ntqdm = '*'"),
+    ],
+)
+def test_a_name_from_another_source_is_not_looked_for_on_the_index(plan, name, text):
+    answer = plan({"a.py": "import mine", name: text})
+    assert (names(answer) - {"tensorflow", "numpy"}, answer["unknown_imports"]) == ({"tqdm"}, ["mine"])
+
+
+def test_wrong_names_addresses_and_other_platforms_lines(plan):
+    lines = [
+        "tensorflow-macos==2.9.0; sys_platform == 'other'",
+        "https://h.example/tensorflow-1.12.0-cp36-cp36m-any.whl",
+    ]
+    lines += ["sklearn==0.0", "scikit-learn==0.19.1", "cv2", "git+https://me:secret@h.example/a.git"]
+    answer = plan({"a.py": ANY, "requirements.txt": "\n".join(lines)})
+    assert {"tensorflow==1.12.0", "scikit-learn==0.19.1", "opencv-python<4.1"} <= set(answer["requirements"])
+    assert ("h.example/a.git" in answer["commands"][2], "secret" in str(answer)) == (True, False)
+
+
+def test_a_folder_of_downloads_is_no_project(plan, monkeypatch):
+    monkeypatch.setenv("HOME", str(plan.project))
+    monkeypatch.setenv("USERPROFILE", str(plan.project))
+    answer = plan(
+        {"Downloads/a.py": ANY, "Downloads/b.py": OLD, "Downloads/requirements.txt": "x"}, script="Downloads/a.py"
+    )
+    assert (answer["release"][0], "x" in names(answer), "is not read" in answer["warnings"][0]) == ("2", False, True)
+
+
+def test_examples_with_their_own_requirements_belong_to_the_package_around_them(plan):
+    files = {"setup.py": "setup(install_requires=['tensorflow==1.12.0'])", "mine/__init__.py": ANY}
+    answer = plan(files | {"examples/a.py": "import mine", "examples/requirements.txt": "six"}, script="examples/a.py")
+    assert (answer["release"], "six" in names(answer), answer["unknown_imports"]) == ("1.12", True, [])
+
+
 def test_a_pin_decides_the_python(plan):
     answer = plan({"a.py": ANY, "requirements.txt": "tensorflow==2.11.1\nopencv-python==4.2.0.32"})
     assert answer["python"] == ["3.8"]
@@ -108,6 +152,9 @@ def test_a_pin_decides_the_python(plan):
         (OLD + "import scipy.misc\nscipy.misc.imread('a')", "1.13", {"scipy<1.3", "pillow<6.1"}),
         ("import keras.backend as K\nK.control_flow_ops.while_loop", "1.14", {"keras==2.2.*,<2.2.5"}),
         (ANY + "import numpy as np\nnp.float(1)", "2.11", {"numpy<1.24"}),
+        ("import gym\nstate = gym.make('a').reset()", "2.10", {"gym<0.26"}),
+        ("import tensorflow as tf\nF = tf.flags.FLAGS\ntf.flags.DEFINE_float('a', 1, '')\nF.b = 2", "1.4", set()),
+        ("import tensorflow as tf\nF = tf.flags.FLAGS\ntf.flags.DEFINE_float('a', 1, '')\nF.a = 2", "1.15", set()),
         (OLD + "try:\n  from scipy.misc import imread\nexcept ImportError:\n  pass", "1.15", set()),
     ],
 )
@@ -134,6 +181,10 @@ def test_python_2(plan, code, is_python_2):
     answer = plan({"a.py": OLD + code})
     assert (answer["python"] == ["2.7"]) == is_python_2
     assert answer["requirements"][0] == ("tensorflow==1.15.0" if is_python_2 else "tensorflow==1.15.5")
+
+
+def test_a_forgotten_builtin_of_python_2_does_not_overrule_the_rest(plan):
+    assert plan({"a.py": ANY + "def f(): raw_input()", "requirements.txt": "tensorflow==2.8.0"})["release"] == "2.8"
 
 
 def test_git_gives_the_day_of_the_last_commit_to_python_code(plan):

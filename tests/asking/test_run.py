@@ -96,7 +96,38 @@ def test_a_second_run_and_an_edited_script_need_no_index_and_equal_plans_share(s
 
 def test_a_new_requirements_file_is_noticed(scene):
     scene.run({"a.py": "import tqdm; print(tqdm.__version__)"})
+    assert scene.run({"Pipfile": "[packages]\ntqdm = '==4.2'"}).stdout == "4.2\n"
     assert scene.run({"requirements.txt": "tqdm==4.4"}).stdout == "4.4\n"
+
+
+def test_many_arguments_a_caught_error_and_a_call_of_pip(scene):
+    script = """
+        import os, sys
+        def fail():
+            try:
+                import absent
+            except ImportError:
+                sys.last_type, sys.last_value, sys.last_traceback = sys.exc_info()
+        fail()
+        print(len(sys.argv), os.system("pip install a") != 0)
+        """
+    ended = scene.run({"a.py": script}, "a.py", *["a/long/name/of/a/picture.jpg"] * (1000 if os.name == "nt" else 6000))
+    assert (ended.stdout.endswith("001 True\n"), "has no pip" in ended.stderr, "tfindex: " in ended.stderr) == (
+        True,
+        True,
+        False,
+    )
+
+
+def test_an_address_is_tried_again_after_it_failed_and_forks_do_not_share(scene):
+    address = scene.server.url.replace("//", "//me:secret@") + "/{}/fork-1.0-py3-none-any.whl"
+    files = {"a.py": "import fork; print(fork.own)", "requirements.txt": "fork @ " + address.format("a")}
+    failed = scene.run(files)
+    assert (failed.returncode, "is left out" in failed.stderr, "secret" in failed.stderr) == (1, True, False)
+    scene.server.add("fork", "1.0", day(0), "own = 'a'")
+    assert scene.run({}).stdout == "a\n"
+    scene.server.add("fork", "1.0", day(0), "own = 'b'")
+    assert scene.run({"requirements.txt": "fork @ " + address.format("b")}).stdout == "b\n"
 
 
 def test_the_day_steps_back_until_the_names_import_and_the_script_runs_once(scene):

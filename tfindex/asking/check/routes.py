@@ -10,7 +10,6 @@ from tfindex.asking.check.code.scripts import TEXT_NAME
 from tfindex.asking.check.code.setups import Setup
 from tfindex.asking.check.dating.declared import is_declared
 from tfindex.asking.check.dating.eras import Constraint, nearest, setups_for
-from tfindex.asking.check.dating.requirements import project_folder
 from tfindex.asking.check.dating.sources import Given
 from tfindex.asking.check.faults import findings_of
 from tfindex.asking.check.fix.translating import Translator
@@ -63,9 +62,9 @@ def _survey_of(project: Project, reviews: list[Review], is_old: bool) -> Survey:
     entries = [module.script for review in reviews for module in review.subject.flow.entries]
     starts = [Path(script.path).resolve().parent for script in entries if script.path != TEXT_NAME]
     starts = [start for start in starts if start.anchor == starts[0].anchor]
-    folder = project_folder(Path(os.path.commonpath(starts))) if starts else None
+    start = Path(os.path.commonpath(starts)) if starts else None
     is_an_editors = any(script.digest is None for script in entries)
-    return Survey(entries, folder, project.modules, reads_the_rest=is_old and not is_an_editors)
+    return Survey(entries, start, project.modules, reads_the_rest=is_old and not is_an_editors)
 
 
 def _is_old(review: Review) -> bool:
@@ -139,7 +138,8 @@ def release_route(survey: Survey, wishes: Wishes, constraints: list[Constraint])
     planned = plan_for(survey, wishes)
     plan, scripts = planned.plan, [one.path for one in survey.entries if not one.cells]
     script = installing.quoted(scripts[0]) if len(scripts) == 1 and scripts[0] != TEXT_NAME else "SCRIPT"
-    given = ",".join(f"{'keras-' if one.package == KERAS else ''}{one.name}" for one in wishes.given if one)
+    is_found_again = planned.is_of_the_code_alone and survey.reads_the_rest and not any(wishes.given)
+    flag = "" if is_found_again else f"--release {plan.release}{f',keras-{plan.keras}' if plan.keras else ''} "
     return Route(
         kind="release",
         requirements=plan.requirements,
@@ -148,7 +148,7 @@ def release_route(survey: Survey, wishes: Wishes, constraints: list[Constraint])
         release=plan.release,
         keras=plan.keras,
         date=plan.date,
-        run=f"tfindex run {f'--release {given} ' if given else ''}{script}" if plan.python and scripts else None,
+        run=f"tfindex run {flag}{script}" if plan.python and scripts else None,
         install=plan.commands,
         by_hand=sum(not constraint.is_borne_by(planned.setup) for constraint in constraints),
     )

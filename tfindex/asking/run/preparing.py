@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tfindex.asking.check.code.scripts import Script, UnreadableError, read_script
 from tfindex.asking.check.dating.declared import PYTHON, declared_by, package_of
-from tfindex.asking.check.dating.requirements import READERS, Stated, of_conda, project_folder, stated_by
+from tfindex.asking.check.dating.requirements import Stated, of_conda, stated_by
 from tfindex.asking.check.dating.sources import Given, given_in
 from tfindex.asking.check.plan.neighbours import distribution_giving
 from tfindex.asking.check.plan.planning import Planned, Wishes, plan_for
@@ -27,7 +27,7 @@ class Preparation:
     def __init__(self, request: Request) -> None:
         self.request = request
         wishes = _wishes_of(request)
-        self.survey = Survey(_entries_of(request), project_folder(Path(request.start)), {})
+        self.survey = Survey(_entries_of(request), Path(request.start), {})
         self.planned: Planned = plan_for(self.survey, wishes)
         self.plan, self.recipe = self.planned.plan, self.planned.recipe
         self._refuse_what_has_no_wheel()
@@ -63,9 +63,8 @@ class Preparation:
             progress.warn(note)
         warnings = _about_failing_names(self.request, provided.failing, self.planned.names)
         ready = Ready(provided.environment, self.plan.environment, self.planned.other_release, warnings)
-        folder = self.survey.folder or Path()
-        declaring = [str(folder / pattern.replace("*.y*ml", ".yml").replace("*", "s")) for pattern in READERS]
-        remember(self.request, [*self.survey.project.scripts, *self.survey.declaring_files, *declaring], ready)
+        if provided.is_settled:
+            remember(self.request, [*self.survey.project.scripts, *self.survey.declaring_files], ready)
         return ready
 
 
@@ -83,7 +82,7 @@ def lacking_in_words(request: Request, modules: list[str]) -> str:
         line = request._replace(packages=(*request.packages, *known)).line()
         return f"The environment lacks {', '.join(modules)}. Run: {line}"
     return (
-        f"Nothing that the project declares gives {', '.join(modules)}, and tfindex does not guess a package from an "
+        f"No installed package gives {', '.join(modules)}, and tfindex does not guess a package from an "
         "import's name. If the script needs one, look its name up in the README, and add --with PACKAGE after `run`."
     )
 

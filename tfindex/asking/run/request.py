@@ -3,9 +3,11 @@
 import os
 import shlex
 import subprocess
+from pathlib import Path
 from typing import NamedTuple
 
 import tfindex
+from tfindex.asking.check.dating.folders import files_of, project_folders
 from tfindex.common.cache import environments
 from tfindex.common.cache.environments import Environment
 
@@ -57,8 +59,9 @@ def _identity(request: Request) -> object:
 
 
 def _stamps(request: Request, files: list[str]) -> list[object]:
-    """A new file counts only beside the script, or where a file that imports it has changed too."""
+    """A new module counts only beside the script, or where a file that imports it has changed too."""
     stamps: list[object] = [sorted(name for name in os.listdir(request.start) if name.endswith(".py"))]
+    stamps += [str(file) for folder in project_folders(Path(request.start)) for file in files_of(folder)]
     for path in (__file__, *files):
         status = os.stat(path) if os.path.exists(path) else None
         stamps.append(status and [status.st_size, status.st_mtime_ns])
@@ -66,7 +69,7 @@ def _stamps(request: Request, files: list[str]) -> list[object]:
 
 
 def remember(request: Request, files: list[str], ready: Ready) -> None:
-    """`files` are those that decided it, whether they exist or not."""
+    """`files` are those that decided it."""
     content = ready._asdict() | {"environment": ready.environment.folder}
     environments.note("run", _identity(request), {"files": files, "stamps": _stamps(request, files), "ready": content})
 

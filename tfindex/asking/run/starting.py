@@ -18,6 +18,8 @@ process, variables, folder = os.getpid(), dict(os.environ, PYTHONPATH={python_pa
 def explain():
     if os.getpid() != process or not isinstance(getattr(sys, "last_value", None), Exception):
         return
+    if getattr(sys, "last_traceback", None) is None or sys.last_traceback.tb_frame.f_back is not None:
+        return  # pytest and IPython leave there the errors that they have caught.
     try:
         import json, subprocess, traceback
         text = "".join(traceback.format_exception(sys.last_type, sys.last_value, sys.last_traceback))
@@ -30,11 +32,14 @@ atexit.register(explain)
 """
 # Python ignores these, and a process that it becomes would inherit that.
 IGNORED_BY_PYTHON = ("SIGPIPE", "SIGXFSZ")
+MAX_REPEATED = 2000  # Characters of arguments in an advised command. They travel in a variable, which has a limit.
 
 
 def start(request: Request, ready: Ready, explainer: str) -> int:
     """`explainer` is the module that explains a failure. It gets the request and what was ready, as JSON."""
     command, variables = [ready.environment.interpreter, *request.for_python], _variables(ready)
+    if len(json.dumps(request.arguments)) > MAX_REPEATED:
+        request = request._replace(arguments=["ARGUMENTS"])
     explaining = [sys.executable, "-P", "-m", explainer, json.dumps([request, ready])]
     python_path = ascii(os.environ.get("PYTHONPATH", ""))
     variables[HOOK_VARIABLE] = HOOK.format(command=ascii(json.dumps(explaining)), python_path=python_path)

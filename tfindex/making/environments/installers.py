@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from tfindex.common.cache import places
 from tfindex.common.errors import TfindexError
 from tfindex.making.environments import mirrors
+from tfindex.making.environments.recipe import without_password
 
 DISK_IS_FULL = re.compile(r"No space left|not enough space|quota exceeded|File too large", re.IGNORECASE)
 NO_CONNECTION = re.compile(
@@ -15,7 +16,6 @@ NO_CONNECTION = re.compile(
     r"|Network connectivity is disabled|network was disabled|NewConnectionError|ProxyError|valid authentication"
     r"|could not be queried|Failed to extract archive|Hash mismatch"
 )
-PASSWORD = re.compile(r"(?<=://)[^/@\s]+@")
 # They would send packages elsewhere, or bring the user's own into a build.
 LEFT_OUT_VARIABLES = ("PYTHONHOME", "PYTHONPATH", "PIP_TARGET", "PIP_PREFIX", "PIP_USER", "PIP_REQUIRE_VIRTUALENV")
 MAX_SAID = 700
@@ -69,7 +69,7 @@ def run_installer(command: list[str], variables: dict[str, str]) -> str:
     )
     if ended.returncode == 0:
         return ended.stdout
-    said = PASSWORD.sub("", ended.stderr)
+    said = without_password(ended.stderr)
     if DISK_IS_FULL.search(said):
         raise disk_is_full()
     if NO_CONNECTION.search(" ".join(said.split())):

@@ -13,7 +13,7 @@ from tfindex.common.history.installing import PYTHON_2
 from tfindex.making.environments import pythons, store
 from tfindex.making.environments.installers import UnmetError, disk_is_full, need_the_extra
 from tfindex.making.environments.recipe import Recipe
-from tfindex.making.environments.resolving import MAX_EASINGS, Resolution, Resolver, eased
+from tfindex.making.environments.resolving import MAX_EASINGS, CannotBeMetError, Resolution, Resolver, eased
 from tfindex.making.environments.trying import Names, failing_names, steps_from
 from tfindex.making.progress import Progress
 
@@ -27,6 +27,7 @@ class Provided:
     environment: Environment
     failing: dict[str, str]  # The names that do not import there, with their errors.
     notes: list[str]  # How it differs from the recipe.
+    is_settled: bool = True  # Else an address did not answer, which the next run is to try again.
 
 
 @dataclass
@@ -51,7 +52,8 @@ def provide(recipe: Recipe, names: Names, progress: Progress, approve: Approval 
                 return known
             provided = _Making(names, progress).best_for(nearest_first)
             environments.write_record(provided.environment)
-            _remember(recipe, names, provided)
+            if provided.is_settled:
+                _remember(recipe, names, provided)
             return provided
 
 
@@ -80,8 +82,8 @@ def _ask(recipe: Recipe, approve: Approval) -> None:
         return approve(python, None)
     try:
         resolution = Resolver(pythons.installed_python).nearly(recipe)
-    except TfindexError as error:
-        if type(error) is not TfindexError or all(map(pythons.installed_python, recipe.pythons)):
+    except CannotBeMetError:
+        if all(map(pythons.installed_python, recipe.pythons)):
             raise
         return approve(python, None)
     if environments.read_environment(str(store.folder_for(resolution))):
@@ -135,7 +137,9 @@ class _Making:
                     tried = self._tried(resolution)
                     if tried.failing.keys() < best.failing.keys():
                         best, steps = tried, self._steps(tried)
-        return Provided(best.environment, best.failing, [*first.resolution.notes, *_changes(first, best)])
+        lost = [want for want in recipe.wants if want.is_an_address and want not in best.resolution.recipe.wants]
+        notes = [*first.resolution.notes, *_changes(first, best)]
+        return Provided(best.environment, best.failing, notes, is_settled=not (lost and best.failing))
 
     def _steps(self, tried: _Tried) -> list[Recipe]:
         return list(steps_from(tried.resolution, {one for name in tried.failing if (one := self.names[name])}))

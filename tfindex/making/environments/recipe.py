@@ -44,6 +44,11 @@ class Want:
         return canonicalize_name(named[0]) if named else self.requirement
 
 
+def without_password(text: str) -> str:
+    """For all that is shown."""
+    return re.sub(r"(?<=://)(?!git@)[^/\s]+@", "****@", text)
+
+
 def versions_of(want: Want) -> str:
     return "" if want.is_an_address else str(Requirement(want.requirement).specifier)
 
@@ -105,7 +110,7 @@ class Recipe:
         else:
             installer = "pip" if python == installing.PYTHON_2 else "uv"
             making = [f"conda create -y -n {name} -c conda-forge python={python} {installer}", f"conda activate {name}"]
-        return [*making, self.install_line(python)]
+        return [*making, without_password(self.install_line(python))]
 
 
 def recipe_of(tensorflow: Release, platform: str) -> Recipe:

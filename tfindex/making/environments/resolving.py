@@ -9,14 +9,16 @@ from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
 
 from packaging.utils import canonicalize_name
 
+from tfindex.common.cache.environments import key_of
 from tfindex.common.errors import TfindexError
 from tfindex.common.history.installing import days_after
 from tfindex.making.environments import mirrors
 from tfindex.making.environments.installers import NoConnectionError, UnmetError, in_brief, run_uv
-from tfindex.making.environments.recipe import Firmness, Recipe, Want
+from tfindex.making.environments.recipe import Firmness, Recipe, Want, without_password
 
 LATER_BY_DAYS = (90, 180, 365, 730, 1460)
 MAX_EASINGS = 12
@@ -57,8 +59,9 @@ def _package(entry: dict[str, object]) -> Package:
     file = wheels[0] if isinstance(wheels, list) and wheels else source
     assert isinstance(file, dict)
     uploaded = file.get("upload-time")
-    version = entry.get("version") or entry.get("vcs") or entry.get("archive")
-    return Package(str(entry["name"]), str(version), file.get("size", 0), uploaded and str(uploaded)[:10])
+    origin = entry.get("vcs") or entry.get("archive")  # Forks share a name and a version.
+    version = f"{entry.get('version', 0)}{'+' + key_of(origin) if origin else ''}"
+    return Package(str(entry["name"]), version, file.get("size", 0), uploaded and str(uploaded)[:10])
 
 
 class Resolver:
@@ -123,7 +126,9 @@ def _named_in(said: str, recipe: Recipe) -> list[Want]:
 
 
 def _place_of(want: Want) -> str:
-    return re.split(r"[@#]", want.requirement.partition("://")[2])[0]
+    """The host and the path, with no password before them and no revision behind."""
+    address = urlsplit("//" + want.requirement.partition("://")[2])
+    return address.netloc.rpartition("@")[2] + address.path.partition("@")[0]
 
 
 def _given_way(want: Want) -> tuple[Want | None, str] | None:
@@ -136,7 +141,7 @@ def _given_way(want: Want) -> tuple[Want | None, str] | None:
     if not want.is_an_address and want.is_dated:
         return replace(want, is_dated=False, day=None), ""
     if want.is_an_address or want.firmness is Firmness.SPARE:
-        return None, f"{want.requirement} cannot be installed, and is left out."
+        return None, f"{without_password(want.requirement)} cannot be installed, and is left out."
     return None
 
 
@@ -158,8 +163,12 @@ def eased(recipe: Recipe, error: UnmetError) -> tuple[Recipe, list[str]]:
     return recipe, notes
 
 
-def cannot_be_met(recipe: Recipe, error: UnmetError) -> TfindexError:
-    return TfindexError(
+class CannotBeMetError(TfindexError):
+    """No easing helps."""
+
+
+def cannot_be_met(recipe: Recipe, error: UnmetError) -> CannotBeMetError:
+    return CannotBeMetError(
         f"The packages for TensorFlow {recipe.release} cannot be installed on Python {' or '.join(recipe.pythons)}. "
         f"{in_brief(str(error))} Name another version with --with, or choose another --release or --date."
     )

@@ -24,6 +24,7 @@ from tfindex.making.progress import Progress
 
 # Python runs this line as it starts. It does nothing unless `run` started that very process.
 HOOK_LINE = f"import os; eval(compile(os.environ.pop('{HOOK_VARIABLE}', ''), '<tfindex>', 'exec'), {{}})\n"
+NO_PIP = "Other projects share this environment, so it has no pip. Add a package with tfindex run --with PACKAGE"
 PARTS = {"tensorflow-estimator": ((1, 13), (2, 15)), "keras": ((2, 6), (2, 15))}
 PIP_FOR_PYTHON_2 = "pip==20.3.4"  # The first that knows the later Linux wheels is 19.3.
 
@@ -77,6 +78,8 @@ def install(resolution: Resolution, interpreter: str | None) -> Environment:
         found for pattern in ("lib/python*/site-packages", "Lib/site-packages") for found in folder.glob(pattern)
     )
     (site / "tfindex.pth").write_text(HOOK_LINE)
+    if resolution.python != PYTHON_2 and not resolution.package("pip"):
+        _write_stand_ins_for_pip(Path(str(interpreter_in(folder))).parent)
     return Environment(
         folder=str(folder),
         interpreter=str(interpreter_in(folder)),
@@ -86,6 +89,16 @@ def install(resolution: Resolution, interpreter: str | None) -> Environment:
         day=resolution.recipe.day,
         packages={package.name: package.version for package in resolution.packages},
     )
+
+
+def _write_stand_ins_for_pip(scripts: Path) -> None:
+    """Else a script that calls pip would get the next on PATH, and change the user's own environment."""
+    for name in ("pip", "pip3"):
+        file = scripts / (f"{name}.bat" if os.name == "nt" else name)
+        file.write_text(
+            f"@echo {NO_PIP} 1>&2\n@exit /b 1\n" if os.name == "nt" else f"#!/bin/sh\necho {NO_PIP} >&2\nexit 1\n"
+        )
+        file.chmod(0o755)
 
 
 def unpack_for_linux(recipe: Recipe, progress: Progress) -> Environment:

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from glob import escape, glob
 
 from tfindex.asking.check.code import loading
@@ -26,16 +26,12 @@ def key_of(path: str) -> str:
 
 
 class Project:
-    """Unless it `parses_all`, only the scripts that have to do with TensorFlow are parsed, and those that they import
-    which may be old. `parsed` has modules to take over from another project."""
+    """Only the scripts that have to do with TensorFlow are parsed, and those that they import which may be old.
 
-    def __init__(
-        self,
-        scripts: Iterable[Script],
-        problems: dict[str, str],
-        parses_all: bool = False,
-        parsed: Mapping[str, Module] | None = None,
-    ) -> None:
+    One that `is_lazy` parses only what `parse` is asked for.
+    """
+
+    def __init__(self, scripts: Iterable[Script], problems: dict[str, str], is_lazy: bool = False) -> None:
         self.scripts = {key_of(script.path): script for script in scripts}
         self._problems = problems
         self._imports: dict[str, set[str]] = defaultdict(set)
@@ -49,8 +45,16 @@ class Project:
         self._joining = wanted
         reached = (key for key in _linked(wanted, self._imports) if os.path.basename(key) != MNIST_READER + ".py")
         helpers = {key for key in reached if MAY_BE_OLD.search(self.scripts[key].code)}
-        chosen = (key for key in self.scripts if parses_all or key in wanted or key in helpers)
-        self.modules = {key: (parsed or {}).get(key) or module_of(self.scripts[key]) for key in chosen}
+        parsed = set() if is_lazy else wanted | helpers
+        self.modules = {key: module_of(script) for key, script in self.scripts.items() if key in parsed}
+
+    def parse(self, key: str) -> Module:
+        if key not in self.modules:
+            self.modules[key] = module_of(self.scripts[key])
+        return self.modules[key]
+
+    def imports_of(self, key: str) -> list[str]:
+        return sorted(self._imports[key])
 
     def _follow_imports(self) -> None:
         pending = [key for key in self.scripts if key != TEXT_NAME]

@@ -9,7 +9,8 @@ from packaging.specifiers import SpecifierSet
 from tfindex.asking.check.answers import Declared
 from tfindex.asking.check.code.scripts import TEXT_NAME, Script
 from tfindex.asking.check.code.setups import Setup
-from tfindex.asking.check.dating.requirements import Stated, of_conda, project_folder, stated_by, stated_in
+from tfindex.asking.check.dating.folders import project_folders
+from tfindex.asking.check.dating.requirements import Stated, of_conda, stated_by, stated_in
 from tfindex.common.history.installing import with_python
 from tfindex.common.history.releases import KERAS, TENSORFLOW, members_of, numbers_of, releases_of
 
@@ -30,7 +31,7 @@ def declarations(scripts: Iterable[Script]) -> list[Declared]:
         stated += stated_in_notebook(script)
         if script.path != TEXT_NAME:
             starts[Path(script.path).absolute().parent] = None
-    for folder in dict.fromkeys(map(project_folder, starts)):
+    for folder in dict.fromkeys(folder for start in starts for folder in project_folders(start)):
         stated += stated_in(folder)[0]
     found = [declared for one in stated if (declared := declared_by(one))]
     return list({(one.package, one.wanted): one for one in reversed(found)}.values())[::-1]

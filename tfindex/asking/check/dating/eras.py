@@ -12,7 +12,7 @@ from tfindex.asking.check.code.modules import At
 from tfindex.asking.check.code.program import TURNS_EAGER_ON, Program, Site
 from tfindex.asking.check.code.setups import FIRST_WITH_NEW_OPTIMIZERS, LAST_OF_KERAS_2, NEEDS_KERAS_2, Runtime, Setup
 from tfindex.asking.check.code.uses import Use
-from tfindex.asking.check.code.values import MODEL, Named, Object, Own, Tensor, is_a
+from tfindex.asking.check.code.values import MODEL, Named, Object, Own, Tensor, Text, is_a
 from tfindex.asking.check.faults import Fault
 from tfindex.common.history import installing
 from tfindex.common.history.names import ROOTS, names_for
@@ -85,7 +85,22 @@ def constraints_of(program: Program, faults: Iterable[Fault], excused: set[Site]
         add(need, Site(module, At(MODULE, 0)), place_of(module.python_2_line or 1, 1))
     for site in _eager_idioms(program):
         add(Need(TENSORFLOW, bits_of(TENSORFLOW, "2.0-"), "eager execution"), site, site.step.place)
+    for site in _loose_flags(program):
+        add(Need(TENSORFLOW, bits_of(TENSORFLOW, "-1.4"), f"FLAGS.{site.step.text}"), site, site.step.place)
     return list(found.values())
+
+
+def _loose_flags(program: Program) -> list[Site]:
+    """Until absl took over in 1.5, FLAGS took any attribute, and had `_parse_flags`."""
+    defining = [use for use in program.every_use if use.last_name.startswith("DEFINE_") and use.arguments]
+    names = [program.value(use, use.argument("flag_name", 0)) for use in defining]
+    if not names or not all(isinstance(name, Text) and name.is_whole for name in names):
+        return []
+    defined = {name.ending for name in names if isinstance(name, Text)}
+    stores = (Site(module, at) for module in program.modules for at in module.stores)
+    sites = [*(site for site in stores if site.step.text not in defined), *program.attributes_named("_parse_flags")]
+    holders = ((site, program.evaluation.operand(*site)) for site in sites)
+    return [site for site, holder in holders if isinstance(holder, Named) and holder.name.endswith("flags.FLAGS")]
 
 
 def _past_guards(program: Program, use: Use, need: Need) -> Need:

@@ -1,26 +1,32 @@
-"""Finds a project's top folder, and reads the files in which it names its packages. Nothing in them is run."""
+"""Reads the files in which a project names its packages. Nothing in them is run."""
 
 import ast
 import configparser
 import json
+import os
 import re
-import tempfile
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from fnmatch import fnmatch
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
+from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 
-MAX_BYTES, MAX_LEVELS_UP, MAX_FILES = 1 << 20, 5, 1000
+from tfindex.asking.check.dating import folders
+from tfindex.common.history.installing import PYTHON_2, PYTHON_DAYS
+
+PYTHONS = (PYTHON_2, *PYTHON_DAYS)
+MAX_BYTES, MAX_FILES = 1 << 20, 1000
 INCLUDE = re.compile(r"(?:-[rc]|--requirement|--constraint)[ \t=]*(\S.*)")
-ADDRESS = re.compile(r"(?:(?:-e|--editable)[ =]+)?((?:[\w.-]+ *@ *)?(?:git\+\w+|git|https?)://\S+)")
+OTHER_INDEX = re.compile(r"(?m)^[ \t]*(?:-i|--(?:extra-)?index-url)[ \t=]+(?!\S*(?i:pypi))")  # Else it is a mirror.
+ADDRESS = re.compile(r"(?:(?:-e|--editable)[ =]+)?((?:[\w.-]+(?:\[[\w, -]*\])? *@ *)?(?:git\+\w+|git|https?)://\S+)")
 CONDA_SPEC = re.compile(r"(?:.*::)?([\w.-]+) *([=<>!~]*) *([^=\s]*(?:[<>!]=[^=\s]*)*)(?:[= ].*)?")
-FOR_OTHER_WORK = re.compile(r"dev|test|doc|lint|build|ci\b")
-MARKS_OF_THE_TOP = ("readme*", "licen[sc]e*", ".gitignore")
-SHARED_FOLDERS = ("Desktop", "Documents", "Downloads")
+OF_CONDA_LIST = re.compile(r"[\w.-]+=\d.*")
+NAMES_NO_PACKAGE = re.compile(r"-|\.[/\\]?(\[.*\])?$|$")  # An option, or the project itself.
+
+Problems = dict[str, str]  # By the path of each file that was read. Empty where nothing is wrong.
 
 
 class Stated(NamedTuple):
@@ -28,57 +34,31 @@ class Stated(NamedTuple):
     name: str  # As an index spells it. For an address with no name, the address.
     requirement: str  # As pip takes it.
     versions: str = ""
-    is_of_conda: bool = False  # conda's names are not those of a package index.
+    # It comes from conda, a folder or a private index. On the public one, its name may be a stranger's.
+    is_from_elsewhere: bool = False
+
+    @property
+    def is_for_this_machine(self) -> bool:
+        """With some Python."""
+        marker = None if "://" in self.requirement else Requirement(self.requirement).marker
+        pythons = ({"python_version": one, "python_full_version": one + ".9", "extra": ""} for one in PYTHONS)
+        with suppress(ValueError):
+            return marker is None or any(map(marker.evaluate, pythons))
+        return False
 
 
-def files_of(folder: Path) -> list[Path]:
-    """Best first. Of variants such as requirements-cpu.txt and requirements-gpu.txt, only the plainest counts."""
-    try:
-        names = sorted((entry.name for entry in folder.iterdir()), key=lambda name: ("gpu" in name.lower(), len(name)))
-    except OSError:
-        return []
-    usual = [name for name in names if not FOR_OTHER_WORK.search(name.lower())]
-    firsts = (next((name for name in usual if fnmatch(name.lower(), pattern)), None) for pattern in READERS)
-    return [folder / name for name in firsts if name and (folder / name).is_file()]
-
-
-def is_shared(folder: Path) -> bool:
-    """It holds what has come from anywhere, so it is no project."""
-    home = Path.home()
-    shared = (home, *home.parents, Path(tempfile.gettempdir()), *(home / name for name in SHARED_FOLDERS))
-    return folder.parent == folder or folder in shared
-
-
-def project_folder(start: Path) -> Path:
-    """The nearest that declares packages or is a checkout. Else the highest with a README, and else the start."""
-    highest = start
-    for folder in [start, *start.parents][:MAX_LEVELS_UP]:
-        if is_shared(folder):
-            break
-        if files_of(folder) or (folder / ".git").exists():
-            return folder
-        if _is_marked(folder):
-            highest = folder
-        elif folder != start and _is_marked(highest):
-            break
-    return highest
-
-
-def _is_marked(folder: Path) -> bool:
-    return any(fnmatch(entry.name.lower(), mark) for entry in folder.glob("*") for mark in MARKS_OF_THE_TOP)
-
-
-def stated_in(folder: Path) -> tuple[list[Stated], dict[str, str]]:
-    """With the files that were read, each with what is wrong with it, if anything."""
-    found, read = list[Stated](), dict[str, str]()
-    for file in files_of(folder):
-        reader = next(reader for pattern, reader in READERS.items() if fnmatch(file.name.lower(), pattern))
+def stated_in(folder: Path) -> tuple[list[Stated], Problems]:
+    found, read = list[Stated](), Problems()
+    for file, pattern in folders.files_of(folder).items():
         read[str(file)] = ""
+        if folders.is_shared(folder):
+            read[str(file)] = "may be of any project in this folder, so it is not read"
+            continue
         try:
-            found += reader(file, _text_of(file), read)
+            found += READERS[pattern](file, _text_of(file), read)
         except (OSError, ValueError, SyntaxError, TypeError, AttributeError, RecursionError, configparser.Error):
             read[str(file)] = "cannot be read, so its packages are left out"
-    return found, read
+    return [one for one in found if one.is_for_this_machine], read
 
 
 def _text_of(file: Path) -> str:
@@ -90,35 +70,45 @@ def _text_of(file: Path) -> str:
 
 def stated_by(path: str, line: str) -> Stated | None:
     """None for what is no package, such as an option or the project's own folder."""
-    if address := ADDRESS.fullmatch(line):
+    if address := ADDRESS.fullmatch(re.sub(r"\s+;.*", "", line)):
+        with suppress(InvalidWheelFilename):
+            name, version, _, _ = parse_wheel_filename(address[1].rpartition("/")[2])
+            if name in ("tensorflow", "tensorflow-gpu", "tensorflow-cpu"):  # Such a wheel is for one platform only.
+                return Stated(path, name, f"{name}=={version}", f"=={version}")
         return Stated(path, address[1], address[1])
+    local = re.search(r"\s*@\s*file:.*", line)  # conda leaves such paths in `pip freeze`.
+    plain = re.sub(r"\s+--.*", "", line[: local.start()] if local else line)
     try:
-        parsed = Requirement(re.sub(r"\s+--.*|\s*@\s*file:.*", "", line))  # conda leaves such paths in `pip freeze`.
+        parsed = Requirement(re.sub(r"([<>]=?\s*[\d.]*\d)\.\*", r"\1", plain))  # Older pips took `>=1.15.*`.
     except InvalidRequirement:
         return None
     if parsed.name.endswith((".whl", ".zip", ".gz")) or parsed.url:
         return None
-    return Stated(path, canonicalize_name(parsed.name), str(parsed), str(parsed.specifier))
+    return Stated(path, canonicalize_name(parsed.name), str(parsed), str(parsed.specifier), bool(local))
 
 
-def _in_lines(file: Path, lines: Iterable[object], read: dict[str, str]) -> Iterator[Stated]:
+def _in_lines(file: Path, lines: Iterable[object], read: Problems) -> Iterator[Stated]:
     for line in (re.sub(r"(^|\s)#.*", "", str(line)).strip() for line in lines):
         if included := INCLUDE.fullmatch(line):
-            other = (file.parent / included[1]).resolve()
-            if str(other) not in read and len(read) < MAX_FILES and other.is_file():
+            other = Path(os.path.realpath(file.parent / included[1]))
+            if str(other) not in read and len(read) < MAX_FILES and os.path.isfile(other):
                 read[str(other)] = ""
                 is_a_constraint = line.startswith(("-c", "--constraint"))
                 stated = _in_requirements(other, _text_of(other), read)
                 yield from (one for one in stated if not is_a_constraint or one.name in ("tensorflow", "keras"))
-        elif one := stated_by(str(file), line):
+        elif one := of_conda(str(file), line) if OF_CONDA_LIST.fullmatch(line) else stated_by(str(file), line):
             yield one
+        elif not NAMES_NO_PACKAGE.match(line):
+            read[str(file)] = f"has a line that names no package of an index, which is left out: {line[:60]}"
 
 
-def _in_requirements(file: Path, text: str, read: dict[str, str]) -> Iterator[Stated]:
+def _in_requirements(file: Path, text: str, read: Problems) -> Iterator[Stated]:
     """Some people save `conda list --export` under this name."""
-    lines = re.sub(r"\\\r?\n", " ", text).splitlines()
-    yield from _in_lines(file, lines, read)
-    yield from filter(None, (of_conda(str(file), line) for line in lines if re.fullmatch(r"[\w.-]+=\d.*", line)))
+    stated = list(_in_lines(file, re.sub(r"\\\r?\n", " ", text).splitlines(), read))
+    if OTHER_INDEX.search(text):
+        read[str(file)] = "names an index of its own, which is not asked. Only its well-known packages are installed"
+        stated = [one._replace(is_from_elsewhere=True) for one in stated]
+    yield from stated
 
 
 def of_conda(path: str, spec: str) -> Stated | None:
@@ -128,10 +118,10 @@ def of_conda(path: str, spec: str) -> Stated | None:
     name, sign, version = found.groups()
     versions = f"=={version.rstrip('.*')}.*" if version and sign in ("", "=") else sign + version
     stated = stated_by(path, name + versions) or stated_by(path, name)
-    return stated and stated._replace(is_of_conda=not spec.rstrip().endswith("=pypi_0"))
+    return stated and stated._replace(is_from_elsewhere=not spec.rstrip().endswith("=pypi_0"))
 
 
-def _in_conda_file(file: Path, text: str, read: dict[str, str]) -> Iterator[Stated]:
+def _in_conda_file(file: Path, text: str, read: Problems) -> Iterator[Stated]:
     import yaml
 
     try:
@@ -148,14 +138,20 @@ def _in_conda_file(file: Path, text: str, read: dict[str, str]) -> Iterator[Stat
 def _in_table(file: Path, table: dict[str, Any]) -> Iterator[Stated]:
     """Of a Pipfile, or of Poetry."""
     for name, wanted in table.items():
-        details = wanted if isinstance(wanted, dict) else {"version": wanted}
+        first = wanted[0] if isinstance(wanted, list) and wanted else wanted  # Poetry lists them by Python.
+        details = first if isinstance(first, dict) else {"version": first}
+        revision = next((f"@{details[key]}" for key in ("ref", "rev", "tag", "branch") if key in details), "")
         if "git" in details:
-            line = f"{name} @ git+{details['git']}" + (f"@{details['ref']}" if "ref" in details else "")
+            line = f"{name} @ git+{details['git']}{revision}"
+        elif address := details.get("url") or details.get("file"):
+            line = f"{name} @ {address}"
         else:
             line = name + _as_for_pip(str(details.get("version", "")))
-        is_wanted = "path" not in details and not details.get("optional")
-        if is_wanted and (stated := stated_by(str(file), line) or stated_by(str(file), name)):
-            yield stated
+        stated = stated_by(str(file), line) or stated_by(str(file), name)
+        index = str(details.get("source") or details.get("index") or "pypi")
+        is_elsewhere = not details.keys().isdisjoint(("git", "url", "file", "path")) or index.lower() != "pypi"
+        if stated and not details.get("optional"):
+            yield stated._replace(is_from_elsewhere=is_elsewhere and "://" not in stated.requirement)
 
 
 def _as_for_pip(versions: str) -> str:
@@ -166,7 +162,7 @@ def _as_for_pip(versions: str) -> str:
     return "" if versions == "*" else f"=={versions}" if versions[:1].isdigit() else versions
 
 
-def _in_pipfile(file: Path, text: str, read: dict[str, str]) -> Iterator[Stated]:
+def _in_pipfile(file: Path, text: str, read: Problems) -> Iterator[Stated]:
     import tomllib
 
     content = tomllib.loads(text)
@@ -174,12 +170,12 @@ def _in_pipfile(file: Path, text: str, read: dict[str, str]) -> Iterator[Stated]
     yield from _in_table(file, content.get("packages", {}) | ({"python": f"=={python}.*"} if python else {}))
 
 
-def _in_pyproject(file: Path, text: str, read: dict[str, str]) -> Iterator[Stated]:
+def _in_pyproject(file: Path, text: str, read: Problems) -> Iterator[Stated]:
     import tomllib
 
     content = tomllib.loads(text)
     project = content.get("project", {})
-    yield from _in_lines(file, [*project.get("dependencies", ()), *_python(project.get("requires-python"))], read)
+    yield from _in_lines(file, project.get("dependencies", []) + _python(project.get("requires-python")), read)
     yield from _in_table(file, content.get("tool", {}).get("poetry", {}).get("dependencies", {}))
 
 
@@ -187,7 +183,7 @@ def _python(versions: object) -> list[str]:
     return [f"python{versions}"] if versions else []
 
 
-def _in_setup_py(file: Path, text: str, read: dict[str, str]) -> Iterator[Stated]:
+def _in_setup_py(file: Path, text: str, read: Problems) -> Iterator[Stated]:
     """It takes the strings of a list that stands in the call, or in a variable."""
     with warnings.catch_warnings(action="ignore"):
         nodes = list(ast.walk(ast.parse(text)))
@@ -208,19 +204,18 @@ def _in_setup_py(file: Path, text: str, read: dict[str, str]) -> Iterator[Stated
             yield from _in_lines(file, _python("".join(map(str, strings(keyword.value)))), read)
 
 
-def _in_setup_cfg(file: Path, text: str, read: dict[str, str]) -> Iterator[Stated]:
+def _in_setup_cfg(file: Path, text: str, read: Problems) -> Iterator[Stated]:
     parser = configparser.RawConfigParser(strict=False)
     parser.read_string(text)
     lines = parser.get("options", "install_requires", fallback="").splitlines()
     yield from _in_lines(file, [*lines, *_python(parser.get("options", "python_requires", fallback=""))], read)
 
 
-# The first file that names a package decides its version.
-READERS: dict[str, Callable[[Path, str, dict[str, str]], Iterator[Stated]]] = {
-    "requirement*.txt": _in_requirements,
-    "environment*.y*ml": _in_conda_file,
-    "pipfile": _in_pipfile,
-    "pyproject.toml": _in_pyproject,
-    "setup.py": _in_setup_py,
-    "setup.cfg": _in_setup_cfg,
+READERS: dict[str, Callable[[Path, str, Problems], Iterator[Stated]]] = {
+    folders.REQUIREMENTS: _in_requirements,
+    folders.CONDA_FILE: _in_conda_file,
+    folders.PIPFILE: _in_pipfile,
+    folders.PYPROJECT: _in_pyproject,
+    folders.SETUP_PY: _in_setup_py,
+    folders.SETUP_CFG: _in_setup_cfg,
 }

@@ -9,7 +9,7 @@ from tfindex.asking.check.code.setups import Setup
 from tfindex.asking.check.dating.declared import PYTHON, is_declared
 from tfindex.asking.check.dating.eras import Constraint, nearest
 from tfindex.asking.check.dating.sources import Given, keras_near
-from tfindex.asking.check.plan.days import Limit
+from tfindex.asking.check.plan.days import Clue
 from tfindex.asking.check.plan.imports import place_in
 from tfindex.asking.check.plan.survey import Survey
 from tfindex.common.history import installing
@@ -28,7 +28,7 @@ class Evidence:
     needed: list[Constraint]  # Of what the script gets to.
     of_the_rest: list[Constraint]
     declared: list[Declared]  # At most one for each package.
-    limits: list[Limit]
+    clues: list[Clue]
     has_keras: bool
     platform: str
     python: str | None = None  # If only one will do.
@@ -40,7 +40,7 @@ class Evidence:
 class Choice:
     setup: Setup
     reasons: list[str]
-    limits: list[Limit]  # Those that it keeps to.
+    clues: list[Clue]  # Those that it keeps to.
     other: Release | None  # The next to try.
 
 
@@ -76,7 +76,7 @@ def choose(evidence: Evidence) -> Choice:
         lambda setup: installing.pythons_for_a_day(setup.tensorflow, evidence.platform, setup.tensorflow.day), why
     )
     _keep_nearest(left, evidence.of_the_rest, survey)
-    limits = [limit for limit in evidence.limits if left.keep(partial(_was_out_by, limit.day), limit.why)]
+    clues = [clue for clue in evidence.clues if left.keep(partial(_was_out_by, clue.day), clue.why)]
     for declared in (one for one in evidence.declared if one.package == PYTHON):
         left.keep(partial(is_declared, declared=declared), f"{survey.shown(declared.path)} asks for {declared.wanted}.")
     last = left.setups[-1].tensorflow
@@ -85,7 +85,7 @@ def choose(evidence: Evidence) -> Choice:
     chosen = left.setups[-1] if has_a_keras_of_its_day else left.setups[0]
     earlier = [one.tensorflow for one in taking if one.tensorflow.position < last.position]
     other = next((one for one in reversed(earlier) if one.name in LASTS_OF_A_LINE), None)
-    return Choice(chosen, left.reasons or ["It is the newest, and nothing in the project rules it out."], limits, other)
+    return Choice(chosen, left.reasons or ["It is the newest, and nothing in the project rules it out."], clues, other)
 
 
 def _every_setup(evidence: Evidence) -> list[Setup]:
@@ -123,7 +123,8 @@ def _heed(left: _Narrowing, declared: Declared, evidence: Evidence) -> None:
     if not (allowed := [setup for setup in left.setups if is_declared(setup, declared)]):
         return
     misses, fewest = fewest_misses(allowed), fewest_misses(left.setups)
-    if misses == fewest or 0 < fewest > misses - MOST_MISSES_OF_A_DECLARED:
+    is_near = fewest > 0 and misses - fewest < MOST_MISSES_OF_A_DECLARED  # No release takes all of the code.
+    if misses == fewest or is_near:
         left.keep(allowed.__contains__, said + ".")
     else:
         left.reasons.append(f"{said}, which does not take this code.")

@@ -8,14 +8,15 @@ from statistics import median_high
 from typing import NamedTuple
 
 from tfindex.asking.check.plan.imports import Taken, place_in
-from tfindex.asking.check.plan.neighbours import Neighbour, first_without
+from tfindex.asking.check.plan.neighbours import Neighbour, first_without, releases_of_neighbour
 from tfindex.asking.check.plan.survey import Survey
 from tfindex.common.history.installing import days_after
 
 GIT_SECONDS = 10
+FIRST_NEW_GYM = "0.26"  # Its `step` gives `truncated` too, and its `reset` a pair. No name tells that.
 
 
-class Limit(NamedTuple):
+class Clue(NamedTuple):
     """The project is no later than this."""
 
     day: str
@@ -24,18 +25,23 @@ class Limit(NamedTuple):
     first_without: Neighbour | None = None  # The release that dropped a name which it uses.
 
 
-def limits_of(survey: Survey, taken: list[Taken]) -> list[Limit]:
+def clues_in(survey: Survey, taken: list[Taken]) -> list[Clue]:
     """The surest first."""
-    return [*_by_dropped_names(survey, taken), *filter(None, [_by_git(survey) or _by_file_times(survey)])]
+    return [
+        *_by_dropped_names(survey, taken),
+        *_by_old_gym(survey, taken),
+        *filter(None, [_by_git(survey) or _by_file_times(survey)]),
+    ]
 
 
 def _day_of(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).date().isoformat()
 
 
-def _by_git(survey: Survey) -> Limit | None:
+def _by_git(survey: Survey) -> Clue | None:
     """The very last commit is often a README's, years later. `rev-list` starts no program that a checkout names."""
-    if survey.folder is None or not any((one / ".git").exists() for one in (survey.folder, *survey.folder.parents)):
+    above = (survey.folder, *survey.folder.parents) if survey.folder and survey.reads_the_rest else ()
+    if not any(os.path.exists(folder / ".git") for folder in above):
         return None
     command = ["git", "-C", str(survey.folder), "rev-list", "-1", "--timestamp", "HEAD", "--", "*.py"]
     variables = os.environ | {"GIT_NO_LAZY_FETCH": "1"}
@@ -44,24 +50,34 @@ def _by_git(survey: Survey) -> Limit | None:
             command, env=variables, stdin=subprocess.DEVNULL, capture_output=True, timeout=GIT_SECONDS
         )
         day = _day_of(int(said.stdout.split()[0]))
-        return Limit(day, f"The last commit to a Python file is of {day}.", is_the_day=True)
+        return Clue(day, f"The last commit to a Python file is of {day}.", is_the_day=True)
     return None
 
 
-def _by_file_times(survey: Survey) -> Limit | None:
+def _by_file_times(survey: Survey) -> Clue | None:
     """A zip gives its files the day of its commit. The few that the user has changed since do not count."""
     with suppress(OSError, ValueError, OverflowError):
         day = _day_of(median_high(os.path.getmtime(path) for path in survey.project.scripts))
-        return Limit(day, f"The project's files were last changed on {day}.")
+        return Clue(day, f"The project's files were last changed on {day}.")
     return None
 
 
-def _by_dropped_names(survey: Survey, taken: list[Taken]) -> list[Limit]:
-    found: dict[tuple[str, str], Limit] = {}
+def _by_old_gym(survey: Survey, taken: list[Taken]) -> list[Clue]:
+    making = [one for one in taken if one.name == "gym.make"]
+    if not making or any("trunc" in script.code for script in survey.project.scripts.values() if "gym" in script.code):
+        return []
+    new = next(one for one in releases_of_neighbour("gym") if one.release == FIRST_NEW_GYM)
+    place = place_in(survey, making[0].module, making[0].line)
+    why = f"{place} has gym.make and no `truncated`, which gym {new.release} added to each step on {new.day}."
+    return [Clue(days_after(new.day, -1), why, first_without=new)]
+
+
+def _by_dropped_names(survey: Survey, taken: list[Taken]) -> list[Clue]:
+    found: dict[tuple[str, str], Clue] = {}
     for one in (one for one in taken if not one.is_guarded):
         if dropped := first_without(one.name):
             name, lacking = dropped
             place = place_in(survey, one.module, one.line)
             why = f"{place} has {name}, which {lacking.distribution} {lacking.release} dropped on {lacking.day}."
-            found.setdefault(lacking[:2], Limit(days_after(lacking.day, -1), why, first_without=lacking))
-    return sorted(found.values(), key=lambda limit: limit.day, reverse=True)
+            found.setdefault(lacking[:2], Clue(days_after(lacking.day, -1), why, first_without=lacking))
+    return sorted(found.values(), key=lambda clue: clue.day, reverse=True)

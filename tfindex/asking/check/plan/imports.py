@@ -104,14 +104,14 @@ def _is_of_another_package(survey: Survey, module: Module, name: str) -> bool:
     return root in FOLLOWED or distribution_giving(name) is not None or root not in survey.own_names
 
 
-def sign_of_python_2(survey: Survey, taken: list[Taken]) -> str | None:
-    """In words, if what the script gets to runs only there."""
+def sign_of_python_2(survey: Survey, taken: list[Taken], may_be_a_slip: bool) -> str | None:
+    """In words, if what the script gets to runs only there. An old builtin does not count where it `may_be_a_slip`."""
     for module in (module for module in survey.reached if module.python_2_line):
         return f"{place_in(survey, module, module.python_2_line or 1)} has a statement that only Python 2 has"
     for one in (one for one in taken if one.is_needed and one.root in ONLY_IN_PYTHON_2):
         return f"{place_in(survey, one.module, one.line)} imports {one.root}, which only Python 2 has"
     program = survey.program
-    for name in OF_PYTHON_2:
+    for name in () if may_be_a_slip else OF_PYTHON_2:
         for module, at in program.foreign.get(f"builtins.{name}", ()):
             if not program.guards.around(module, at) and not _needs_python_3(program):
                 return f"{place_in(survey, module, module.line_of(at))} has {name}, which only Python 2 has"
@@ -126,7 +126,7 @@ def _needs_python_3(program: Program) -> bool:
     for module in (module for module in program.modules if is_python(module.script.code)):
         with warnings.catch_warnings(action="ignore"):
             nodes = list(ast.walk(ast.parse(module.script.code)))
-        calls = [(ast.unparse(node.func), node) for node in nodes if isinstance(node, ast.Call)]
+        calls = [(getattr(node.func, "id", ""), node) for node in nodes if isinstance(node, ast.Call)]
         if any(isinstance(node, SYNTAX_OF_PYTHON_3) or getattr(node, "annotation", None) for node in nodes):
             return True
         if any((name == "super" and not call.args) or (name == "open" and call.keywords) for name, call in calls):

@@ -2,29 +2,36 @@
 
 import os
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 
 from tfindex.asking.check.code.setups import Setup
 from tfindex.asking.check.dating.declared import PYTHON, allows, declared_by, package_of
 from tfindex.asking.check.dating.eras import Constraint
+from tfindex.asking.check.dating.folders import is_a_package, is_shared
 from tfindex.asking.check.dating.requirements import Stated
 from tfindex.asking.check.dating.sources import Given
 from tfindex.asking.check.plan import neighbours
 from tfindex.asking.check.plan.answers import Plan, Reason
 from tfindex.asking.check.plan.choosing import Choice, Evidence, choose
-from tfindex.asking.check.plan.days import Limit, limits_of
+from tfindex.asking.check.plan.days import Clue, clues_in
 from tfindex.asking.check.plan.imports import STANDARD, Taken, imports_of, sign_of_python_2, taken_by
 from tfindex.asking.check.plan.survey import Survey, constraints_in
 from tfindex.asking.check.plan.wants import Wants, readable_by_uv
 from tfindex.common.history import installing
 from tfindex.common.history.installing import PYTHON_2
-from tfindex.common.history.releases import KERAS, TENSORFLOW, Release, numbers_of, releases_of
-from tfindex.making.environments.recipe import COMPILED_FOR_TENSORFLOW, Firmness, Recipe, Want, versions_of
+from tfindex.common.history.releases import KERAS, TENSORFLOW, Release, bits_of, numbers_of, releases_of
+from tfindex.making.environments.recipe import (
+    COMPILED_FOR_TENSORFLOW,
+    Firmness,
+    Recipe,
+    Want,
+    versions_of,
+    without_password,
+)
 
 MOST_DAYS_AFTER_A_RELEASE = 365  # A later commit to old code is likely a small repair, made with the old packages.
-PACKAGE_FILES = ("setup.py", "setup.cfg", "pyproject.toml")
 
 
 @dataclass
@@ -45,15 +52,16 @@ class Planned:
     recipe: Recipe
     names: dict[str, str | None]  # That must import, each with its distribution if that is known.
     other_release: str | None  # To try if the script fails.
+    is_of_the_code_alone: bool  # Without what `check` adds, the release would be the same.
 
 
 def plan_for(survey: Survey, wishes: Wishes) -> Planned:
     taken, platform = taken_by(survey), installing.this_platform()
-    python, why_that_python = _the_only_python(survey, taken, wishes)
-    evidence = _evidence(survey, taken, wishes, python, platform)
-    choice = choose(evidence)
+    evidence = _evidence(survey, taken, wishes, platform)
+    evidence.python, why_that_python = _the_only_python(evidence, taken, wishes)
+    python, choice = evidence.python, choose(evidence)
     wants = Wants(survey, taken, choice.setup, platform)
-    gathered = wants.gather(list(wishes.packages), choice.limits, python)
+    gathered = wants.gather(list(wishes.packages), choice.clues, python)
     day, why_that_day = (wishes.day, "You asked for it.") if wishes.day else _day_for(choice, gathered)
     if python != PYTHON_2:
         gathered = [readable_by_uv(want, day) for want in gathered]
@@ -71,7 +79,7 @@ def plan_for(survey: Survey, wishes: Wishes) -> Planned:
         keras=choice.setup.keras and choice.setup.keras.name,
         python=pythons,
         date=day,
-        requirements=recipe.for_pip(),
+        requirements=[without_password(one) for one in recipe.for_pip()],
         reasons=[
             *(Reason(TENSORFLOW, text) for text in choice.reasons),
             Reason(PYTHON, why_that_python),
@@ -83,40 +91,55 @@ def plan_for(survey: Survey, wishes: Wishes) -> Planned:
         commands=[*recipe.commands(pythons[0] if pythons else choice.setup.tensorflow.python), *settings],
         warnings=[
             *wants.notes,
-            *(f"{survey.shown(path)} {said}." for path, said in survey.declaring_files.items() if said),
+            *(
+                without_password(f"{survey.shown(path)} {said}.")
+                for path, said in survey.declaring_files.items()
+                if said
+            ),
         ],
     )
     # The history has told which of TensorFlow's own names are there.
     names = {one.root if one.root == TENSORFLOW else one.name: wants.distribution_of(one) for one in certain}
-    return Planned(plan, choice.setup, recipe, dict(sorted(names.items())), choice.other and choice.other.name)
+    of_the_code = [one for one in evidence.needed if one not in wishes.of_models]
+    by_itself = choose(replace(evidence, needed=of_the_code, preferred=())) if wishes.preferred else choice
+    return Planned(
+        plan=plan,
+        setup=choice.setup,
+        recipe=recipe,
+        names=dict(sorted(names.items())),
+        other_release=choice.other and choice.other.name,
+        is_of_the_code_alone=by_itself.setup == choice.setup,
+    )
 
 
-def _the_only_python(survey: Survey, taken: list[Taken], wishes: Wishes) -> tuple[str | None, str]:
+def _the_only_python(evidence: Evidence, taken: list[Taken], wishes: Wishes) -> tuple[str | None, str]:
     for given in (one for one in wishes.packages if one.name == PYTHON):
         return ".".join(map(str, numbers_of(given.versions))), "You asked for it."
-    sign = sign_of_python_2(survey, taken)
+    old = installing.with_python(PYTHON_2)
+    is_too_new = any(one.package == TENSORFLOW and one.releases and not one.releases & old for one in evidence.needed)
+    declared_ones = (one for one in evidence.declared if one.package == TENSORFLOW)
+    is_too_new |= any(not bits_of(TENSORFLOW, ",".join(one.releases)) & old for one in declared_ones)
+    is_too_new |= any(one.name == PYTHON and not allows(one.versions, PYTHON_2) for one in evidence.survey.stated)
+    sign = sign_of_python_2(evidence.survey, taken, may_be_a_slip=is_too_new)
     return (PYTHON_2, sign + ".") if sign else (None, "")
 
 
-def _evidence(survey: Survey, taken: list[Taken], wishes: Wishes, python: str | None, platform: str) -> Evidence:
+def _evidence(survey: Survey, taken: list[Taken], wishes: Wishes, platform: str) -> Evidence:
     declared = {one.package: one for one in reversed(list(filter(None, map(declared_by, survey.stated))))}
-    limits = limits_of(survey, taken)
+    clues = clues_in(survey, taken)
     if wishes.day:
-        asked = Limit(wishes.day, f"It was the newest of those on {wishes.day}.")
-        limits = [asked, *(limit for limit in limits if limit.first_without and limit.day >= wishes.day)]
+        asked = Clue(wishes.day, f"It was the newest of those on {wishes.day}.")
+        clues = [asked, *(clue for clue in clues if clue.first_without and clue.day >= wishes.day)]
     is_declared = any(package_of(one) == KERAS for one in survey.stated)
+    is_used = any(one.root == KERAS for one in taken) or any(one.package == KERAS for one in wishes.of_models)
     return Evidence(
         survey=survey,
         needed=[*constraints_in(survey.program), *wishes.of_models],
         of_the_rest=constraints_in(survey.program_of_the_rest),
         declared=sorted(declared.values(), key=lambda one: one.package != TENSORFLOW),
-        limits=limits,
-        has_keras=is_declared
-        or bool(wishes.given.keras)
-        or any(one.root == KERAS for one in taken)
-        or any(one.package == KERAS for one in wishes.of_models),
+        clues=clues,
+        has_keras=is_declared or is_used or bool(wishes.given.keras),
         platform=platform,
-        python=python,
         given=wishes.given,
         preferred=wishes.preferred,
     )
@@ -128,11 +151,9 @@ def _day_for(choice: Choice, wants: list[Want]) -> tuple[str, str]:
     day, why = last, f"TensorFlow {tensorflow.name} was the newest until then."
     if tensorflow == releases_of(TENSORFLOW)[-1]:
         why = f"It is a month after TensorFlow {tensorflow.name} came out."
-    for limit in reversed(choice.limits):
-        if limit.day < day or (
-            limit.is_the_day and limit.day <= installing.days_after(last, MOST_DAYS_AFTER_A_RELEASE)
-        ):
-            day, why = limit.day, limit.why
+    for clue in reversed(choice.clues):
+        if clue.day < day or (clue.is_the_day and clue.day <= installing.days_after(last, MOST_DAYS_AFTER_A_RELEASE)):
+            day, why = clue.day, clue.why
     firsts = [(neighbours.first_day_of(want.name, versions_of(want)), want.requirement) for want in wants]
     firsts += [(keras.day, f"Keras {keras.name}")] if keras else []
     for first, what in firsts:
@@ -181,12 +202,11 @@ def _recipe(setup: Setup, pythons: list[str], day: str, wants: list[Want]) -> Re
 
 def _environment(survey: Survey) -> dict[str, str]:
     """A project whose scripts import it by its name expects to be installed. That would write into its folder."""
-    if not (survey.folder and survey.is_a_project and survey.entries):
+    if not (survey.folder and survey.entries and not is_shared(survey.folder)):
         return {}
     beside = Path(survey.entries[0].path).absolute().parent
     roots = {name.partition(".")[0] for module in survey.reached for _, name in imports_of(module)}
-    is_a_package = any((survey.folder / name).is_file() for name in PACKAGE_FILES)
-    homes = [survey.folder, survey.folder / "src"] if is_a_package else [survey.folder]
+    homes = [survey.folder, survey.folder / "src"] if is_a_package(survey.folder) else [survey.folder]
 
     def holds(folder: Path, root: str) -> bool:
         return (folder / root).is_dir() or (folder / f"{root}.py").is_file()

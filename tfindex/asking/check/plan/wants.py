@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 from tfindex.asking.check.code.setups import Setup
 from tfindex.asking.check.dating.declared import PYTHON, allows, package_of
 from tfindex.asking.check.dating.requirements import Stated
-from tfindex.asking.check.plan.days import Limit
+from tfindex.asking.check.plan.days import Clue
 from tfindex.asking.check.plan.imports import STANDARD, Taken
 from tfindex.asking.check.plan.neighbours import distribution_giving, distribution_named, releases_of_neighbour
 from tfindex.asking.check.plan.survey import Survey
@@ -23,6 +23,10 @@ from tfindex.making.environments.recipe import Firmness, Want, tightest, version
 NEVER_TAKEN = re.compile(
     r"python|pip|setuptools|wheel|pkg-resources|tensorflow-(estimator|gpu-estimator|tensorboard)|t[fb]-.*nightly"
 )
+# People declare these for the distribution that the table has them under. Only conda's have versions that hold for it.
+NAMES_OF_CONDA = ("opencv", "pyqt", "pytables", "pytorch")
+NOT_ON_THE_INDEX = (*NAMES_OF_CONDA, "cv2", "pil", "skimage", "sklearn", "yaml")
+BACKPORTS = ("contextvars", "dataclasses")
 # Functions that import a package which their own does not ask for.
 LOADED_LATE = {
     "pillow": re.compile(
@@ -51,6 +55,11 @@ def readable_by_uv(want: Want, day: str) -> Want:
     return Want(successor, want.firmness, is_dated=False) if is_in_the_way else want
 
 
+def _go_together(one: Want, other: Want) -> bool:
+    """Lines for different Pythons, or OpenCV with the distribution that has more of it."""
+    return (";" in one.requirement and ";" in other.requirement) or "contrib" in other.name.removeprefix(one.name)
+
+
 class Wants:
     """The first to name a distribution decides its version."""
 
@@ -61,17 +70,17 @@ class Wants:
         self.giving: dict[str, str] = {}  # By a module's first name: the distribution that is installed for it.
         self.notes: list[str] = []
 
-    def gather(self, given: list[Stated], limits: list[Limit], python: str | None) -> list[Want]:
+    def gather(self, given: list[Stated], clues: list[Clue], python: str | None) -> list[Want]:
         for one in (one for one in given if one.name != PYTHON):
             self._add(Want(one.requirement, Firmness.FIXED, is_dated=not is_exact(one.versions)), package_of(one))
-        dropping = (limit.first_without for limit in limits if limit.first_without)
+        dropping = (clue.first_without for clue in clues if clue.first_without)
         bounds = {one.distribution: f"<{one.release}" for one in dropping}
         tensorflow, keras = self.setup
         if TENSORFLOW not in self.found:
             self._add(self._tensorflow(python), TENSORFLOW)
         if keras and "dev" not in keras.version:  # TensorFlow 2.5 brings a nightly Keras.
             self._add(self._keras(keras, bounds.get(KERAS)))
-        for stated in self.survey.stated:
+        for stated in sorted(self.survey.stated, key=lambda one: one.name in NOT_ON_THE_INDEX):
             self._add_declared(stated, bounds)
         for want in (*self._companions(), *self._imported(bounds), *self._loaded_late(bounds)):
             self._add(want)
@@ -92,6 +101,9 @@ class Wants:
         other = self.found.get(pin.name)
         if other and other.firmness is Firmness.FIXED:
             return
+        if other and ";" in other.requirement:
+            self.found[pin.requirement] = pin
+            return
         if other and is_exact(versions_of(other)) and self._stays(other, versions_of(pin)):
             self.found[pin.name] = replace(other, at_least=pin.requirement)
         else:
@@ -101,8 +113,8 @@ class Wants:
 
     def _stays(self, exact: Want, versions: str) -> bool:
         """Whether TensorFlow takes a declared version."""
-        version = versions_of(exact).partition("==")[2].partition(",")[0].removesuffix(".*")
-        if SpecifierSet(versions).contains(version):
+        version = versions_of(exact).rpartition("==")[2].partition(",")[0].removesuffix(".*")
+        if ";" in exact.requirement or SpecifierSet(versions).contains(version):
             return True
         self.notes.append(
             f"TensorFlow {self.setup.tensorflow.name} does not take {exact.requirement}, so that gives way."
@@ -157,18 +169,23 @@ class Wants:
         return Want(f"{KERAS}=={release.name}.*" + (f",{bound}" if is_bounded else ""), Firmness.NEEDED)
 
     def _add_declared(self, stated: Stated, bounds: dict[str, str]) -> None:
-        if package_of(stated) in (TENSORFLOW, KERAS) or NEVER_TAKEN.fullmatch(stated.name):
+        is_pythons = stated.name in STANDARD and stated.name not in BACKPORTS
+        if is_pythons or package_of(stated) in (TENSORFLOW, KERAS) or NEVER_TAKEN.fullmatch(stated.name):
             return
         known, requirement = distribution_named(stated.name), stated.requirement
         is_a_companion = any(one.package == stated.name for one in installing.companions())
-        if known and known.name != stated.name and (stated.is_of_conda or stated.name in ("sklearn", "pil", "opencv")):
-            requirement = known.name + (stated.versions if stated.is_of_conda else "")
-        if (stated.is_of_conda and not (known or is_a_companion)) or (is_a_companion and not stated.versions):
+        if known and stated.name in NOT_ON_THE_INDEX:
+            requirement = known.name + (stated.versions if stated.name in NAMES_OF_CONDA else "")
+        if (stated.is_from_elsewhere and not (known or is_a_companion)) or (is_a_companion and not stated.versions):
             return
         requirement += bounds.get(requirement.lower(), "")
-        want = Want(requirement, self._firmness(stated.name), is_dated=not is_exact(stated.versions))
-        if not (stated.is_of_conda and want.firmness is Firmness.SPARE and known and known.is_large):
-            self._add(want)
+        want = Want(requirement, self._firmness(stated.name), is_dated="==" not in requirement.partition(";")[0])
+        if stated.is_from_elsewhere and want.firmness is Firmness.SPARE and known and known.is_large:
+            return
+        earlier = self.found.get(known.name if known else want.name)
+        if earlier and earlier.firmness is not Firmness.FIXED and _go_together(earlier, want):
+            self.found[requirement] = want
+        self._add(want)
 
     def _companions(self) -> Iterator[Want]:
         tensorflow, programs = self.setup.tensorflow, (self.survey.program, self.survey.program_of_the_rest)

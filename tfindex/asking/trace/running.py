@@ -23,8 +23,10 @@ from tfindex.asking.query.reader import Reader
 from tfindex.asking.trace import tracer
 from tfindex.asking.trace.waiting import run_to_its_end
 from tfindex.common.errors import TfindexError
+from tfindex.common.history.releases import numbers_of
 from tfindex.making.locate.child import environment_for, how_it_ended
 
+FIRST_THAT_TELLS_ITS_OPS = (1, 15)
 CODE_NAME = "<code>"
 TRACER = "__import__('_tfindex_tracer')"
 QUIET = {"TF_CPP_MIN_LOG_LEVEL": "2", "KERAS_BACKEND": "tensorflow"}  # For all but a script, which gets no change.
@@ -78,6 +80,10 @@ def trace(
     python = reader.meta["python"]
     if not python or not os.path.exists(python):
         raise TfindexError("`trace` needs the Python of the indexed TensorFlow. Run `tfindex build --python EXE`.")
+    if (numbers_of(reader.version or "") or FIRST_THAT_TELLS_ITS_OPS) < FIRST_THAT_TELLS_ITS_OPS:
+        raise TfindexError(
+            f"`trace` needs TensorFlow 1.15 or later, not {reader.version}. Try `tfindex build --release 1.15`."
+        )
     with TemporaryDirectory(prefix="tfindex-") as scratch:
         output, code_file = Path(scratch, "ops.json"), Path(scratch, "tfindex_code.py")
         shutil.copyfile(tracer.__file__, Path(scratch, "sitecustomize.py"))

@@ -85,7 +85,14 @@ def link_python_half(linking: Linking, half: Path) -> PythonHalf:
         files = [file for file in linking.notes if file.language == "python"]
         docstrings = read_docstrings(answer) if (answer := shelf.find(slots.PROBE)) else {}
         stamp = digest(
-            files, paths, linking.legacy_keras, sorted(own_ops), linking.bound, linking.extension_modules, docstrings
+            files,
+            paths,
+            linking.legacy_keras,
+            linking.version,
+            sorted(own_ops),
+            linking.bound,
+            linking.extension_modules,
+            docstrings,
         )
         if shelf.stamps(slots.PYTHON_HALF).get("") == stamp:
             half.write_bytes(shelf.get(slots.PYTHON_HALF))
@@ -94,6 +101,7 @@ def link_python_half(linking: Linking, half: Path) -> PythonHalf:
         given = PythonInputs(
             facts=shelf.each(slots.PYTHON, paths),
             legacy_keras=linking.legacy_keras,
+            version=linking.version,
             own_files=own_files,
             own_ops=own_ops,
             file_ids=linking.file_ids,

@@ -7,7 +7,7 @@ from tfindex.making.extract.python import facts as kinds
 from tfindex.making.extract.python.facts import Definition, Step
 
 GENERATED_MARK = b"MACHINE GENERATED"
-WRAPPED_OP = re.compile(rb'_apply_op_helper\(\s*"(\w+)"')
+WRAPPED_OP = re.compile(rb'(?:_apply_op_helper|\.apply_op)\(\s*"(\w+)"')
 WRAPPER_BODY = re.compile(rb'(  """\n(?=  _ctx = )|ctx\)[^\n]*:\n)  [^\n]*+(?:\n++  [^\n]*+)*+')
 CALLED = re.compile(rb" (?:(_(?!ctx\b|op\b|result)[a-z_]++|pywrap_\w++)\.(\w++)|(\w+_eager_fallback))\(")
 

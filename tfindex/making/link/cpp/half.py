@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tfindex.common.format import FIRST_CPP_ID, XLA_DEVICES
+from tfindex.common.history.releases import numbers_of
 from tfindex.making.extract.cpp.facts import CppFacts, Registrations, TableGen
 from tfindex.making.extract.facts import summary_of
 from tfindex.making.extract.mentions import Mention
@@ -46,6 +47,8 @@ from tfindex.making.store.rows import (
     Rows,
     SymbolRow,
 )
+
+FIRST_WITH_TODAYS_LITE = (2, 2)  # Earlier releases have another converter, or no Lite at all.
 
 
 @dataclass(frozen=True)
@@ -140,10 +143,11 @@ def _rules_read(
 def _rules_of_the_atlas(
     given: CppInputs, atlas: AtlasOps, lite_ops: list[LiteOpRow], ops: set[str], with_kernels: set[str]
 ) -> Iterator[Rows]:
-    yield (placed := atlas.lite_op_rows(lite_ops))
-    yield atlas.lite_type_rows({row.name for row in placed})
     yield atlas.rewrite_rows(ops, with_kernels, tried_rows(given.runtime.tried if given.runtime else []))
-    yield atlas.lite_rewrite_rows(ops, {row.name for row in lite_ops})
+    if (numbers_of(given.version) or FIRST_WITH_TODAYS_LITE) >= FIRST_WITH_TODAYS_LITE:
+        yield (placed := atlas.lite_op_rows(lite_ops))
+        yield atlas.lite_type_rows({row.name for row in placed})
+        yield atlas.lite_rewrite_rows(ops, {row.name for row in lite_ops})
 
 
 def _kernel_rows(

@@ -5,13 +5,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tfindex.common.history.names import Entry as HistoryEntry
+from tfindex.common.history.names import names_for
+from tfindex.common.history.releases import TENSORFLOW, numbers_of, release_named
+from tfindex.common.history.twins import entry_in
 from tfindex.making.extract.python import facts as kinds
 from tfindex.making.extract.python.spelling import called_name
 from tfindex.making.link.python.program import CALLABLE_KINDS, File, Program, Thing
 from tfindex.making.store.rows import ApiNameRow, OtherNameRow
 
 # The modules that make up the API, as opposed to implementation modules that it happens to import.
-API_MODULE = re.compile(r"(^|\.)(_api|api\._v[12])\.|^keras(?!\.src)|^tensorboard\.summary\._tf")
+API_MODULE = re.compile(r"(^|\.)(_api|api\._v[12])\.|^keras(?!\.src)|^tensorflow\.keras\b|^tensorboard\.summary\._tf")
 CONTRIB_MODULE = re.compile(r"tensorflow\.contrib(?!.*\.python)")
 REPEATED_COMPAT = re.compile(r"\.compat\.v\d\.compat\.v\d")
 UNDERSCORED_NAMES = ("__operators__", "__version__")
@@ -40,9 +44,10 @@ class PublicName(NamedTuple):
     deprecation: str | None = None  # Empty when deprecated with no advice.
 
 
-def public_names(program: Program) -> tuple[list[PublicName], list[OtherNameRow]]:
+def public_names(program: Program, version: str) -> tuple[list[PublicName], list[OtherNameRow]]:
     """The names under `tf`, and the other names that exist: those of `keras`, and those that lead to nothing known."""
-    walk = _Walk(program)
+    release = release_named(TENSORFLOW, version)
+    walk = _Walk(program, old_release=release.bit if release and numbers_of(version) < (2,) else 0)
     names = walk.module("tf", "tensorflow") if "tensorflow" in program.modules else walk.exports()
     public = {name.name: name for name in names}
     others: dict[str, str | None] = {}
@@ -59,8 +64,16 @@ def public_names(program: Program) -> tuple[list[PublicName], list[OtherNameRow]
 
 
 class _Walk:
-    def __init__(self, program: Program, with_members: bool = True, unlisted: list[str] | None = None) -> None:
+    """In TensorFlow 1, ordinary modules make up much of the API, and hide their other names as they are imported.
+
+    For such an `old_release`, the history tells which are public.
+    """
+
+    def __init__(
+        self, program: Program, with_members: bool = True, unlisted: list[str] | None = None, old_release: int = 0
+    ) -> None:
         self.program = program
+        self.old_release = old_release
         self.with_members = with_members
         self.unlisted = [] if unlisted is None else unlisted
         self._members: dict[int, list[PublicName]] = {}
@@ -75,16 +88,30 @@ class _Walk:
         program = self.program
         file = program.modules[module]
         yield PublicName(prefix, "module", Thing(file.first_id), _demerits(prefix + "."))
-        for attribute in sorted(self._attributes(file)):
+        is_listed = "." not in prefix or _is_namespace(prefix, module)
+        for attribute in sorted(self._in_the_history(prefix) | (self._attributes(file) if is_listed else set())):
             name, value = f"{prefix}.{attribute}", program.attribute(module, attribute)
+            if name == "tf.contrib" and "tensorflow.contrib" in program.modules:  # Each release hides it its own way.
+                value = "tensorflow.contrib"
             if isinstance(value, Thing):
                 yield from self._thing(name, value)
             elif value is None and (opaque := list(self._opaque(name, file, attribute))):
                 yield from opaque
-            elif value and value in program.modules and _is_namespace(name, value):
+            elif value and value in program.modules and (_is_namespace(name, value) or self._was_a_module(name)):
                 yield from self.module(name, value)
             else:
                 self.unlisted.append(name)
+
+    def _entry(self, name: str) -> HistoryEntry | None:
+        return entry_in(name, self.old_release) if self.old_release else None
+
+    def _was_a_module(self, name: str) -> bool:
+        entry = self._entry(name)
+        return bool(entry and entry.kind == "module") and name.count(".") < MAX_NESTING and name.count("compat") < 2
+
+    def _in_the_history(self, prefix: str) -> set[str]:
+        members = names_for(prefix).member_names(entry) if (entry := self._entry(prefix)) else ()
+        return {member for member in members if self._entry(f"{prefix}.{member}")}
 
     def exports(self) -> Iterator[PublicName]:
         """A source tree has no generated API modules, only the decorators from which they are made."""

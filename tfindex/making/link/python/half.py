@@ -26,6 +26,7 @@ from tfindex.making.store.rows import GradientRow, OpCheckRow, Rows, SymbolRow, 
 class PythonInputs:
     facts: dict[str, PythonFacts]
     legacy_keras: bool
+    version: str
     own_files: set[str]
     own_ops: set[str]
     file_ids: dict[str, int]
@@ -47,7 +48,7 @@ def link_python(given: PythonInputs) -> Iterator[Rows]:
     yield (WrapperRow(d.op, i) for i, d in definitions.items() if d.op)
     yield stub_binding_rows(program, compiled)
 
-    names, other_names = public_names(program)
+    names, other_names = public_names(program, given.version)
     yield other_names
     entries = group_entries(names)
     yield from docstring_rows(program, entries, given.docstrings)

@@ -146,6 +146,7 @@ def test_no_distribution_is_guessed_from_an_import(scene):
     ended = scene.run({"a.py": "import stranger; print('here')"})
     assert (ended.returncode, "--with PACKAGE" in ended.stderr) == (1, True)
     assert not [path for path in scene.server.asked if "stranger" in path]
+    assert "--with stranger a.py" in scene.run({"README.md": "Run `pip install -U stranger`."}).stderr.splitlines()[-1]
     assert scene.run({}, "--with", "stranger", "a.py").stdout == "here\n"
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from tfindex.asking.run.preparing import lacking_in_words
+from tfindex.asking.run.lacking import lacking_in_words
 from tfindex.asking.run.request import Ready, Request
 from tfindex.common.history.installing import PYTHON_2, days_after, with_python
 from tfindex.common.history.releases import TENSORFLOW, release_named, releases_of
@@ -49,6 +49,6 @@ def failure_of(traceback: str, request: Request, ready: Ready) -> Failure:
 
 def _earlier(request: Request, ready: Ready, is_ours: bool) -> Request | None:
     day = ready.environment.day and days_after(ready.environment.day, STEP_IN_DAYS)
-    by_day = request._replace(date=day[:7]) if day and day >= releases_of(TENSORFLOW)[0].day else None
+    by_day = request._replace(date=day[:7], release=None) if day and day >= releases_of(TENSORFLOW)[0].day else None
     by_release = request._replace(release=ready.other_release, date=None) if ready.other_release else None
     return (by_release or by_day) if is_ours else (by_day or by_release)

@@ -9,9 +9,9 @@ from tfindex.asking.check.code.scripts import Script, UnreadableError, read_scri
 from tfindex.asking.check.dating.declared import PYTHON, declared_by, package_of
 from tfindex.asking.check.dating.requirements import Stated, of_conda, stated_by
 from tfindex.asking.check.dating.sources import Given, given_in
-from tfindex.asking.check.plan.neighbours import distribution_giving
 from tfindex.asking.check.plan.planning import Planned, Wishes, plan_for
 from tfindex.asking.check.plan.survey import Survey
+from tfindex.asking.run.lacking import lacking_in_words
 from tfindex.asking.run.request import Ready, Request, as_a_line, remember
 from tfindex.common.errors import TfindexError
 from tfindex.common.history import installing
@@ -74,17 +74,6 @@ def _about_failing_names(request: Request, failing: dict[str, str], names: dict[
     others = [name for name in failing if names.get(name)]
     warnings = [lacking_in_words(request, absent)] if absent else []
     return warnings + [f"{name} does not import there: {failing[name]}" for name in others[:MAX_NAMES_SHOWN]]
-
-
-def lacking_in_words(request: Request, modules: list[str]) -> str:
-    known = [distribution.name for module in modules if (distribution := distribution_giving(module))]
-    if len(known) == len(modules):
-        line = request._replace(packages=(*request.packages, *known)).line()
-        return f"The environment lacks {', '.join(modules)}. Run: {line}"
-    return (
-        f"No installed package gives {', '.join(modules)}, and tfindex does not guess a package from an "
-        "import's name. If the script needs one, look its name up in the README, and add --with PACKAGE after `run`."
-    )
 
 
 def _entries_of(request: Request) -> list[Script]:

@@ -18,7 +18,7 @@ from tfindex.making.extract.facts import line_and_column
 
 # A declared release counts until the code has this many more names that it lacks than another release does.
 MOST_MISSES_OF_A_DECLARED = 3
-# The last of each line of releases. Code that fails for its age most often runs on the next of these below.
+# The last releases before the changes that broke the most code.
 LASTS_OF_A_LINE = ("2.15", "2.10", "2.3", "1.15", "1.12", "1.8", "1.4")
 
 
@@ -83,9 +83,16 @@ def choose(evidence: Evidence) -> Choice:
     left.keep(lambda setup: setup.tensorflow == last)
     has_a_keras_of_its_day = left.keep(partial(_was_out_by, installing.last_day_of(last)))
     chosen = left.setups[-1] if has_a_keras_of_its_day else left.setups[0]
-    earlier = [one.tensorflow for one in taking if one.tensorflow.position < last.position]
-    other = next((one for one in reversed(earlier) if one.name in LASTS_OF_A_LINE), None)
-    return Choice(chosen, left.reasons or ["It is the newest, and nothing in the project rules it out."], clues, other)
+    reasons = left.reasons or ["It is the newest, and nothing in the project rules it out."]
+    return Choice(chosen, reasons, clues, _next_to_try(chosen, taking))
+
+
+def _next_to_try(chosen: Setup, taking: list[Setup]) -> Release | None:
+    """Two lines back, since one is seldom enough. Only the keras package hides the step down to TensorFlow 1."""
+    earlier = [one for one in taking if one.tensorflow.position < chosen.tensorflow.position]
+    alike = [one for one in earlier if chosen.keras or one.is_version_1 == chosen.is_version_1]
+    lasts = list(dict.fromkeys(one.tensorflow for one in alike or earlier if one.tensorflow.name in LASTS_OF_A_LINE))
+    return next(iter(lasts[-2:]), None)
 
 
 def _every_setup(evidence: Evidence) -> list[Setup]:

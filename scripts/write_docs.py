@@ -28,10 +28,12 @@ Answers go to standard output; progress and warnings go to standard error.
 | 1 | Nothing found, perhaps with suggestions. `check`: something will fail or differ. `trace`: the script failed. |
 | 2 | Bad use or bad input. |
 
+Once `run` has started a script, the status is the script's.
+
 | variable | effect |
 |---|---|
 | `TFINDEX_DB` | The default for `--db`. |
-| `TFINDEX_CACHE` | The folder of indexes and unpacked sources. Default: `tfindex` in the user's cache folder. |
+| `TFINDEX_CACHE` | The folder of indexes, sources and environments. Default: `tfindex` in the user's cache folder. |
 | `TFINDEX_PROBE_TIMEOUT` | Seconds that `build` waits for TensorFlow to import. Default: 180. |
 | `TF_USE_LEGACY_KERAS` | If set during `build`, `tf.keras` means tf_keras, as it does in TensorFlow. |
 | `NO_COLOR` | No colour. There is none in a pipe either. |

@@ -44,7 +44,7 @@ ASKED = {
     "folder": lambda index: index.folder("tensorflow/core"),
     "grid": lambda index: [index.grid("Blend", "tf.math.blend"), index.requirements("Blend")],
 }
-NOT_ASKED = {"close", "sql", "model", "header", "history"}
+NOT_ASKED = {"diff_code", "close", "sql", "model", "header", "history"}
 # With over 10,000 rows in a full index, or as many bytes as that would be.
 LARGE = {"symbols", "docstrings", "api_names", "kernels", "kernel_types", "calls", "checks", "op_checks", "overrides"}
 LARGE |= {"_refs", "_entry_ops", "_entry_calls", "_topics", "_file_words", "_other_names", "_unresolved"}

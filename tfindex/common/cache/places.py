@@ -114,7 +114,7 @@ def named_index(name: StrPath | None) -> str | None:
     built = ", ".join(sorted({version for _, version, _ in indexes})) or "none"
     raise TfindexError(
         f"There is no index of TensorFlow {wanted} (built so far: {built}). "
-        f"Run `tfindex build --release {'.'.join(wanted.split('.')[:2])}`."
+        f"Run `tfindex build --release {'.'.join(wanted.split('.')[:2])}`, or `--python EXE` for one that is installed."
     )
 
 

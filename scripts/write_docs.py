@@ -19,7 +19,8 @@ COMMANDS_HEAD = """\
 
 Every command takes `--db INDEX`: a path, or the TensorFlow version of an index in the cache. Without it,
 a command uses `TFINDEX_DB`, else the index of the TensorFlow in the running or the activated environment, else the
-one built last. Every command that answers takes `--json`.
+one built last. One from `build --release` is taken only if there is no other.
+Every command that answers takes `--json`.
 Answers go to standard output; progress and warnings go to standard error.
 
 | exit status | meaning |

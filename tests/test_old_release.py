@@ -50,6 +50,7 @@ def test_a_script_runs_unedited_and_its_failure_is_explained(tfindex):
     failed = tfindex("run", "train.py")
     assert (failed.returncode, failed.stdout) == (1, "")
     assert "feed_dict" in failed.stderr.partition("What to do")[2], failed.stderr
+    assert "--release" not in failed.stderr  # No release would mend that.
     assert tfindex("query", "MatMul").returncode == 2  # That index is not the one built last.
 
 

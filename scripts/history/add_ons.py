@@ -15,7 +15,7 @@ from tfindex.making.environments.pythons import installed_python
 USES = {
     "tensorflow_addons": "tensorflow_addons.layers.GroupNormalization",
     "tensorflow_probability": "tensorflow_probability.distributions.Normal(0.0, 1.0).sample()",
-    "tensorflow_hub": "tensorflow_hub.resolve",
+    "tensorflow_hub": "tensorflow_hub.__version__",
     "tensorflow_text": "tensorflow_text.WhitespaceTokenizer().tokenize(['a b'])",
     "tensorboard": "import tensorboard.default",
 }

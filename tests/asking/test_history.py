@@ -1,6 +1,7 @@
 """`history`, which needs no index, and the answers that use it."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -120,6 +121,9 @@ def test_a_diff_of_one_names_code_has_the_files_own_line_numbers(world, small_wo
     assert [line for line in lines[3:] if line[0] != " "] == ["-  if weight < 0:", "+  if weight <= 0:"]
     start = int(lines[2].split("+")[1].partition(",")[0])
     assert module.read_text().splitlines()[start + 2] == "  if weight <= 0:"
+    module.write_text(re.sub(r"(?m)^ +", lambda spaces: spaces[0] * 2, module.read_text()))
+    assert world.build().returncode == 0
+    assert run("diff", small_world.db, world.db, "tf.blend").stdout.count("\n+ ") == 1
     same, unknown = (run("diff", small_world.db, world.db, name) for name in ("tf.cast_like", "tf.nothing"))
     assert (same.returncode, same.stdout, "is the same" in same.stderr, unknown.returncode) == (0, "", True, 1)
 

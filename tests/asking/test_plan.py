@@ -141,6 +141,13 @@ def test_examples_with_their_own_requirements_belong_to_the_package_around_them(
     assert (answer["release"], "six" in names(answer), answer["unknown_imports"]) == ("1.12", True, [])
 
 
+def test_a_notebook_gets_its_own_packages_and_a_kernel(plan):
+    cell = {"cell_type": "code", "source": "!pip install -q -r more.txt mine > log\nimport matplotlib\n" + OLD}
+    answer = plan({"a.ipynb": json.dumps({"cells": [cell]})}, script="a.ipynb")
+    assert names(answer) == {"tensorflow", "protobuf", "mine", "matplotlib", "ipykernel"}
+    assert (answer["release"], "ipykernel install" in answer["commands"][-1]) == ("1.15", True)
+
+
 def test_a_pin_decides_the_python(plan):
     answer = plan({"a.py": ANY, "requirements.txt": "tensorflow==2.11.1\nopencv-python==4.2.0.32"})
     assert answer["python"] == ["3.8"]
@@ -205,8 +212,9 @@ def test_the_files_of_a_zip_give_a_last_day(plan):
 def test_flags_override_it(plan):
     files = {"a.py": "import keras, scipy\n" + ANY, "requirements.txt": "tensorflow==2.3.0\nscipy==1.4.1"}
     answer = plan(files, "--release", "1.12,keras-2.1", "--date", "2018-12", "--with", "scipy<1.2")
-    assert [answer[key] for key in ("release", "keras", "date")] == ["1.12", "2.1", "2018-12-28"]
+    assert [answer[key] for key in ("release", "keras", "date")] == ["1.12", "2.1", "2018-12-31"]
     assert [one for one in answer["requirements"] if "scipy" in one] == ["scipy<1.2"]
+    assert plan({}, "--release", "1.12.0")["packages"][0] == "tensorflow==1.12.0"
     assert plan({"requirements.txt": ""}, "--date", "2019-04-01")["release"] == "1.13"
 
 
@@ -216,6 +224,7 @@ def test_flags_override_it(plan):
         (["--release", "7.7"], "runs from 0.12"),
         (["--date", "June"], "2019-06"),
         (["--date", "2001"], "later --date"),
+        (["--with", "cv2"], "--with opencv-python"),
         (["--with=--index-url x"], "one package"),
         (["--with", "tensorflow==2.3.0", "--release", "1.15"], "disagree"),
         (["--with", "python=3.12", "--release", "1.15"], "3.7"),

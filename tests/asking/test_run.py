@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from package_server import PackageServer
-from samples import write_files
+from samples import World, write_files
 
 from tfindex.common.errors import TfindexError
 from tfindex.common.history import installing
@@ -247,7 +247,7 @@ def test_a_terminal_is_asked_once_with_the_size(scene, typed, status, made):
             while True:
                 shown += os.read(ours, 4096) or os.read(-1, 1)
     os.close(ours)
-    assert (process.returncode, shown.count(b"MB, and run"), len(scene.environments())) == (status, 1, made)
+    assert (process.returncode, shown.count(b"MB, and go on"), len(scene.environments())) == (status, 1, made)
 
 
 def test_cache_lists_and_removes_an_environment_and_the_next_run_makes_it_again(scene, run):
@@ -271,7 +271,9 @@ def test_a_release_with_no_wheel_here_is_indexed_from_the_files_of_linux(scene, 
     built = run("build", "--release", "1.12")
     assert "Apple silicon has no wheel of 1.12" in " ".join((built.stdout + built.stderr).split())
     assert "def matmul" in run("source", "tf.matmul", "--db", "1.12").stdout
-    assert run("build", "--db", "1.12").returncode == 0
+    own = World(scene.project)
+    assert run("build", "--python", own.python).returncode == run("build", "--db", "1.12").returncode == 0
+    assert json.loads(run("info", "--json").stdout)["python"] == str(own.python)  # A release is not the default.
 
 
 @pytest.mark.parametrize(

@@ -136,7 +136,7 @@ def _limit(constraint: Constraint) -> Limit:
 def release_route(survey: Survey, wishes: Wishes, constraints: list[Constraint]) -> Route:
     """It is the plan of `run`."""
     planned = plan_for(survey, wishes)
-    plan, scripts = planned.plan, [one.path for one in survey.entries if not one.cells]
+    plan, scripts = planned.plan, [one.path for one in survey.entries]
     script = installing.quoted(scripts[0]) if len(scripts) == 1 and scripts[0] != TEXT_NAME else "SCRIPT"
     is_found_again = planned.is_of_the_code_alone and survey.reads_the_rest and not any(wishes.given)
     flag = "" if is_found_again else f"--release {plan.release}{f',keras-{plan.keras}' if plan.keras else ''} "

@@ -115,7 +115,7 @@ def _gpu_note(tensorflow: Release, platform: str) -> str | None:
         return f"Its wheel for {installing.PLATFORM_TITLES[platform]} has no CUDA."
     notes = []
     if numbers_of(tensorflow.cuda) < FIRST_CUDA_OF_CONDA:
-        notes.append("Install those two from NVIDIA first.")
+        notes.append(f"Install CUDA {tensorflow.cuda} and cuDNN {tensorflow.cudnn} from NVIDIA first.")
     if numbers_of(tensorflow.cuda) < FIRST_CUDA_FOR_RTX_30:
         notes.append(
             "This CUDA does not serve RTX 30 cards, the A100 or later ones; those need TensorFlow 2.4 or later."

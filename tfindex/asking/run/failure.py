@@ -20,6 +20,7 @@ OF_ANOTHER_VERSION = re.compile(r"(?m)^(AttributeError|ImportError|ModuleNotFoun
 OF_THE_MACHINE = re.compile(
     r"(?m)^[\w.]*(FileNotFound|NotFound|Permission|URL|HTTP|Memory|OS|IO|ResourceExhausted)Error\b"
 )
+OF_A_SESSION = re.compile(r"You must feed a value|uninitialized value")  # Every release fails on these alike.
 STEP_IN_DAYS = -365
 
 
@@ -41,6 +42,9 @@ def failure_of(traceback: str, request: Request, ready: Ready) -> Failure:
     last_frame = LAST_FRAME.match(traceback)
     ending = traceback[last_frame.end() if last_frame else 0 :]
     is_in_a_package = bool(last_frame and "-packages" in last_frame[1])
+    is_of_a_feed = bool(last_frame and last_frame[1].replace("\\", "/").endswith("client/session.py"))
+    if is_of_a_feed or OF_A_SESSION.search(ending):
+        return Failure(is_ours, None)
     if OF_THE_MACHINE.search(ending) or not (is_ours or is_in_a_package or OF_ANOTHER_VERSION.search(ending)):
         return Failure(is_ours, None)
     earlier = _earlier(request, ready, is_ours)

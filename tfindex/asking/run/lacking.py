@@ -24,7 +24,7 @@ def lacking_in_words(request: Request, modules: list[str]) -> str:
     if not all(packages):
         return (
             f"No installed package gives {names}, and tfindex does not guess a package from an import's name. "
-            "If the script needs one, look its name up in the README, and add --with PACKAGE after `run`."
+            "It may be a file that the project lacks. If it is a package, add --with PACKAGE after `run`."
         )
     line = request._replace(packages=(*request.packages, *filter(None, packages))).line()
     if len(by_table) == len(modules):

@@ -2,6 +2,7 @@
 
 import os
 import re
+from calendar import monthrange
 from datetime import date
 from pathlib import Path
 
@@ -9,10 +10,12 @@ from tfindex.asking.check.code.scripts import Script, UnreadableError, read_scri
 from tfindex.asking.check.dating.declared import PYTHON, declared_by, package_of
 from tfindex.asking.check.dating.requirements import Stated, of_conda, stated_by
 from tfindex.asking.check.dating.sources import Given, given_in
+from tfindex.asking.check.plan.neighbours import distribution_named
 from tfindex.asking.check.plan.planning import Planned, Wishes, plan_for
 from tfindex.asking.check.plan.survey import Survey
+from tfindex.asking.check.plan.wants import NOT_ON_THE_INDEX
 from tfindex.asking.run.lacking import lacking_in_words
-from tfindex.asking.run.request import Ready, Request, as_a_line, remember
+from tfindex.asking.run.request import Ready, Request, as_a_line, kernel_line, remember
 from tfindex.common.errors import TfindexError
 from tfindex.common.history import installing
 from tfindex.common.history.releases import KERAS, TENSORFLOW, release_named, releases_of
@@ -36,7 +39,9 @@ class Preparation:
         self.plan.commands = [
             *self.recipe.commands(python, installed_python(python)),
             *(installing.setting_line(name, value) for name, value in self.plan.environment.items()),
-            as_a_line(["python", *request.for_python]),
+            kernel_line("python", self.plan.release)
+            if request.is_a_notebook
+            else as_a_line(["python", *request.for_python]),
         ]
 
     def _refuse_what_has_no_wheel(self) -> None:
@@ -84,6 +89,10 @@ def _entries_of(request: Request) -> list[Script]:
             raise TfindexError(f"{path} does not exist. Give a script, or -m and a module.")
         paths = [os.path.realpath(path)]
     else:
+        if request.module == "pip":
+            raise TfindexError(
+                "Projects share these environments, so they have no pip. Add --with PACKAGE before a script."
+            )
         parts = str(request.module).split(".")
         if not all(part.isidentifier() or re.fullmatch(r"[\w-]+", part) for part in parts):
             raise TfindexError(f"-m takes a module's name, such as package.train, not {request.module}.")
@@ -99,6 +108,8 @@ def _entries_of(request: Request) -> list[Script]:
 def _wishes_of(request: Request) -> Wishes:
     packages = [_package_in(text) for text in request.packages]
     given = given_in(request.release, "--release") or Given()
+    if (patch := re.match(r"\d+\.\d+\.\d+", request.release or "")) and TENSORFLOW not in map(package_of, packages):
+        packages.append(_package_in(f"{TENSORFLOW}=={patch[0]}"))
     for declared in (one for one in map(declared_by, packages) if one and one.package in (TENSORFLOW, KERAS)):
         own = getattr(given, declared.package)
         if own and own.name not in declared.releases:
@@ -115,16 +126,19 @@ def _package_in(text: str) -> Stated:
         raise TfindexError(
             f'--with takes one package as pip names it, such as "scipy<1.3", or a Python, as python=3.7; not "{text}".'
         )
+    if stated.name in NOT_ON_THE_INDEX and (known := distribution_named(stated.name)):
+        raise TfindexError(f"The package for {stated.name} is named {known.name}. Write --with {known.name}.")
     if package_of(stated) == TENSORFLOW and not declared_by(stated):
         raise TfindexError(f"Give {stated.name} with a version that exists, or choose one with --release.")
     return stated
 
 
 def _day_in(text: str) -> str:
-    """A year or a month stands for a day near its end."""
-    whole = {4: text + "-12-31", 7: text + "-28"}.get(len(text), text)
+    """A year or a month stands for its last day."""
     try:
-        day = min(date.fromisoformat(whole), date.today()).isoformat()
+        given = date.fromisoformat({4: text + "-12-31", 7: text + "-01"}.get(len(text), text))
+        last = given.replace(day=monthrange(given.year, given.month)[1]) if len(text) == 7 else given
+        day = min(last, date.today()).isoformat()
     except ValueError:
         raise TfindexError(f"--date takes a day, a month or a year, as 2019-06-30 or 2019-06; not {text}.") from None
     if day < (first := releases_of(TENSORFLOW)[0].day):

@@ -25,6 +25,10 @@ class Request(NamedTuple):
         return [*([self.script] if self.script else ["-m", str(self.module)]), *self.arguments]
 
     @property
+    def is_a_notebook(self) -> bool:
+        return bool(self.script and self.script.lower().endswith(".ipynb"))
+
+    @property
     def start(self) -> str:
         """The folder that Python puts first on `sys.path`."""
         return os.path.dirname(os.path.realpath(self.script)) if self.script else os.getcwd()
@@ -36,6 +40,11 @@ class Request(NamedTuple):
         words += ["--date", self.date] if self.date else []
         words += [word for package in self.packages for word in ("--with", package)]
         return as_a_line([*words, *self.for_python])
+
+
+def kernel_line(python: str, release: str) -> str:
+    """It makes the environment known to Jupyter."""
+    return as_a_line([python, "-m", "ipykernel", "install", "--user", "--name", f"tf-{release}"])
 
 
 def as_a_line(words: list[str]) -> str:

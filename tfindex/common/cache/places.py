@@ -13,6 +13,7 @@ from tfindex.common.errors import TfindexError
 INDEX_NAME = r"tensorflow-(.+)-([0-9a-f]{8})\.db"
 VERSION = r"v?\d+(\.\d+)+([-.]?(rc|dev|post)\.?\d*)*"
 
+OF_A_RELEASE = "00000000"  # The place key of an index that `build --release` made.
 INDEX_LABEL = "index"  # In a work folder: the path of the index that it serves.
 ORIGIN_LABEL = ".origin"  # In a folder of sources: the archive or URL that they came from.
 WHOLE_LABEL = "tfindex.json"  # In an environment or a Python that was installed to its end.
@@ -59,19 +60,22 @@ def place_key(path: StrPath) -> str:
     return f"{zlib.crc32(os.fsencode(os.path.normcase(os.path.realpath(path)))):08x}"
 
 
-def default_index_path(version: str, origin: StrPath) -> str:
-    """`origin` is the folder of the `tensorflow` package, or else the source tree."""
+def default_index_path(version: str, origin: StrPath | None) -> str:
+    """`origin` is the folder of the `tensorflow` package, or else the source tree. None for `build --release`."""
     safe_version = re.sub(r"[^\w.+-]", "_", version)
-    return os.path.join(cache_folder(), f"tensorflow-{safe_version}-{place_key(origin)}.db")
+    return os.path.join(cache_folder(), f"tensorflow-{safe_version}-{place_key(origin) if origin else OF_A_RELEASE}.db")
 
 
 def cached_indexes() -> list[tuple[str, str, str]]:
-    """The path, version and place key of each index in the cache, the one built last first."""
+    """The path, version and place key of each index in the cache, the one built last first.
+
+    Those of `build --release` come after the user's own, so that a look at an old release changes no other answer.
+    """
     try:
         entries = [entry for entry in os.scandir(cache_folder()) if entry.is_file()]
     except OSError:
         return []
-    entries.sort(key=lambda entry: entry.stat().st_mtime_ns, reverse=True)
+    entries.sort(key=lambda entry: (OF_A_RELEASE not in entry.name, entry.stat().st_mtime_ns), reverse=True)
     return [(entry.path, name[1], name[2]) for entry in entries if (name := re.fullmatch(INDEX_NAME, entry.name))]
 
 
@@ -114,7 +118,7 @@ def named_index(name: StrPath | None) -> str | None:
     built = ", ".join(sorted({version for _, version, _ in indexes})) or "none"
     raise TfindexError(
         f"There is no index of TensorFlow {wanted} (built so far: {built}). "
-        f"Run `tfindex build --release {'.'.join(wanted.split('.')[:2])}`, or `--python EXE` for one that is installed."
+        f"Run `tfindex build --release {'.'.join(wanted.split('.')[:2])}`, or `tfindex build --python EXE`."
     )
 
 

@@ -66,7 +66,7 @@ Jobs = Annotated[
 ]
 Force = Annotated[bool, Option("--force", help="Unpack and read every file again.")]
 Forget = Annotated[bool, Option("--forget", help="Drop the options that earlier builds were given.")]
-Remove = Annotated[str | None, Option(metavar="INDEX", help="Remove one entry, by its name or its path.")]
+Remove = Annotated[str | None, Option(metavar="NAME", help="Remove one entry, by its name or its path.")]
 
 Words = Annotated[list[str], Argument(help="What it does, in English or Chinese, such as: matrix inverse")]
 Limit = Annotated[int, Option(min=1, max=400, metavar="N", help="How many results to show.")]

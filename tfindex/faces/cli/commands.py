@@ -282,7 +282,8 @@ def run(
         raise TfindexError("Give a script with its arguments, or -m and a module: tfindex run train.py --epochs 1")
     path = os.path.expanduser(arguments.pop(0)) if module is None else None
     if path is not None and not os.path.exists(path):
-        raise TfindexError(f"{path} does not exist. Give a script, or -m and a module.")
+        step = f"Leave out `{path}`." if path in ("python", "python3") else "Give a script, or -m and a module."
+        raise TfindexError(f"There is no script {path}. {step}")
     request = Request(path, module, arguments, release, date, tuple(packages or ()))
     return print_plan(request, as_json) if plan or as_json else run_script(request, may_ask=not yes)
 
@@ -436,6 +437,8 @@ def diff(
     from tfindex.asking.history.comparing import compare_releases, releases_to_compare
     from tfindex.faces.render.reports import show_code_diff, show_diff
 
+    if name is None and new.startswith(("tf.", "keras.")) and not os.path.exists(new):
+        raise TfindexError(f"Give two releases before the name, as in `tfindex diff {old} 2.15 {new}`.")
     if name is not None:
         if section:
             raise TfindexError("--section is for the summary of all changes. Leave it out, or the name.")

@@ -76,6 +76,12 @@ def main() -> None:
 
 
 def run(arguments: list[str]) -> int:
+    if (
+        [word.lower() for word in arguments[:2]] == ["history", "python"]
+        and arguments[2:]
+        and arguments[2][:1].isdigit()
+    ):
+        arguments = ["history", "python " + arguments[2], *arguments[3:]]
     if quick := read_quickly(arguments):
         words, options = quick
         command = commands.COMMANDS[arguments[0]]

@@ -2,10 +2,10 @@
 
 import sys
 
-from tfindex.asking.run.request import Ready, Request, remembered
+from tfindex.asking.run.request import Ready, Request, kernel_line, remembered
 from tfindex.asking.run.starting import start
 from tfindex.common.errors import TfindexError
-from tfindex.faces.cli.delivery import deliver
+from tfindex.faces.cli.delivery import ANSWERED, deliver
 from tfindex.faces.render.screen import Screen, complain, styled
 
 EXPLAINER = "tfindex.faces.cli.after_a_failure"
@@ -19,17 +19,15 @@ def print_plan(request: Request, as_json: bool) -> int:
 
 
 def run_script(request: Request, may_ask: bool) -> int:
-    if request.script and request.script.lower().endswith(".ipynb"):
-        kernel = "tfindex run --with ipykernel -m ipykernel install --user --name NAME"
-        raise TfindexError(
-            f"{request.script} is a notebook. `tfindex run --plan` names its release. For a kernel with the packages "
-            f"of the project, run this in its folder: {kernel}"
-        )
     ready = remembered(request) or _prepare(request, may_ask)
     environment = ready.environment
     Screen(sys.stderr).line(styled("dim", f"{environment.title}: {environment.interpreter}"))
     for warning in ready.warnings:
         complain("warning", warning)
+    if request.is_a_notebook:
+        complain("", "A notebook is run by Jupyter. Choose that interpreter in your editor, or add it as a kernel:")
+        Screen().line(kernel_line(environment.interpreter, environment.release))
+        return ANSWERED
     return start(request, ready, EXPLAINER)
 
 
@@ -47,7 +45,7 @@ def _prepare(request: Request, may_ask: bool) -> Ready:
         for warning in preparation.plan.warnings:
             complain("note", warning)
         amount = f"up to {size / 1e6:,.0f} MB" if size else "some hundreds of MB"
-        if progress.may_ask and not progress.confirm(f"\nDownload {amount}, and run the script?"):
+        if progress.may_ask and not progress.confirm(f"\nDownload {amount}, and go on?"):
             raise TfindexError("Nothing was installed. --release, --date and --with change the plan.")
 
     try:

@@ -109,6 +109,9 @@ def _show_release(screen: Screen, facts: ReleaseFacts) -> None:
             "container for linux/amd64.",
             style="yellow",
         )
+    else:
+        release = facts.tensorflow[-1] + (f",keras-{facts.release}" if facts.package == "keras" else "")
+        fact("to use it", f"tfindex run --release {release} SCRIPT, or install it as below")
     for tool, lines in facts.install.items():
         screen.heading(f"Install with {tool}")
         for line in lines:

@@ -17,7 +17,7 @@ def show_choice(screen: Screen, plan: Plan) -> None:
     row("TensorFlow", [styled("name", plan.release), *with_keras], "tensorflow")
     row("Python", [styled("name", plan.python[0])], "python")
     row("as of", [styled("name", plan.date)], "date")
-    row("packages", plan.requirements)
+    row("packages", plan.packages)
     for name, value in plan.environment.items():
         row(name, [value])
     if plan.unknown_imports:

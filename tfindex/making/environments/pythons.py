@@ -31,8 +31,6 @@ DESCRIBE = (
 def _candidates(version: str) -> Iterator[str | None]:
     if numbers_of(version) == sys.version_info[:2]:
         yield interpreter_in(Path(sys.base_prefix)) or sys.executable
-    own = Path(places.pythons_folder(), version)
-    yield interpreter_in(own) if (own / places.WHOLE_LABEL).exists() else None
     pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
     for versions in (pyenv / "versions", pyenv / "pyenv-win" / "versions"):
         yield from map(interpreter_in, sorted(versions.glob(f"{version}.*"), reverse=True))
@@ -43,6 +41,8 @@ def _candidates(version: str) -> Iterator[str | None]:
         yield subprocess.run(search, stdin=subprocess.DEVNULL, capture_output=True, text=True).stdout.strip()
     for folder in registered_conda_environments():
         yield interpreter_in(folder) if any(folder.glob(f"conda-meta/python-{version}.*")) else None
+    own = Path(places.pythons_folder(), version)
+    yield interpreter_in(own) if (own / places.WHOLE_LABEL).exists() else None
 
 
 def _fits(interpreter: str, version: str) -> bool:

@@ -36,7 +36,8 @@ def build(given: Options, db: str | None, jobs: int | None, force: bool, forget:
         inputs = _gather(settle(given, named, forget, progress), progress, afresh=force)
         if named and re.fullmatch(places.INDEX_NAME, os.path.basename(named)) and f"-{inputs.version}-" not in named:
             named = None  # TensorFlow was upgraded. The old version's index stays, for `diff`.
-        index = Path(named or places.default_index_path(inputs.version, inputs.origin)).resolve()
+        origin = None if inputs.options.release else inputs.origin
+        index = Path(named or places.default_index_path(inputs.version, origin)).resolve()
         with _exclusive(index, progress) as shelf:
             meta = stored_meta(str(index))
             if index.exists() and not os.access(index, os.W_OK):

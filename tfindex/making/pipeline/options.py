@@ -88,7 +88,8 @@ def settle(given: Options, index: str | None, forget: bool, progress: Progress) 
             raise TfindexError(f"This index was built from {python}, which is gone. Give --python, or --forget.")
         installation = find_installation(python or sys.executable)
     if installation and not index and not forget:
-        earlier = _remembered(places.index_of(installation.folder))
+        of_the_release = places.default_index_path(installation.version, None)
+        earlier = _remembered(of_the_release if release else places.index_of(installation.folder))
     source = given.source if not given.source or is_url(given.source) else _absolute(given.source)
     options = Options(
         python=installation.python if installation and not release else None,

@@ -45,7 +45,10 @@ def is_declared(setup: Setup, declared: Declared) -> bool:
 def stated_in_notebook(script: Script) -> Iterator[Stated]:
     lines = [f"python=={script.python}"] if script.python else []
     for tool, words, major in INSTALLS.findall(script.written if script.cells else ""):
-        named = [word.strip("'\"") for word in words.split("#")[0].split() if re.search(r"[=<>~] *\d", word)]
+        plain = re.sub(
+            r"(?<!\S)(-[rfcit]|--[\w-]*(url|links|host|target|requirement))\s+\S+|[#;&|].*| [12]?>.*", "", words
+        )
+        named = [word.strip("'\"") for word in plain.split() if not word.startswith("-")]
         if tool == "conda":
             yield from filter(None, (of_conda(script.path, word) for word in named))
         else:

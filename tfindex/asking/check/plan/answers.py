@@ -18,7 +18,8 @@ class Plan(Readable):
     keras: str | None  # The release of the keras package, where the project uses it.
     python: list[str]  # Best first. Empty if this platform has no wheel.
     date: str  # No later package is taken, but for those with an exact version.
-    requirements: list[str]  # As pip takes them.
+    packages: list[str]  # As they are asked for, with that date.
+    requirements: list[str]  # The same for pip, which knows no date and so gets bounds.
     reasons: list[Reason]
     environment: dict[str, str] = field(default_factory=dict)
     unknown_imports: list[str] = field(default_factory=list)  # That the script gets to, and nothing installs.

@@ -64,8 +64,9 @@ def choose(evidence: Evidence) -> Choice:
     left.keep(lambda setup: tensorflow in (None, setup.tensorflow) and keras in (None, setup.keras))
     left.reasons += ["You asked for it."] if tensorflow or keras else []
     if python := evidence.python:
-        why = f"Later releases have no wheel for Python {python}."
-        left.keep(lambda setup: setup.tensorflow.bit & installing.with_python(python), why)
+        having = installing.with_python(python)
+        why = f"Python {python} has wheels of TensorFlow {in_words(TENSORFLOW, having)}."
+        left.keep(lambda setup: setup.tensorflow.bit & having, why)
     taking = nearest(evidence.needed, left.setups)
     for declared in (one for one in evidence.declared if one.package != PYTHON):
         _heed(left, declared, evidence)

@@ -79,6 +79,7 @@ def plan_for(survey: Survey, wishes: Wishes) -> Planned:
         keras=choice.setup.keras and choice.setup.keras.name,
         python=pythons,
         date=day,
+        packages=[without_password(want.requirement) for want in recipe.wants],
         requirements=[without_password(one) for one in recipe.for_pip()],
         reasons=[
             *(Reason(TENSORFLOW, text) for text in choice.reasons),

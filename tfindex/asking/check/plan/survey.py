@@ -58,7 +58,7 @@ class Survey:
         def distance(path: str) -> tuple[bool, int]:
             return os.path.basename(path) not in named, os.path.relpath(path, self.start).count(os.sep)
 
-        for path in sorted((path for path in found if not is_notebook(path)), key=distance):
+        for path in sorted((path for path in found if not (is_notebook(path) and self.entries)), key=distance):
             if size < MAX_CODE_READ and key_of(path) not in given and os.path.basename(path) not in NOT_THE_PROGRAM:
                 with suppress(UnreadableError):
                     script = read_script(path)

@@ -84,6 +84,8 @@ class Wants:
             self._add_declared(stated, bounds)
         for want in (*self._companions(), *self._imported(bounds), *self._loaded_late(bounds)):
             self._add(want)
+        if any(script.cells for script in self.survey.entries):
+            self._add(Want("ipykernel", Firmness.NEEDED))
         self._heed_its_numpy()
         for pin in (*tensorflow.pins.split(), *(keras.pins.split() if keras else ())):
             self._add_pin(Want(pin, Firmness.FIXED))
@@ -158,7 +160,8 @@ class Wants:
             distribution += "[and-cuda]" if "[and-cuda]" in declared.requirement else ""
         gpu = installing.gpu_requirement(release, self.platform)
         if gpu and gpu.startswith("tensorflow-gpu") and any(one.name == "tensorflow-gpu" for one in self.survey.stated):
-            self.notes.append(f"It will use the CPU alone. If CUDA {release.cuda} is installed, add --with {gpu}.")
+            flag = f"--with tensorflow-gpu=={version}"
+            self.notes.append(f"It will use the CPU alone. If CUDA {release.cuda} is installed, add {flag}.")
         return Want(f"{distribution}=={version}", Firmness.FIXED, is_dated=False)
 
     def _keras(self, release: Release, bound: str | None) -> Want:

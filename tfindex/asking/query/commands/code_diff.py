@@ -11,7 +11,7 @@ from tfindex.asking.query.reader import Reader
 from tfindex.common.history.releases import TENSORFLOW, release_for
 from tfindex.common.history.twins import twins_of
 
-HUNK_MARK = "@@"
+HUNK_MARK, MAX_GUESSES = "@@", 4
 
 
 @dataclass
@@ -27,6 +27,16 @@ class CodeDiff(Readable):
     warnings: list[str] = field(default_factory=list)
 
 
+class _Unindented(str):
+    """A line that equals the same line at any depth."""
+
+    def __eq__(self, other: object) -> bool:
+        return self.lstrip() == str(other).lstrip()
+
+    def __hash__(self) -> int:
+        return hash(self.lstrip())
+
+
 def code_diff(old: Reader, new: Reader, name: str) -> CodeDiff:
     before, after = source(old, name, None, None), source(new, name, None, None)
     if before.snippets:
@@ -39,6 +49,10 @@ def code_diff(old: Reader, new: Reader, name: str) -> CodeDiff:
         for reader, answer in ((old, before), (new, after))
         for note in answer.notes or ([] if answer.snippets else [f"It has no code for {name}."])
     ]
+    is_reindented = bool(was and now and _step_of(was) != _step_of(now))
+    notes += ["The two indent by different steps, so indentation is not compared."] if is_reindented else []
+    if not (was or now) and (guesses := dict.fromkeys(one.name for one in (*after.suggestions, *before.suggestions))):
+        notes.append(f"Did you mean (suggestions, not matches): {', '.join(list(guesses)[:MAX_GUESSES])}")
     return CodeDiff(
         query=name,
         found=bool(was or now),
@@ -46,7 +60,7 @@ def code_diff(old: Reader, new: Reader, name: str) -> CodeDiff:
         new_version=new.version,
         old=was.location if was else None,
         new=now.location if now else None,
-        diff=_unified(was, now, old.version, new.version),
+        diff=_unified(was, now, old.version, new.version, is_reindented),
         notes=notes,
         warnings=[*before.warnings, *after.warnings],
     )
@@ -66,9 +80,18 @@ def _counterpart(known: Source, own: Reader, found: Source, other: Reader) -> So
     return answer
 
 
-def _unified(was: Snippet | None, now: Snippet | None, old_version: str | None, new_version: str | None) -> str:
+def _step_of(snippet: Snippet) -> int:
+    """Keras went from two spaces to four in 2.10."""
+    depths = (len(line) - len(line.lstrip()) for line in dedent(snippet.code).split("\n") if line.strip())
+    return min(filter(None, depths), default=0)
+
+
+def _unified(
+    was: Snippet | None, now: Snippet | None, old_version: str | None, new_version: str | None, is_reindented: bool
+) -> str:
     def lines_of(snippet: Snippet | None) -> list[str]:
-        return dedent(snippet.code).split("\n") if snippet else []
+        lines = dedent(snippet.code).split("\n") if snippet else []
+        return [_Unindented(line) for line in lines] if is_reindented else lines
 
     def title_of(snippet: Snippet | None, version: str | None) -> str:
         return f"{version}/{snippet.location.path}" if snippet else "/dev/null"

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from building import builds, scaling
-from commands import assistant, lookups, models, traces
+from commands import assistant, lookups, models, second_runs, traces
 from servers import editor, pages
 from shapes import shapes
 from timing import build
@@ -21,7 +21,7 @@ import tfindex
 
 
 def main():
-    every = (lookups, pages, editor, assistant, models, traces, shapes, builds, scaling)
+    every = (lookups, pages, editor, assistant, models, traces, second_runs, shapes, builds, scaling)
     parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description="Measures each speed and size target beside its baseline.")
     parser.add_argument("--python", default=sys.executable, help="the Python that has TensorFlow")

@@ -4,6 +4,7 @@ import os
 import random
 import shutil
 import statistics
+import subprocess
 import sys
 import time
 
@@ -130,6 +131,19 @@ def traces(python, tree, work, runs):
     times = medians({"python": [python, script], "trace": [TFINDEX, "trace", script]}, runs)
     report("baseline: a script of 1,000 ops under Python", times["python"])
     report("trace of that script", times["trace"], times["python"])
+
+
+def second_runs(python, tree, work, runs):
+    """It downloads TensorFlow 1.15."""
+    script = work / "old" / "a.py"
+    script.parent.mkdir()
+    script.write_text("import sys\nprint(sys.executable)\ndef f():\n  import tensorflow as tf\n  tf.Session()\n")
+    own = subprocess.check_output([TFINDEX, "run", "--yes", script], text=True).strip()
+    flagged = [TFINDEX, "run", "--release", "1.15", script]
+    seconds(flagged)
+    times = medians({"python": [own, script], "run": [TFINDEX, "run", script], "flagged": flagged}, 7 * runs)
+    report("a second run, later than its own Python", times["run"] - times["python"], target=500)
+    report("the same with a flag", times["flagged"] - times["python"], target=500)
 
 
 def assistant(python, tree, work, runs):

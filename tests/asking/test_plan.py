@@ -11,6 +11,8 @@ from packaging.requirements import Requirement
 from samples import write_files
 
 from tfindex.asking.check.dating.requirements import READERS, stated_in
+from tfindex.asking.run.preparing import Preparation
+from tfindex.asking.run.request import Request
 from tfindex.common.history import installing
 from tfindex.common.history.releases import TENSORFLOW, releases_of
 
@@ -146,6 +148,19 @@ def test_a_notebook_gets_its_own_packages_and_a_kernel(plan):
     answer = plan({"a.ipynb": json.dumps({"cells": [cell]})}, script="a.ipynb")
     assert names(answer) == {"tensorflow", "protobuf", "mine", "matplotlib", "ipykernel"}
     assert (answer["release"], "ipykernel install" in answer["commands"][-1]) == ("1.15", True)
+
+
+def test_a_name_from_one_of_several_stars_is_not_tried(plan):
+    code = "from keras.models import *\nfrom keras.layers import *\nimport keras.backend as K\nModel(input=K.tf)"
+    plan({"a.py": code + "\ndef f():\n  K.relu"})
+    tried = Preparation(Request("a.py", None, [])).planned.names
+    assert set(tried) == {
+        "keras.backend",
+        "keras.backend.relu",
+        "keras.backend.tf",
+        "keras.layers",
+        "keras.models",
+    }
 
 
 def test_a_pin_decides_the_python(plan):

@@ -133,7 +133,8 @@ class _Making:
                 resolution = self.resolver.exactly(steps.pop(0), first.resolution.python)
                 if store.folder_for(resolution) not in seen:
                     seen.add(store.folder_for(resolution))
-                    self.progress.step(f"{min(best.failing)} does not import. Trying packages of another day")
+                    sought = min(name for name in best.failing if self.names[name])
+                    self.progress.step(f"{sought} does not import. Trying packages of another day")
                     tried = self._tried(resolution)
                     if tried.failing.keys() < best.failing.keys():
                         best, steps = tried, self._steps(tried)

@@ -10,6 +10,7 @@ from tfindex.asking.check.code.modules import At, Module
 from tfindex.asking.check.code.program import Program
 from tfindex.asking.check.code.project import NEVER_OWN
 from tfindex.asking.check.code.scripts import is_python
+from tfindex.asking.check.code.uses import Use
 from tfindex.asking.check.code.values import FOLLOWED
 from tfindex.asking.check.plan.neighbours import distribution_giving
 from tfindex.asking.check.plan.survey import Survey
@@ -77,13 +78,19 @@ def _taken_in(survey: Survey, program: Program, modules: list[Module], is_reache
                 found = taken(name, module, at)
                 roots[module].update([] if found.is_guarded else [found.root])
                 yield found
-    uses = [(use.name, use.module, use.at) for use in program.every_use if use.is_named]
+    uses = [(use.name, use.module, use.at) for use in program.every_use if use.is_named and not _is_starred(use)]
     uses += [(name, module, at) for name, sites in program.foreign.items() for module, at in sites]
     anywhere = set[str]().union(*roots.values())
     for name, module, at in uses:
         is_new = module in roots and at not in module.holders and module.step(at).kind != kinds.IMPORT
         if is_new and name.partition(".")[0] in anywhere:
             yield taken(name, module, at)
+
+
+def _is_starred(use: Use) -> bool:
+    """Of several `import *`, the history cannot tell which one gives a name in a certain release."""
+    root = use.module.step(use.root_at)
+    return root.kind == kinds.NAME and not root.operands and root.text not in use.module.facts.assigned
 
 
 def imports_of(module: Module) -> Iterator[tuple[At, str]]:

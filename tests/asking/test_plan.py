@@ -205,6 +205,10 @@ def test_python_2(plan, code, is_python_2):
     assert answer["requirements"][0] == ("tensorflow==1.15.0" if is_python_2 else "tensorflow==1.15.5")
 
 
+def test_tensorflow_2_on_python_2_gets_the_pin_that_it_needs(plan):
+    assert plan({"a.py": ANY + "print 'a'"})["packages"][:2] == ["tensorflow==2.1.0", "requests-oauthlib<2"]
+
+
 def test_a_forgotten_builtin_of_python_2_does_not_overrule_the_rest(plan):
     assert plan({"a.py": ANY + "def f(): raw_input()", "requirements.txt": "tensorflow==2.8.0"})["release"] == "2.8"
 

@@ -46,9 +46,14 @@ def need_the_extra() -> None:
         raise TfindexError('Making an environment needs uv and py-rattler. In the clone, run: pip install ".[run]"')
 
 
+def from_the_error(said: str) -> str:
+    """Without the warnings before it. pip writes the word in capitals."""
+    return re.split(r"(?im)^error: ", said, maxsplit=1)[-1]
+
+
 def in_brief(said: str) -> str:
     """The error without its warnings and hints, on one line."""
-    error = said[max(said.find("error: "), 0) :].removeprefix("error: ").partition("\nhint:")[0]
+    error = from_the_error(said).partition("\nhint:")[0]
     text = " ".join(error.replace("cause: ", "").split())
     return (text if len(text) <= MAX_SAID else f"{text[: MAX_SAID // 2]} ... {text[-MAX_SAID // 2 :]}").rstrip(
         "."

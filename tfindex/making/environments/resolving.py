@@ -17,7 +17,7 @@ from tfindex.common.cache.environments import key_of
 from tfindex.common.errors import TfindexError
 from tfindex.common.history.installing import days_after
 from tfindex.making.environments import mirrors
-from tfindex.making.environments.installers import NoConnectionError, UnmetError, in_brief, run_uv
+from tfindex.making.environments.installers import NoConnectionError, UnmetError, from_the_error, in_brief, run_uv
 from tfindex.making.environments.recipe import Firmness, Recipe, Want, without_password
 
 LATER_BY_DAYS = (90, 180, 365, 730, 1460)
@@ -119,7 +119,7 @@ class Resolver:
 
 
 def _named_in(said: str, recipe: Recipe) -> list[Want]:
-    error = said[max(said.find("error: "), 0) :]
+    error = from_the_error(said)
     words = {canonicalize_name(word.strip(".")) for word in re.findall(r"[\w.-]+", error)}
     addresses = (want for want in recipe.wants if want.is_an_address and _place_of(want) in error)
     return [*addresses, *(want for want in recipe.wants if want.name in words and not want.is_an_address)]

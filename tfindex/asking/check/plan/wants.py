@@ -39,6 +39,7 @@ LOADED_LATE = {
 }
 # uv cannot read the metadata of these releases. The first that it can read stands in for them.
 UNREADABLE = {"pandas": (("0.21", "0.22", "0.23", "0.24"), "pandas==0.25.*")}
+FOR_TENSORBOARD_ON_PYTHON_2 = "requests-oauthlib<2"  # pip takes the next for a wheel of Python 2, which it is not.
 FIRST_WITHOUT_TENSORBOARD = (2, 21)
 WITHDRAWN = ("1.12.1", "1.13.0", "1.15.1", "2.16.0")  # Projects name them, but the index does not have them.
 
@@ -86,6 +87,8 @@ class Wants:
             self._add(want)
         if any(script.cells for script in self.survey.entries):
             self._add(Want("ipykernel", Firmness.NEEDED))
+        if python == installing.PYTHON_2 and not self.setup.is_version_1:
+            self._add(Want(FOR_TENSORBOARD_ON_PYTHON_2, Firmness.FIXED))
         self._heed_its_numpy()
         for pin in (*tensorflow.pins.split(), *(keras.pins.split() if keras else ())):
             self._add_pin(Want(pin, Firmness.FIXED))

@@ -138,10 +138,13 @@ class Index:
 
     def history(self, name: str) -> History:
         """The releases that have a name, an op or an argument, and what changed in each; or what a release needs."""
-        from tfindex.asking.history.notes import release_notes
         from tfindex.asking.history.timeline import history
 
-        answer = history(name, self._public_name)
+        return self._with_release_notes(history(name, self._public_name))
+
+    def _with_release_notes(self, answer: History) -> History:
+        from tfindex.asking.history.notes import release_notes
+
         answer.release_notes = release_notes(self._reader.meta["source"], answer)
         return answer
 
@@ -227,7 +230,7 @@ def history_with_any_index(name: str, path: StrPath | None) -> History:
         return answer
     try:
         with open_index(path) as index:
-            return index.history(name)
+            return index._with_release_notes(answer) if answer.timelines else index.history(name)
     except TfindexError:
         if answer.timelines:
             return answer

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tfindex.asking.history.release import release_in
 from tfindex.asking.query.commands.diff import SECTIONS, Change, Diff, summary_of
-from tfindex.common.cache.places import cached_indexes
+from tfindex.common.cache.places import is_built
 from tfindex.common.errors import TfindexError
 from tfindex.common.history.names import OPS, Entry, Names, names_of
 from tfindex.common.history.releases import Release
@@ -18,9 +18,7 @@ NEED_INDEXES = "Kernels, gradients and the types of ops' inputs are compared onl
 
 def releases_to_compare(old: str, new: str) -> tuple[Release, Release] | None:
     """None if indexes are to be compared: one is named by its path, or both versions have one."""
-    built = [version + "." for _, version, _ in cached_indexes()]
-    is_built = all(any(version.startswith(given.removeprefix("v") + ".") for version in built) for given in (old, new))
-    if is_built or os.path.exists(old) or os.path.exists(new):
+    if (is_built(old) and is_built(new)) or os.path.exists(old) or os.path.exists(new):
         return None
     before, after = release_in(old), release_in(new)
     if before and old == new:

@@ -2,7 +2,7 @@
 
 from tfindex.asking.query.answers import Since
 from tfindex.asking.query.reader import Reader
-from tfindex.common.cache.places import cached_indexes
+from tfindex.common.cache.places import is_built
 from tfindex.common.history.names import OPS, names_for
 from tfindex.common.history.releases import KERAS, TENSORFLOW, in_words, members_of, release_for, releases_of, runs_of
 
@@ -42,6 +42,5 @@ def way_to_the_code(name: str) -> list[str]:
     if not (bits := next(filter(None, having), 0)):
         return []
     release = members_of(TENSORFLOW, bits)[-1].name
-    is_built = any(version.startswith(release + ".") for _, version, _ in cached_indexes())
-    building = "" if is_built else f"`tfindex build --release {release}`, and then "
+    building = "" if is_built(release) else f"`tfindex build --release {release}`, and then "
     return [f"For its code, run {building}`tfindex source {name} --db {release}`."]

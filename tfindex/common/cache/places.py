@@ -104,12 +104,22 @@ def _tensorflow_in(sites: list[str]) -> str | None:
     return next((folder for folder in folders if os.path.isfile(os.path.join(folder, "__init__.py"))), None)
 
 
+def is_built(version: str) -> bool:
+    """Whether the cache has an index of that version, or of a patch of that release."""
+    return any(f"{built}.".startswith(version.removeprefix("v") + ".") for _, built, _ in cached_indexes())
+
+
+def is_a_version(given: str) -> bool:
+    """Else it is an index's path."""
+    return not os.path.isfile(given) and re.fullmatch(VERSION, given) is not None
+
+
 def named_index(name: StrPath | None) -> str | None:
     """The index that `--db` or TFINDEX_DB names, by its path or by its version."""
     given = os.fspath(name or os.environ.get("TFINDEX_DB", ""))
     if not given:
         return None
-    if os.path.isfile(given) or not re.fullmatch(VERSION, given):
+    if not is_a_version(given):
         return os.path.abspath(os.path.expanduser(given))
     wanted, indexes = given.removeprefix("v"), cached_indexes()
     exact = [path for path, version, _ in indexes if version == wanted]

@@ -13,7 +13,14 @@ from tfindex.common.history.installing import PYTHON_2
 from tfindex.making.environments import pythons, store
 from tfindex.making.environments.installers import UnmetError, disk_is_full, need_the_extra
 from tfindex.making.environments.recipe import Recipe
-from tfindex.making.environments.resolving import MAX_EASINGS, CannotBeMetError, Resolution, Resolver, eased
+from tfindex.making.environments.resolving import (
+    MAX_EASINGS,
+    CannotBeMetError,
+    Resolution,
+    eased,
+    resolve_exactly,
+    resolve_nearly,
+)
 from tfindex.making.environments.trying import Names, failing_names, steps_from
 from tfindex.making.progress import Progress
 
@@ -81,7 +88,7 @@ def _ask(recipe: Recipe, approve: Approval) -> None:
     if python == PYTHON_2:
         return approve(python, None)
     try:
-        resolution = Resolver(pythons.installed_python).nearly(recipe)
+        resolution = resolve_nearly(recipe)
     except CannotBeMetError:
         if all(map(pythons.installed_python, recipe.pythons)):
             raise
@@ -123,14 +130,13 @@ def _remember(recipe: Recipe, names: Names, provided: Provided) -> None:
 class _Making:
     def __init__(self, names: Names, progress: Progress) -> None:
         self.names, self.progress = names, progress
-        self.resolver = Resolver(pythons.installed_python)
 
     def best_for(self, recipe: Recipe) -> Provided:
         first = best = self._first(recipe)
         seen, steps = {store.folder_for(first.resolution)}, self._steps(first)
         while steps and len(seen) <= MAX_STEPS:
             with suppress(UnmetError):
-                resolution = self.resolver.exactly(steps.pop(0), first.resolution.python)
+                resolution = resolve_exactly(steps.pop(0), first.resolution.python)
                 if store.folder_for(resolution) not in seen:
                     seen.add(store.folder_for(resolution))
                     sought = min(name for name in best.failing if self.names[name])
@@ -154,7 +160,7 @@ class _Making:
             else:
                 if not any(map(pythons.installed_python, recipe.pythons)):
                     self._interpreter(recipe.pythons[0])  # Another is downloaded only if the packages need that.
-                resolution = self.resolver.nearly(recipe)
+                resolution = resolve_nearly(recipe)
             try:
                 return self._tried(replace(resolution, notes=(*notes, *resolution.notes)))
             except UnmetError as error:

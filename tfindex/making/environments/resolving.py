@@ -3,7 +3,6 @@
 import re
 import sys
 import tomllib
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
@@ -18,6 +17,7 @@ from tfindex.common.errors import TfindexError
 from tfindex.common.history.installing import days_after
 from tfindex.making.environments import mirrors
 from tfindex.making.environments.installers import NoConnectionError, UnmetError, from_the_error, in_brief, run_uv
+from tfindex.making.environments.pythons import installed_python
 from tfindex.making.environments.recipe import Firmness, Recipe, Want, without_password
 
 LATER_BY_DAYS = (90, 180, 365, 730, 1460)
@@ -64,58 +64,56 @@ def _package(entry: dict[str, object]) -> Package:
     return Package(str(entry["name"]), version, file.get("size", 0), uploaded and str(uploaded)[:10])
 
 
-class Resolver:
-    """`interpreter_for` gives a Python of a version, with which uv reads source packages; or None to do without."""
+def resolve_exactly(recipe: Recipe, python: str) -> Resolution:
+    """uv reads source packages with that Python if it is on this machine, and else with this one."""
+    interpreter = installed_python(python)
+    target = ["--python", interpreter] if interpreter else ["--python", sys.executable, "--python-version", python]
+    with TemporaryDirectory(prefix="tfindex-") as scratch:
+        try:
+            lock = run_uv("pip", "compile", "--format=pylock.toml", *target, *arguments_for(recipe, Path(scratch)))
+        except NoConnectionError as error:
+            is_of_one_want = any(want.is_an_address for want in _named_in(error.said, recipe))
+            raise UnmetError(error.said) if is_of_one_want else error from None
+    return Resolution(recipe, python, tuple(map(_package, tomllib.loads(lock).get("packages", ()))))
 
-    def __init__(self, interpreter_for: Callable[[str], str | None]) -> None:
-        self.interpreter_for = interpreter_for
 
-    def exactly(self, recipe: Recipe, python: str) -> Resolution:
-        interpreter = self.interpreter_for(python)
-        target = ["--python", interpreter] if interpreter else ["--python", sys.executable, "--python-version", python]
-        with TemporaryDirectory(prefix="tfindex-") as scratch:
-            try:
-                lock = run_uv("pip", "compile", "--format=pylock.toml", *target, *arguments_for(recipe, Path(scratch)))
-            except NoConnectionError as error:
-                is_of_one_want = any(want.is_an_address for want in _named_in(error.said, recipe))
-                raise UnmetError(error.said) if is_of_one_want else error from None
-        return Resolution(recipe, python, tuple(map(_package, tomllib.loads(lock).get("packages", ()))))
+def resolve_nearly(recipe: Recipe) -> Resolution:
+    """Another Python is tried first, then a later day, and only then less than was asked for."""
+    notes: list[str] = []
+    while True:
+        try:
+            resolution = _on_any_day(recipe)
+            return replace(resolution, notes=(*notes, *resolution.notes))
+        except UnmetError as error:
+            if len(notes) > len(recipe.wants) + MAX_EASINGS:
+                raise cannot_be_met(recipe, error) from None
+            recipe, said = eased(recipe, error)
+            notes += said
 
-    def nearly(self, recipe: Recipe) -> Resolution:
-        """Another Python is tried first, then a later day, and only then less than was asked for."""
-        notes: list[str] = []
-        while True:
-            try:
-                resolution = self._on_any_day(recipe)
-                return replace(resolution, notes=(*notes, *resolution.notes))
-            except UnmetError as error:
-                if len(notes) > len(recipe.wants) + MAX_EASINGS:
-                    raise cannot_be_met(recipe, error) from None
-                recipe, said = eased(recipe, error)
-                notes += said
 
-    def _on_any_day(self, recipe: Recipe) -> Resolution:
-        for python in recipe.pythons:
-            with suppress(UnmetError):
-                return self.exactly(recipe, python)
-        errors = []
-        for python in recipe.pythons:
-            try:
-                undated = self.exactly(replace(recipe, day=None, ceilings=()), python)
-            except UnmetError as error:
-                errors.append(error)
-            else:
-                return self._on_a_later_day(recipe, python) or replace(undated, notes=(NO_DAYS,))
-        raise errors[0]
+def _on_any_day(recipe: Recipe) -> Resolution:
+    for python in recipe.pythons:
+        with suppress(UnmetError):
+            return resolve_exactly(recipe, python)
+    errors = []
+    for python in recipe.pythons:
+        try:
+            undated = resolve_exactly(replace(recipe, day=None, ceilings=()), python)
+        except UnmetError as error:
+            errors.append(error)
+        else:
+            return _on_a_later_day(recipe, python) or replace(undated, notes=(NO_DAYS,))
+    raise errors[0]
 
-    def _on_a_later_day(self, recipe: Recipe, python: str) -> Resolution | None:
-        today = date.today().isoformat()
-        days = [min(days_after(recipe.day, days), today) for days in LATER_BY_DAYS] if recipe.day else []
-        for day in dict.fromkeys([*days, None]):
-            with suppress(UnmetError):
-                note = f"Not all was there by {recipe.day}, so the packages are those of {day}." if day else NO_DAYS
-                return replace(self.exactly(replace(recipe, day=day), python), notes=(note,))
-        return None
+
+def _on_a_later_day(recipe: Recipe, python: str) -> Resolution | None:
+    today = date.today().isoformat()
+    days = [min(days_after(recipe.day, days), today) for days in LATER_BY_DAYS] if recipe.day else []
+    for day in dict.fromkeys([*days, None]):
+        with suppress(UnmetError):
+            note = f"Not all was there by {recipe.day}, so the packages are those of {day}." if day else NO_DAYS
+            return replace(resolve_exactly(replace(recipe, day=day), python), notes=(note,))
+    return None
 
 
 def _named_in(said: str, recipe: Recipe) -> list[Want]:

@@ -5,14 +5,14 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from filelock import FileLock, Timeout
-
 from tfindex.common.cache import places
 from tfindex.common.cache.environments import HOOK_VARIABLE, Environment, key_of, read_environment, write_record
-from tfindex.common.history.installing import PYTHON_2
+from tfindex.common.cache.locks import holding
+from tfindex.common.history.installing import PYTHON_2, pip_upgrade
 from tfindex.common.history.releases import numbers_of
 from tfindex.making.environments import mirrors
 from tfindex.making.environments.installers import UnmetError, need_the_extra, run_installer, run_uv
@@ -26,25 +26,19 @@ from tfindex.making.progress import Progress
 HOOK_LINE = f"import os; eval(compile(os.environ.pop('{HOOK_VARIABLE}', ''), '<tfindex>', 'exec'), {{}})\n"
 NO_PIP = "Other projects share this environment, so it has no pip. Add a package with tfindex run --with PACKAGE"
 PARTS = {"tensorflow-estimator": ((1, 13), (2, 15)), "keras": ((2, 6), (2, 15))}
-PIP_FOR_PYTHON_2 = "pip==20.3.4"  # The first that knows the later Linux wheels is 19.3.
 
 
 @contextmanager
 def alone(progress: Progress) -> Iterator[None]:
     """One process at a time makes environments. What it leaves unfinished is removed, now or by the next one."""
     os.makedirs(places.environments_folder(), exist_ok=True)
-    lock = FileLock(places.environments_lock())
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        progress.step("Waiting for another tfindex, which is making an environment")
-        lock.acquire()
-    try:
-        _remove_unfinished()
-        yield
-    finally:
-        _remove_unfinished()
-        lock.release()
+    waiting = partial(progress.step, "Waiting for another tfindex, which is making an environment")
+    with holding(places.environments_lock(), waiting):
+        try:
+            _remove_unfinished()
+            yield
+        finally:
+            _remove_unfinished()
 
 
 def _remove_unfinished() -> None:
@@ -138,7 +132,7 @@ def _install_with_pip(resolution: Resolution, folder: Path) -> None:
     create_with_conda(folder, f"python={PYTHON_2}", "pip")
     pip = [str(interpreter_in(folder)), "-s", "-m", "pip", "install", "--no-cache-dir", "--prefer-binary", "--no-user"]
     variables = mirrors.variables_for_uv()
-    run_installer([*pip, PIP_FOR_PYTHON_2], variables)
+    run_installer([*pip, *pip_upgrade(PYTHON_2)], variables)  # Before 19.3, pip knows no later Linux wheels.
     run_installer(
         [*pip, "--only-binary", ",".join(resolution.recipe.compiled), *resolution.recipe.for_pip()], variables
     )

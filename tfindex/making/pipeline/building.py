@@ -7,12 +7,14 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
 from tfindex.common.cache import places
+from tfindex.common.cache.locks import holding
 from tfindex.common.errors import TfindexError
 from tfindex.making.pipeline.inputs import Inputs, code_stamp, gather
 from tfindex.making.pipeline.options import Options, Settled, settle, stored_meta
@@ -56,7 +58,7 @@ def build(given: Options, db: str | None, jobs: int | None, force: bool, forget:
 
 def _named(db: str | None, given: Options) -> str | None:
     """A release has its own index, so TFINDEX_DB does not count for it, nor a `--db` that is only its version."""
-    if given.release and (db is None or (re.fullmatch(places.VERSION, db) and not os.path.isfile(db))):
+    if given.release and (db is None or places.is_a_version(db)):
         return None
     return places.named_index(db)
 
@@ -78,20 +80,16 @@ def _exclusive(index: Path, progress: Progress) -> Iterator[Path]:
     folder = Path(places.work_folder(index))
     folder.mkdir(parents=True, exist_ok=True)
     index.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / "lock")
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        progress.warn("Another build is writing this index. Waiting for it to end.")
-        lock.acquire()
-    try:
-        (folder / places.INDEX_LABEL).write_bytes(os.fsencode(index))
-        shutil.rmtree(_scratch(index), ignore_errors=True)  # Left by a build that was killed.
-        _drop_orphaned_shelves(folder)
-        yield folder / "shelf"
-    finally:
-        shutil.rmtree(_scratch(index), ignore_errors=True)
-        lock.release()
+    with holding(
+        folder / "lock", partial(progress.warn, "Another build is writing this index. Waiting for it to end.")
+    ):
+        try:
+            (folder / places.INDEX_LABEL).write_bytes(os.fsencode(index))
+            shutil.rmtree(_scratch(index), ignore_errors=True)  # Left by a build that was killed.
+            _drop_orphaned_shelves(folder)
+            yield folder / "shelf"
+        finally:
+            shutil.rmtree(_scratch(index), ignore_errors=True)
 
 
 def _scratch(index: Path) -> Path:

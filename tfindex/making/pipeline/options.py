@@ -80,8 +80,8 @@ def settle(given: Options, index: str | None, forget: bool, progress: Progress) 
     if release:
         from tfindex.making.pipeline.releases import installation_of, release_of
 
-        release = release_of(release).name
-        installation = installation_of(release_of(release), progress)
+        chosen = release_of(release)
+        release, installation = chosen.name, installation_of(chosen, progress)
     else:
         python = find_interpreter(given.python) if given.python else earlier.python or _activated_python()
         if python and not os.path.exists(python):

@@ -71,19 +71,18 @@ def _taken_in(survey: Survey, program: Program, modules: list[Module], is_reache
             name, module, module.line_of(at), is_reached, bool(program.guards.around(module, at)), is_at_the_top
         )
 
-    roots: dict[Module, set[str]] = {module: set() for module in modules}
+    own, roots = set(modules), set[str]()
     for module in modules:
         for at, name in imports_of(module):
             if _is_of_another_package(survey, module, name):
                 found = taken(name, module, at)
-                roots[module].update([] if found.is_guarded else [found.root])
+                roots.update([] if found.is_guarded else [found.root])
                 yield found
     uses = [(use.name, use.module, use.at) for use in program.every_use if use.is_named and not _is_starred(use)]
     uses += [(name, module, at) for name, sites in program.foreign.items() for module, at in sites]
-    anywhere = set[str]().union(*roots.values())
     for name, module, at in uses:
-        is_new = module in roots and at not in module.holders and module.step(at).kind != kinds.IMPORT
-        if is_new and name.partition(".")[0] in anywhere:
+        is_new = module in own and at not in module.holders and module.step(at).kind != kinds.IMPORT
+        if is_new and name.partition(".")[0] in roots:
             yield taken(name, module, at)
 
 
@@ -120,8 +119,9 @@ def sign_of_python_2(survey: Survey, taken: list[Taken], may_be_a_slip: bool) ->
     program = survey.program
     for name in () if may_be_a_slip else OF_PYTHON_2:
         for module, at in program.foreign.get(f"builtins.{name}", ()):
-            if not program.guards.around(module, at) and not _needs_python_3(program):
-                return f"{place_in(survey, module, module.line_of(at))} has {name}, which only Python 2 has"
+            if not program.guards.around(module, at):
+                sign = f"{place_in(survey, module, module.line_of(at))} has {name}, which only Python 2 has"
+                return None if _needs_python_3(program) else sign
     return None
 
 

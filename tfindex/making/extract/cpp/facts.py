@@ -21,12 +21,16 @@ ARROW = 5  # `a->x`
 THIS = 6
 TEMPLATE = 7  # `a<b, c>`
 PARAMETER = 8  # Of a template.
-BUILTIN = 9  # `int`, or a class that is local to a function.
+BUILTIN = 9  # `int`, a literal or a lambda; with no name, a class that is local to a function.
 TARGET = 10  # `*a`
 ITEM = 11  # `a[i]`
 ELEMENT = 12  # The variable of `for (auto x : a)`.
 APPLIED = 13  # `a(b)`, where `a` is an object.
 CONSTRUCTED = 14  # `A a(b);`
+SHAPED = 15  # `const A*`, `&a`, `std::move(a)`. Its name is the shape: `const*`, `*`, `&&`.
+COPIED = 16  # The variable of `auto x = a`.
+COMBINED = 17  # `a + b`, as an argument.
+TAGGED = 18  # The `A` of `typedef struct A B`, which can only be a class.
 
 SCOPED = frozenset({NAME, GLOBAL, QUALIFIED})  # Names that are looked up in a scope.
 MEMBERS = frozenset({DOT, ARROW})  # Names that are looked up in an object's class.
@@ -35,7 +39,7 @@ MEMBERS = frozenset({DOT, ARROW})  # Names that are looked up in an object's cla
 class Step(NamedTuple):
     """One operation of an expression or a type, as written.
 
-    Steps refer to earlier ones of their file by position, and position 0 is "not known". Locals and parameters make
+    Steps refer to others of their file by position, and position 0 is "not known". Locals and parameters make
     no step: they stand for that of their type.
     """
 
@@ -47,10 +51,13 @@ class Step(NamedTuple):
     role: int = int(Role.USE)
     argument_count: int = 0  # Of a call.
     template_arguments: tuple[int, ...] = ()  # Their steps.
-    first_literal: str = ""  # Of a call: `string` or `number`, if its first argument is written as one.
+    arguments: tuple[int, ...] = ()  # The steps of a call's arguments, which follow it; or of two operands.
 
 
 PLACELESS_STEP = attrgetter(*(name for name in Step._fields if name != "place"))
+
+
+ANY_NUMBER = 99  # Of arguments.
 
 
 class Symbol(NamedTuple):
@@ -72,8 +79,41 @@ class Symbol(NamedTuple):
     home: int = 0  # The step of `A` in `void A::Run()`.
     base_steps: tuple[int, ...] = ()
     arity: tuple[int, int] = (0, 0)  # The fewest and the most arguments.
-    parameter_types: str = ""  # The last word of each, which tells overloads apart.
+    parameter_types: str = ""  # The last word of each, as written.
+    parameter_steps: tuple[int, ...] = ()  # Of their types.
     virtual: bool = False
+    is_const: bool = False  # A method that leaves its object as it is.
+    is_template: bool = False  # It follows `template <...>`.
+    is_dead: bool = False  # It stands in an `#if` branch that the Linux wheel leaves out.
+    converts: bool = False  # A class with an operator that turns it into another type.
+
+    @property
+    def is_variadic(self) -> bool:
+        return self.arity[1] == ANY_NUMBER
+
+    @property
+    def is_specialised(self) -> bool:
+        """`template <> void F<float>(...)`, which is a body of `F` and no overload."""
+        return self.is_template and not self.parameters
+
+    @property
+    def is_static(self) -> bool:
+        return self._starts_with("static")
+
+    @property
+    def is_explicit(self) -> bool:
+        return self._starts_with("explicit")
+
+    @property
+    def is_mutable(self) -> bool:
+        return self._starts_with("mutable")
+
+    @property
+    def is_scoped_enum(self) -> bool:
+        return (self.signature or "").startswith(("enum class", "enum struct"))
+
+    def _starts_with(self, keyword: str) -> bool:
+        return keyword in (self.signature or "").split(maxsplit=3)[:3]
 
 
 PLACELESS_SYMBOL = attrgetter(
@@ -161,6 +201,13 @@ class Directive(NamedTuple):
     parameters: tuple[str, ...] | None = None
 
 
+class Branch(NamedTuple):
+    """Of an `#if`."""
+
+    lines: range
+    is_compiled: bool | None  # Into the Linux wheel. None if the file alone does not tell.
+
+
 class Gradient(NamedTuple):
     op: str
     function: str | None
@@ -193,6 +240,8 @@ class CppFacts:
     symbols: list[Symbol] = field(default_factory=Records)
     steps: list[Step] = field(default_factory=Records)  # Of the declarations. Those of the bodies are kept apart.
     used_namespaces: list[int] = field(default_factory=list)  # The steps of `using namespace`.
+    announced: list[str] = field(default_factory=list)  # The qualified name in each `class A;`.
+    branches: list[Branch] = field(default_factory=list)
     checks: list[Check] = field(default_factory=Records)
     log_lines: list[Check] = field(default_factory=Records)
     settings: list[Setting] = field(default_factory=list)
@@ -208,8 +257,11 @@ class CppFacts:
     c_api: Registrations = field(default_factory=Registrations)
     problem: str | None = None
 
+    def is_dead(self, line: int) -> bool:
+        return any(branch.is_compiled is False and line in branch.lines for branch in self.branches)
+
     def interface(self) -> list[object]:
         """All that the references of other files can depend on: the declarations, wherever they stand."""
         order = sorted(range(len(self.symbols)), key=lambda position: self.symbols[position].line)
         steps = list(map(PLACELESS_STEP, self.steps))
-        return [list(map(PLACELESS_SYMBOL, self.symbols)), order, steps, self.used_namespaces]
+        return [list(map(PLACELESS_SYMBOL, self.symbols)), order, steps, self.used_namespaces, self.announced]

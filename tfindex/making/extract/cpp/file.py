@@ -8,12 +8,14 @@ from tfindex.making.extract.cpp.bindings import read_bindings
 from tfindex.making.extract.cpp.bodies import BodyReader, Extent
 from tfindex.making.extract.cpp.c_api import read_c_api
 from tfindex.making.extract.cpp.checks import CheckReader, is_watched
+from tfindex.making.extract.cpp.declaring_macros import declared_by_macros
 from tfindex.making.extract.cpp.facts import Binding, CppFacts, Directive, Step, Symbol
 from tfindex.making.extract.cpp.graph_rules import read_graph_rules
 from tfindex.making.extract.cpp.lite import read_lite
 from tfindex.making.extract.cpp.lite_patterns import read_cpp_patterns
 from tfindex.making.extract.cpp.marks import CODE_KINDS, read_marks
 from tfindex.making.extract.cpp.outline import Outline, outline_of
+from tfindex.making.extract.cpp.preprocessor import branches_of
 from tfindex.making.extract.cpp.symbols import SymbolReader
 from tfindex.making.extract.cpp.text import Span, Text, string_value
 from tfindex.making.extract.cpp.uses import UseReader
@@ -39,7 +41,7 @@ def extract_cpp(data: bytes, path: str) -> Extracted:
     outline = outline_of(text)
     uses = UseReader(text, is_watched)
     reader = SymbolReader(text, uses)
-    facts = CppFacts(reader.symbols, constants=_constants(text), c_api=read_c_api(text))
+    facts = CppFacts(reader.symbols, announced=reader.announced, constants=_constants(text), c_api=read_c_api(text))
     if text.code.count(b"{") != text.code.count(b"}") and outline.code.count(b"{") != outline.code.count(b"}"):
         facts.problem = "has unbalanced braces; the rest of it is indexed"
     try:
@@ -48,6 +50,7 @@ def extract_cpp(data: bytes, path: str) -> Extracted:
         facts.problem = "is nested too deeply; only its beginning is indexed"
         unowned = (position for position, step in enumerate(uses.steps) if step.owner >= len(facts.symbols))
         del uses.steps[next(unowned, len(uses.steps)) :]
+    facts.symbols += list(declared_by_macros(text, outline.macro_calls, uses, facts.symbols))
     declared = len(uses.steps)
     facts.used_namespaces = list(uses.used_namespaces)
     bodies = BodyReader(text, outline, uses, [*reader.extents, *_add_shape_functions(text, outline, facts.symbols)])
@@ -55,6 +58,10 @@ def extract_cpp(data: bytes, path: str) -> Extracted:
     _add_macros(text, outline, facts.symbols, bodies)
     if bodies.too_deep:
         facts.problem = "is nested too deeply; some of its references are not indexed"
+    facts.branches = branches_of(outline.directives)
+    for position, symbol in enumerate(facts.symbols):
+        if facts.is_dead(symbol.line):
+            facts.symbols[position] = symbol._replace(is_dead=True)
     for owner, templates in uses.templates.items():
         if owner >= 0 and owner < len(facts.symbols) and facts.symbols[owner].kind in CODE_KINDS:
             facts.symbols[owner] = facts.symbols[owner]._replace(templates=tuple(dict.fromkeys(templates)))

@@ -1,10 +1,13 @@
 """Walks a file's directives, keeps every `#if` branch, and expands the macro calls that register."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import combinations
+from typing import NamedTuple
 
 from tfindex.making.extract.cpp.conditions import holds
-from tfindex.making.extract.cpp.facts import Directive, Registrations
+from tfindex.making.extract.cpp.facts import Branch, Directive, Registrations
 from tfindex.making.extract.cpp.macros import Expander, ExpansionLimitError, Macro, tokenize
 from tfindex.making.extract.cpp.registrations import REGISTERING_MACROS, Expansion, read_registrations
 
@@ -22,7 +25,19 @@ BUILD_FLAGS = {
     "__GNUC__": "12",
     "__cplusplus": "201703L",
 }
-_PREDEFINED = {name: Macro(Directive("define", 0, value, name), "") for name, value in BUILD_FLAGS.items()}
+# What that build never defines. Of any other name, a file alone cannot tell, since a header may define it.
+NEVER_DEFINED = re.compile(
+    r"PLATFORM_(GOOGLE|WINDOWS|POSIX_\w+)\w*|IS_MOBILE_PLATFORM|IS_SLIM_BUILD|TENSORFLOW_USE_(ROCM|SYCL)|SWIG|_WIN32|_MSC_VER"
+    r"|__(ANDROID|APPLE|aarch64|arm|EMSCRIPTEN)__|__ARM_\w+|\w*USE_ACL|TF_LITE_STATIC_MEMORY"
+)
+MAX_UNKNOWN_NAMES = 4
+
+
+def _flag(name: str, value: str) -> Macro:
+    return Macro(Directive("define", 0, value, name), "")
+
+
+_PREDEFINED = {name: _flag(name, value) for name, value in BUILD_FLAGS.items()}
 
 Macros = dict[str, Macro]
 
@@ -44,6 +59,17 @@ class _Conditional:
         if own:
             tests.append(own)
         return tests
+
+
+class _OpenBranch(NamedTuple):
+    line: int
+    test: bool | None
+    earlier: tuple[bool | None, ...]  # The tests of the branches before it.
+
+    def is_compiled(self) -> bool | None:
+        if self.test is False or True in self.earlier:
+            return False
+        return None if None in (self.test, *self.earlier) else True
 
 
 class Preprocessor:
@@ -127,6 +153,33 @@ class Preprocessor:
     def _leave(self) -> None:
         if (restore := self.open[-1].restore) is not None:
             self.macros = restore
+
+
+def branches_of(directives: list[Directive]) -> list[Branch]:
+    branches: list[Branch] = []
+    open_ones: list[_OpenBranch] = []
+    for directive in directives:
+        earlier: tuple[bool | None, ...] = ()
+        if directive.kind in ("elif", "else", "endif") and open_ones:
+            ended = open_ones.pop()
+            earlier = (*ended.earlier, ended.test)
+            branches.append(Branch(range(ended.line, directive.line), ended.is_compiled()))
+        if directive.kind in ("if", "elif", "else"):
+            open_ones.append(_OpenBranch(directive.line, directive.kind == "else" or _surely(directive.text), earlier))
+    return branches
+
+
+def _surely(test: str) -> bool | None:
+    """None if it depends on a macro that a header may define."""
+    names = set(re.findall(r"\b[A-Za-z_]\w*", test)) - {"defined", *BUILD_FLAGS}
+    unknown = sorted(name for name in names if not NEVER_DEFINED.fullmatch(name))
+    if len(unknown) > MAX_UNKNOWN_NAMES or (unknown and re.search(r"[<>=]|\b(?!defined)\w+\(", test)):
+        return None
+    subsets = (subset for size in range(len(unknown) + 1) for subset in combinations(unknown, size))
+    outcomes = {
+        holds(test, _PREDEFINED | {name: _flag(name, "1") for name in subset}, Expander()) for subset in subsets
+    }
+    return outcomes.pop() if len(outcomes) == 1 else None
 
 
 def _negated(test: str) -> str:

@@ -7,9 +7,10 @@ from tree_sitter import Node, Parser, Range
 
 from tfindex.making.extract.cpp import facts as kinds
 from tfindex.making.extract.cpp.bodies import Extent
-from tfindex.making.extract.cpp.facts import Symbol
+from tfindex.making.extract.cpp.facts import ANY_NUMBER, Symbol
+from tfindex.making.extract.cpp.shapes import is_const, shape_of
 from tfindex.making.extract.cpp.text import Span, Text, split_template
-from tfindex.making.extract.cpp.uses import CPP, IDENTIFIERS, TEMPLATES, TYPE, UseReader
+from tfindex.making.extract.cpp.uses import CPP, IDENTIFIERS, TEMPLATES, TYPE, UNKNOWN, UseReader
 from tfindex.making.extract.facts import Records, Role, decoded, line_and_column, one_line
 
 CLASS_KINDS = {"class_specifier": "class", "struct_specifier": "struct", "union_specifier": "struct"}
@@ -19,8 +20,8 @@ DECLARATIONS = frozenset({"function_definition", "field_declaration", "declarati
 GAP = re.compile(b" " * 100 + b" *")
 PARAMETER_NAME = re.compile(r"(\w*)\s*$")
 VIRTUAL = re.compile(r"^virtual\b|\) [\w &]*\b(?:override|final)\b")
+CONVERSION = re.compile(rb"(?<!explicit )\boperator\s+(?!new|delete)[\w:]")
 UNCHANGING = re.compile(r"[^=(<]*\bconst(?:expr)?\b")
-ANY_NUMBER = 99  # Of arguments.
 MAX_VARIABLE_SIGNATURE = 160
 
 
@@ -35,12 +36,20 @@ class _Around(NamedTuple):
     parameters: tuple[str, ...] = ()  # Of that.
 
 
+class _Written(NamedTuple):
+    """The type of a variable, or of a function's result."""
+
+    node: Node | None
+    shape: str
+
+
 class SymbolReader:
     def __init__(self, text: Text, uses: UseReader) -> None:
         self.text = text
         self.uses = uses
         self.symbols: list[Symbol] = Records()
         self.extents: list[Extent] = []
+        self.announced: list[str] = []
 
     def read(self, outline: bytes) -> None:
         # Most of an outline is blank, and tree-sitter takes as long over a space as over a letter.
@@ -79,13 +88,17 @@ class SymbolReader:
         elif kind != "access_specifier":
             uses.start(around.owner, around.names)
             if kind == "friend_declaration":
-                self._friend(node)
+                self._friend(node, around)
             else:
                 uses.visit(node)
 
-    def _friend(self, node: Node) -> None:
+    def _friend(self, node: Node, around: _Around) -> None:
         for child in node.named_children:
-            self.uses.type(child.child_by_field_name("type") if child.type in DECLARATIONS else child)
+            if child.type == "function_definition":  # It is no member, but its body knows its parameters.
+                self.uses.declaration(child)
+                self.extents.append(Extent(Span(child.start_byte, child.end_byte), around.owner, self.uses.locals))
+            else:
+                self.uses.type(child.child_by_field_name("type") if child.type in DECLARATIONS else child)
 
     def _begin(self, around: _Around) -> int:
         """Makes the next symbol the owner of the steps that follow."""
@@ -125,6 +138,8 @@ class SymbolReader:
             self._enumerators(body, around)
         elif body and named is None:  # An anonymous union's fields are those of the class around it.
             self._block(body, around._replace(outer=None))
+        elif named and body is None:
+            self.announced.append(_joined(around.scope, _spelling(named)))
         if body is None or named is None:
             return
         path, specialization = split_template(_spelling(named))
@@ -144,6 +159,7 @@ class SymbolReader:
             specialization=specialization,
             templates=tuple(spelling for spelling in map(_spelling, fields) if "Device" in spelling),
             home=home,
+            converts=CONVERSION.search(body.text or b"") is not None,
         )
         self._add(symbol, node)
         inner = _Around(scope=_joined(around.scope, path), owner=position, inside=position, names=around.names)
@@ -182,12 +198,15 @@ class SymbolReader:
         if named is None or target is None:
             return
         self._begin(around)
-        written = (
-            target.child_by_field_name("name")
-            if target.type in CLASS_KINDS or target.type == "enum_specifier"
-            else target
-        )
-        step = self.uses.type(written)
+        is_tagged = target.type in CLASS_KINDS or target.type == "enum_specifier"
+        written = target.child_by_field_name("name") if is_tagged else target
+        if is_tagged and written and written.type in IDENTIFIERS:
+            step = self.uses.name(written, kinds.TAGGED, role=TYPE)
+        else:
+            step = self.uses.type(written)
+        if node.type == "type_definition":
+            shape = shape_of(node, node.child_by_field_name("declarator"))
+            step = UNKNOWN if _parameters_of(node) else self.uses.shaped(step, shape)
         if not is_plain:
             self.uses.visit(node.child_by_field_name("declarator") and _parameters_of(node))
         signature = self.text.snippet((around.outer or node).start_byte, node.end_byte)
@@ -224,7 +243,7 @@ class SymbolReader:
                 self._declarator(node, declarator, written, around)
 
     def _declarator(self, node: Node, declarator: Node | None, written: Node | None, around: _Around) -> None:
-        value = node.child_by_field_name("default_value")
+        value, shape = node.child_by_field_name("default_value"), shape_of(node, declarator)
         if declarator and declarator.type == "init_declarator":
             value, declarator = declarator.child_by_field_name("value"), declarator.child_by_field_name("declarator")
         while declarator and declarator.type in INDIRECTIONS:
@@ -235,18 +254,21 @@ class SymbolReader:
         if named and named.type != "parenthesized_declarator":
             # With a `;` after it, the emptied body of `void F(A* a) {};` is read as an initial value.
             body = value if value and value.type == "initializer_list" else node.child_by_field_name("body")
-            self._function(node, declarator, named, written, body, around)
+            self._function(node, declarator, named, _Written(written, shape), body, around)
             return
         while named and named.type not in IDENTIFIERS and named.named_child_count:  # A pointer to a function.
             named = named.named_children[-1]
         if (named or declarator).type in (*IDENTIFIERS, "qualified_identifier", *TEMPLATES):
-            self._variable(node, named or declarator, written, value, around)
+            self._variable(node, named or declarator, _Written(written, shape), value, around)
 
-    def _variable(self, node: Node, named: Node, written: Node | None, value: Node | None, around: _Around) -> None:
+    def _type(self, written: _Written) -> int:
+        return self.uses.shaped(self.uses.type(written.node), written.shape)
+
+    def _variable(self, node: Node, named: Node, written: _Written, value: Node | None, around: _Around) -> None:
         self.uses.start(around.owner, around.names)
         home, last = self._home(named)
         self._begin(around)
-        declared, initial = self.uses.type(written), self.uses.visit(value)
+        declared, initial = self._type(written), self.uses.visit(value)
         self.uses.visit(_parameters_of(node))
         qualifier, name = _split_owner(_spelling(named))
         signature = self.text.snippet(node.start_byte, min(node.end_byte, node.start_byte + MAX_VARIABLE_SIGNATURE))
@@ -260,7 +282,7 @@ class SymbolReader:
         self._add(symbol._replace(scope=scope, type=declared or initial, home=home, has_body=has_body), node)
 
     def _function(
-        self, node: Node, declarator: Node, named: Node, written: Node | None, body: Node | None, around: _Around
+        self, node: Node, declarator: Node, named: Node, written: _Written, body: Node | None, around: _Around
     ) -> None:
         uses, spelling = self.uses, _spelling(named)
         head, operator, sign = spelling.partition("operator")
@@ -274,9 +296,10 @@ class SymbolReader:
         is_defaulted = body is None and node.type == "function_definition"  # `= default` and `= delete`.
         if not is_defaulted:
             self._begin(around)
-        result = uses.type(written)
+        result = self._type(written)
         listed = declarator.child_by_field_name("parameters")
-        uses.visit(listed)
+        parameters = [p for p in listed.named_children if _spelling(p) != "void"] if listed else []
+        parameter_steps = tuple(map(uses.visit, parameters))
         for child in [*declarator.named_children[2:], *(node.named_children[1:] if body else ())]:
             if child.type == "trailing_return_type" and child.named_child_count:
                 result = uses.visit(child.named_child(0))
@@ -286,7 +309,6 @@ class SymbolReader:
             return
         is_method = around.inside is not None or qualifier.rpartition("::")[2].lstrip("_")[:1].isupper()
         signature = self.text.snippet(node.start_byte, declarator.end_byte)
-        parameters = [p for p in listed.named_children if _spelling(p) != "void"] if listed else []
         is_variadic = listed is not None and b"..." in (listed.text or b"")
         fewest = sum(parameter.type == "parameter_declaration" for parameter in parameters)
         symbol = self._symbol(
@@ -307,6 +329,9 @@ class SymbolReader:
                 home=home,
                 arity=(fewest, ANY_NUMBER if is_variadic else len(parameters)),
                 parameter_types=" ".join(map(_type_word, parameters)),
+                parameter_steps=parameter_steps,
+                is_const=is_const(declarator),
+                is_template=around.outer is not None,
                 virtual=around.inside is not None and VIRTUAL.search(signature) is not None,
             ),
             node,

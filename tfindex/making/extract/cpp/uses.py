@@ -9,21 +9,27 @@ from tree_sitter import Language, Node
 
 from tfindex.making.extract.cpp import facts as kinds
 from tfindex.making.extract.cpp.facts import Step
+from tfindex.making.extract.cpp.shapes import COMPARISONS, builtin_named, shape_of, type_of_number
 from tfindex.making.extract.cpp.text import Span, Text
 from tfindex.making.extract.facts import Role, decoded, new_record
 
 CPP = Language(tree_sitter_cpp.language())
 
 USE, CALL, TYPE, IMPORT = int(Role.USE), int(Role.CALL), int(Role.TYPE), int(Role.IMPORT)
-FIRST_STEPS = (Step(kinds.UNKNOWN), Step(kinds.BUILTIN))
-UNKNOWN, BUILTIN = 0, 1  # The positions of those two in every file.
-TYPELESS = frozenset({UNKNOWN, BUILTIN})  # They lead to no class of the index.
+BUILTINS = ("", "char", "bool", "size_t", "nullptr_t", "lambda", "{}", "{,}")
+UNKNOWN, LOCAL_CLASS, CHAR, BOOL, SIZE, NULL, LAMBDA, BRACES, LIST, TEXT = range(10)  # The first steps of every file.
+FIRST_STEPS = (
+    Step(kinds.UNKNOWN),
+    *(Step(kinds.BUILTIN, name) for name in BUILTINS),
+    Step(kinds.SHAPED, "const*", CHAR),
+)
+TYPELESS = frozenset(range(len(FIRST_STEPS)))  # They lead to no class of the index.
 IDENTIFIERS = frozenset({"identifier", "type_identifier", "namespace_identifier", "field_identifier"})
 TEMPLATES = frozenset({"template_type", "template_function", "template_method"})
 NAMES = IDENTIFIERS | TEMPLATES | {"qualified_identifier", "dependent_name"}
-LITERALS = {"string_literal": "string", "concatenated_string": "string", "number_literal": "number"}
 RETURN_THEIR_ARGUMENT = frozenset({"move", "forward", "CHECK_NOTNULL", "ABSL_DIE_IF_NULL", "as_const", "cref", "ref"})
 MAX_TEMPLATES = 16
+MAX_ARGUMENT_STEPS = 40  # The linker recurses into an argument, so a longer one counts as unknown.
 
 
 class Guard(NamedTuple):
@@ -58,6 +64,8 @@ class UseReader:
         self.guard: Guard | None = None
         self.locals: dict[str, int] = {}
         self._hidden: list[tuple[str, int | None]] = []  # What each open declaration hides.
+        self._builtins = {name: position for position, name in enumerate(BUILTINS, LOCAL_CLASS)}
+        self._shaped: dict[tuple[int, str], int] = {}
         self._source = text.code.decode("latin-1")  # One character for each byte.
 
     def add(
@@ -65,8 +73,28 @@ class UseReader:
     ) -> int:
         """A step with no name. `count` is a call's number of arguments, and `given` are those of a template."""
         place = self.text.place(node.start_byte + self.base) if node else 0
-        self.steps.append(new_record(Step, (kind, "", via, place, self.owner, USE, count, given, "")))
+        self.steps.append(new_record(Step, (kind, "", via, place, self.owner, USE, count, given, ())))
         return len(self.steps) - 1
+
+    def shaped(self, step: int, shape: str) -> int:
+        if not shape or step == UNKNOWN:
+            return step
+        if (known := self._shaped.get((step, shape))) is None:
+            known = self._shaped[step, shape] = len(self.steps)
+            self.steps.append(new_record(Step, (kinds.SHAPED, sys.intern(shape), step, 0, -1, USE, 0, (), ())))
+        return known
+
+    def _builtin(self, name: str) -> int:
+        if name not in self._builtins:
+            self._builtins[name] = len(self.steps)
+            self.steps.append(Step(kinds.BUILTIN, name))
+        return self._builtins[name]
+
+    def _primitive(self, node: Node) -> int:
+        return self._builtin(builtin_named(self.spelling(node)))
+
+    def _number(self, node: Node) -> int:
+        return self._builtin(type_of_number(self.spelling(node)))
 
     def spelling(self, node: Node) -> str:
         name = self._source[node.start_byte + self.base : node.end_byte + self.base]
@@ -119,6 +147,18 @@ class UseReader:
         self.guard = outer
         return UNKNOWN
 
+    def _lambda(self, node: Node) -> int:
+        """What it captures by name and by value is const, unless it is `mutable`."""
+        depth, captures = len(self._hidden), node.child_by_field_name("captures")
+        declarator = node.child_by_field_name("declarator")
+        if captures and not (declarator and "mutable" in self.spelling(declarator)):
+            for name in self.spelling(captures)[1:-1].split(","):
+                if local := self.locals.get(name.strip()):
+                    self.bind(name.strip(), self.shaped(local, "const"))
+        self._repeated(node)
+        self._leave(depth)
+        return LAMBDA
+
     def _if(self, node: Node | None) -> int:
         outer, passed, depth = self.guard, None, len(self._hidden)
         while node and node.type == "if_statement":  # A loop, since a chain can be longer than Python's stack.
@@ -151,7 +191,7 @@ class UseReader:
                 WatchedCall(Span(start, node.end_byte + self.base), self.owner, self.guard, is_member)
             )
         place = self.text.place(start)
-        self.steps.append(new_record(Step, (kind, sys.intern(name), via, place, self.owner, role, count, (), "")))
+        self.steps.append(new_record(Step, (kind, sys.intern(name), via, place, self.owner, role, count, (), ())))
         return len(self.steps) - 1
 
     def name(self, node: Node | None, kind: int = kinds.NAME, via: int = 0, role: int = USE, count: int = 0) -> int:
@@ -203,7 +243,7 @@ class UseReader:
 
     def _call(self, node: Node) -> int:
         function, listed = node.child_by_field_name("function"), node.child_by_field_name("arguments")
-        count = listed.named_child_count if listed else 0
+        count, first = listed.named_child_count if listed else 0, len(self.steps)
         if function is None:
             step = UNKNOWN
         elif (function_type := function.type) == "field_expression":
@@ -214,25 +254,46 @@ class UseReader:
             step = self.add(kinds.APPLIED, step, count=count, node=listed)
         callee = self.steps[step]
         if count == 1 and listed and callee.name in RETURN_THEIR_ARGUMENT and callee.kind in kinds.SCOPED:
-            return self._last_child(listed)
-        if count and listed:
-            first = listed.named_child(0)
-            if first and first.type in LITERALS and callee.role == CALL:
-                self.steps[step] = callee._replace(first_literal=LITERALS[first.type])
-            self._children(listed)
+            return self.shaped(self._last_child(listed), "&&" if callee.name == "move" else "")
+        arguments = tuple([self._argument(child) for child in listed.named_children]) if listed else ()
+        if callee.kind == kinds.TEMPLATE and step >= first and (named := self.steps[callee.via]).role == CALL:
+            self.steps[callee.via] = named._replace(template_arguments=callee.template_arguments, arguments=arguments)
+        elif arguments and callee.role == CALL and step >= first:
+            self.steps[step] = new_record(Step, (*callee[:-1], arguments))
         return step
+
+    def _argument(self, node: Node) -> int:
+        before = len(self.steps)
+        step = self._operation(node) if node.type == "binary_expression" else self.visit(node)
+        if node.type == "parameter_pack_expansion" or (step >= before and step - before > MAX_ARGUMENT_STEPS):
+            return UNKNOWN
+        return step
+
+    def _operation(self, node: Node) -> int:
+        operands = tuple([self._argument(child) for child in node.named_children])
+        sign = node.child_by_field_name("operator")
+        if sign and sign.type in COMPARISONS:
+            return BOOL
+        self.steps.append(Step(kinds.COMBINED, sign.type if sign else "", arguments=operands))
+        return len(self.steps) - 1
+
+    def _braces(self, node: Node) -> int:
+        self._children(node)
+        return LIST if node.named_child_count > 1 else BRACES
+
+    def _unary(self, node: Node) -> int:
+        step = self._last_child(node)
+        return BOOL if self._source[node.start_byte + self.base] == "!" else step
 
     def _pointer(self, node: Node) -> int:
         step = self._last_child(node)
-        return (
-            self.add(kinds.TARGET, step)
-            if step not in TYPELESS and self._source[node.start_byte + self.base] == "*"
-            else step
-        )
+        if self._source[node.start_byte + self.base] == "&":
+            return self.shaped(step, "*")
+        return self.add(kinds.TARGET, step) if step not in TYPELESS else UNKNOWN
 
     def _subscript(self, node: Node) -> int:
         step = self._first_child(node)
-        return self.add(kinds.ITEM, step) if step not in TYPELESS else step
+        return self.add(kinds.ITEM, step) if step not in TYPELESS else UNKNOWN
 
     def _typed(self, node: Node) -> int:
         """A cast, `new T(...)`, `T{...}` or a type's description."""
@@ -245,17 +306,22 @@ class UseReader:
                 step = self.name(child, role=CALL, count=arguments.named_child_count if arguments else 0)
             else:
                 step = self.type(child)
-        return step
+        if node.type == "type_descriptor":
+            return self.shaped(step, shape_of(node, node.child_by_field_name("declarator")))
+        if node.type == "cast_expression":
+            return step
+        return self.shaped(step, "*" if node.type == "new_expression" else "&&")
 
     def type(self, node: Node | None) -> int:
         return self.name(node, role=TYPE)
 
     def _conditional(self, node: Node) -> int:
         steps = [self.visit(child) for child in node.named_children]
-        return next((step for step in steps[1:] if step not in TYPELESS), UNKNOWN)
+        alike = steps[-1] if len(set(steps[1:])) == 1 else UNKNOWN
+        return next((step for step in steps[1:] if step not in TYPELESS), alike)
 
-    def _declaration(self, node: Node) -> int:
-        """Of variables, parameters, or the fields of a local class."""
+    def declaration(self, node: Node) -> int:
+        """Of variables, parameters, or the fields of a local class. Gives the type of the last."""
         written = node.child_by_field_name("type")
         declared = self.type(written)
         is_auto = written is not None and written.type == "placeholder_type_specifier"
@@ -264,16 +330,26 @@ class UseReader:
                 initial = self.visit(value)
                 if is_auto:
                     declared = initial
+        step = None
         for declarator in node.children_by_field_name("declarator"):
-            self._declarator(declarator, declared, is_auto)
-        return UNKNOWN
+            step = self._declarator(declarator, declared, shape_of(node, declarator), is_auto=is_auto)
+        return declared if step is None else step
 
-    def _declarator(self, node: Node | None, declared: int, is_auto: bool = False) -> None:
+    def _variable(self, declared: int, shape: str, *, is_auto: bool) -> int:
+        if not is_auto or declared == UNKNOWN:
+            return self.shaped(declared, shape)
+        if "*" in shape:
+            return self.shaped(self.add(kinds.TARGET, declared), shape)
+        return self.shaped(declared, shape.replace("&&", "&")) if shape else self.add(kinds.COPIED, declared)
+
+    def _declarator(self, node: Node | None, declared: int, shape: str = "", *, is_auto: bool = False) -> int:
         while node is not None:
             node_type = node.type
             if node_type in IDENTIFIERS:
-                self.bind(self.spelling(node), declared)
-                return
+                step = self._variable(declared, shape, is_auto=is_auto)
+                is_named_temporary = shape.endswith("&&")  # With a name, it is a temporary no longer.
+                self.bind(self.spelling(node), self.shaped(step, "&") if is_named_temporary else step)
+                return step
             if node_type == "init_declarator":
                 value = node.child_by_field_name("value")
                 initial = self.visit(value)
@@ -282,8 +358,12 @@ class UseReader:
                 elif value and value.type == "argument_list" and declared not in TYPELESS:
                     self.add(kinds.CONSTRUCTED, declared, count=value.named_child_count, node=node)
             elif node_type == "function_declarator":  # Inside a body, `A a(b, c);` is far likelier than a function.
-                listed = node.child_by_field_name("parameters")
-                self.visit(listed)
+                listed, inner = node.child_by_field_name("parameters"), node.child_by_field_name("declarator")
+                if listed and inner and inner.type == "parenthesized_declarator":
+                    self._block(listed)  # The parameters of a pointer to a function hide no names.
+                    declared = UNKNOWN
+                else:
+                    self.visit(listed)
                 if listed and declared not in TYPELESS:
                     self.add(kinds.CONSTRUCTED, declared, count=listed.named_child_count, node=node)
             elif node_type == "array_declarator":
@@ -291,11 +371,14 @@ class UseReader:
             elif node_type == "structured_binding_declarator":
                 for child in node.named_children:
                     self.bind(self.spelling(child), UNKNOWN)
-                return
+                break
             elif node_type in NAMES:
                 self.name(node)
-                return
+                break
+            elif node_type == "parenthesized_declarator":
+                declared = UNKNOWN  # A pointer to a function or to an array.
             node = node.child_by_field_name("declarator") or (node.named_child(0) if node.named_child_count else None)
+        return self.shaped(declared, shape)
 
     def _range_for(self, node: Node) -> int:
         outer, depth = self.guard, len(self._hidden)
@@ -303,9 +386,11 @@ class UseReader:
         self.visit(node.child_by_field_name("initializer"))
         written = node.child_by_field_name("type")
         declared, over = self.type(written), self.visit(node.child_by_field_name("right"))
-        if written and written.type == "placeholder_type_specifier":
-            declared = self.add(kinds.ELEMENT, over) if over not in TYPELESS else over
-        self._declarator(node.child_by_field_name("declarator"), declared)
+        is_auto = written is not None and written.type == "placeholder_type_specifier"
+        if is_auto:
+            declared = self.add(kinds.ELEMENT, over) if over not in TYPELESS else UNKNOWN
+        declarator = node.child_by_field_name("declarator")
+        self._declarator(declarator, declared, shape_of(node, declarator), is_auto=is_auto)
         self.visit(node.child_by_field_name("body"))
         self.guard = outer
         self._leave(depth)
@@ -313,12 +398,14 @@ class UseReader:
 
     def _capture(self, node: Node) -> int:
         if left := node.child_by_field_name("left"):
-            self.bind(self.spelling(left), self.visit(node.child_by_field_name("right")))
+            value = self.visit(node.child_by_field_name("right"))
+            self.bind(self.spelling(left), self._variable(value, "", is_auto=True))
         return UNKNOWN
 
     def _local_alias(self, node: Node) -> int:
         step = self.type(node.child_by_field_name("type"))
-        self._declarator(node.child_by_field_name("name") or node.child_by_field_name("declarator"), step)
+        declarator = node.child_by_field_name("declarator")
+        self._declarator(node.child_by_field_name("name") or declarator, step, shape_of(node, declarator))
         return UNKNOWN
 
     def _local_class(self, node: Node) -> int:
@@ -326,7 +413,7 @@ class UseReader:
         if body is None:
             return self.type(named)
         if named:
-            self.bind(self.spelling(named), BUILTIN)
+            self.bind(self.spelling(named), LOCAL_CLASS)
         for child in node.named_children:
             if child == named:
                 continue
@@ -334,17 +421,17 @@ class UseReader:
                 self.visit(child)
             else:
                 self._block(child)
-        return BUILTIN
+        return LOCAL_CLASS
 
     def _local_enumerator(self, node: Node) -> int:
         self.visit(node.child_by_field_name("value"))
-        self._declarator(node.child_by_field_name("name"), BUILTIN)
+        self._declarator(node.child_by_field_name("name"), LOCAL_CLASS)
         return UNKNOWN
 
     def _local_function(self, node: Node) -> int:
         """A method of a local class, or a macro call with a block after it."""
         depth = len(self._hidden)
-        self._declaration(node)
+        self.declaration(node)
         self.visit(node.child_by_field_name("body"))
         self._leave(depth)
         return UNKNOWN
@@ -377,7 +464,7 @@ class UseReader:
     def template_parameter(self, node: Node) -> int:
         declared = node.child_by_field_name("declarator")
         if declared or (node.type.endswith("parameter_declaration") and "type_parameter" not in node.type):
-            return self._declaration(node)
+            return self.declaration(node)
         self.type(node.child_by_field_name("default_type"))
         if named := next((child for child in node.named_children if child.type == "type_identifier"), None):
             self.steps.append(Step(kinds.PARAMETER, self.spelling(named), owner=self.owner))
@@ -386,6 +473,19 @@ class UseReader:
 
 
 Handler = Callable[[UseReader, Node], int]
+
+
+def _giving(step: int) -> Handler:
+    """For a node whose type is the same, whatever it holds."""
+
+    def visit(reader: UseReader, node: Node) -> int:
+        for child in node.named_children:
+            reader.visit(child)
+        return step
+
+    return visit
+
+
 BY_TYPE: dict[str, Handler] = {
     "identifier": UseReader._identifier,
     "type_identifier namespace_identifier": UseReader._type_name,
@@ -400,11 +500,13 @@ BY_TYPE: dict[str, Handler] = {
     "assignment_expression update_expression": UseReader._first_child,
     "cast_expression new_expression compound_literal_expression type_descriptor": UseReader._typed,
     "conditional_expression": UseReader._conditional,
-    "declaration field_declaration parameter_declaration optional_parameter_declaration": UseReader._declaration,
-    "variadic_parameter_declaration": UseReader._declaration,
+    "declaration field_declaration parameter_declaration optional_parameter_declaration": UseReader.declaration,
+    "variadic_parameter_declaration": UseReader.declaration,
     "type_parameter_declaration optional_type_parameter_declaration": UseReader.template_parameter,
     "compound_statement catch_clause": UseReader._block,
-    "for_statement while_statement do_statement switch_statement lambda_expression": UseReader._repeated,
+    "for_statement while_statement do_statement switch_statement": UseReader._repeated,
+    "lambda_expression": UseReader._lambda,
+    "unary_expression": UseReader._unary,
     "for_range_loop": UseReader._range_for,
     "if_statement": UseReader._if,
     "lambda_capture_initializer": UseReader._capture,
@@ -414,8 +516,16 @@ BY_TYPE: dict[str, Handler] = {
     "function_definition": UseReader._local_function,
     "using_declaration": UseReader._local_using,
     "field_initializer": UseReader._initializer,
-    "primitive_type sized_type_specifier number_literal char_literal string_literal true false": lambda *_: BUILTIN,
-    "null raw_string_literal placeholder_type_specifier type_qualifier attribute_declaration": lambda *_: UNKNOWN,
+    "primitive_type sized_type_specifier": UseReader._primitive,
+    "number_literal": UseReader._number,
+    "char_literal": _giving(CHAR),
+    "true false": _giving(BOOL),
+    "null": _giving(NULL),
+    "string_literal raw_string_literal": lambda *_: TEXT,
+    "concatenated_string": _giving(TEXT),
+    "sizeof_expression": _giving(SIZE),
+    "initializer_list": UseReader._braces,
+    "placeholder_type_specifier type_qualifier attribute_declaration": lambda *_: UNKNOWN,
 }
 _BY_NAME = {name: handler for names, handler in BY_TYPE.items() for name in names.split()}
 HANDLERS = {

@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 
+from tfindex.making.link.cpp import types
 from tfindex.making.link.cpp.catalogue import Placed
 from tfindex.making.link.cpp.meanings import NOTHING, Meaning
 from tfindex.making.link.cpp.program import Program
 from tfindex.making.link.cpp.scopes import CLASS_KINDS, Members, Scopes, qualified
 from tfindex.making.link.cpp.templates import best_fit
+from tfindex.making.link.cpp.types import Type
 
 MAX_DEPTH = 30  # Of aliases or bases that wait for one another. Python's stack has room for no more.
 
@@ -18,6 +20,7 @@ class Declarations(ABC):
         self._declared: dict[int, Meaning] = {}
         self._bases: dict[int, list[Placed]] = {}
         self._members: dict[int, Members] = {}
+        self._parameters: dict[int, tuple[Type | None, ...]] = {}
         self._depth = 0
         self.open_classes = 0  # Whose bases are being looked for. Until they are found, no look-up is kept.
 
@@ -41,6 +44,38 @@ class Declarations(ABC):
                 known = self._declared[placed.id] = self.meaning(placed.path, placed.symbol.type)
                 self._depth -= 1
         return known
+
+    def parameters(self, function: Placed) -> tuple[Type | None, ...]:
+        if (known := self._parameters.get(function.id)) is None:
+            steps = function.symbol.parameter_steps
+            self._parameters[function.id] = (None,) * len(steps)  # Ends a cycle.
+            known = self._parameters[function.id] = tuple([self.meaning(function.path, step).type for step in steps])
+        return known
+
+    def signature(self, function: Placed) -> object:
+        """Equal for a function's declaration and its definition, however each spells the types."""
+        parameters = tuple((types.outline(one), one and one.shape) for one in self.parameters(function))
+        return parameters, function.symbol.is_const, function.symbol.is_variadic
+
+    def ancestors(self, cls: Placed) -> list[Placed]:
+        """The class, and all its bases."""
+        found = [cls]
+        for one in found:
+            found += [base for base in self.bases(one) if base not in found and len(found) < MAX_DEPTH]
+        return found
+
+    def as_base(self, of: Type, base: Placed | None) -> Type | None:
+        """`A<int>` for an object of `class B : A<int>`."""
+        lineage = [of]
+        for one in lineage:
+            if one.cls is None or len(lineage) > MAX_DEPTH:
+                continue
+            if one.cls == base:
+                return one
+            written = (self.meaning(one.cls.path, step).type for step in one.cls.symbol.base_steps)
+            filled = (types.filled(named, one.cls.symbol.parameters, one.arguments) for named in written)
+            lineage += filter(None, filled) if self.bases(one.cls) else ()
+        return None
 
     def bases(self, cls: Placed) -> list[Placed]:
         if cls.id not in self._bases:
@@ -85,4 +120,5 @@ class Declarations(ABC):
         if not cls.symbol.parameters and not cls.symbol.specialization:
             return [cls]
         named = self.scopes.declared.visible_from(qualified(cls.symbol.scope, cls.symbol.name), path)
-        return [other for other in named if other.symbol.kind in CLASS_KINDS] or [cls]
+        classes = [other for other in named if other.symbol.kind in CLASS_KINDS]
+        return [other for other in classes if other.symbol.is_dead == cls.symbol.is_dead] or [cls]

@@ -27,6 +27,7 @@ class Hierarchy:
             header = header_of(names.program.symbol(declared).path)
             found.sort(
                 key=lambda one: (
+                    one.symbol.is_dead,
                     bool(one.symbol.specialization) and not one.symbol.parameters,
                     header_of(one.path) != header,
                 )
@@ -41,11 +42,11 @@ class Hierarchy:
         else:
             named = scopes.members.get(home.id, {}).get(symbol.name, [])
         declared = [one for one in named if not one.symbol.has_body and one.symbol.arity[1] == symbol.arity[1]]
-        same = [one for one in declared if one.symbol.parameter_types == symbol.parameter_types]
+        same = self._alike(definition, declared)
         if home is None and not header_of(definition.path).endswith(tuple(one.path for one in declared)):
             declared = []  # Elsewhere, a function with other parameters is another function.
         fitting = same or (declared if len(declared) == 1 else [])
-        # Of a const and a non-const twin, each takes the first declaration that is still free.
+        # Of twins that differ in what is not read, each takes the first declaration that is still free.
         chosen = (
             fitting if home is None else [one for one in fitting if one.id not in self.definitions][:1] or fitting[:1]
         )
@@ -53,9 +54,21 @@ class Hierarchy:
             self.definitions.setdefault(one.id, []).append(definition)
             self.declarations.setdefault(definition.id, one)
 
+    def _alike(self, function: Placed, others: list[Placed]) -> list[Placed]:
+        """Those with the same parameters: by their types or, where one is not known, by their spelling."""
+        signature, symbol = self.names.signature(function), function.symbol
+        by_spelling = [one for one in others if one.symbol.parameter_types == symbol.parameter_types]
+        by_types = [one for one in others if self.names.signature(one) == signature]
+        return by_types or [one for one in by_spelling if one.symbol.is_const == symbol.is_const]
+
     def defined(self, symbol_id: int) -> int:
         """The definition of a declaration, if it is indexed. Else the symbol itself."""
         return self.definitions[symbol_id][0].id if symbol_id in self.definitions else symbol_id
+
+    def has_rival_bodies(self, symbol_id: int) -> bool:
+        """A template with a body for each of some arguments, and no general one."""
+        bodies = self.definitions.get(symbol_id, ())
+        return len(bodies) > 1 and bodies[0].symbol.is_specialised
 
     def base_rows(self) -> Iterator[BaseRow]:
         for placed in self.names.program.written():
@@ -73,8 +86,7 @@ class Hierarchy:
                         if overridden := self._overridden(method, names.members(base).get(name, [])):
                             yield OverrideRow(self.defined(method.id), self.defined(overridden.id))
 
-    @staticmethod
-    def _overridden(method: Placed, inherited: list[Placed]) -> Placed | None:
+    def _overridden(self, method: Placed, inherited: list[Placed]) -> Placed | None:
         fitting = [m for m in inherited if m.symbol.virtual and m.symbol.arity[1] == method.symbol.arity[1]]
-        same = [m for m in fitting if m.symbol.parameter_types == method.symbol.parameter_types]
+        same = self._alike(method, fitting)
         return next(iter(same or (fitting if method.symbol.virtual else [])), None)

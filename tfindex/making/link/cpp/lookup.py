@@ -9,12 +9,13 @@ from tfindex.making.link.cpp.catalogue import Placed
 from tfindex.making.link.cpp.meanings import BASE, CALL, NOTHING, TYPE, UNRESOLVED, Meaning
 from tfindex.making.link.cpp.members import MemberLookup
 from tfindex.making.link.cpp.scopes import CLASS_KINDS, TYPE_KINDS, qualified
-from tfindex.making.link.cpp.types import Type
+from tfindex.making.link.cpp.types import FOREIGN, Type
 
 # The class whose methods are chained in or after each registering macro.
 BUILDERS = {
     "REGISTER_OP": "tensorflow::register_op::OpDefBuilderWrapper",
     "REGISTER_KERNEL_BUILDER": "tensorflow::register_kernel::Name",
+    "REGISTER_XLA_CONV_OP": "tensorflow::XlaOpRegistrationBuilder",
     "REGISTER_XLA_OP": "tensorflow::XlaOpRegistrationBuilder",
 }
 MAKE_THEIR_BUILDER = ("REGISTER_OP",)
@@ -48,8 +49,7 @@ class NameLookup:
         scopes = self.declarations.scopes
         if name in scopes.macros.by_name and (macro := self._macro(name, role, place >> COLUMN_BITS)):
             self._registrar = name if name in BUILDERS else self._registrar
-            made = BUILDERS.get(name) if name in MAKE_THEIR_BUILDER else None
-            return Meaning(macro, self._builder(made) if made else None)
+            return macro._replace(type=self._builder(BUILDERS[name])) if name in MAKE_THEIR_BUILDER else macro
         if name == "Name" and role == CALL and self._registrar:  # It is written in the macro's own scope.
             builder, self._registrar = self._builder(BUILDERS[self._registrar]), ""
             if builder and builder.cls:
@@ -59,7 +59,7 @@ class NameLookup:
                     else self.qualified(builder, name, role, count)
                 )
         if name not in scopes.names:
-            return Meaning(type=Type(name)) if role != CALL or name[:1].isupper() or _is_builder(name) else NOTHING
+            return _foreign(name, role)
         context = self._contexts.get(owner) or self.context(owner)
         in_macro = owner >= 0 and self.facts.symbols[owner].kind == "macro"
         if in_macro and role != CALL and name[:1].islower() and role != TYPE and not name.startswith("k"):
@@ -75,14 +75,27 @@ class NameLookup:
         found = self.declarations.scopes.declared.in_headers(whole_name)
         return Type(found[0].symbol.name, found[0]) if found else None
 
-    def _macro(self, name: str, role: int, line: int) -> Placed | None:
-        """A file may define one name many times. The last definition above the line counts."""
+    def _macro(self, name: str, role: int, line: int) -> Meaning | None:
+        """A file may define one name many times. The last definition above the line counts, if it is compiled."""
         macros = self.declarations.scopes.macros
         own = [macro for macro in macros.in_file(name, self.path) if macro.symbol.line <= line]
-        if not own and (name,) not in self._found:
-            self._found[name,] = Meaning(next(iter(macros.visible_from(name, self.path)), None))
-        macro = own[-1] if own else self._found[name,].target
-        return macro if macro and (role == CALL or not macro.symbol.arity[0] or name[:3].isupper()) else None
+        if own:
+            meaning = self._last_defined(own, line)
+        elif (meaning := self._found.get((name,), NOTHING)) is NOTHING:
+            visible = macros.visible_from(name, self.path)
+            live = [macro for macro in visible if not macro.symbol.is_dead]
+            is_sure = len(live) == 1
+            meaning = self._found[name,] = Meaning(next(iter(live or visible), None), has_variants=not is_sure)
+        macro = meaning.target
+        return meaning if macro and (role == CALL or not macro.symbol.arity[0] or name[:3].isupper()) else None
+
+    def _last_defined(self, macros: list[Placed], line: int) -> Meaning:
+        """It is sure if each `#if` branch around the definition is known to be compiled, or holds the line too."""
+        is_dead_here = self.facts.is_dead(line)
+        seen = [macro for macro in macros if is_dead_here or not macro.symbol.is_dead] or macros
+        around = (branch for branch in self.facts.branches if seen[-1].symbol.line in branch.lines)
+        is_sure = len(seen) == 1 or all(branch.is_compiled or line in branch.lines for branch in around)
+        return Meaning(seen[-1], has_variants=not is_sure)
 
     def _search(self, context: Context, name: str, role: int, count: int) -> Meaning:
         wants_type = role in (TYPE, BASE)
@@ -111,32 +124,58 @@ class NameLookup:
     def _in_namespace(self, space: str, name: str, role: int, count: int) -> Meaning | None:
         scopes, whole = self.declarations.scopes, qualified(space, name)
         if whole in scopes.declared.by_name and (found := scopes.declared.visible_from(whole, self.path)):
+            if all(placed.symbol.specialization and placed.symbol.kind in CLASS_KINDS for placed in found):
+                return self._specialisation(found, whole, role, count)
             return self.members.chosen(found, role, count)
         return Meaning(type=Type(name, namespace=whole)) if whole in scopes.namespaces and role != CALL else None
 
+    def _specialisation(self, found: list[Placed], whole: str, role: int, count: int) -> Meaning:
+        """The template itself is only announced, or is another library's, as `std::hash` is."""
+        if not self.declarations.scopes.is_announced(whole, self.path):
+            return Meaning(type=FOREIGN)
+        return self.members.chosen(found, role, count)._replace(certain=len(found) == 1)
+
+    def tagged(self, name: str, owner: int) -> Meaning:
+        """`struct A` announces the class, which is often defined where only the library itself sees it."""
+        declared = self.declarations.scopes.declared
+        for whole in (qualified(space, name) for space in self.context(owner).namespaces):
+            for found in (declared.visible_from(whole, self.path), declared.all(whole)):
+                if classes := [placed for placed in found if placed.symbol.kind in CLASS_KINDS]:
+                    return self.members.chosen(classes, TYPE, 0)._replace(certain=len(classes) == 1)
+        return Meaning(type=Type(name))
+
+    def beside_arguments(self, name: str, given: list[Type | None]) -> Meaning | None:
+        """C++ also looks for a function in the namespaces of its arguments' classes."""
+        spaces = dict.fromkeys(one.cls.symbol.scope for one in given if one and one.cls)
+        return next(filter(None, (self._in_namespace(space, name, CALL, len(given)) for space in spaces)), None)
+
     def _unseen(self, space: str, name: str, role: int, count: int) -> Meaning | None:
-        """Declared in a header that this file does not reach. A class may have been declared ahead: `class A;`."""
-        found = self.declarations.scopes.declared.in_headers(qualified(space, name))
+        """Declared in a header that this file does not reach. That is sure only of a class that it sees announced."""
+        scopes, whole = self.declarations.scopes, qualified(space, name)
+        found = [placed for placed in scopes.declared.in_headers(whole) if not placed.symbol.specialization]
         if not found:
             return None
         is_one_class = len({placed.path for placed in found}) == 1 and found[0].symbol.kind in CLASS_KINDS
-        return self.members.chosen(found, role, count)._replace(certain=is_one_class)
+        is_sure = is_one_class and scopes.is_announced(whole, self.path)
+        return self.members.chosen(found, role, count)._replace(certain=is_sure)
 
     def qualified(self, scope: Type | None, name: str, role: int, count: int) -> Meaning:
         """A qualifier that is not in the index ends the search: `absl::OkStatus` is not TensorFlow's."""
         if scope is None or scope.is_parameter:
             return UNRESOLVED if name in self.declarations.scopes.names else NOTHING
         if scope.cls:
+            if name == scope.cls.symbol.name:  # `using Base::Base`
+                return self.members.chosen([scope.cls], role, count)
             return self.members.own_member(scope, name, role, count) or NOTHING
         if scope.namespace is None:
             is_iterator = scope.arguments and name.endswith("iterator")
-            return Meaning(type=types.foreign_member(scope, name) if is_iterator else Type(name))
+            return Meaning(type=types.foreign_member(scope, name)) if is_iterator else _foreign(name, role)
         key = (scope.namespace, "::", name, role, count)
         if (meaning := self._found.get(key)) is None:
             meaning = self._in_namespace(scope.namespace, name, role, count) or self._unseen(
                 scope.namespace, name, role, count
             )
-            meaning = self._found[key] = meaning or Meaning(type=Type(name))
+            meaning = self._found[key] = meaning or _foreign(name, role)
         return meaning
 
     def context(self, owner: int) -> Context:
@@ -159,5 +198,10 @@ class NameLookup:
         return Context(tuple(classes), (*("::".join(parts[:n]) for n in range(len(parts), 0, -1) if scope), ""))
 
 
-def _is_builder(name: str) -> bool:
-    return name in types.CASTS or name in types.MAKERS
+def _foreign(name: str, role: int) -> Meaning:
+    """Of a name that the index lacks. It is a type's only where a type stands, or where it is a known template's."""
+    if role in (TYPE, BASE) or name in types.TEMPLATES:
+        return Meaning(type=Type(name))
+    if name.startswith("DT_"):
+        return Meaning(type=Type("DataType"))
+    return Meaning(type=types.RESULTS.get(name, FOREIGN if name[:1].isupper() else None))

@@ -14,6 +14,9 @@ class Meaning(NamedTuple):
     type: Type | None = None
     certain: bool = True
     rivals: tuple[Placed, ...] = ()  # The overloads, the target among them, that only the arguments' types tell apart.
+    receiver: Type | None = None  # The object whose methods those are.
+    dead_twin: Placed | None = None  # What the name means in this file's `#if` branches that are left out.
+    has_variants: bool = False  # A specialisation or another `#if` branch may be what is meant.
     unresolved: bool = False  # It may well be something in the index.
     # The constructor or `operator()` that is called here with no name written.
     implicit_callees: tuple[Placed, ...] = ()

@@ -9,6 +9,7 @@ from tfindex.making.link.cpp.catalogue import Placed
 from tfindex.making.link.cpp.declarations import Declarations
 from tfindex.making.link.cpp.meanings import BASE, CALL, NOTHING, OUTSIDE, TYPE, UNRESOLVED, Meaning
 from tfindex.making.link.cpp.scopes import CLASS_KINDS, FUNCTION_KINDS, TYPE_KINDS, Members, qualified
+from tfindex.making.link.cpp.templates import best_fit
 from tfindex.making.link.cpp.types import Type
 
 # An object of unknown type that has one of these is likelier a standard container, a proto or an Eigen tensor.
@@ -16,11 +17,7 @@ COMMON_MEMBERS = frozenset(
     {"size", "begin", "end", "empty", "data", "clear", "get", "find", "at", "first", "second", "name", "value", "ok"}
     | {"reset", "insert", "push_back", "emplace_back", "back", "front", "count", "resize", "reserve", "device", "type"}
 )
-# By the last word of a parameter's type.
-TAKES_A_LITERAL = {
-    "string": re.compile(r"t?string|string_view|StringPiece|char"),
-    "number": re.compile(r"u?int\d*(_t)?|size_t|long|float|double"),
-}
+PLAIN_TYPE = re.compile(r"(?!true|false|k[A-Z]|DT_)[A-Za-z_:][\w:]*")  # As a template's argument: no value.
 
 
 class MemberLookup:
@@ -31,39 +28,76 @@ class MemberLookup:
         self.path = path
         self.facts = declarations.program.facts[path]
         self.first = declarations.program.first_ids[path]
+        self._siblings: dict[int, list[Placed]] = {}
         self._found: dict[tuple[object, ...], Meaning] = {}
 
     def forget(self) -> None:
         self._found.clear()
 
     def member(self, of: Type | None, name: str, by_arrow: bool, role: int, count: int) -> Meaning:
-        if by_arrow and of and of.name in types.POINTERS:
+        if by_arrow and of and of.pointers:
+            of, by_arrow = types.pointed_to(of), False
+        elif by_arrow and of and of.name in types.POINTERS:
             of = types.argument(of, 0)
-            if of and of.name in types.POINTERS and name not in types.GIVE_THE_TARGET and name != "reset":
-                of = types.argument(of, 0)  # `of` was a pointer to one.
         if of is None or of.is_parameter:
             return self._guess(name, role, count)
         if of.cls and (meaning := self.own_member(of, name, role, count)):
             return meaning
         if of.cls and by_arrow and (arrow := self.own_member(of, "operator->", CALL, 0)) and arrow.type != of:
-            return self.member(arrow.type, name, False, role, count)
+            return self.member(arrow.type, name, bool(arrow.type and arrow.type.pointers), role, count)
         return Meaning(type=types.foreign_member(of, name))
 
     def own_member(self, of: Type, name: str, role: int, count: int) -> Meaning | None:
         assert of.cls is not None
-        key = (of.cls.id, ".", name, role, count)
+        classes = self._classes_of(of, of.cls) if of.cls.symbol.parameters else [of.cls]
+        key = (classes[0].id, len(classes), name, role, count)
         if (meaning := self._found.get(key)) is None:
-            found = self.declarations.members(of.cls).get(name)
-            for other in () if found else self.declarations.siblings(of.cls, self.path):
-                found = found or self.declarations.members(other).get(name)
-            if not found:
+            each = [found for cls in classes if (found := self.declarations.members(cls).get(name))]
+            if not each:
                 return None
-            meaning = self._found[key] = self.chosen(found, role, count)
-        if of.arguments and meaning.type and (meaning.type.is_parameter or meaning.type.arguments):
-            meaning = meaning._replace(type=types.filled(meaning.type, of.cls.symbol.parameters, of.arguments))
-        if of.name in types.MAPS or of.name in types.SEQUENCES:  # TensorFlow's own containers act as the standard ones.
-            meaning = meaning._replace(type=types.foreign_member(of, name))
-        return meaning
+            has_variants = len({found[0].id for found in each}) > 1
+            meaning = self.chosen(each[0], role, count)
+            meaning = self._found[key] = meaning._replace(has_variants=has_variants or meaning.has_variants)
+        return self.seen_through(meaning, of)
+
+    def _classes_of(self, of: Type, template: Placed) -> list[Placed]:
+        """The template and its specialisations; only one of them, if the arguments settle which."""
+        if (siblings := self._siblings.get(template.id)) is None:
+            others = [one for one in self.declarations.siblings(template, self.path) if one.id != template.id]
+            siblings = self._siblings[template.id] = [template, *others]
+        if len(siblings) == 1:
+            return siblings
+        spellings = tuple(
+            one.name for one in of.arguments if one and not (one.arguments or one.pointers or types.is_vague(one))
+        )
+        is_by_name = all(PLAIN_TYPE.fullmatch(pattern) for one in siblings for pattern in one.symbol.specialization)
+        if is_by_name and spellings and len(spellings) == len(of.arguments):
+            fit = best_fit(siblings, spellings, self.declarations.program.includes)
+            return [fit.cls] if fit else siblings
+        return siblings
+
+    def seen_through(self, member: Meaning, holder: Type) -> Meaning:
+        """The holder gives the template's arguments and its own `const`, and decides between overloads."""
+        if member.target is None:
+            return member
+        found = self.type_in(member.target, member.type, holder)
+        symbol = member.target.symbol
+        if holder.const and symbol.kind == "field" and found and not found.reference and not symbol.is_mutable:
+            found = types.shaped(found, "const")
+        if member.rivals:
+            return member._replace(type=found, receiver=holder)
+        return member if found is member.type else member._replace(type=found)
+
+    def type_in(self, member: Placed, written: Type | None, holder: Type | None) -> Type | None:
+        """What a member's type comes to in that object, which may have it from a base that is a template."""
+        if holder is None:
+            return written
+        if holder.name in types.MAPS or holder.name in types.SEQUENCES:  # TensorFlow's own act as the standard ones.
+            return types.foreign_member(holder, member.symbol.name)
+        if written is None or not (written.is_parameter or written.arguments):
+            return written
+        home = self.declarations.as_base(holder, self.declarations.home(member)) or holder
+        return types.filled(written, home.cls.symbol.parameters, home.arguments) if home.cls else written
 
     def _guess(self, name: str, role: int, count: int) -> Meaning:
         """By the name alone, if only one class in sight has such a member."""
@@ -95,13 +129,19 @@ class MemberLookup:
 
     def chosen(self, found: list[Placed], role: int, count: int) -> Meaning:
         """The meaning of a name that all of these declare."""
+        live = [placed for placed in found if not placed.symbol.is_dead]
+        if 0 < len(live) < len(found):
+            twin = next((placed for placed in found if placed.symbol.is_dead and placed.path == self.path), None)
+            return self.chosen(live, role, count)._replace(dead_twin=twin)
         rivals: tuple[Placed, ...] = ()
+        has_variants = False
         if len(found) > 1:
             found = [placed for placed in found if placed.symbol.kind != "using"] or found
             functions = [placed for placed in found if placed.symbol.kind in FUNCTION_KINDS]
             if functions and role not in (TYPE, BASE):
+                has_variants = any(placed.symbol.is_specialised for placed in functions)
                 found = [_overload(functions, count if role == CALL else None)]
-                rivals = _rivals(functions, count) if role == CALL else ()
+                rivals = self._rivals(functions, count if role == CALL else None)
             else:
                 found = [min(found, key=self._unlikeliness)]
         placed = found[0]
@@ -116,17 +156,16 @@ class MemberLookup:
             if symbol.kind == "alias":
                 return Meaning(placed, declared.type, implicit_callees=self.constructor(declared.type, count))
             return self.applied(declared.type, count)._replace(target=placed)
-        return Meaning(placed, declared.type, rivals=rivals)
+        return Meaning(placed, declared.type, rivals=rivals, has_variants=has_variants)
 
-    def narrowed(self, meaning: Meaning, first_literal: str, count: int) -> Meaning:
-        """To the overloads whose first parameter takes such a literal."""
-        takes = TAKES_A_LITERAL[first_literal].fullmatch
-        fitting = [one for one in meaning.rivals if takes(one.symbol.parameter_types.partition(" ")[0])]
-        if not fitting:
-            return meaning
-        is_same = meaning.target is not None and fitting[0].id == meaning.target.id
-        result = meaning.type if is_same else self.declarations.declared(fitting[0]).type
-        return meaning._replace(target=fitting[0], type=result, rivals=_rivals(fitting, count))
+    def _rivals(self, functions: list[Placed], count: int | None) -> tuple[Placed, ...]:
+        """Those that take so many arguments, if they are not all declarations of one function."""
+        takers = [one for one in functions if count is None or one.symbol.arity[0] <= count <= one.symbol.arity[1]]
+        if len(takers) < 2:
+            return ()
+        generic = [one for one in takers if not one.symbol.is_specialised] or takers
+        distinct = {self.declarations.signature(one): one for one in reversed(generic)}
+        return tuple(reversed(distinct.values())) if len(distinct) > 1 else ()
 
     def _unlikeliness(self, placed: Placed) -> tuple[bool, bool, bool]:
         return placed.symbol.kind not in TYPE_KINDS, bool(placed.symbol.specialization), placed.path != self.path
@@ -143,12 +182,17 @@ class MemberLookup:
 
     def part(self, of: Type, kind: int) -> Type | None:
         """What `*a`, `a[i]` or a loop over `a` gives."""
+        if of.pointers:
+            return types.pointed_to(of)
         if kind == kinds.TARGET and of.name in types.POINTERS:
             return types.argument(of, 0)
         if of.cls and of.name not in types.SEQUENCES and of.name not in types.MAPS:
             method = {kinds.TARGET: "operator*", kinds.ITEM: "operator[]", kinds.ELEMENT: "begin"}[kind]
             if (found := self.own_member(of, method, CALL, int(kind == kinds.ITEM))) is None:
                 return of
+            if found.rivals and of.const:
+                const_one = max(found.rivals, key=lambda one: one.symbol.is_const)
+                found = Meaning(type=self.type_in(const_one, self.declarations.declared(const_one).type, of))
             return self.part(found.type, kinds.TARGET) if found.type and kind == kinds.ELEMENT else found.type
         if kind == kinds.TARGET:
             return of
@@ -177,9 +221,3 @@ def _overload(functions: list[Placed], count: int | None) -> Placed:
             if fewest <= count <= most:
                 return placed
     return functions[0]
-
-
-def _rivals(functions: list[Placed], count: int) -> tuple[Placed, ...]:
-    """Those that take so many arguments, if only their types could tell which one is called."""
-    takers = tuple(one for one in functions if one.symbol.arity[0] <= count <= one.symbol.arity[1])
-    return takers if len({one.symbol.parameter_types for one in takers}) > 1 else ()

@@ -9,8 +9,9 @@ from tfindex.making.link.cpp import types
 from tfindex.making.link.cpp.catalogue import Placed
 from tfindex.making.link.cpp.declarations import Declarations
 from tfindex.making.link.cpp.lookup import NameLookup
-from tfindex.making.link.cpp.meanings import CALL, IMPORT, NOTHING, OUTSIDE, TYPE, Meaning
+from tfindex.making.link.cpp.meanings import CALL, IMPORT, NOTHING, TYPE, Meaning
 from tfindex.making.link.cpp.members import MemberLookup
+from tfindex.making.link.cpp.overloads import Argument, Call, Overloads
 from tfindex.making.link.cpp.program import Program
 from tfindex.making.link.cpp.scopes import CLASS_KINDS, FUNCTION_KINDS
 from tfindex.making.link.cpp.types import Type
@@ -37,6 +38,7 @@ class FileNames:
         self.steps = self.facts.steps
         self.meanings: list[Meaning | None] = [None] * len(self.steps)
         self.members = MemberLookup(declarations, path)
+        self.overloads = Overloads(declarations)
         self.lookup = NameLookup(self.members, self._used_namespaces)
         self._used: list[str] | None = None
 
@@ -49,8 +51,10 @@ class FileNames:
         """Every step with its meaning. Those of the bodies are then let go, since no other file needs them."""
         declared, used = len(self.steps), self._used
         self.steps, meanings = [*self.steps, *body_steps], self.meanings
-        for step in body_steps:
-            meanings.append(self._evaluate(step))
+        meanings += [None] * len(body_steps)
+        for position, step in enumerate(body_steps, declared):
+            if meanings[position] is None:  # A call may have asked for its arguments.
+                meanings[position] = self._evaluate(step)
         found = [(step, meaning) for step, meaning in zip(self.steps, meanings, strict=True) if step.place and meaning]
         self.steps, self._used = self.facts.steps, used
         self.lookup.forget()
@@ -88,6 +92,11 @@ class FileNames:
         kind, role = step.kind, step.role
         if kind == kinds.NAME:
             meaning = self.lookup.name(step.name, step.owner, role, step.argument_count, step.place)
+            if meaning.target and meaning.target.symbol.kind in ("field", "method") and (own := self._this(step.owner)):
+                meaning = self.members.seen_through(meaning, own)
+            elif meaning.unresolved and step.arguments:
+                given = [self._argument(position).type for position in step.arguments]
+                meaning = self.lookup.beside_arguments(step.name, given) or meaning
         elif kind in kinds.MEMBERS:
             before = self.meanings[step.via] or self.meaning(step.via)
             meaning = self.members.member(before.type, step.name, kind == kinds.ARROW, role, step.argument_count)
@@ -96,25 +105,56 @@ class FileNames:
         elif kind == kinds.QUALIFIED:
             before = self.meanings[step.via] or self.meaning(step.via)
             meaning = self.lookup.qualified(before.type, step.name, role, step.argument_count)
+            if not before.certain:
+                meaning = meaning._replace(certain=False)
         elif kind == kinds.GLOBAL:
             meaning = self.lookup.qualified(GLOBAL_NAMESPACE, step.name, role, step.argument_count)
+        elif kind == kinds.TAGGED:
+            meaning = self.lookup.tagged(step.name, step.owner)
         else:
             return self._unnamed(step)
-        if meaning.rivals and step.first_literal:
-            meaning = self.members.narrowed(meaning, step.first_literal, step.argument_count)
+        if meaning.dead_twin and self.facts.is_dead(step.place >> COLUMN_BITS):
+            return self.members.chosen([meaning.dead_twin], role, step.argument_count)._replace(certain=False)
+        if meaning.rivals and role == CALL and len(step.arguments) == step.argument_count:
+            meaning = self._called(meaning, step)
         if role == IMPORT and meaning.type and meaning.type.namespace:
             self._use_namespace(meaning.type.namespace)
         return meaning
 
+    def _called(self, named: Meaning, step: Step) -> Meaning:
+        """The overload that a call means. If that stays in doubt, so do the rivals."""
+        written = tuple([self.meaning(given).type for given in step.template_arguments])
+        call = Call(tuple(map(self._argument, step.arguments)), named.receiver, written or None)
+        function, certain = self.overloads.choose(named.rivals, call)
+        result = self.members.type_in(function, self.members.declarations.declared(function).type, named.receiver)
+        return named._replace(target=function, type=result, rivals=() if certain else named.rivals)
+
+    def _argument(self, position: int) -> Argument:
+        meaning, step = self.meaning(position), self.steps[position]
+        given = meaning.type if meaning.certain else None
+        named = self.steps[step.via] if step.kind == kinds.TEMPLATE else step
+        is_result = named.role == CALL or step.kind in (kinds.APPLIED, kinds.COMBINED)
+        if given is None:
+            return Argument(None, is_temporary=False)
+        if step.kind == kinds.SHAPED and given.reference == "&&":
+            return Argument(given, is_temporary=True)
+        return Argument(given, is_temporary=is_result and given.reference != "&")
+
+    def _this(self, owner: int) -> Type | None:
+        cls = next(iter(self.lookup.context(owner).classes), None)
+        return cls and Type(cls.symbol.name, cls, const=self.facts.symbols[owner].is_const)
+
     def _unnamed(self, step: Step) -> Meaning:
         kind = step.kind
         if kind == kinds.THIS:
-            cls = next(iter(self.lookup.context(step.owner).classes), None)
-            return Meaning(type=cls and Type(cls.symbol.name, cls))
+            return Meaning(type=(own := self._this(step.owner)) and types.shaped(own, "*"))
+        if kind == kinds.COMBINED:
+            operands = [self._argument(position).type for position in step.arguments]
+            return Meaning(type=types.combined(step.name, *operands)) if len(operands) == 2 else NOTHING
         if kind == kinds.PARAMETER:
             return Meaning(type=Type(step.name, is_parameter=True))
         if kind == kinds.BUILTIN:
-            return OUTSIDE
+            return Meaning(type=Type(step.name))
         if kind == kinds.UNKNOWN:
             return NOTHING
         before = self.meaning(step.via)
@@ -122,6 +162,10 @@ class FileNames:
             return _instantiated(before, tuple([self.meaning(given).type for given in step.template_arguments]))
         if (of := before.type) is None:
             return NOTHING
+        if kind == kinds.SHAPED:
+            return Meaning(type=types.shaped(of, step.name), certain=before.certain)
+        if kind == kinds.COPIED:
+            return Meaning(type=types.copied(of), certain=before.certain)
         if kind == kinds.CONSTRUCTED:
             return Meaning(implicit_callees=self.members.constructor(of, step.argument_count) if before.certain else ())
         if kind == kinds.APPLIED:

@@ -79,7 +79,8 @@ class References:
                 if role in (USE, TYPE):
                     role = TYPE if kind in TYPE_KINDS else USE
                 symbol_id = definitions[target.id][0].id if target.id in definitions else target.id
-                refs.add(place, symbol_id, owner_id, role, certain and not meaning.rivals)
+                has_rivals = bool(meaning.rivals) or meaning.has_variants or self.hierarchy.has_rival_bodies(target.id)
+                refs.add(place, symbol_id, owner_id, role, certain and not has_rivals)
                 if kind in CODE_KINDS and role in (USE, CALL):
                     called = (target,)
                     functions.append((place, step.owner, target.id))

@@ -21,10 +21,17 @@ class Scopes:
         self.constructors: dict[int, list[Placed]] = defaultdict(list)
         self.holders: dict[str, list[Placed]] = defaultdict(list)  # By a member's name: those in headers.
         self.names: set[str] = set()
+        self._announcers: dict[str, list[str]] = defaultdict(list)
         for path, facts in program.facts.items():
+            for name in facts.announced:
+                self._announcers[name].append(path)
             first = program.first_ids[path]
             for symbol_id, symbol in enumerate(facts.symbols, first):
                 self._add(Placed(symbol_id, path, symbol), first)
+
+    def is_announced(self, name: str, path: str) -> bool:
+        """Whether the file sees `class A;`."""
+        return bool(self.program.includes.seen_among(path, self._announcers.get(name, ())))
 
     def _add(self, placed: Placed, first: int) -> None:
         symbol = placed.symbol
@@ -39,7 +46,7 @@ class Scopes:
             self._declare(placed, symbol.scope, symbol.inside, first)
             if symbol.kind == "enumerator" and symbol.inside is not None:
                 enum = self.program.symbol(first + symbol.inside).symbol
-                if enum.kind == "enum" and not (enum.signature or "").startswith(("enum class", "enum struct")):
+                if enum.kind == "enum" and not enum.is_scoped_enum:
                     self._declare(placed, enum.scope, enum.inside, first)
 
     def _declare(self, placed: Placed, scope: str, inside: int | None, first: int) -> None:

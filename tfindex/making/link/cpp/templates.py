@@ -9,6 +9,7 @@ from tfindex.making.link.cpp.catalogue import Placed
 from tfindex.making.link.cpp.includes import Includes
 
 SAME_TYPES = {"ThreadPoolDevice": "CPUDevice", "GpuDevice": "GPUDevice", "int32_t": "int32", "int64_t": "int64"}
+SAME_TYPES |= {"int": "int32"}
 
 
 class Instantiation(NamedTuple):

@@ -11,7 +11,8 @@ from subject import Subject
 import tfindex
 
 PARTS = (
-    *("registries", "files", "expander", "names", "cpp_references", "python_calls", "ops_run", "keras_ops", "verdicts"),
+    *("registries", "files", "expander", "names", "cpp_references", "python_calls", "python_names"),
+    *("ops_run", "keras_ops", "verdicts"),
     *("kernels_run", "kernel_errors", "graph_kernels", "lite_conversions", "libraries", "every_verdict"),
     *("shape_errors", "op_checks"),
     *("gradients", "op_tests", "errors", "cases", "old_projects", "models", "lite_models", "editors", "versions"),

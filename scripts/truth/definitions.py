@@ -75,7 +75,10 @@ def members_of(cls):
         if isinstance(member, property) and isinstance(function, types.FunctionType) and is_wrapper(function):
             continue  # A factory made it. The running program knows only the factory's place, and not its own.
         if isinstance(function, types.FunctionType) and place_of(function)["path"]:
-            yield name, dict(place_of(function), kind="method")
+            yield (
+                name,
+                dict(place_of(function), kind="method", doc=inspect.cleandoc(getattr(cls, name, member).__doc__ or "")),
+            )
 
 
 def names_in(module, prefix):
@@ -93,16 +96,17 @@ def names_in(module, prefix):
                 yield name, {"kind": "module", "path": None}
                 yield from names_in(thing, name)
             continue
-        documented = bool((getattr(thing, "__doc__", None) or "").strip())
+        doc = inspect.cleandoc(getattr(thing, "__doc__", None) or "")
         thing = innermost(thing) if callable(thing) else thing
         if isinstance(thing, type):
-            yield name, dict(place_of(thing), kind="class", documented=documented)
+            yield name, dict(place_of(thing), kind="class", doc=doc)
             yield from ((name + "." + member, found) for member, found in members_of(thing))
         elif isinstance(thing, types.FunctionType):
-            yield name, dict(place_of(thing), kind="function", documented=documented)
+            yield name, dict(place_of(thing), kind="function", doc=doc)
         else:
             yield name, {"kind": "constant", "path": None}
 
 
-with open(sys.argv[1], "w") as output:
-    json.dump(dict(names_in(tf, "tf")), output)
+if __name__ == "__main__":
+    with open(sys.argv[1], "w") as output:
+        json.dump(dict(names_in(tf, "tf")), output)

@@ -19,3 +19,7 @@ def is_onednn_op(op: str) -> bool:
 
 def unversioned(op: str) -> str:
     return op.removesuffix("V2").removesuffix("V3")
+
+
+# Ops that hand a tensor's values on as they are.
+CARRIERS = frozenset({"Identity", "Reshape", "ExpandDims", "Squeeze", "Transpose", "EnsureShape"})

@@ -150,8 +150,9 @@ class Reader:
         symbol = self.symbol(symbol_id) or Symbol(name, kind, "python", self.location(path, line))
         symbol.name, symbol.kind, symbol.deprecation = name, kind, (advice or "") if deprecated else None
         symbol.unusable = unusable
-        if symbol_id is None and "_entry_docs" not in self.lacks:
-            symbol.summary = next(iter(self.column("SELECT summary FROM _entry_docs WHERE entry = ?", entry)), None)
+        if symbol_id != entry and "_entry_docs" not in self.lacks:
+            own = self.column("SELECT summary FROM _entry_docs WHERE entry = ?", entry)
+            symbol.summary = next(iter(own), symbol.summary)
         if kind == "class" and "=" in (symbol.signature or "").partition("(")[0]:  # Made by a call, as from a .proto.
             symbol.signature = None
         if kind not in ("method", "property"):
@@ -160,9 +161,10 @@ class Reader:
         return symbol
 
     def docstring(self, symbol_id: int | None, entry: int | None) -> str | None:
-        texts = self.column("SELECT text FROM docstrings WHERE symbol_id = ?", symbol_id)
-        if not texts and "_entry_docs" not in self.lacks:
-            texts = self.column("SELECT text FROM _entry_docs WHERE entry = ?", entry)
+        texts = (
+            [] if "_entry_docs" in self.lacks else self.column("SELECT text FROM _entry_docs WHERE entry = ?", entry)
+        )
+        texts = texts or self.column("SELECT text FROM docstrings WHERE symbol_id = ?", symbol_id)
         return next(iter(texts), None)
 
     def canonical_name(self, entry: int) -> str | None:

@@ -33,6 +33,12 @@ BELONGING_TITLES = {
 }
 FILE_TITLES = ABSENT_TITLES | BELONGING_TITLES
 HOPS = {"start": "", "call": "calls", "binding": "is bound to", "override": "may run"}
+HOPS |= {"kernel": "runs kernel", "indirect": "leads to"}
+LIKELY_HOPS = {
+    "override": "`may run` is likely: it is one override, and the object's class decides.",
+    "kernel": "The kernel is likely: it runs only for some devices, dtypes or arguments.",
+    "indirect": "`leads to` is likely: the call goes through an object, an operator or a callback.",
+}
 UNCERTAIN = "? is likely: the link rests on the name alone."
 
 
@@ -156,12 +162,15 @@ def show_callees(screen: Screen, answer: Callees, everything: bool) -> None:
 
 
 def _show_chain(screen: Screen, chain: list[Hop]) -> None:
-    screen.heading(f"The shortest chain ({counted(len(chain) - 1, 'hop')})")
+    screen.heading(f"The chain ({counted(len(chain) - 1, 'hop')})")
     for hop in chain:
         lead = styled("yellow" if hop.certainty is Grade.LIKELY else "dim", f"  {HOPS[hop.how]:<12}")
         at = f"  (from line {hop.at.line})" if hop.at else ""
         name = styled("name", hop.symbol.name.removeprefix("tensorflow::"))
         screen.line(lead, name, "   ", place(hop.symbol.location), styled("dim", at))
-    keys = ["`may run` is likely: it is one override, and the object's class decides."]
-    keys *= any(hop.certainty is Grade.LIKELY for hop in chain)
-    _show_foot(screen, [*keys, "The code has this chain. A given call may take another."])
+    _show_foot(screen, keys_of(chain))
+
+
+def keys_of(chain: list[Hop]) -> list[str]:
+    likely = dict.fromkeys(LIKELY_HOPS[hop.how] for hop in chain if hop.certainty is Grade.LIKELY)
+    return [*likely, "The code has this chain. A given call may take another."]

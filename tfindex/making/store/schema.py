@@ -503,7 +503,7 @@ _table(
 )
 _table(
     "_entry_docs",
-    "The docstrings of public things that have no definition in the index, such as `tf.train.Example`.",
+    "The docstrings of public things that have no definition of their own, such as `tf.train.Example`.",
     _integer("entry", "As in `_entry_ops`.", key=True),
     _text("summary", "As in `docstrings`."),
     _text("text", "As in `docstrings`."),

@@ -135,9 +135,10 @@ TOPIC_WORDS = """
                 WHERE own.name = _topics.name AND own.kind IN ('class', 'function')
                   AND alias.name NOT GLOB 'tf.compat.v2.*'),
                _topics.name)),
-           coalesce(docstrings.summary, ops.summary),
-           substr(coalesce(docstrings.text, ops.description), 1, 1500)
+           coalesce(_entry_docs.summary, docstrings.summary, ops.summary),
+           substr(coalesce(_entry_docs.text, docstrings.text, ops.description), 1, 1500)
     FROM _topics LEFT JOIN docstrings USING (symbol_id) LEFT JOIN ops ON kind = 'op' AND ops.name = _topics.name
+    LEFT JOIN _entry_docs ON entry = (SELECT _entry FROM api_names WHERE name = _topics.name)
     WHERE id > (SELECT coalesce(max(rowid), 0) FROM _topic_words)
 """
 CHECK_WORDS = """

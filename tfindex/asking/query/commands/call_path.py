@@ -19,9 +19,17 @@ LINKS = (
 @dataclass
 class Hop:
     symbol: Symbol
-    how: str  # `start`, `call`, `binding` or `override`.
+    how: str  # `start`, `call`, `binding`, `override`, `kernel`; or `indirect`, through a value or a callback.
     at: Location | None  # The call, in the hop before.
-    certainty: Grade  # `known`, or `likely` for an override: the object's class decides whether it runs.
+    certainty: Grade  # `likely` where an object's class, a device or an argument decides whether it runs.
+
+
+class Limits(NamedTuple):
+    closed_classes: frozenset[int] = frozenset()  # No virtual call leads to an override in one of these.
+    avoided: frozenset[int] = frozenset()
+
+
+NO_LIMITS = Limits()
 
 
 class _Link(NamedTuple):
@@ -33,8 +41,8 @@ class _Link(NamedTuple):
 class _Search:
     """From one end. Each symbol is kept with the link by which it was first reached."""
 
-    def __init__(self, reader: Reader, ids: list[int], forwards: bool) -> None:
-        self.reader, self.forwards = reader, forwards
+    def __init__(self, reader: Reader, ids: list[int], limits: Limits, forwards: bool) -> None:
+        self.reader, self.limits, self.forwards = reader, limits, forwards
         self.reached: dict[int, _Link | None] = dict.fromkeys(ids)
         self.ring = ids
 
@@ -42,9 +50,12 @@ class _Search:
         ring, self.ring = str(self.ring), []
         for how, relation, start, end in LINKS:
             near = start if self.forwards else end
-            query = f"SELECT {start}, {end} FROM json_each(?) CROSS JOIN {relation} ON {near} = value"
-            for first, second in self.reader.rows(query, ring):
-                if (far := second if self.forwards else first) and far not in self.reached:
+            holder = f"(SELECT parent_id FROM symbols WHERE symbols.id = {end})" if how == "override" else "NULL"
+            query = f"SELECT {start}, {end}, {holder} FROM json_each(?) CROSS JOIN {relation} ON {near} = value"
+            for first, second, cls in self.reader.rows(query, ring):
+                far = second if self.forwards else first
+                is_open = cls not in self.limits.closed_classes and far not in self.limits.avoided
+                if far and is_open and far not in self.reached:
                     self.reached[far] = _Link(first, second, how)
                     self.ring.append(far)
 
@@ -57,9 +68,9 @@ class _Search:
         return links
 
 
-def shortest_chain(reader: Reader, starts: list[int], ends: list[int]) -> list[Hop]:
+def shortest_chain(reader: Reader, starts: list[int], ends: list[int], limits: Limits = NO_LIMITS) -> list[Hop]:
     """Empty if there is none."""
-    ahead, behind = _Search(reader, starts, forwards=True), _Search(reader, ends, forwards=False)
+    ahead, behind = _Search(reader, starts, limits, forwards=True), _Search(reader, ends, limits, forwards=False)
     for _ in range(MAX_HOPS):
         if met := ahead.reached.keys() & behind.reached.keys():
             chains = ([*reversed(ahead.links_from(one)), *behind.links_from(one)] for one in sorted(met))
@@ -70,6 +81,14 @@ def shortest_chain(reader: Reader, starts: list[int], ends: list[int]) -> list[H
             break
         min(ahead, behind, key=lambda search: len(search.ring)).widen()
     return []
+
+
+def hop_between(reader: Reader, start: int, end: int) -> Hop:
+    """For two symbols of which something else than the calls tells that one leads to the other."""
+    for how, relation, first, second in LINKS:
+        if reader.row(f"SELECT 1 FROM {relation} WHERE {first} = ? AND {second} = ?", start, end):
+            return _hop(reader, _Link(start, end, how))
+    return Hop(reader.symbols([end])[0], "indirect", None, Grade.LIKELY)
 
 
 def _hop(reader: Reader, link: _Link) -> Hop:

@@ -17,6 +17,7 @@ from tfindex.asking.query.ops.traits import determinism_of
 from tfindex.asking.query.porting.strings import CHOSEN_BY_COMPILE
 from tfindex.asking.query.reader import Reader
 from tfindex.common.format import FIRST_CPP_ID, STALE_KERAS
+from tfindex.common.kernels import CARRIERS
 
 MAX_ALTERNATIVES, MAX_BELOW_AN_OP = 5, 3  # An op's kernels leave less of the screen.
 SIMILAR = "ops_with_a_similar_name"
@@ -221,6 +222,8 @@ def _add_ops_run(reader: Reader, answer: Answer, entry: int, everything: bool) -
     )
     rows = list(map(_EntryOp._make, found))
     shown = [row for row in rows if everything or row.usual]
+    if not (everything or answer.op) and all(row.inferred and row.op in CARRIERS for row in shown):
+        shown = []  # A guess at how some subclass shapes its input says nothing of the work.
     answer.other_ops = len(rows) - len(shown)
     answer.ops_run = [
         OpRun(
@@ -238,14 +241,8 @@ def _add_ops_run(reader: Reader, answer: Answer, entry: int, everything: bool) -
     if own and own.language == "python" and answer.op is None and reader.has_references:
         from tfindex.asking.query.ops.work import work_of
 
-        answer.work = work_of(
-            reader,
-            entry,
-            own.name,
-            [(row.op, row.via) for row in shown or observed or rows],
-            everything,
-            is_observed=bool(observed),
-        )
+        working = [(row.op, row.via) for row in shown or observed]
+        answer.work = work_of(reader, entry, own.name, working, everything, is_observed=bool(observed))
 
 
 def _call_path(reader: Reader, via: str) -> list[str]:

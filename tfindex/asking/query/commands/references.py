@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tfindex.asking.query.answers import Location, Place, Symbol
-from tfindex.asking.query.commands.call_path import Hop, shortest_chain
+from tfindex.asking.query.commands.call_path import Hop
+from tfindex.asking.query.commands.kernel_path import KernelPaths
 from tfindex.asking.query.commands.lookup import Lookup, look_up
 from tfindex.asking.query.lines import lines_or_none
 from tfindex.asking.query.names.family import family_of, kin_of
@@ -20,6 +21,7 @@ from tfindex.common.words import words_in
 
 ROLE_ORDER = ("definition", "kernel", "gradient", "base", "call", "write", "use", "type", "import")
 QUOTED_OF_EACH_ROLE, MAX_SIBLINGS = 12, 4
+KERNEL_WORDS = ("Compute", "kernel")  # As the end of a chain, they mean the kernel that runs.
 CALL = ROLES.index("call")
 LINE = f"(place & {(1 << FILE_SHIFT) - 1}) >> {LINE_SHIFT}"
 COLUMN = f"place & {(1 << LINE_SHIFT) - 1}"
@@ -268,32 +270,40 @@ def _add_chain(reader: Reader, answer: Callees, start: Target, to: str) -> None:
     op = op_behind(reader, start, {})
     running = running_kernel(Kernels(reader, op), "CPU", None) if op else None
     method = reader.symbol(running.method_id) if running else None
-    if method and method.location and method.name.endswith(f"::{to}"):  # `Compute` is that of the kernel that runs.
-        if method.location.line is None:
-            answer.to, answer.found = method, False
-            answer.notes.append(f"Its kernel's {method.name} is in a file that is not here: {method.location}")
-            answer.missing = reader.atlas_doubt(answer) + reader.sources_would_add("the calls to it")
-            return
-        to = f"{method.location.path}:{method.location.line}"
+    paths = KernelPaths(reader, start, _meant(reader, start))
+    means_the_kernel = method is not None and (to in KERNEL_WORDS or method.name.endswith(f"::{to}"))
+    if op and running and means_the_kernel and (chain := paths.chain_to_kernel(op, running)):
+        answer.to, answer.chain = method, chain
+        answer.missing = reader.atlas_doubt(answer) + reader.sources_would_add("the calls between wrapper and kernel")
+    elif end := _look_up_end(reader, answer, to):
+        ends = _meant(reader, end) or _methods_of(reader, end.name)
+        if op and method and _is_passed_over(reader, op, running, ends):
+            state, setting = ("on", 0) if onednn_is_on(reader) else ("off", 1)
+            answer.notes.append(
+                f"oneDNN is {state} here, so float32 on the CPU runs {method.name}, at {method.location}. "
+                f"With {SWITCH}={setting} it runs this one."
+            )
+        answer.chain = paths.chain_to(ends)
+        if not answer.chain and paths.ways and paths.is_in_a_kernel(ends):
+            ops = ", ".join([way.op for way in paths.ways if way.is_usual][:MAX_SIBLINGS]) or paths.ways[0].op
+            answer.notes.append(
+                f"{start.name} runs {ops}. {end.name} is part of other ops' kernels, so it does not run."
+            )
+        elif not answer.chain:
+            limit = "Calls on objects of unknown type, and through stored callbacks, are not followed"
+            answer.notes.append(f"No chain of calls from {start.name} to {end.name} is known. {limit}.")
+            answer.missing = reader.sources_would_add("the calls in .cc files")
+    answer.found, answer.warnings = bool(answer.chain), reader.warnings(answer)
+
+
+def _look_up_end(reader: Reader, answer: Callees, to: str) -> Target | None:
     other = Lookup(to)
     end = look_up(reader, other)
-    if op and end and method and _is_passed_over(reader, op, running, _meant(reader, end)):
-        state, setting = ("on", 0) if onednn_is_on(reader) else ("off", 1)
-        answer.notes.append(
-            f"oneDNN is {state} here, so float32 on the CPU runs {method.name}, at {method.location}. "
-            f"With {SWITCH}={setting} it runs this one."
-        )
     answer.notes, answer.suggestions, answer.to = answer.notes + other.notes, other.suggestions, other.definition
     if end is None:
         answer.notes.append(f"{'The index' if other.missing else 'This TensorFlow'} has nothing named {to}.")
         answer.missing = other.missing
-    elif chain := shortest_chain(reader, _meant(reader, start), _meant(reader, end) or _methods_of(reader, end.name)):
-        answer.chain = chain
-    else:
-        limit = "Calls on objects of unknown type, and through stored callbacks, are not followed"
-        answer.notes.append(f"No chain of calls from {start.name} to {end.name} is known. {limit}.")
-        answer.missing = reader.sources_would_add("the calls in .cc files")
-    answer.found, answer.warnings = bool(answer.chain), reader.warnings(answer)
+    return end
 
 
 def callees(reader: Reader, name: str, to: str | None = None) -> Callees:

@@ -209,6 +209,10 @@ class UseReader:
             )
         if node_type in TEMPLATES:
             return self._template(node, kind, via, role, count)
+        if node_type == "nested_namespace_specifier":
+            for part in node.named_children:
+                via, kind = self.name(part, kind, via, role), kinds.QUALIFIED
+            return via
         if node_type == "dependent_name" and node.named_child_count:
             return self.name(node.named_child(0), kind, via, role, count)
         return UNKNOWN if node_type in ("destructor_name", "operator_name") else self.visit(node)

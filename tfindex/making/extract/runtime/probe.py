@@ -26,16 +26,19 @@ KERNEL_LOOKUP_MODULES = (
 )
 C_API_MODULES = ("tensorflow.python.client.pywrap_tf_session", "tensorflow.python.pywrap_tensorflow")
 API_MODULE = re.compile(r"_api\.|^keras(?!\.src)|^tf_keras\.api|^tensorflow\.(keras|experimental)\b")
-UNWALKED = re.compile(r"\._|\.raw_ops|\.compat\.v2|\.v1\.(compat|keras|layers|nn\.rnn_cell)|\.(contrib|estimator)$")
+UNWALKED = re.compile(
+    r"\._(?!_[a-z_]+__$)|\.__class__|\.raw_ops|\.compat\.v2|\.v1\.(compat|keras|layers|nn\.rnn_cell)|\.(contrib|estimator)$"
+)
 LOGS_ALL_KERNELS = "_ZN10tensorflow23LogAllRegisteredKernelsEv"
 LOGGED_KERNEL = re.compile(r"OpKernel \('(.*)'\)")
 ONEDNN_SWITCH = "TF_ENABLE_ONEDNN_OPTS"
 ONEDNN_OP = re.compile(r"_Mkl(?:Native)?(\w+)")
 
 
-def lacks_written_docstring(function: Any) -> bool:
-    constants = inspect.unwrap(function).__code__.co_consts
-    return not (constants and isinstance(constants[0], str) and constants[0].strip()[:20] in function.__doc__)
+def has_its_written_docstring(function: Any) -> bool:
+    """Decorators and assignments add to it, or replace it."""
+    code = getattr(inspect.unwrap(getattr(function, "fget", function)), "__code__", None)
+    return code is not None and code.co_consts[:1] == (function.__doc__,)
 
 
 def first_module_with(attribute: str, candidates: Tuple[str, ...]) -> Any:
@@ -81,21 +84,26 @@ class Registries:
         return {"default": default, "rewrites": rewrites} if has_onednn else {"default": None, "rewrites": []}
 
     def docstrings(self) -> Dict[str, str]:
-        """Of the public classes, and of the public functions that have none in their code. Each under one name."""
-        found, seen, modules = {}, {}, [("tf", self.tf)]
-        for prefix, module in modules:
-            for attribute in dir(module):
+        """Of the public classes, and of the functions and methods whose code says otherwise. Each under one name."""
+        found, seen = {}, {}
+        holders: List[Tuple[str, Any]] = [("tf", self.tf)]
+        for prefix, holder in holders:
+            for attribute in dir(holder):
                 with contextlib.suppress(Exception):  # A lazy module may fail to load.
                     name = prefix + "." + attribute
                     if UNWALKED.search(name):
                         continue
-                    value = getattr(module, attribute)
+                    value = getattr(holder, attribute)
                     if id(value) in seen:
                         continue
                     seen[id(value)] = value  # Kept, so that nothing else gets its id.
                     if inspect.ismodule(value):
-                        modules += [(name, value)] if API_MODULE.search(value.__name__) else []
-                    elif (inspect.isclass(value) or lacks_written_docstring(value)) and value.__doc__.strip():
+                        holders += [(name, value)] if API_MODULE.search(value.__name__) else []
+                        continue
+                    if inspect.isclass(value) and inspect.ismodule(holder):
+                        holders.append((name, value))
+                    is_code = callable(value) or isinstance(value, property)
+                    if is_code and value.__doc__.strip() and not has_its_written_docstring(value):
                         found[name] = inspect.cleandoc(value.__doc__)
         return found
 

@@ -54,7 +54,8 @@ class Declarations(ABC):
 
     def signature(self, function: Placed) -> object:
         """Equal for a function's declaration and its definition, however each spells the types."""
-        parameters = tuple((types.outline(one), one and one.shape) for one in self.parameters(function))
+        written = zip(self.parameters(function), function.symbol.parameter_types.split(" "), strict=False)
+        parameters = tuple((types.outline(one), one.shape) if one else word for one, word in written)
         return parameters, function.symbol.is_const, function.symbol.is_variadic
 
     def ancestors(self, cls: Placed) -> list[Placed]:

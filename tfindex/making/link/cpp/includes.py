@@ -19,6 +19,8 @@ class Includes:
             path: {name: header for name in names if (header := _resolve(name, path, by_name))}
             for path, names in spellings.items()
         }
+        self._spellings = spellings
+        self._orders: dict[tuple[str, str], dict[str, tuple[str, ...]]] = {}
         positions: dict[str, int] = {}
         for root in spellings:
             for path in [*self.deepest_first(root, positions), root]:
@@ -61,6 +63,17 @@ class Includes:
     def seen_among(self, path: str, others: Iterable[str]) -> list[str]:
         bits, reached = self._bits, self._reached[path]
         return [other for other in others if other == path or (other in bits and reached >> bits[other] & 1)]
+
+    def comes_after(self, path: str, foreign: str, header: str) -> bool:
+        """Whether the file first meets another library's header, by its spelling, after this indexed one."""
+        if (orders := self._orders.get((foreign, header))) is None:
+            orders = self._orders[foreign, header] = {}
+            for file in self.order:
+                headers = self.direct[file]
+                met = (orders[headers[name]] if name in headers else (name,) for name in self._spellings[file])
+                wanted = [one for names in met for one in names if one in (foreign, header)]
+                orders[file] = tuple(dict.fromkeys([*wanted, header] if file == header else wanted))
+        return orders[path] == (header, foreign)
 
     def nearest(self, path: str, candidates: set[str]) -> str | None:
         """The candidate that is the fewest includes away."""

@@ -1,5 +1,6 @@
 """Finds a name by scope: among macros, in the enclosing classes, and in the namespaces around and in use."""
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -19,6 +20,11 @@ BUILDERS = {
     "REGISTER_XLA_OP": "tensorflow::XlaOpRegistrationBuilder",
 }
 MAKE_THEIR_BUILDER = ("REGISTER_OP",)
+# Abseil defines these too, and the header that comes later wins.
+ABSEILS_MACROS = {
+    "absl/log/log.h": re.compile(r"D?V?LOG(_IF|_EVERY_\w+|_FIRST_N|_IS_ON)?"),
+    "absl/log/check.h": re.compile(r"[DQ]?CHECK(_EQ|_NE|_LE|_LT|_GE|_GT)?"),
+}
 
 
 class Context(NamedTuple):
@@ -84,10 +90,16 @@ class NameLookup:
         elif (meaning := self._found.get((name,), NOTHING)) is NOTHING:
             visible = macros.visible_from(name, self.path)
             live = [macro for macro in visible if not macro.symbol.is_dead]
-            is_sure = len(live) == 1
-            meaning = self._found[name,] = Meaning(next(iter(live or visible), None), has_variants=not is_sure)
+            first = next(iter(live or visible), None)
+            if first and self._is_redefined(first):
+                first = None
+            meaning = self._found[name,] = Meaning(first, has_variants=len(live) != 1)
         macro = meaning.target
         return meaning if macro and (role == CALL or not macro.symbol.arity[0] or name[:3].isupper()) else None
+
+    def _is_redefined(self, macro: Placed) -> bool:
+        rivals = (header for header, names in ABSEILS_MACROS.items() if names.fullmatch(macro.symbol.name))
+        return any(self.declarations.program.includes.comes_after(self.path, one, macro.path) for one in rivals)
 
     def _last_defined(self, macros: list[Placed], line: int) -> Meaning:
         """It is sure if each `#if` branch around the definition is known to be compiled, or holds the line too."""

@@ -134,7 +134,7 @@ class FileNames:
         given = meaning.type if meaning.certain else None
         named = self.steps[step.via] if step.kind == kinds.TEMPLATE else step
         is_result = named.role == CALL or step.kind in (kinds.APPLIED, kinds.COMBINED)
-        if given is None:
+        if given is None or given == types.FOREIGN:
             return Argument(None, is_temporary=False)
         if step.kind == kinds.SHAPED and given.reference == "&&":
             return Argument(given, is_temporary=True)
@@ -170,7 +170,9 @@ class FileNames:
             return Meaning(implicit_callees=self.members.constructor(of, step.argument_count) if before.certain else ())
         if kind == kinds.APPLIED:
             return self.members.applied(of, step.argument_count)._replace(certain=before.certain)
-        return Meaning(type=self.members.part(of, kind), certain=before.certain)
+        if (part := self.members.part(of, kind)) and of.reference == "&&" and not of.pointers:
+            part = part._replace(reference="&&")  # `*std::move(optional)`
+        return Meaning(type=part, certain=before.certain)
 
     def _use_namespace(self, namespace: str) -> None:
         if namespace not in (self._used or ()):

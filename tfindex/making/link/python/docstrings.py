@@ -12,18 +12,25 @@ BOILERPLATE_METHODS = frozenset({"call", "build", "get_config", "from_config", "
 
 
 def docstring_rows(program: Program, entries: list[Entry], at_run_time: dict[str, str]) -> Iterator[Rows]:
-    """`at_run_time` is by public name. It holds those that are assigned, copied or made by a decorator."""
+    """`at_run_time` is by public name, and is what `help` shows. What a factory makes has a docstring of its own."""
     written = {i: _written(program, i) for i, definition in program.definitions.items() if definition.line}
-    without_symbol = []
+    shown, of_entries = dict(written), []
     for entry in entries:
-        doc = next((at_run_time[one.name] for one in entry.names if one.name in at_run_time), None)
-        thing = entry.names[0].thing
-        if doc and thing and thing.id in written:
-            written[thing.id] = written[thing.id] or doc
+        docs = list(dict.fromkeys(at_run_time[one.name] for one in entry.names if one.name in at_run_time))
+        is_per_class = entry.names[0].kind in ("method", "property") and len(docs) > 1  # A metaclass has copied it.
+        doc = docs[0] if docs and not is_per_class else None
+        if doc and entry.id in written:
+            shown[entry.id] = doc
         elif doc:
-            without_symbol.append(EntryDocRow(entry.id, summary_of(doc), doc))
-    yield (DocstringRow(symbol_id, summary_of(doc), doc) for symbol_id, doc in written.items() if doc)
-    yield without_symbol
+            of_entries.append(EntryDocRow(entry.id, summary_of(doc), doc))
+    yield (DocstringRow(i, _summary(doc, written[i]), doc) for i, doc in shown.items() if doc)
+    yield of_entries
+
+
+def _summary(shown: str, written: str | None) -> str:
+    """A decorator puts its marks, such as `(deprecated arguments)`, at the end of the first line."""
+    own = summary_of(written or "")
+    return own if own and shown.startswith(own) else summary_of(shown)
 
 
 def _written(program: Program, symbol_id: int) -> str | None:

@@ -7,6 +7,7 @@ from tfindex.common.format import STALE_KERAS
 from tfindex.common.words import words_in
 from tfindex.making.extract.facts import COLUMN_BITS, Role
 from tfindex.making.extract.python import facts as kinds
+from tfindex.making.link.python.assignments import assignment_behind
 from tfindex.making.link.python.frames import Frame, Frames
 from tfindex.making.link.python.program import CALLABLE_KINDS, File, Thing
 from tfindex.making.link.python.values import Perhaps, Value, function_of
@@ -109,7 +110,10 @@ class References:
                     self.unresolved[name] += target is None
             if target is None or self.compiled.get(target) == 0:
                 continue
-            refs.add(place, self.compiled.get(target, target), scope, role, certain)
+            defined = program.definitions[target]
+            is_its_own = defined.name == (step.member or step.text) and defined.kind != "constant"
+            written = target if is_its_own else assignment_behind(frame, position) or target
+            refs.add(place, self.compiled.get(written, written), scope, role, certain)
             is_passed_on = (
                 role == USE and position not in holders and program.definitions[target].kind in ("function", "method")
             )

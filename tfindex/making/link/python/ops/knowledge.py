@@ -3,6 +3,7 @@
 import re
 
 from tfindex.common import dtypes
+from tfindex.common.kernels import CARRIERS
 
 OPERATOR_OPS = {
     "+": "AddV2",
@@ -25,9 +26,8 @@ UNARY_OPS = {"-": "Neg", "~": "LogicalNot"}
 OP_CREATORS = frozenset({"create_op", "_create_op_internal"})  # How tf.constant makes its op, with no wrapper.
 READ_VARIABLE = "ReadVariableOp"
 
-# Ops that look only at a tensor's shape, and ops that hand its values on as they are.
+# Ops that look only at a tensor's shape.
 SHAPE_READERS = frozenset({"Shape", "ShapeN", "Rank", "Size"})
-CARRIERS = frozenset({"Identity", "Reshape", "ExpandDims", "Squeeze", "Transpose", "EnsureShape"})
 # Ops that prepare the work of others, unless a function is named after them.
 PREPARING = SHAPE_READERS | CARRIERS | {"Cast", "Const", "Range", "Pack", "Fill", "Assert", "NoOp", READ_VARIABLE}
 PREPARING |= {"OptionalNone", "OptionalFromValue"}
@@ -42,6 +42,7 @@ EXTENSION_POINTS = frozenset({"call", "train_step", "test_step", "predict_step",
 # What a training step is made of, in order. They are shown under it.
 STEP_PARTS = ("compute_loss", "gradient", "apply_gradients")
 CONSTRUCTORS = ("__init__", "__new__")
+DESCRIBING = frozenset({"get_config", "from_config", "compute_output_shape", "compute_output_spec", "__repr__"})
 VARIABLE_CLASS = "BaseResourceVariable"
 VARIABLE_METHOD = re.compile(r"assign(_add|_sub)?|scatter_\w+|sparse_read")
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from tfindex.common.kernels import CARRIERS
 from tfindex.making.extract.python import facts as kinds
 from tfindex.making.link.python.ops import knowledge
 from tfindex.making.link.python.ops.arguments import arguments_of
@@ -39,7 +40,7 @@ class Passages:
                 entry=entry,
                 op=op,
                 input=position,
-                carries=op in knowledge.CARRIERS,
+                carries=op in CARRIERS,
                 entering=dtypes,
                 needing=result.after,
                 sufficing=(result.after | result.given) & ~fate.other_work,
@@ -88,7 +89,7 @@ class Passages:
                     fate.entered[wrapper.op, position] = (
                         fate.entered.get((wrapper.op, position), 0) | tensor.given & dtypes
                     )
-                if wrapper.op not in knowledge.CARRIERS:
+                if wrapper.op not in CARRIERS:
                     fate.other_work |= tensor.touched & ~tensor.given & dtypes
         elif callee and (inner := run.inner_run(callee, given)):
             theirs = self._fate(inner, depth + 1)

@@ -11,6 +11,7 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
 
+from tfindex.common.kernels import CARRIERS
 from tfindex.making.link.python.api import Entry
 from tfindex.making.link.python.frames import Frames
 from tfindex.making.link.python.ops import knowledge
@@ -32,7 +33,7 @@ from tfindex.making.link.python.ops.ranking import (
 from tfindex.making.link.python.ops.runs import Run, Runs
 from tfindex.making.link.python.program import Thing
 from tfindex.making.link.python.references import References
-from tfindex.making.link.python.values import Arguments, Instance, Method, Value
+from tfindex.making.link.python.values import Arguments, Instance, Method, Value, function_of, sure
 from tfindex.making.store.rows import EntryCallRow, EntryOpRow
 
 BUDGET, UNUSUAL_BUDGET = 7.0, 5.0
@@ -57,6 +58,8 @@ class _Start(NamedTuple):
     subject: Subject
     preference: int
     observed: Observed | None = None
+    only_constructs: bool = False  # A constructor, or a class whose objects are not called.
+    is_side_method: bool = False  # Any but the one that does its object's work.
 
 
 class _Result(NamedTuple):
@@ -155,11 +158,13 @@ class OpSearch:
         for op, way in ways.items():
             names = [definitions[function].name for function in way.via[1:] if function not in self.wrapped]
             features = features_of(op, way, start.subject, names, counts)
-            is_unlikely = way.unusual or way.doubts >= (MAX_PREPARING_DOUBTS if op in PREPARING else MAX_DOUBTS)
+            is_aside = op in PREPARING or start.only_constructs
+            is_unlikely = way.unusual or way.doubts >= (MAX_PREPARING_DOUBTS if is_aside else MAX_DOUBTS)
             is_unusual = (is_unlikely and features.named < 1) or bool(features.other_dimension)
             ranked.append(_Ranked(score_of(features), op, way._replace(unusual=is_unusual), features))
         ranked.sort(key=lambda one: (one.way.unusual, one.score, one.op))
-        if ranked and ranked[0].way.unusual and (doubted := [one for one in ranked if not ways[one.op].unusual]):
+        doubted = [] if start.only_constructs else [one for one in ranked if not ways[one.op].unusual]
+        if doubted and ranked[0].way.unusual:
             ranked.remove(doubted[0])  # Something runs, and this is the likeliest.
             ranked.insert(0, doubted[0]._replace(way=ways[doubted[0].op]))
         if leader := next((one for one in ranked if not one.way.inferred and not one.way.unusual), None):
@@ -181,7 +186,7 @@ class OpSearch:
                 fit=round(fit, 2),
                 via=",".join(map(str, way.via)),
                 usual=not way.unusual,
-                works=rank == 1 and _does_the_work(ranked, start.subject, has_calls, is_class),
+                works=rank == 1 and _does_the_work(ranked, start, has_calls, is_class),
                 observed=False,
             )
 
@@ -231,7 +236,27 @@ class OpSearch:
         if labels.intersection(WORK_METHODS + CONSTRUCTORS):
             labels.add(first.name.split(".")[-2])
         observed = next((self._observed[name.name] for name in entry.names if name.name in self._observed), None)
-        return _Start(entry.id, first.thing, subject_of(labels, definition.doc), first.preference, observed)
+        is_member = first.kind in ("method", "property")
+        cls = self.program.parent(first.thing.id) if is_member else first.thing.id
+        is_called = self.program.definitions[cls].kind == "class" and self.runs.work_method(Instance(cls)) is not None
+        is_constructor = definition.name in CONSTRUCTORS
+        if (is_constructor and is_called) or self._only_describes(first.thing):
+            return None
+        return _Start(
+            entry_id=entry.id,
+            thing=first.thing,
+            subject=subject_of(labels, definition.doc),
+            preference=first.preference,
+            observed=observed,
+            only_constructs=is_constructor or (first.kind == "class" and not is_called),
+            is_side_method=is_member and definition.name not in WORK_METHODS,
+        )
+
+    def _only_describes(self, thing: Thing) -> bool:
+        """It names the functions that its object works with, and runs none of them."""
+        if self.program.kind(thing) == "property":
+            return any(function_of(sure(run.result())) for run, _ in self._first_runs(thing))
+        return self.program.definitions[thing.id].name in knowledge.DESCRIBING
 
     def _search(self, start: _Start) -> _Result:
         """The usual ways come first, so an op has an unusual one only if it has no other."""
@@ -303,17 +328,20 @@ class OpSearch:
         return [(work, 0.0)]
 
 
-def _does_the_work(ranked: list[_Ranked], subject: Subject, has_calls: bool, is_class: bool) -> bool:
+def _does_the_work(ranked: list[_Ranked], start: _Start, has_calls: bool, is_class: bool) -> bool:
     """Whether the first op stands for the function: as its namesake, or as nearly all that it computes."""
     first = ranked[0]
     if first.way.inferred or first.way.unusual:
         return False
     computing = [one for one in ranked if not one.way.unusual and one.op not in PREPARING and one.way.doubts < 1]
-    if first.features.named < 1 and is_part_of_name(first.op, subject) and len(computing) > MAX_THIN:
+    if first.features.named < 1 and is_part_of_name(first.op, start.subject) and len(computing) > MAX_THIN:
         return False  # Log is one step of `logdet`, and Sin one of `sinc`.
     if first.features.named >= NAMESAKE:  # A layer that is only partly its namesake often has other ways to do it.
         return first.features.named == 1 or first.way.doubts < (IF_COST if is_class else 2 * IF_COST)
-    if has_calls or first.op in knowledge.INCIDENTAL or len(first.way.via) > MAX_THIN_PATH:
+    if has_calls or start.only_constructs or first.op in knowledge.INCIDENTAL or len(first.way.via) > MAX_THIN_PATH:
+        return False
+    is_direct = len(first.way.via) == 2
+    if start.is_side_method and not is_direct and (first.way.doubts >= MAX_PREPARING_DOUBTS or first.op in CARRIERS):
         return False
     if first.op in PREPARING:
         return not computing and first.way.cost <= 1.5 and len(first.way.via) <= MAX_PREPARING_PATH

@@ -1,5 +1,6 @@
 """Follows the dtypes of a function's argument through lists, conversions, branches and ops."""
 
+from tfindex.common.kernels import CARRIERS
 from tfindex.making.extract.python.facts import NO_POSITION
 from tfindex.making.link.python.ops import knowledge
 from tfindex.making.link.python.ops.branches import dtype_bit, truth_of
@@ -57,7 +58,7 @@ def output(op: str, given: Arguments) -> Tensor:
     entered = after = touched = 0
     for tensor in filter(None, map(tensor_in, given.values())):
         entered, after, touched = entered | tensor.given, after | tensor.after, touched | tensor.touched
-    if op in knowledge.CARRIERS:
+    if op in CARRIERS:
         return Tensor(given=entered, after=after, touched=touched)
     return Tensor(after=entered | after, touched=touched)
 

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 
 from tfindex.asking.query.commands import files, listing, outline, references
 from tfindex.asking.query.names.completion import starting_with
+from tfindex.asking.query.names.in_history import InHistory, in_history
 from tfindex.asking.query.names.resolve import resolve
-from tfindex.asking.query.names.spelling import plain_name
+from tfindex.asking.query.names.spelling import MAX_NAME_LENGTH, plain_name
 from tfindex.asking.query.names.targets import describe
 from tfindex.asking.query.ops import definitions, grid
+from tfindex.asking.query.other_files import on_this_machine
 from tfindex.common.cache.places import StrPath, find_index
 from tfindex.common.history.names import OPS, names_for
 from tfindex.common.porting.facts import under_tf
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from tfindex.asking.history.answers import History
     from tfindex.asking.query.answers import Check, Symbol
     from tfindex.asking.query.anything import Taken
+    from tfindex.asking.query.commands.code_diff import SideBySide
     from tfindex.asking.trace.running import Trace
 
 
@@ -82,8 +85,16 @@ class FaceIndex(Index):
         known = next((one for one in spellings if names_for(one).releases(one)), None)
         return history(known, lambda _: None) if known else None
 
+    def in_history(self, typed: str) -> InHistory | None:
+        return in_history(self._reader, typed.strip()[:MAX_NAME_LENGTH])
+
+    def side_by_side(self, new: FaceIndex, name: str) -> SideBySide:
+        from tfindex.asking.query.commands.code_diff import side_by_side
+
+        return side_by_side(self._reader, new._reader, name)
+
     def has_file(self, path: str) -> bool:
-        return self._reader.location(path, 1) is not None
+        return on_this_machine(self._reader, path) is not None
 
     def is_absent_file(self, path: str) -> bool:
         """Whether only the atlas has it."""
@@ -134,8 +145,9 @@ class FaceIndex(Index):
     def grid(self, op: str, name: str) -> grid.Grid:
         return grid.grid_of(self._reader, op, name)
 
-    def requirements(self, op: str) -> Sequence[Check]:
-        return definitions.read_checks(self._reader, op)
+    def requirements(self, op: str, name: str) -> Sequence[Check]:
+        """`name` is the one that led to the op. Of the checks in Python, only those on its own way count."""
+        return definitions.read_checks(self._reader, op, resolve(self._reader, name)[0].entry)
 
     def read(self, text: str) -> Reading:
         """What the names in a script of the user's mean."""

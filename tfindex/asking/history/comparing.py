@@ -3,12 +3,11 @@
 import os
 from collections.abc import Iterator
 
-from tfindex.asking.history.release import release_in
 from tfindex.asking.query.commands.diff import SECTIONS, Change, Diff, summary_of
 from tfindex.common.cache.places import is_built
 from tfindex.common.errors import TfindexError
 from tfindex.common.history.names import OPS, Entry, Names, names_of
-from tfindex.common.history.releases import Release
+from tfindex.common.history.releases import Release, release_in
 from tfindex.common.history.twins import entry_in
 
 KNOWN_SECTIONS = ("names", "members", "contrib", "ops", "deprecations", "signatures", "attrs")

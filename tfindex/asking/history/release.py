@@ -3,30 +3,12 @@
 import re
 
 from tfindex.asking.history.answers import ReleaseFacts
-from tfindex.common.errors import TfindexError
 from tfindex.common.history import installing
 from tfindex.common.history.installing import Companion
-from tfindex.common.history.releases import KERAS, TENSORFLOW, TF_KERAS, Release, numbers_of, release_named, releases_of
+from tfindex.common.history.releases import TENSORFLOW, Release, numbers_of, releases_of
 
-RELEASE = re.compile(r"(tensorflow(?:-[gc]pu)?|tf|keras|tf[-_]keras)?[\s=-]*[vr]?(\d{1,4})\.(\d{1,4}|x)[\w.*+-]*", re.I)
 PYTHON = re.compile(r"(?:c?python|py|cp)[\s=-]*([23])\.?(\d{1,2})(?:\.[\dx*]+)?", re.I)
 FIRST_CUDA_OF_CONDA, FIRST_CUDA_FOR_RTX_30 = (10, 0), (11, 0)
-PACKAGE_SPELLINGS = {"keras": KERAS, "tf-keras": TF_KERAS, "tf_keras": TF_KERAS}
-
-
-def release_in(typed: str) -> Release | None:
-    """None if the text is no version at all."""
-    if not (found := RELEASE.fullmatch(typed.strip())):
-        return None
-    spelt, major, minor = found.groups()
-    package = PACKAGE_SPELLINGS.get((spelt or "").lower(), KERAS if major == "3" and not spelt else TENSORFLOW)
-    releases = releases_of(package)
-    of_major = [release for release in releases if release.name.startswith(major + ".")]
-    if release := of_major[-1] if minor == "x" and of_major else release_named(package, f"{major}.{minor}"):
-        return release
-    raise TfindexError(
-        f"The history has no {package} {major}.{minor}. It runs from {releases[0].name} to {releases[-1].name}."
-    )
 
 
 def python_in(typed: str) -> str | None:

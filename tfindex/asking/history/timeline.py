@@ -4,12 +4,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from tfindex.asking.history.answers import Event, History, Timeline
-from tfindex.asking.history.release import python_in, release_facts, release_in, releases_for_python
-from tfindex.asking.history.spelling import argument_in, guesses_at, meanings_of
+from tfindex.asking.history.release import python_in, release_facts, releases_for_python
+from tfindex.asking.query.names.past_spellings import argument_in, guesses_at, meanings_of
 from tfindex.asking.query.since import FIRST_OF_KERAS_3
 from tfindex.common.history.installing import with_python
 from tfindex.common.history.names import OPS, Entry, names_for
-from tfindex.common.history.releases import KERAS, TENSORFLOW, Release, bits_of, members_of, numbers_of, releases_of
+from tfindex.common.history.releases import (
+    KERAS,
+    TENSORFLOW,
+    Release,
+    bits_of,
+    members_of,
+    numbers_of,
+    release_in,
+    releases_of,
+)
 from tfindex.common.history.twins import entry_in, same_places, twins_of
 from tfindex.common.porting.facts import Fact, name_facts, plain, under_tf
 from tfindex.common.porting.lookup import facts_on_argument, lineage
@@ -74,9 +83,20 @@ def _timeline(name: str, argument: str | None) -> Timeline:
         releases=[release.name for release, entry in zip(releases, by_release, strict=True) if entry],
         all_releases=[release.name for release in releases],
         events=events,
-        parameters=[one.replace(r"\x20", " ") for one in last.listed()],
+        parameters=_parameters_of(last),
         other_names={} if argument else _other_names(name, entries),
     )
+
+
+def parameters_in(timeline: Timeline, release: str) -> list[str] | None:
+    """None if that release lacks the name."""
+    name = f"{OPS}.{timeline.name}" if timeline.kind == "op" else timeline.name
+    entry = entry_in(name, bits_of(timeline.package, release))
+    return entry and _parameters_of(entry)
+
+
+def _parameters_of(entry: Entry) -> list[str]:
+    return [one.replace(r"\x20", " ") for one in entry.listed()]
 
 
 def _entries(name: str, argument: str | None) -> list[Entry | None]:

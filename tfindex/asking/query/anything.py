@@ -9,6 +9,7 @@ from tfindex.asking.query.commands.grep import Lines, grep
 from tfindex.asking.query.explain.answers import Explanation
 from tfindex.asking.query.explain.explanation import explain
 from tfindex.asking.query.explain.paste import EXCEPTION, LOG_HEAD
+from tfindex.asking.query.names.in_history import in_history
 from tfindex.asking.query.reader import Reader
 from tfindex.asking.query.search.matches import Matches, search
 
@@ -21,10 +22,11 @@ AROUND_A_NAME = re.compile(r"^from \S+ import|\(.*")
 
 @dataclass
 class Taken:
-    """What the text was taken for. Exactly one of the four answers is given."""
+    """What the text was taken for. Exactly one of the five answers is given."""
 
     text: str  # Without the quotes that ask for exact text.
     name: Answer | None = None
+    release: str | None = None
     words: Matches | None = None
     exact: Lines | None = None
     error: Explanation | None = None
@@ -42,6 +44,8 @@ def take_as_exact(reader: Reader, text: str) -> Taken:
 def take(reader: Reader, text: str) -> Taken:
     if quoted := QUOTED.fullmatch(text):
         return take_as_exact(reader, quoted[2])
+    if (past := in_history(reader, text)) and past.kind == "release":
+        return Taken(text, release=past.release)
     if _is_surely_an_error(text):
         return Taken(text, error=explain(reader, text))
     answer = query(reader, text, None, None, False) if _may_be_a_name(text) else None

@@ -4,9 +4,12 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from tfindex.common.errors import TfindexError
 from tfindex.common.tables import read_rows
 
 TENSORFLOW, KERAS, TF_KERAS = PACKAGES = ("tensorflow", "keras", "tf_keras")
+PACKAGE_SPELLINGS = {"keras": KERAS, "tf-keras": TF_KERAS, "tf_keras": TF_KERAS}
+TYPED_RELEASE = r"(tensorflow(?:-[gc]pu)?|tf|keras|tf[-_]keras)?[\s=-]*[vr]?(\d{1,4})\.(\d{1,4}|x)[\w.*+-]*"
 PACKAGE_TITLES = {"tensorflow": "TensorFlow", "keras": "Keras", "tf_keras": "tf_keras"}
 
 
@@ -98,3 +101,18 @@ def in_words(package: str, bits: int) -> str:
 def last_of(bits: int) -> int:
     """The bit of the newest among them."""
     return 1 << bits.bit_length() >> 1
+
+
+def release_in(typed: str) -> Release | None:
+    """None if the text is no version at all."""
+    if not (found := re.fullmatch(TYPED_RELEASE, typed.strip(), re.IGNORECASE)):
+        return None
+    spelt, major, minor = found.groups()
+    package = PACKAGE_SPELLINGS.get((spelt or "").lower(), KERAS if major == "3" and not spelt else TENSORFLOW)
+    releases = releases_of(package)
+    of_major = [release for release in releases if release.name.startswith(major + ".")]
+    if release := of_major[-1] if minor == "x" and of_major else release_named(package, f"{major}.{minor}"):
+        return release
+    raise TfindexError(
+        f"The history has no {package} {major}.{minor}. It runs from {releases[0].name} to {releases[-1].name}."
+    )

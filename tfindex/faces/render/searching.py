@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 
 
 def show_matches(screen: Screen, answer: Matches) -> None:
-    if not answer.results:
+    if past := answer.history:
+        lines = f"`tfindex history {past.release}` gives the lines that install it."
+        more = "" if past.kind == "release" else f" `tfindex history {past.name}` tells what became of it, and"
+        show_notes(screen, [f"{past.summary}{more} {lines}"])
+    elif not answer.results:
         screen.line("No name or docstring has those words. For exact text, use `tfindex grep TEXT`.")
     elif not answer.all_words:
         show_notes(screen, ["Nothing has all of those words. These have some of them."])

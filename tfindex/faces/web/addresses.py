@@ -34,6 +34,19 @@ def of_history(name: str) -> str:
     return "/history/" + quote(name, safe="/:")
 
 
+def of_diff(name: str) -> str:
+    return "/diff/" + quote(name, safe="/:")
+
+
+def of_lite_op(name: str) -> str:
+    """Its bare name may be an op's or a constant's too."""
+    return of_name(f"tfl.{name}")
+
+
+def of_path(start: str, end: str = "") -> str:
+    return "/path?" + urlencode({"from": start, "to": end} if end else {"from": start})
+
+
 def of_release(package: str, release: str) -> str:
     return of_history(release if package == TENSORFLOW else f"{package} {release}")
 
@@ -52,6 +65,8 @@ def of_place(location: Place) -> str:
 def of_symbol(symbol: Symbol) -> str:
     """By its name where that tells it from others, since a name outlasts a line."""
     location = symbol.location
+    if symbol.kind == "lite_op":
+        return of_lite_op(symbol.name)
     if location and symbol.kind == "file":
         return of_file(location.path)
     if isinstance(location, RepositoryFile):

@@ -12,10 +12,11 @@ from tfindex.faces.edits import text_of_new
 from tfindex.faces.face_index import open_for_face
 from tfindex.faces.render import rewrites
 from tfindex.faces.render.explanation import no_cause, title_of
+from tfindex.faces.render.references import keys_of
 from tfindex.faces.render.screen import counted
 from tfindex.faces.render.symbols import call_form, class_of, runs_several_ops, versions_of
 from tfindex.faces.render.wording import spans_in_words
-from tfindex.faces.web import addresses, checking, history, reading, searching, tables, wording
+from tfindex.faces.web import addresses, checking, comparing, history, reading, searching, tables, wording
 from tfindex.faces.web.docstrings import summary_html
 from tfindex.faces.web.source import snippet
 
@@ -36,6 +37,9 @@ IN_TEMPLATES = (
     addresses.of_place,
     addresses.of_file,
     addresses.of_history,
+    addresses.of_diff,
+    addresses.of_lite_op,
+    addresses.of_path,
     addresses.of_release,
     addresses.with_all,
     addresses.with_arguments,
@@ -49,6 +53,7 @@ IN_TEMPLATES = (
     call_form,
     class_of,
     counted,
+    keys_of,
     pip_line,
     runs_several_ops,
     snippet,
@@ -75,7 +80,7 @@ def create_app(db: str | None) -> Flask:
     app.jinja_env.globals |= {function.__name__: function for function in IN_TEMPLATES}
     # Imported macros see only globals.
     app.jinja_env.globals |= {"MARKS": wording.MARKS, "PACKAGE_TITLES": PACKAGE_TITLES, "g": g, "rewrites": rewrites}
-    for pages in (reading.pages, searching.pages, history.pages, checking.pages, tables.pages):
+    for pages in (reading.pages, searching.pages, history.pages, comparing.pages, checking.pages, tables.pages):
         app.register_blueprint(pages)
 
     @app.before_request

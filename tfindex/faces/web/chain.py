@@ -41,8 +41,7 @@ def chain_of(answer: Answer, grid: Grid | None) -> list[Stage]:
 
 def _only_passes_through(answer: Answer, grid: Grid) -> bool:
     """The op is one of several, and decides for no device and dtype whether the function runs."""
-    verdicts = [verdict.supported for row in (grid.of_function or grid.of_op).values() for verdict in row]
-    return runs_several_ops(answer) and all(verdict is None for verdict in verdicts)
+    return runs_several_ops(answer) and not (grid.of_op if grid.of_function is None else grid.of_function)
 
 
 def _address(location: Place | None) -> str | None:

@@ -50,7 +50,8 @@ def histories_for(answer: Answer) -> list[History]:
     is_public = shown is not None and index().knows(shown.name)
     own = index().exact_history(shown.name) if shown and is_public else None
     is_old = (answer.successor or not shown) and not index().knows(answer.query)
-    asked = index().exact_history(answer.query) if is_old else None
+    past = index().in_history(answer.query) if is_old else None
+    asked = index().exact_history(past.name if past else answer.query) if is_old else None
     return list({one.timelines[0].name: one for one in (asked, own) if one}.values())
 
 

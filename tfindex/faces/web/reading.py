@@ -61,8 +61,10 @@ def name_page(name: str) -> tuple[str, int]:
         doc=rendered(_after_summary(doc.text or "", first.summary), opened.knows),
         signature=op and signature_of(op),
         grid=grid,
+        has_a_kernel=bool(op and op.python and any(group.method for group in op.kernels if group.device == "CPU")),
         verdict=opened.query(meant, device=device, dtype=dtype).support if device or dtype else None,
-        requirements=op and [(STAGES[s], list(c)) for s, c in groupby(opened.requirements(op.name), lambda c: c.stage)],
+        requirements=op
+        and [(STAGES[s], list(c)) for s, c in groupby(opened.requirements(op.name, meant), lambda c: c.stage)],
         members=opened.list(meant).members if is_namespace else [],
         refs=refs,
         uses=_by_role_and_file([use for use in refs.uses if use.text] if refs else []),
@@ -125,4 +127,4 @@ def _file_html(db: str, stamp: str, path: str) -> str:
     """`db` and `stamp` only tell the cache which index it was."""
     file = index().file(path)
     assert file is not None
-    return render_template("file.html", file=file, code=linked(file, index().has_file), outline=index().outline(path))
+    return render_template("file.html", file=file, code=linked(file), outline=index().outline(path))

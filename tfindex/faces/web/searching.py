@@ -7,7 +7,7 @@ from werkzeug import Response as Redirect
 
 from tfindex.asking.query.answers import Answer
 from tfindex.asking.query.commands.grep import Lines
-from tfindex.faces.web.addresses import index, of_name, of_symbol
+from tfindex.faces.web.addresses import index, of_history, of_name, of_symbol
 from tfindex.faces.web.docstrings import summary_html
 
 MAX_SUGGESTIONS, MAX_SUMMARY, MAX_LINES = 10, 160, 500
@@ -30,19 +30,17 @@ def home() -> str:
 
 @pages.get("/suggest")
 def suggest() -> Response:
-    symbols = index().starting_with(request.args.get("q", ""), MAX_SUGGESTIONS)
-    return jsonify(
-        [
-            {
-                "name": symbol.name,
-                "kind": symbol.kind,
-                "summary": symbol.summary,
-                "summary_html": summary_html(symbol.summary, MAX_SUMMARY),
-                "address": of_symbol(symbol),
-            }
-            for symbol in symbols
-        ]
-    )
+    typed = request.args.get("q", "")
+    symbols = index().starting_with(typed, MAX_SUGGESTIONS)
+    options = [_option(symbol.name, symbol.kind, symbol.summary, of_symbol(symbol)) for symbol in symbols]
+    if past := index().in_history(typed):
+        options.append(_option(past.name, past.kind, past.summary, of_history(past.name)))
+    return jsonify(options)
+
+
+def _option(name: str, kind: str, summary: str | None, address: str) -> dict[str, str | None]:
+    html = summary_html(summary, MAX_SUMMARY)
+    return {"name": name, "kind": kind, "summary": summary, "summary_html": html, "address": address}
 
 
 @pages.get("/search")
@@ -53,6 +51,8 @@ def search() -> Redirect | str:
     taken = index().take(typed, way)
     if taken.name:
         return redirect(_address_of(taken.name))
+    if taken.release:
+        return redirect(of_history(taken.release))
     if taken.error:
         return render_template("explain.html", paste=typed, answer=taken.error)
     if taken.exact:

@@ -29,8 +29,10 @@ TOKENS = {
         r"""|(?P<s>\bR"(?P<mark>\w{0,16})\([\s\S]*?(?:\)(?P=mark)"|\Z)|"(?:[^"\\\n]++|\\[\s\S])*+"?|'(?:\\.|[^'\\\n])')"""
         rf"|(?P<k>(?m:^)[ \t]*+\#[ \t]*+[a-z]++)|{NUMBER_OR_NAME}"
     ),
+    "text": re.compile(r'(?P<s>"[^"\n]*+")'),
 }
 KEYWORDS = {
+    "text": frozenset[str](),
     "python": frozenset(keyword.kwlist),
     "cpp": frozenset(
         """alignas auto bool break case catch char class const const_cast constexpr continue decltype default delete do
@@ -81,7 +83,7 @@ def snippet(code: str, language: str) -> list[Markup]:
     return [Markup(line) for line in _lines(code, language, {}, lambda _: None)]
 
 
-def linked(file: File, is_indexed: Callable[[str], bool]) -> Markup:
+def linked(file: File) -> Markup:
     lines = file.lines or []
     starts = [0, *accumulate((len(text) + 1 for text in lines), initial=0)]
     tags = {
@@ -96,7 +98,7 @@ def linked(file: File, is_indexed: Callable[[str], bool]) -> Markup:
     def quoted(content: str) -> str | None:
         if content in file.ops:
             return f'<a class="op{"" if file.ops[content] else " u"}" href="{of_name(content)}">'
-        return f'<a href="{of_file(content)}">' if content.endswith(".h") and is_indexed(content) else None
+        return f'<a href="{of_file(file.includes[content])}">' if content in file.includes else None
 
     marked = _lines("\n".join(lines), file.language, tags, quoted)
     for line, location in file.bindings.items():

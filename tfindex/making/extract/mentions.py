@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tfindex.making.extract.build_files import compiled_files
 from tfindex.making.extract.facts import decoded
 
 PYTHON_CALL = re.compile(r"\b(?:raw_ops\.([A-Z]\w+)|(?!np_|ragged_)\w+_ops\.([a-z]\w+))\(")
@@ -15,14 +16,11 @@ SKIPPING_DECORATOR = re.compile(r"^(?:  )?@(?:\w+\.)*(?:run_v1_only|skip)\b", re
 NOT_RUN_BY_NAME = re.compile(r"(?:^|\.)_?(?i:benchmark|disabled)|Benchmarks?$")
 CPP_NODE = re.compile(r'\b(?:Node(?:Def)?Builder\([^;"]*"[^"]*"\)?,\s*|ShapeInferenceTestOp \w+\()"(\w+)"')
 MLIR_OP = re.compile(r'^def (\w+)\s*:\s*TF_\w*Op<\s*"(\w+)"', re.MULTILINE)
-RULE = re.compile(r'^\w+\(\s*name = "([^"]+)",(.*?)^\)', re.MULTILINE | re.DOTALL)
-RULE_SOURCE = re.compile(r'"([\w/]+)\.cc"|prefix = "(\w+)"')
-MAX_SOURCES_OF_A_RULE = 12  # A larger rule gathers files for a platform, and is nobody's own target.
 
 
 class Mention(NamedTuple):
     role: str  # As in `op_files`.
-    subject: str  # An op, its Python function, or for `build` a source file's path without its suffix.
+    subject: str  # An op, its Python function, or for `build` a source file's path, which may hold `*`.
     name: str | None
     line: int = 0
     callee: str | None = None  # `array_ops.concat`, in a Python test.
@@ -37,7 +35,11 @@ class _TestSection(NamedTuple):
 
 
 def read_mentions(path: str, data: bytes) -> list[Mention]:
-    """The first of each subject in the file."""
+    """The first of each subject in the file, and in a BUILD file every one."""
+    folder, _, file = path.rpartition("/")
+    if file == "BUILD":
+        rules = compiled_files(decoded(data))
+        return [Mention("build", f"{folder}/{one.pattern}", f"//{folder}:{one.rule}", one.line) for one in rules]
     first: dict[str, Mention] = {}
     text, line, counted = decoded(data), 1, 0
     for offset, mention in _found(path, text):
@@ -47,16 +49,10 @@ def read_mentions(path: str, data: bytes) -> list[Mention]:
 
 
 def _found(path: str, text: str) -> Iterator[tuple[int, Mention]]:
-    folder, _, file = path.rpartition("/")
-    if file == "BUILD":
-        for rule in RULE.finditer(text):
-            if len(sources := RULE_SOURCE.findall(rule[2])) <= MAX_SOURCES_OF_A_RULE:
-                target = f"//{folder}:{rule[1]}"
-                yield from ((rule.start(), Mention("build", f"{folder}/{a or b}", target)) for a, b in sources)
-    elif file.endswith(".td"):
+    if path.endswith(".td"):
         yield from ((found.start(), Mention("mlir", found[2], found[1])) for found in MLIR_OP.finditer(text))
     else:
-        yield from _in_tests(text, is_python=file.endswith(".py"))
+        yield from _in_tests(text, is_python=path.endswith(".py"))
 
 
 def _in_tests(text: str, is_python: bool) -> Iterator[tuple[int, Mention]]:

@@ -10,10 +10,18 @@ from tfindex.asking.check.code.flow import Flow
 from tfindex.asking.check.code.setups import LAST_OF_KERAS_2, Setup
 from tfindex.asking.check.dating.declared import is_declared
 from tfindex.asking.check.dating.eras import Constraint, nearest, setups_for
-from tfindex.asking.history.release import release_in
 from tfindex.common.errors import TfindexError
 from tfindex.common.history import installing
-from tfindex.common.history.releases import KERAS, TENSORFLOW, Release, bits_of, in_words, numbers_of, releases_of
+from tfindex.common.history.releases import (
+    KERAS,
+    TENSORFLOW,
+    Release,
+    bits_of,
+    in_words,
+    numbers_of,
+    release_in,
+    releases_of,
+)
 
 LAST_SEPARATE_KERAS = (2, 3)  # From 2.4 on, the keras package is `tf.keras`.
 Basis = Literal["given", "declared", "code"]

@@ -1,8 +1,10 @@
 """`diff OLD NEW NAME`: how the code of one name changed between two indexes."""
 
 from dataclasses import dataclass, field
-from difflib import unified_diff
+from difflib import SequenceMatcher, unified_diff
+from itertools import zip_longest
 from textwrap import dedent
+from typing import NamedTuple
 
 from tfindex.asking.query.answers import Location, Readable
 from tfindex.asking.query.commands.reading import Snippet, Source, source
@@ -37,7 +39,71 @@ class _Unindented(str):
         return hash(self.lstrip())
 
 
+class Line(NamedTuple):
+    number: int
+    text: str
+
+
+class Row(NamedTuple):
+    old: Line | None
+    new: Line | None
+    differs: bool
+
+
+@dataclass
+class SideBySide:
+    old: Location | None
+    new: Location | None
+    rows: list[Row]
+    notes: list[str]
+
+
+class _Both(NamedTuple):
+    was: Snippet | None
+    now: Snippet | None
+    is_reindented: bool
+    notes: list[str]
+    warnings: list[str]
+
+    def lines_of(self, snippet: Snippet | None) -> list[str]:
+        lines = dedent(snippet.code).split("\n") if snippet else []
+        return [_Unindented(line) for line in lines] if self.is_reindented else lines
+
+
 def code_diff(old: Reader, new: Reader, name: str) -> CodeDiff:
+    both = _in_both(old, new, name)
+    return CodeDiff(
+        query=name,
+        found=bool(both.was or both.now),
+        old_version=old.version,
+        new_version=new.version,
+        old=both.was.location if both.was else None,
+        new=both.now.location if both.now else None,
+        diff=_unified(both, old.version, new.version),
+        notes=both.notes,
+        warnings=both.warnings,
+    )
+
+
+def side_by_side(old: Reader, new: Reader, name: str) -> SideBySide:
+    both = _in_both(old, new, name)
+    was, now = both.lines_of(both.was), both.lines_of(both.now)
+    before = [Line(*pair) for pair in enumerate(was, both.was.first_line)] if both.was else []
+    after = [Line(*pair) for pair in enumerate(now, both.now.first_line)] if both.now else []
+    rows = [
+        Row(left, right, differs=change != "equal")
+        for change, start, end, new_start, new_end in SequenceMatcher(None, was, now, autojunk=False).get_opcodes()
+        for left, right in zip_longest(before[start:end], after[new_start:new_end])
+    ]
+    return SideBySide(
+        old=both.was.location if both.was else None,
+        new=both.now.location if both.now else None,
+        rows=rows,
+        notes=both.notes + both.warnings,
+    )
+
+
+def _in_both(old: Reader, new: Reader, name: str) -> _Both:
     before, after = source(old, name, None, None), source(new, name, None, None)
     if before.snippets:
         after = _counterpart(before, old, after, new)
@@ -53,17 +119,7 @@ def code_diff(old: Reader, new: Reader, name: str) -> CodeDiff:
     notes += ["The two indent by different steps, so indentation is not compared."] if is_reindented else []
     if not (was or now) and (guesses := dict.fromkeys(one.name for one in (*after.suggestions, *before.suggestions))):
         notes.append(f"Did you mean (suggestions, not matches): {', '.join(list(guesses)[:MAX_GUESSES])}")
-    return CodeDiff(
-        query=name,
-        found=bool(was or now),
-        old_version=old.version,
-        new_version=new.version,
-        old=was.location if was else None,
-        new=now.location if now else None,
-        diff=_unified(was, now, old.version, new.version, is_reindented),
-        notes=notes,
-        warnings=[*before.warnings, *after.warnings],
-    )
+    return _Both(was, now, is_reindented, notes, [*before.warnings, *after.warnings])
 
 
 def _counterpart(known: Source, own: Reader, found: Source, other: Reader) -> Source:
@@ -86,12 +142,8 @@ def _step_of(snippet: Snippet) -> int:
     return min(filter(None, depths), default=0)
 
 
-def _unified(
-    was: Snippet | None, now: Snippet | None, old_version: str | None, new_version: str | None, is_reindented: bool
-) -> str:
-    def lines_of(snippet: Snippet | None) -> list[str]:
-        lines = dedent(snippet.code).split("\n") if snippet else []
-        return [_Unindented(line) for line in lines] if is_reindented else lines
+def _unified(both: _Both, old_version: str | None, new_version: str | None) -> str:
+    was, now = both.was, both.now
 
     def title_of(snippet: Snippet | None, version: str | None) -> str:
         return f"{version}/{snippet.location.path}" if snippet else "/dev/null"
@@ -102,7 +154,7 @@ def _unified(
 
     titles = title_of(was, old_version), title_of(now, new_version)
     lines = []
-    for line in unified_diff(lines_of(was), lines_of(now), *titles, lineterm=""):
+    for line in unified_diff(both.lines_of(was), both.lines_of(now), *titles, lineterm=""):
         if line.startswith(HUNK_MARK):
             _, removed, added, _ = line.split()
             line = f"{HUNK_MARK} {moved(removed, was)} {moved(added, now)} {HUNK_MARK}"

@@ -13,10 +13,13 @@ from tfindex.asking.query.commands.references import COLUMN, LINE
 from tfindex.asking.query.lines import lines_or_none, read_lines
 from tfindex.asking.query.names.places import files_named, registered_at, symbol_used_at
 from tfindex.asking.query.ops.behind import file_relations
+from tfindex.asking.query.other_files import included_file, on_this_machine
 from tfindex.asking.query.reader import Reader
 from tfindex.common.errors import TfindexError
 from tfindex.common.format import FILE_SHIFT
 
+LANGUAGES = {("/BUILD", ".py"): "python", (".pbtxt",): "text"}  # Of files that are not indexed. The rest read as C++.
+INCLUDE = re.compile(r'^[ \t]*#?[ \t]*include[ \t]*"([^"]+)"', re.MULTILINE)
 QUOTED_OP = re.compile(r"""["'](_?[A-Z]\w+)["']""")
 
 
@@ -45,6 +48,8 @@ class File:
     problem: str | None
     lines: list[str] | None  # None if the file has gone.
     has_changed: bool  # Then there is nothing to lay over its lines.
+    is_indexed: bool = True  # Else only its includes and the ops that it names are links.
+    includes: dict[str, str] = field(default_factory=dict)  # By their spelling: the paths.
     links: list[Link] = field(default_factory=list)
     definitions: dict[tuple[int, int], str] = field(default_factory=dict)  # By line and column: the qualified name.
     ops: dict[str, bool] = field(default_factory=dict)  # That strings name, and whether the file has to do with each.
@@ -60,10 +65,15 @@ class Entry:
 
 def file(reader: Reader, path: str) -> File | None:
     row = reader.row("SELECT full_path, language, origin, problem FROM files WHERE path = ?", path)
-    if row is None:
+    if row:
+        full_path, language, origin, problem = row
+        found = File(path, full_path, language, origin, problem, lines=None, has_changed=reader.is_stale(path))
+    elif beside := on_this_machine(reader, path):
+        full_path, origin = beside.full_path, "source" if reader.meta["source"] else "wheel"
+        language = next((name for endings, name in LANGUAGES.items() if path.endswith(endings)), "cpp")
+        found = File(path, full_path, language, origin, None, lines=None, has_changed=False, is_indexed=False)
+    else:
         return None
-    full_path, language, origin, problem = row
-    found = File(path, full_path, language, origin, problem, lines=None, has_changed=reader.is_stale(path))
     with suppress(TfindexError):
         found.lines = read_lines(Location(path, 1, full_path)) if os.path.isfile(full_path) else None
     if found.lines is not None and not found.has_changed:
@@ -82,9 +92,12 @@ def _add_links(reader: Reader, found: File, text: str) -> None:
         path,
     )
     found.links = list(map(Link._make, links))
+    included = {spelling: included_file(reader, path, spelling) for spelling in INCLUDE.findall(text)}
+    found.includes = {spelling: header for spelling, header in included.items() if header}
     defined = reader.rows("SELECT line, col, qualified_name FROM symbols WHERE path = ? AND kind != 'namespace'", path)
     found.definitions = {(line, column): name for line, column, name in defined if column}
     own = {op for ops in file_relations(reader, path).values() for op in ops}
+    own |= set(reader.column("SELECT op FROM op_files WHERE path = ?", path)) if not found.is_indexed else set()
     found.ops = {name: name in own for name in set(QUOTED_OP.findall(text)) if reader.has_op(name)}
     kernels = reader.rows(
         """

@@ -3,6 +3,9 @@
 from tfindex.asking.query.answers import Answer
 from tfindex.asking.query.names.arguments import takers_of
 from tfindex.asking.query.names.counterparts import counterparts_of
+from tfindex.asking.query.names.in_history import in_history, old_name_meant
+from tfindex.asking.query.names.never import never_was, on_its_module, past_guesses, what_is_gone
+from tfindex.asking.query.names.old_cpp import successor_in_cpp
 from tfindex.asking.query.names.spelling import is_path, plain_name
 from tfindex.asking.query.names.suggestions import suggest
 from tfindex.asking.query.names.targets import Target, describe, public_suffix, public_target
@@ -24,9 +27,14 @@ def not_found(reader: Reader, typed: str) -> Answer:
     if counterparts:
         answer.notes = [f"That is {library}'s name. These do its job here; their arguments and defaults may differ."]
         answer.suggestions = counterparts
+    elif successor := successor_in_cpp(reader, name):
+        answer.notes, answer.found = [f"{name} is gone. Write {successor.spelling}."], True
+        answer.alternatives = [successor.symbol] if successor.symbol else []
     elif old := old_name_for(reader, name):
         spelling, advice = old
-        answer.notes = [" ".join(filter(None, [f"{spelling} is gone.", releases_with(spelling), advice.text]))]
+        answer.notes = [
+            " ".join(filter(None, [f"{what_is_gone(spelling)} is gone.", releases_with(spelling), advice.text]))
+        ]
         answer.found, answer.successor = True, advice.replacement  # Where it went is the answer.
         answer.missing = way_to_the_code(spelling)
         for target in public_target(reader, under_tf(advice.replacement or "")):
@@ -34,8 +42,12 @@ def not_found(reader: Reader, typed: str) -> Answer:
     elif where := releases_with(name) or releases_with(name.removeprefix("tf.")) or releases_with(f"{OPS}.{name}"):
         answer.notes, answer.found = [f"{where} `tfindex history {name}` has more."], True
         answer.missing = way_to_the_code(name)
+    elif past := in_history(reader, name):
+        answer.notes, answer.found = [f"{past.summary} `tfindex history {past.name}` has more."], True
+        answer.missing = way_to_the_code(past.name)
     else:
-        answer.suggestions = suggest(reader, name)
+        answer.notes = on_its_module(reader, name)
+        answer.suggestions = past_guesses(reader, name) or suggest(reader, name)
         answer.missing = [] if name.startswith("tf.") else reader.missing("C++ names and settings")
     answer.warnings = reader.warnings(answer)
     return answer
@@ -84,5 +96,6 @@ def old_name_for(reader: Reader, name: str) -> tuple[str, Advice] | None:
     if owner.isidentifier() and owner not in OTHER_LIBRARIES:  # A variable, as in `model.fit_generator`.
         members = (old for old in name_facts() if old.split(".")[-2][0].isupper())
         spellings += [old for old in members if old.lower().endswith("." + member.lower())]
-    advised = ((old, advice_for(reader, old)) for old in spellings if not reader.has_name(old))
+    spellings += filter(None, [old_name_meant(reader, name)])
+    advised = ((old, advice_for(reader, old)) for old in spellings if not (reader.has_name(old) or never_was(old)))
     return next(((old, advice) for old, advice in advised if advice and not advice.is_guess), None)

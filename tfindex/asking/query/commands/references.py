@@ -14,7 +14,7 @@ from tfindex.asking.query.names.targets import Target, folder_demerit
 from tfindex.asking.query.ops.behind import op_behind
 from tfindex.asking.query.ops.kernels import Kernel, Kernels
 from tfindex.asking.query.ops.onednn import SWITCH, onednn_is_on, running_kernel, twin_of
-from tfindex.asking.query.ops.rewrites import in_sources
+from tfindex.asking.query.other_files import on_this_machine
 from tfindex.asking.query.reader import PUBLIC_NAME, Reader
 from tfindex.common.format import FILE_SHIFT, LINE_SHIFT, ROLES
 from tfindex.common.words import words_in
@@ -157,8 +157,10 @@ def _add_op_files(reader: Reader, answer: Refs, op: str) -> None:
         answer.notes.append(f"This index has not the op's tests and BUILD targets. {reader.how_to_upgrade()}")
         return
     for role, name, path, line in reader.rows("SELECT role, name, path, line FROM op_files WHERE op = ?", op):
-        answer.files.append(OpFile(role, name, in_sources(reader, path, line)))
+        if location := on_this_machine(reader, path, line):
+            answer.files.append(OpFile(role, name, location))
     words = set(words_in(op))  # A test that is named after the op comes before those that only use it.
+    answer.files.sort(key=lambda file: ("/compiler/" in file.location.path, "/mlir_generated/" in file.location.path))
     answer.files.sort(key=lambda file: (file.role, not any(word in file.location.path for word in words)))
 
 

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from tfindex.asking.query.answers import Symbol
@@ -23,6 +24,7 @@ MAX_COMPLETIONS, MAX_OF_A_KIND, MAX_OWNERS = 500, 50, 4
 MAX_LOOKED_AT, MAX_SYMBOLS_LOOKED_AT = 3000, 600
 MIN_LETTERS = 3  # With fewer, too many inner names and files begin so.
 WHOLE_WORD, SAME_CASE, MAX_MENTIONS = -25, -10, 12  # On the scale of demerits.
+OWNER_KINDS = ("module", "class")
 SEPARATOR = re.compile(r"\.|::?")
 AFTER_ANY_NAME = "\U0010ffff"
 
@@ -70,11 +72,12 @@ def starting_with(reader: Reader, text: str, most: int) -> list[Symbol]:
         targets = _public_members(reader, public) + _old_names(reader, public)
     targets += _symbols(reader, typed) + _files(reader, text)
 
-    def demerit(target: Target) -> tuple[int, str]:
+    def demerit(target: Target) -> tuple[bool, int, str]:
         own = posixpath.basename(target.name) if target.kind == "file" else SEPARATOR.split(target.name)[-1]
         whole = WHOLE_WORD if own.lower() == start.lower() else 0
         case = SAME_CASE if own.startswith(start) else 0
-        return target.demerit + len(own) + whole + case, target.name
+        is_private_member = bool(typed.owner) and target.kind == "symbol"  # Public names come first.
+        return is_private_member, target.demerit + len(own) + whole + case, target.name
 
     best: dict[object, Target] = {}
     for target in sorted(targets, key=demerit):
@@ -101,7 +104,8 @@ def _public_members(reader: Reader, typed: _Typed) -> list[Target]:
         SELECT api_names.* FROM members CROSS JOIN api_names ON name = member
         WHERE member < ?3 || '/' AND +_tail BETWEEN ?1 AND ?2
     """
-    owners = public_target(reader, typed.owner) or sorted(public_suffix(reader, typed.owner))[:MAX_OWNERS]
+    namesakes = (one for one in sorted(public_suffix(reader, typed.owner)) if reader.kind_of(one.name) in OWNER_KINDS)
+    owners = public_target(reader, typed.owner) or list(islice(namesakes, MAX_OWNERS))
     return [target for owner in owners for target in _best_public(reader, candidates, *typed.span, owner.name)]
 
 

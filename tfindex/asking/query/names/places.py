@@ -2,6 +2,7 @@
 
 from tfindex.asking.query.names.spelling import FILE_SUFFIXES
 from tfindex.asking.query.names.targets import OP, UNLISTED, Target, folder_demerit, symbol_target
+from tfindex.asking.query.other_files import path_of
 from tfindex.asking.query.reader import Reader
 from tfindex.common.format import FILE_SHIFT, LINE_SHIFT
 
@@ -13,11 +14,10 @@ def targets_at(reader: Reader, name: str) -> list[Target]:
     while numbers and not numbers[0].isdecimal():  # A drive letter, or a colon in a folder's name.
         path += ":" + numbers.pop(0)
     line, column, *_ = *(int(number[:7]) for number in numbers if number.isdecimal()), 0, 0
-    return [
-        target
-        for demerit, file in files_named(reader, path)
-        for target in _in_file(reader, file, line, column, demerit)
-    ]
+    files = files_named(reader, path)
+    if not files and (beside := path_of(reader, path)):
+        files = [(0, beside)]
+    return [target for demerit, file in files for target in _in_file(reader, file, line, column, demerit)]
 
 
 def files_named(reader: Reader, typed: str) -> list[tuple[int, str]]:
@@ -47,7 +47,7 @@ def files_named(reader: Reader, typed: str) -> list[tuple[int, str]]:
 
 
 def _in_file(reader: Reader, path: str, line: int, column: int, demerit: int) -> list[Target]:
-    if reader.location(path, 1) is None:  # Only the atlas has it, so its lines mean nothing here.
+    if reader.location(path, 1) is None:  # It is not indexed, so its lines lead to no symbol.
         return [Target(demerit, path, "file", written_at=(path, line) if line else None)]
     last = reader.column("SELECT end_line FROM symbols WHERE path = ? AND kind = 'module'", path) if line else []
     if last and line > last[0] + MAX_DRIFT:

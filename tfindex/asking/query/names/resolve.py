@@ -12,6 +12,7 @@ from tfindex.asking.query.names.targets import (
     symbols_named,
 )
 from tfindex.asking.query.reader import Reader
+from tfindex.common.format import FIRST_CPP_ID
 
 MAX_PARTS = 12
 FAMILIAR, NOT_LOADED = 8, 20  # Demerits.
@@ -22,8 +23,16 @@ def resolve(reader: Reader, typed: str) -> list[Target]:
     """Everything that the name can mean, the likeliest first, each definition once."""
     if method := operator_method(typed):
         return public_target(reader, f"tf.Tensor.{method}", f"On a tensor, {typed.strip()} calls {method}.")
-    targets = _ordered(_candidates(reader, name := plain_name(typed)), name)
+    found = _candidates(reader, name := plain_name(typed))
+    targets = _ordered([target for target in found if not _is_another_cpp_name(target)], name)
+    if found and not targets and "::" in name:
+        targets = _member(reader, name, "::")
     return sorted(targets, key=lambda target: target.kind != "symbol") if typed.rstrip().endswith(">") else targets
+
+
+def _is_another_cpp_name(target: Target) -> bool:
+    """`Status::OK` and `Status::ok` are two functions, so another letter case is only a suggestion."""
+    return target.other_case and target.kind == "symbol" and (target.symbol_id or 0) >= FIRST_CPP_ID
 
 
 def _ordered(targets: list[Target], name: str) -> list[Target]:
@@ -113,14 +122,15 @@ def _current_name(reader: Reader, old: str) -> list[Target]:
 
 def _other_kinds(reader: Reader, name: str) -> list[Target]:
     prefix = next((prefix for prefix in LITE_PREFIXES if name.startswith(prefix)), "")
-    lite_name = name.removeprefix(prefix).upper() if prefix else name
+    lite_name = name.removeprefix(prefix)
     rows = reader.rows(
         """
-        SELECT name, 'lite_op' FROM lite_ops WHERE name = ?1
+        SELECT name, 'lite_op' FROM lite_ops WHERE name IN (?1, ?3)
         UNION SELECT name, 'setting' FROM settings WHERE name = ?2
         """,
         lite_name,
         name,
+        lite_name.upper() if prefix else name,
     )
     return [Target(OLD_NAME - 4, found, kind) for found, kind in rows]
 

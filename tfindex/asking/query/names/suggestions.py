@@ -3,6 +3,7 @@
 import re
 
 from tfindex.asking.query.answers import Symbol
+from tfindex.asking.query.names.cpp_suggestions import near_in_cpp
 from tfindex.asking.query.names.targets import OP, UNLISTED, Target, describe
 from tfindex.asking.query.reader import Reader
 from tfindex.common.words import words_in
@@ -18,8 +19,9 @@ def suggest(reader: Reader, name: str) -> list[Symbol]:
     # What stands before the last dot, if it can be a class or a variable: `tf.keras.Model.x`, `sess.run`.
     *outer, owner_name = namespace.removesuffix(".").split(".")
     receiver = owner_name.lower() if len(owner_name) > 2 and not (outer and owner_name.islower()) else ""
-    scored: list[tuple[float, Target]] = []
-    for spelling, similarity in _similar_spellings(reader, tail).items():
+    scored = [(100 * similarity - target.demerit / 5, target) for similarity, target in near_in_cpp(reader, name)]
+    spellings = {} if scored and "::" in name else _similar_spellings(reader, tail)
+    for spelling, similarity in spellings.items():
         for target in _named(reader, spelling, receiver):
             is_near = namespace and target.name.replace("compat.v1.", "").startswith(namespace.replace("contrib.", ""))
             same_case = target.name.rpartition(".")[2][:1].isupper() == tail[:1].isupper()
@@ -34,7 +36,8 @@ def suggest(reader: Reader, name: str) -> list[Symbol]:
     best: dict[object, Target] = {}
     for score, target in sorted(scored, key=lambda pair: (-pair[0], len(pair[1].name), pair[1].name)):
         if score > max(top for top, _ in scored) - 25:
-            best.setdefault(target.entry or target.name, target)
+            is_cpp = target.kind == "symbol"  # Its overloads share one name.
+            best.setdefault(target.name if is_cpp else target.entry or target.name, target)
     return [describe(reader, target) for target in list(best.values())[:MAX_SUGGESTIONS]]
 
 

@@ -58,9 +58,12 @@ def describe(reader: Reader, target: Target) -> Symbol:
         return Symbol(
             target.name, target.kind, "python" if (path or "").endswith(".py") else "cpp", reader.place(path, line)
         )
-    return reader.symbol(target.symbol_id) or Symbol(
-        target.name, "file", "cpp", reader.file_place(*target.written_at or (target.name, None))
-    )
+    if symbol := reader.symbol(target.symbol_id):
+        return symbol
+    from tfindex.asking.query.other_files import on_this_machine
+
+    path, line = target.written_at or (target.name, None)
+    return Symbol(target.name, "file", "cpp", reader.file_place(path, line) or on_this_machine(reader, path, line or 1))
 
 
 def folder_demerit(path: str) -> int:

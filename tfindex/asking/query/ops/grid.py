@@ -17,7 +17,7 @@ Rows = dict[str, list[Support]]  # For each device, a verdict for each of the gr
 class Grid:
     attr: str | None  # The one whose dtypes these are.
     dtypes: list[str]  # Empty if neither the op nor its kernels name any.
-    of_op: Rows
+    of_op: Rows  # A row in which all is unknown is left out, here and in the next.
     of_function: Rows | None  # None where the op speaks for the name in every cell.
     unknown_devices: list[str]  # Where the lack of a kernel says nothing.
 
@@ -37,7 +37,11 @@ def grid_of(reader: Reader, op: str, name: str) -> Grid:
     return Grid(
         attr=kernels.attr,
         dtypes=dtypes,
-        of_op=of_op,
-        of_function=None if of_function == of_op else of_function,
+        of_op=_telling(of_op),
+        of_function=None if of_function in (None, of_op) else _telling(of_function or {}),
         unknown_devices=[device for device in MAIN_DEVICES if kernels.is_unknown(device)],
     )
+
+
+def _telling(rows: Rows) -> Rows:
+    return {device: row for device, row in rows.items() if any(verdict.supported is not None for verdict in row)}

@@ -1,9 +1,8 @@
 """What an op is fused into, what it is made from, and what the Lite converter makes of it."""
 
-import os
-
-from tfindex.asking.query.answers import Location, Place, Rewrite
+from tfindex.asking.query.answers import Place, Rewrite
 from tfindex.asking.query.ops.onednn import onednn_is_on
+from tfindex.asking.query.other_files import on_this_machine
 from tfindex.asking.query.reader import Reader
 from tfindex.common.grades import Grade
 from tfindex.common.kernels import FUSED
@@ -92,10 +91,4 @@ def conversions_of(reader: Reader, op: str) -> list[Rewrite] | None:
 
 
 def place_of_rule(reader: Reader, path: str | None, line: int | None) -> Place | None:
-    return in_sources(reader, path, line) if path and line else reader.place(path, line)
-
-
-def in_sources(reader: Reader, path: str, line: int) -> Location:
-    """Also for a file of the sources that is only scanned, and so is not in `files`."""
-    full_path = os.path.join(reader.meta["source"] or "", *path.split("/")[1:])
-    return reader.location(path, line) or Location(path, line, full_path)
+    return on_this_machine(reader, path, line) if path and line else reader.place(path, line)

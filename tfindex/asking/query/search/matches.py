@@ -2,12 +2,15 @@
 
 import json
 import math
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from tfindex.asking.query.answers import Readable, Symbol
+from tfindex.asking.query.names.in_history import InHistory, in_history
+from tfindex.asking.query.names.renames import successor_of
 from tfindex.asking.query.names.resolve import resolve
-from tfindex.asking.query.names.spelling import storable
+from tfindex.asking.query.names.spelling import V1, storable
 from tfindex.asking.query.names.targets import Target, describe, public_suffix
 from tfindex.asking.query.reader import Reader
 from tfindex.asking.query.search.wording import (
@@ -30,6 +33,7 @@ WEIGHTS = {
     "every_word": 0.7,
     "named": 2.0,  # The words are one of its names, and it is current.
     "exact": 5.0,  # `query` takes the text for it.
+    "with_its_parameter": 6.0,  # One word is its name, and the others name a parameter of it: `conv2d padding`.
     "mere_subject": -2.0,  # Its name says only what the question is about, such as a dataset.
     "name_covered": 1.5,
     "words_in_name": 1.0,
@@ -44,6 +48,7 @@ SUBJECTS = frozenset({"tensor", "tensors", "dataset", "datasets", "data", "model
 MIN_MISSPELT, MIN_SIMILARITY = 5, 0.79  # The length of a word that is put right, and its likeness to the right one.
 MUCH_USED, REMOTE = 60, 70  # The mentions and callers, and the `preference`, at which those features reach 1.
 CURRENT = 0.4  # Ops and the names in compat.v1 are more remote than this.
+PARAMETER = re.compile(r"[(,] ?\**(\w+)")
 TOPIC = """
     found.name, kind, symbol_id, preference, coalesce(docstrings.summary, ops.summary),
     (SELECT count(*) FROM calls WHERE callee_id = symbol_id) / 4
@@ -59,6 +64,7 @@ class Matches(Readable):
     all_words: bool  # False if nothing has every word, and these have only some.
     results: list[Symbol]
     warnings: list[str]
+    history: InHistory | None = None  # If the text is a release, or a name that only other releases have.
 
 
 class _Topic(NamedTuple):
@@ -81,18 +87,21 @@ def search(reader: Reader, text: str, limit: int) -> Matches:
     has_goal = not SUBJECTS.issuperset(words)
     with_all, meant = _matching(reader, words, "AND"), _meant(reader, [*words, *typed])
     named = _named(reader, words)
-    found = [*_listed(reader, [*meant, *named, *exact]), *_matching(reader, words, "OR"), *with_all]
+    takers = _named_with_parameters(reader, text)
+    found = [*_listed(reader, [*meant, *named, *exact, *takers]), *_matching(reader, words, "OR"), *with_all]
     topics, complete = {topic.name: topic for topic in found}.values(), {topic.name for topic in with_all}
     best = max((topic.relevance for topic in topics), default=0) or 1
     said = max([len(words), *meant.values()])  # A phrase may count stop words too.
 
     def score(topic: _Topic) -> float:
         own, remote = words_of_name(topic.name), min(max(topic.preference, 0) / REMOTE, 1)
+        is_the_only_way = topic.name.startswith(V1) and not successor_of(reader, topic.name)
         features = {
             "text": topic.relevance / best,
             "every_word": topic.name in complete,
             "named": topic.name in named and remote < CURRENT,
             "exact": topic.name in exact and remote < CURRENT,
+            "with_its_parameter": topic.name in takers,
             "mere_subject": has_goal
             and not SUBJECTS.isdisjoint(own)
             and share(words, own) * len(words) < 2
@@ -104,12 +113,15 @@ def search(reader: Reader, text: str, limit: int) -> Matches:
             "everyday_share": meant.get(topic.name, 0) / said,
             "inert": topic.kind in ("module", "constant"),
             "used": min(math.log1p(topic.uses) / math.log1p(MUCH_USED), 1),
-            "remote": remote,
+            "remote": remote / 2 if is_the_only_way else remote,
         }
         return sum(WEIGHTS[feature] * value for feature, value in features.items())
 
     results = [describe(reader, _target(topic)) for topic in sorted(topics, key=score, reverse=True)[:limit]]
-    return Matches(text, bool(results), bool(with_all or meant), results, reader.warnings(results))
+    past = in_history(reader, text.strip())
+    if past and past.kind == "release":
+        results = []  # Its digits stand in many docstrings, and mean nothing there.
+    return Matches(text, bool(results or past), bool(with_all or meant), results, reader.warnings(results), past)
 
 
 def _spelt_right(reader: Reader, word: str) -> str:
@@ -178,6 +190,24 @@ def _named(reader: Reader, words: list[str]) -> set[str]:
             *spellings,
         )
     )
+
+
+def _named_with_parameters(reader: Reader, text: str) -> set[str]:
+    """The current things that the first or the last word names, if the other words name one of their parameters."""
+    typed = text.lower().split()
+    found = set()
+    for name, others in ((typed[0], typed[1:]), (typed[-1], typed[:-1])) if len(typed) > 1 else ():
+        rows = reader.rows(
+            """
+            SELECT api_names.name, signature FROM api_names JOIN symbols ON id = symbol_id
+            WHERE _tail = ? AND canonical AND _preference < ? AND api_names.kind IN ('class', 'function')
+            """,
+            storable(name).rpartition(".")[2],
+            CURRENT * REMOTE / 2,
+        )
+        wanted = "_".join(word.strip("=") for word in others)
+        found |= {full for full, signature in rows if wanted in PARAMETER.findall(signature or "")}
+    return found
 
 
 def _target(topic: _Topic) -> Target:

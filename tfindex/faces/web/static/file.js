@@ -88,6 +88,28 @@ addEventListener("scroll", () => {
   placeTimer = setTimeout(keepPlace, 100);
 });
 
+// Tab goes on from what is in view. The browser would go on from the last focus, which may be far away.
+
+function isOnScreen(part) {
+  const covered = document.querySelector(".bar").getBoundingClientRect().bottom;
+  const { top, bottom } = part.getBoundingClientRect();
+  return bottom > Math.max(covered, document.querySelector("header").offsetHeight) && top < innerHeight;
+}
+
+document.addEventListener("keydown", (event) => {
+  const focused = document.activeElement;
+  const isLost = focused === document.body || (code.contains(focused) && !isOnScreen(focused));
+  if (event.key !== "Tab" || !isLost || (scrollY === 0 && focused === document.body)) return;
+  const inView = [...code.children].filter(isOnScreen).flatMap((block) => [...block.children]).filter(isOnScreen);
+  const fromChosen = inView.slice(Math.max(inView.findIndex((line) => line.matches(".chosen")), 0));
+  const links = (event.shiftKey ? inView : fromChosen).flatMap((line) => [...line.querySelectorAll(":scope > a, span > a")]);
+  const next = links.at(event.shiftKey ? -1 : 0) ?? inView.at(event.shiftKey ? 0 : -1);
+  if (!next) return;
+  event.preventDefault();
+  if (!next.matches("a")) next.tabIndex = -1; // No link is in view, so the next Tab goes on from this line.
+  next.focus({ preventScroll: true });
+});
+
 // Marks
 
 const WORD = "[\\p{L}\\p{N}_]";
@@ -158,7 +180,7 @@ const headings = [...document.querySelectorAll(".outline a")];
 
 function chooseHeading(chosen) {
   for (const heading of headings) heading.classList.toggle("current", heading === chosen);
-  chosen?.scrollIntoView({ block: "nearest" });
+  if (chosen) chosen.parentNode.scrollTop = chosen.offsetTop - chosen.parentNode.offsetTop - 60; // Not the page.
 }
 
 function filterOutline(typed) {
@@ -171,15 +193,29 @@ function filterOutline(typed) {
   if (!best) say(`The outline has nothing like ${typed}.`);
 }
 
+const FLOAT_MS = 200; // A click on a heading blurs the filter first.
+let wasOpen = null; // Before it began to float.
+
+function float(isOn) {
+  const holder = outline.parentNode;
+  if (isOn === (wasOpen !== null) || (!isOn && outline.contains(document.activeElement))) return;
+  const isNarrow = getComputedStyle(holder).order === "0";
+  holder.style.height = isOn && isNarrow ? `${holder.offsetHeight}px` : "";
+  outline.classList.toggle("floating", isOn);
+  [outline.open, wasOpen] = isOn ? [true, outline.open] : [wasOpen, null];
+}
+
 if (outline) {
   const filter = outline.querySelector("input");
   const enterFilter = steer(filter, outline.querySelector("nav"), chooseHeading);
   for (const heading of headings) heading.tabIndex = -1;
   outline.open = innerWidth > 1000;
   filter.addEventListener("input", () => filterOutline(filter.value));
-  outline.querySelector("nav").addEventListener("click", () => filter.blur());
+  outline.querySelector("nav").addEventListener("click", () => document.activeElement.blur());
+  // In a narrow window the outline stands above the code. While it is in use, it floats over the reader's place.
+  filter.addEventListener("blur", () => setTimeout(() => float(false), FLOAT_MS));
   onKey("o", () => {
-    outline.open = true;
+    float(true);
     enterFilter();
   });
 } else {

@@ -52,7 +52,7 @@ export function steer(field, list, choose) {
   });
   return () => {
     cameFrom = document.activeElement;
-    field.focus();
+    field.focus({ preventScroll: true });
     field.select();
   };
 }

@@ -67,9 +67,28 @@ for (const form of document.querySelectorAll("form.editor")) {
   });
 }
 
-// Back may bring a page as it was left: with the next question above the old answer.
+// Back shows the question of the answer below it. But what was typed and never sent comes back too.
+
+const fields = [...document.forms].flatMap((form) => [...form.elements]).filter((field) => field.name);
+const draftKey = (field) => `draft ${location.pathname}${location.search} ${fields.indexOf(field)}`;
+
+function dropDrafts(form) {
+  for (const field of fields.filter((one) => one.form === form)) sessionStorage.removeItem(draftKey(field));
+}
+
+for (const field of fields) {
+  field.addEventListener("input", () => sessionStorage.setItem(draftKey(field), field.value));
+}
+document.addEventListener("submit", (event) => dropDrafts(event.target));
+list.addEventListener("click", () => dropDrafts(box.form));
+
 addEventListener("pageshow", (event) => {
-  if (event.persisted) for (const form of document.forms) form.reset();
+  const isReturn = event.persisted || performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+  for (const form of document.forms) {
+    if (event.persisted) form.reset();
+    if (!isReturn) dropDrafts(form);
+  }
+  for (const field of fields) field.value = sessionStorage.getItem(draftKey(field)) ?? field.value;
 });
 
 onKey("?", () => document.getElementById("keys").showModal());

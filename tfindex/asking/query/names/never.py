@@ -1,0 +1,53 @@
+"""Tells a name that is gone from one that no release ever had, in a module that has changed or gone."""
+
+from tfindex.asking.query.answers import Symbol
+from tfindex.asking.query.names.past_spellings import guesses_at
+from tfindex.asking.query.porting.facts import fact_above
+from tfindex.asking.query.reader import Reader
+from tfindex.asking.query.since import releases_with, where_it_is
+from tfindex.common.history.names import names_for
+from tfindex.common.porting.facts import name_facts, plain
+
+
+def never_was(name: str) -> bool:
+    """The history lists all members of its module, and it is none of them."""
+    if _is_known(name):
+        return False
+    module = _nearest_known(name)
+    entries = [entry for spelling in _spellings(module) for entry in names_for(spelling).meanings(spelling)]
+    return "." in module and bool(entries) and all(entry.kind in ("module", "class") for entry in entries)
+
+
+def what_is_gone(name: str) -> str:
+    """Of a name in a private module, only the module is known to have been there."""
+    return name if _is_known(name) else _nearest_known(name)
+
+
+def on_its_module(reader: Reader, name: str) -> list[str]:
+    module = _nearest_known(name)
+    if not never_was(name) or reader.has_name(module) or not (where := where_it_is(module)):
+        return []
+    fact = fact_above(reader, name)
+    return [f"No other release has it either. {module} is in {where}. {plain(fact.advice) if fact else ''}".rstrip()]
+
+
+def past_guesses(reader: Reader, name: str) -> list[Symbol]:
+    """Where its module is gone, only the history has the near names."""
+    if not never_was(name) or reader.has_name(_nearest_known(name)):
+        return []
+    return [Symbol(guess, "old name", "python", None, summary=releases_with(guess)) for guess in guesses_at(name)]
+
+
+def _spellings(name: str) -> list[str]:
+    return [name, name.removeprefix("tf.")] if name.startswith("tf.keras.") else [name]
+
+
+def _is_known(name: str) -> bool:
+    has_a_fact = name in name_facts() or f"{name}.*" in name_facts()
+    return has_a_fact or any(names_for(spelling).releases(spelling) for spelling in _spellings(name))
+
+
+def _nearest_known(name: str) -> str:
+    while "." in name and not _is_known(name):
+        name = name.rpartition(".")[0]
+    return name

@@ -24,11 +24,12 @@ NAMES = ("Blend", "tf.blend", "tf.math", "keras.layers.Blender", "Blender.work",
 ASKED = {
     "query": lambda index: [index.query(name, all=True) for name in (*NAMES, f"{HEADER}:10", "tf.mul")],
     "query for a device": lambda index: [index.query(name, device="GPU", dtype="half") for name in NAMES[:2]],
-    "query misspelt": lambda index: index.query("tf.blnd"),
+    "query misspelt": lambda index: [index.query(name) for name in ("tf.blnd", "BaseBlndOp", "BlendOp::Compte")],
     "doc": lambda index: [index.doc(name) for name in NAMES],
     "source": lambda index: [index.source(name) for name in NAMES],
     "callers": lambda index: [index.callers(name) for name in NAMES],
     "callees": lambda index: [index.callees(name) for name in NAMES],
+    "callees to": lambda index: [index.callees("tf.blend", to=end) for end in ("kernel", "CheckBowl", "Fold")],
     "refs": lambda index: [index.refs(name, all=True) for name in NAMES],
     "search": lambda index: index.search("mixes two tensors"),
     "grep": lambda index: list(index.grep("Ingredients").lines),
@@ -42,7 +43,7 @@ ASKED = {
     "diff": lambda index: index.diff(index),
     "file": lambda index: [index.file(HEADER), index.outline(HEADER), index.name_at(HEADER, 10, 20)],
     "folder": lambda index: index.folder("tensorflow/core"),
-    "grid": lambda index: [index.grid("Blend", "tf.math.blend"), index.requirements("Blend")],
+    "grid": lambda index: [index.grid("Blend", "tf.math.blend"), index.requirements("Blend", "Blend")],
 }
 NOT_ASKED = {"diff_code", "close", "sql", "model", "header", "history"}
 # With over 10,000 rows in a full index, or as many bytes as that would be.
@@ -53,6 +54,8 @@ KERNEL_CLASSES = "Kernels have no index by class, and one pass over them takes a
 ALL_NAMES = "A misspelling is compared with every name."
 EXCUSED = {
     ("query misspelt", "api_names"): ALL_NAMES,
+    ("query misspelt", "symbols"): ALL_NAMES,
+    ("callees to", "kernels"): KERNEL_CLASSES,
     ("query misspelt", "kernels"): KERNEL_CLASSES,
     ("complete", "kernels"): KERNEL_CLASSES,
     ("explain", "api_names"): ALL_NAMES,

@@ -128,6 +128,9 @@ class FaceIndex(Index):
     def folder(self, path: str) -> Sequence[files.Entry]:
         return files.folder(self._reader, path)
 
+    def has_folder(self, path: str) -> bool:
+        return files.has_folder(self._reader, path)
+
     def outline(self, path: str) -> Sequence[outline.Heading]:
         return outline.outline(self._reader, path)
 

@@ -133,6 +133,10 @@ def folder(reader: Reader, path: str) -> list[Entry]:
     return [Entry(prefix + name, files) for name, files in rows]
 
 
+def has_folder(reader: Reader, path: str) -> bool:
+    return reader.row("SELECT 1 FROM files WHERE path BETWEEN ?1 || '/' AND ?1 || '0' LIMIT 1", path) is not None
+
+
 def indexed_path(reader: Reader, full_path: str) -> str | None:
     """Only the very file that was indexed: another copy may have other lines."""
     for _, path in files_named(reader, full_path.replace("\\", "/")):

@@ -4,12 +4,12 @@ from tfindex.asking.query.answers import Answer
 from tfindex.asking.query.names.arguments import takers_of
 from tfindex.asking.query.names.counterparts import counterparts_of
 from tfindex.asking.query.names.in_history import in_history, old_name_meant
-from tfindex.asking.query.names.never import never_was, on_its_module, past_guesses, what_is_gone
 from tfindex.asking.query.names.old_cpp import successor_in_cpp
 from tfindex.asking.query.names.spelling import is_path, plain_name
 from tfindex.asking.query.names.suggestions import suggest
 from tfindex.asking.query.names.targets import Target, describe, public_suffix, public_target
 from tfindex.asking.query.porting.advice import Advice, advice_for
+from tfindex.asking.query.porting.never import never_was, on_its_module, past_guesses, what_is_gone
 from tfindex.asking.query.porting.strings import CHOSEN_BY_COMPILE
 from tfindex.asking.query.reader import Reader
 from tfindex.asking.query.since import releases_with, way_to_the_code
@@ -33,7 +33,7 @@ def not_found(reader: Reader, typed: str) -> Answer:
     elif old := old_name_for(reader, name):
         spelling, advice = old
         answer.notes = [
-            " ".join(filter(None, [f"{what_is_gone(spelling)} is gone.", releases_with(spelling), advice.text]))
+            " ".join(filter(None, [f"{what_is_gone(reader, spelling)} is gone.", releases_with(spelling), advice.text]))
         ]
         answer.found, answer.successor = True, advice.replacement  # Where it went is the answer.
         answer.missing = way_to_the_code(spelling)
@@ -97,5 +97,7 @@ def old_name_for(reader: Reader, name: str) -> tuple[str, Advice] | None:
         members = (old for old in name_facts() if old.split(".")[-2][0].isupper())
         spellings += [old for old in members if old.lower().endswith("." + member.lower())]
     spellings += filter(None, [old_name_meant(reader, name)])
-    advised = ((old, advice_for(reader, old)) for old in spellings if not (reader.has_name(old) or never_was(old)))
+    advised = (
+        (old, advice_for(reader, old)) for old in spellings if not (reader.has_name(old) or never_was(reader, old))
+    )
     return next(((old, advice) for old, advice in advised if advice and not advice.is_guess), None)

@@ -4,6 +4,7 @@ import re
 
 from tfindex.asking.query.names.targets import UNLISTED, Target, symbols_named
 from tfindex.asking.query.reader import Reader
+from tfindex.common.format import FIRST_CPP_ID
 from tfindex.common.words import words_in
 
 MIN_SIMILARITY, MAX_SPELLINGS, MAX_OWNERS = 0.75, 8, 3
@@ -19,14 +20,14 @@ MEMBERS = """
 def near_in_cpp(reader: Reader, name: str) -> list[tuple[float, Target]]:
     """Each with its similarity, from 0 to 1. A class that is spelt right is asked for its own members first."""
     owner, _, last = name.rpartition("::")
-    in_another_case = [(1.0, target) for target in symbols_named(reader, name, "::") if target.other_case]
+    in_another_case = [(1.0, target) for target in _in_cpp(reader, name) if target.other_case]
     if not LOOKS_LIKE_CPP.fullmatch(name) or len(last) < 3:
         return in_another_case
     return in_another_case + (_members_near(reader, owner, last) or _any_near(reader, owner, last))
 
 
 def _members_near(reader: Reader, owner: str, typed: str) -> list[tuple[float, Target]]:
-    classes = [target.symbol_id for target in sorted(symbols_named(reader, owner, "::"))[:MAX_OWNERS]] if owner else []
+    classes = [target.symbol_id for target in _in_cpp(reader, owner)[:MAX_OWNERS]] if owner else []
     members = reader.rows(MEMBERS, str(classes))
     near = _near(typed, [member for member, _, _ in members])
     return [
@@ -40,10 +41,16 @@ def _any_near(reader: Reader, owner: str, typed: str) -> list[tuple[float, Targe
     known = reader.column("SELECT DISTINCT name FROM symbols WHERE language = 'cpp' AND name NOT GLOB '[~]*'")
     found = []
     for spelling, similarity in _near(typed, known).items():
-        in_the_scope = symbols_named(reader, f"{owner}::{spelling}", "::") if owner else []
-        targets = in_the_scope or symbols_named(reader, spelling, "::")
-        found += [(similarity, target) for target in sorted(targets)[:1]]
+        in_the_scope = _in_cpp(reader, f"{owner}::{spelling}") if owner else []
+        targets = in_the_scope or _in_cpp(reader, spelling)
+        found += [(similarity, target) for target in targets[:1]]
     return found
+
+
+def _in_cpp(reader: Reader, name: str) -> list[Target]:
+    """The likeliest first. A class speaks for its constructors."""
+    targets = [one for one in sorted(symbols_named(reader, name, "::")) if (one.symbol_id or 0) >= FIRST_CPP_ID]
+    return [one for one in targets if len(set(one.name.split("::")[-2:])) > 1 or "::" not in one.name]
 
 
 def _near(typed: str, known: list[str]) -> dict[str, float]:

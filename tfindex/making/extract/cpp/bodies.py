@@ -63,7 +63,7 @@ class BodyReader:
             self.too_deep = True
 
     def _as_declarations(self, span: Span) -> bytes:
-        """Turns `ASSIGN_OR_RETURN(auto x, F())` into `auto x= F()`, at the same offsets."""
+        """Turns `ASSIGN_OR_RETURN(auto x, F())` into `auto x=*F()`, at the same offsets."""
         code = self.outline.statements[span.start : span.end]
         if not (calls := list(ASSIGNING.finditer(self.outline.statements, *span))):
             return code
@@ -85,7 +85,8 @@ class BodyReader:
             value = rest[-1] if is_requirement else rest[0]
             for a, b in ((start, first.start), (first.end, value.start), (end - 1, end)):
                 edited[a - span.start : b - span.start] = b" " * (b - a)
-            edited[first.end - span.start] = ord("=")
+            sign = b"=*"[: value.start - first.end]  # The value is a `StatusOr`.
+            edited[first.end - span.start : first.end - span.start + len(sign)] = sign
             owner = self.extent_at(start).symbol
             uses.steps.append(
                 Step(

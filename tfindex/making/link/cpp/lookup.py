@@ -20,6 +20,7 @@ BUILDERS = {
     "REGISTER_XLA_OP": "tensorflow::XlaOpRegistrationBuilder",
 }
 MAKE_THEIR_BUILDER = ("REGISTER_OP",)
+OTHER_LIBRARIES = ("std", "absl", "llvm", "Eigen")  # Their namespaces, in which TensorFlow specialises templates.
 # Abseil defines these too, and the header that comes later wins.
 ABSEILS_MACROS = {
     "absl/log/log.h": re.compile(r"D?V?LOG(_IF|_EVERY_\w+|_FIRST_N|_IS_ON)?"),
@@ -137,15 +138,15 @@ class NameLookup:
         scopes, whole = self.declarations.scopes, qualified(space, name)
         if whole in scopes.declared.by_name and (found := scopes.declared.visible_from(whole, self.path)):
             if all(placed.symbol.specialization and placed.symbol.kind in CLASS_KINDS for placed in found):
-                return self._specialisation(found, whole, role, count)
+                return self._specialisation(found, role, count)
             return self.members.chosen(found, role, count)
         return Meaning(type=Type(name, namespace=whole)) if whole in scopes.namespaces and role != CALL else None
 
-    def _specialisation(self, found: list[Placed], whole: str, role: int, count: int) -> Meaning:
+    def _specialisation(self, found: list[Placed], role: int, count: int) -> Meaning:
         """The template itself is only announced, or is another library's, as `std::hash` is."""
-        if not self.declarations.scopes.is_announced(whole, self.path):
+        if found[0].symbol.scope in OTHER_LIBRARIES:
             return Meaning(type=FOREIGN)
-        return self.members.chosen(found, role, count)._replace(certain=len(found) == 1)
+        return self.members.chosen(found, role, count)._replace(has_variants=True)
 
     def tagged(self, name: str, owner: int) -> Meaning:
         """`struct A` announces the class, which is often defined where only the library itself sees it."""

@@ -49,7 +49,7 @@ class MemberLookup:
 
     def own_member(self, of: Type, name: str, role: int, count: int) -> Meaning | None:
         assert of.cls is not None
-        classes = self._classes_of(of, of.cls) if of.cls.symbol.parameters else [of.cls]
+        classes = self._classes_of(of, of.cls) if of.cls.symbol.parameters or of.cls.symbol.specialization else [of.cls]
         key = (classes[0].id, len(classes), name, role, count)
         if (meaning := self._found.get(key)) is None:
             each = [found for cls in classes if (found := self.declarations.members(cls).get(name))]
@@ -92,7 +92,8 @@ class MemberLookup:
         """What a member's type comes to in that object, which may have it from a base that is a template."""
         if holder is None:
             return written
-        if holder.name in types.MAPS or holder.name in types.SEQUENCES:  # TensorFlow's own act as the standard ones.
+        is_a_container = holder.name in types.MAPS or holder.name in types.SEQUENCES
+        if is_a_container and holder.arguments:  # TensorFlow's own act as the standard ones.
             return types.foreign_member(holder, member.symbol.name)
         if written is None or not (written.is_parameter or written.arguments):
             return written

@@ -9,23 +9,23 @@ from tfindex.common.history.names import names_for
 from tfindex.common.porting.facts import name_facts, plain
 
 
-def never_was(name: str) -> bool:
+def never_was(reader: Reader, name: str) -> bool:
     """The history lists all members of its module, and it is none of them."""
-    if _is_known(name):
+    if _is_known(name) or _is_renamed(reader, name):
         return False
     module = _nearest_known(name)
     entries = [entry for spelling in _spellings(module) for entry in names_for(spelling).meanings(spelling)]
     return "." in module and bool(entries) and all(entry.kind in ("module", "class") for entry in entries)
 
 
-def what_is_gone(name: str) -> str:
+def what_is_gone(reader: Reader, name: str) -> str:
     """Of a name in a private module, only the module is known to have been there."""
-    return name if _is_known(name) else _nearest_known(name)
+    return name if _is_known(name) or _is_renamed(reader, name) else _nearest_known(name)
 
 
 def on_its_module(reader: Reader, name: str) -> list[str]:
     module = _nearest_known(name)
-    if not never_was(name) or reader.has_name(module) or not (where := where_it_is(module)):
+    if not never_was(reader, name) or reader.has_name(module) or not (where := where_it_is(module)):
         return []
     fact = fact_above(reader, name)
     return [f"No other release has it either. {module} is in {where}. {plain(fact.advice) if fact else ''}".rstrip()]
@@ -33,9 +33,11 @@ def on_its_module(reader: Reader, name: str) -> list[str]:
 
 def past_guesses(reader: Reader, name: str) -> list[Symbol]:
     """Where its module is gone, only the history has the near names."""
-    if not never_was(name) or reader.has_name(_nearest_known(name)):
+    if not never_was(reader, name) or reader.has_name(_nearest_known(name)):
         return []
-    return [Symbol(guess, "old name", "python", None, summary=releases_with(guess)) for guess in guesses_at(name)]
+    is_a_class = name.rpartition(".")[2][:1].isupper()
+    guesses = sorted(guesses_at(name), key=lambda guess: guess.rpartition(".")[2][:1].isupper() != is_a_class)
+    return [Symbol(guess, "old name", "python", None, summary=releases_with(guess)) for guess in guesses]
 
 
 def _spellings(name: str) -> list[str]:
@@ -45,6 +47,10 @@ def _spellings(name: str) -> list[str]:
 def _is_known(name: str) -> bool:
     has_a_fact = name in name_facts() or f"{name}.*" in name_facts()
     return has_a_fact or any(names_for(spelling).releases(spelling) for spelling in _spellings(name))
+
+
+def _is_renamed(reader: Reader, name: str) -> bool:
+    return reader.row("SELECT 1 FROM renames WHERE old = ?", name) is not None
 
 
 def _nearest_known(name: str) -> str:

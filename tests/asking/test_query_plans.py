@@ -29,7 +29,7 @@ ASKED = {
     "source": lambda index: [index.source(name) for name in NAMES],
     "callers": lambda index: [index.callers(name) for name in NAMES],
     "callees": lambda index: [index.callees(name) for name in NAMES],
-    "callees to": lambda index: [index.callees("tf.blend", to=end) for end in ("kernel", "CheckBowl", "Fold")],
+    "callees to": lambda index: [index.callees("tf.blend", to=end) for end in ("kernel", "functor::Blend", "Fold")],
     "refs": lambda index: [index.refs(name, all=True) for name in NAMES],
     "search": lambda index: index.search("mixes two tensors"),
     "grep": lambda index: list(index.grep("Ingredients").lines),

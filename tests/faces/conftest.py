@@ -1,26 +1,13 @@
 """Real servers, and real Chromium."""
 
-import re
 import shutil
-import subprocess
-import sys
-from contextlib import contextmanager
 
 import pytest
+from browsing import serving, watched_page
 from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 expect.set_options(timeout=30_000)
-
-
-@contextmanager
-def serving(db):
-    command = [sys.executable, "-m", "tfindex", "serve", "--no-open", "--port", "0", "--db", db]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
-        finally:
-            server.kill()
 
 
 @pytest.fixture(scope="session")
@@ -42,18 +29,6 @@ def browser():
     with sync_playwright() as playwright:
         # Playwright would turn off the cache from which people's browsers answer Back.
         yield playwright.chromium.launch(executable_path=CHROMIUM, ignore_default_args=["--disable-back-forward-cache"])
-
-
-@contextmanager
-def watched_page(browser, site):
-    """Fails on a script's error, a breach of the content policy, or a request to another site."""
-    with browser.new_context(base_url=site, viewport={"width": 1280, "height": 800}) as context:
-        page, complaints = context.new_page(), []
-        page.on("pageerror", complaints.append)
-        page.on("console", lambda message: complaints.append(message.text) if message.type == "error" else None)
-        page.on("request", lambda request: None if request.url.startswith(site) else complaints.append(request.url))
-        yield page
-        assert complaints == []
 
 
 @pytest.fixture

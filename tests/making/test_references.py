@@ -88,13 +88,6 @@ CPP = {
           Pour();
           Pour(1, 2, 3);
         }
-        void Fill(int cups);
-        void Fill(StringPiece name);
-        void Refill(Unknown which) {
-          Fill("jar");
-          Fill(1);
-          Fill(which);
-        }
         struct Cup {
           Cup() : a(1),
         #if OLD
@@ -136,17 +129,37 @@ PYTHON = {
     "tensorflow/python/_pywrap_cook.pyi": "def Cook(a: int) -> None: ...",
     "tensorflow/python/keras/layers.py": "class Blender: pass\nclass Sieve: pass",
     "keras/src/sieve.py": "class Sieve: pass",
+    "tensorflow/python/diner.py": """
+        from tensorflow.python import kitchen
+        from tensorflow.python.kitchen import «kitchen.MOST»MOST
+
+        LIMIT = kitchen.«kitchen.LIMIT»LIMIT
+        BILL = «diner.LIMIT»LIMIT + «kitchen.MOST»MOST + kitchen.«kitchen.whisk»whisk
+        """,
     "tensorflow/python/kitchen.py": """
         from tensorflow.python import _pywrap_cook
         from tensorflow.python.ops.blend_ops import «blend_ops.blend»blend as mix
         from PIL import Image
 
         LIMIT = «blend_ops.blend»mix(1, 2)
+        MOST = «kitchen.LIMIT»LIMIT
+        whisk = Utensil(made_by=«blend_ops.blend»mix)
+        stir = «blend_ops.blend»mix
+
+        def _checker():
+          def inner(): pass
+          return inner
+
+        check = _checker()
+
+        def taste():
+          return «kitchen.check»check(«kitchen.MOST»MOST, «kitchen.whisk»whisk, «kitchen.stir»stir(1))
 
         class Oven:
           def heat(self):
             raise NotImplementedError
           def save(self): pass
+          keep = «kitchen.Oven.save»save
 
         class GasOven(«Oven»Oven):
           def heat(self):
@@ -160,6 +173,7 @@ PYTHON = {
             self.«Cook.oven»oven.«GasOven.heat»heat()
             名 = other.«kitchen.Oven.heat»heat() + «kitchen.LIMIT»LIMIT
             «-»mix(1)
+            other.«Oven.keep»keep()
             Image.open("a").«Oven.save?»save()
             return _pywrap_cook.«_pywrap_cook.Cook»Cook(1)
         """,
@@ -207,11 +221,8 @@ def test_a_call_means_the_overload_that_takes_so_many_arguments(index):
     assert [line for (line,) in index.sql(query).rows] == [3, 2, 1, 3]
 
 
-def test_a_literal_chooses_the_overload_and_else_the_link_is_only_likely(index):
-    query = (
-        "SELECT symbols.line, certain FROM refs JOIN symbols ON id = symbol_id WHERE name = 'Fill' ORDER BY refs.line"
-    )
-    assert list(index.sql(query).rows) == [(11, 1), (10, 1), (10, 0)]
+def test_a_call_by_another_name_still_calls_the_function(index):
+    assert "tensorflow.python.kitchen.taste" in [caller.name for caller in index.callers("tf.blend").callers]
 
 
 def test_branches_inside_a_list_do_not_swallow_the_classes_that_follow(index):

@@ -46,6 +46,7 @@ SEARCHES = {
     "concatenate": "Concatenate",
     "solve Ax=b": "solve",
     "layers.Add": "Add",
+    "conv2d padding": "Conv2D",
     "get f1 and recall for a keras model": "F1Score",
 }
 

@@ -19,6 +19,7 @@ class Box:
     address: str | None
     detail: str = ""
     is_absent: bool = False
+    library: str = ""  # In which a kernel likely computes.
 
 
 @dataclass
@@ -95,8 +96,8 @@ def _kernels(op: Op, unknown_devices: Sequence[str]) -> Stage:
         group = next(groups)
         code = group.logic or group.method
         at = code.location if code else next(iter(group.registered), None)
-        name = bare_class_of(group)
-        boxes.append(Box(device, _address(at), "on the CPU" if group.on_host else short(name)))
+        name = "on the CPU" if group.on_host else short(bare_class_of(group))
+        boxes.append(Box(device, _address(at), name, library=group.libraries[0].name if group.libraries else ""))
     for device in op.absent:
         boxes.append(Box(device, None, "unknown" if device in unknown_devices else "no kernel", is_absent=True))
     return Stage("Its kernels", boxes)

@@ -85,7 +85,8 @@ class BodyReader:
             value = rest[-1] if is_requirement else rest[0]
             for a, b in ((start, first.start), (first.end, value.start), (end - 1, end)):
                 edited[a - span.start : b - span.start] = b" " * (b - a)
-            sign = b"=*"[: value.start - first.end]  # The value is a `StatusOr`.
+            has_room = chr(edited[first.end + 1 - span.start]).isspace()
+            sign = b"=*" if has_room else b"="  # The value is a `StatusOr`.
             edited[first.end - span.start : first.end - span.start + len(sign)] = sign
             owner = self.extent_at(start).symbol
             uses.steps.append(

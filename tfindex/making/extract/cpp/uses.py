@@ -367,7 +367,8 @@ class UseReader:
                     self._block(listed)  # The parameters of a pointer to a function hide no names.
                     declared = UNKNOWN
                 else:
-                    self.visit(listed)
+                    for parameter in listed.named_children if listed else ():
+                        self._parameter_or_call(parameter)
                 if listed and declared not in TYPELESS:
                     self.add(kinds.CONSTRUCTED, declared, count=listed.named_child_count, node=node)
             elif node_type == "array_declarator":
@@ -383,6 +384,19 @@ class UseReader:
                 declared = UNKNOWN  # A pointer to a function or to an array.
             node = node.child_by_field_name("declarator") or (node.named_child(0) if node.named_child_count else None)
         return self.shaped(declared, shape)
+
+    def _parameter_or_call(self, node: Node) -> None:
+        """`F(b)` in `A a(F(b));` reads as a parameter `b` of the type `F`, but a local `b` makes it a call."""
+        inner = node.child_by_field_name("declarator")
+        is_bracketed = inner is not None and inner.type in ("parenthesized_declarator", "abstract_function_declarator")
+        argument = self.locals.get(self.spelling(inner).strip("( )")) if inner and is_bracketed else None
+        if argument is None:
+            self.visit(node)
+            return
+        first = len(self.steps)
+        step = self.name(node.child_by_field_name("type"), role=CALL, count=1)
+        if step >= first and self.steps[step].role == CALL:
+            self.steps[step] = self.steps[step]._replace(arguments=(argument,))
 
     def _range_for(self, node: Node) -> int:
         outer, depth = self.guard, len(self._hidden)

@@ -13,8 +13,9 @@ class Rank(IntEnum):
     EXACT = 0
     PROMOTED = 1
     CONVERTED = 2
-    BY_A_CLASS = 3  # A constructor or a conversion operator.
-    NEVER = 4
+    TESTED = 3  # A pointer, as a `bool`.
+    BY_A_CLASS = 4  # A constructor or a conversion operator.
+    NEVER = 5
 
 
 class Fit(NamedTuple):
@@ -24,7 +25,7 @@ class Fit(NamedTuple):
     worst: Rank
 
 
-EXACT, PROMOTED, CONVERTED, BY_A_CLASS, NEVER = (Fit(rank, rank) for rank in Rank)
+EXACT, PROMOTED, CONVERTED, TESTED, BY_A_CLASS, NEVER = (Fit(rank, rank) for rank in Rank)
 ANY_FIT = Fit(Rank.EXACT, Rank.NEVER)
 PERHAPS_PROMOTED, PERHAPS_A_BASE = Fit(Rank.PROMOTED, Rank.NEVER), Fit(Rank.CONVERTED, Rank.NEVER)
 PERHAPS_BY_A_CLASS = Fit(Rank.BY_A_CLASS, Rank.NEVER)
@@ -97,7 +98,7 @@ class Conversions:
     def _fit_as_number(self, given: Type, wanted: Type) -> Fit:
         name = types.identity(wanted)
         if given.pointers:
-            return CONVERTED if name == "bool" else NEVER
+            return TESTED if name == "bool" else NEVER
         if types.is_number(given):
             return PROMOTED if PROMOTIONS.get(str(types.identity(given))) == name else CONVERTED
         if given.name in types.FOREIGN_ENUMS or (given.cls and given.cls.symbol.kind == "enum"):

@@ -137,19 +137,23 @@ class MemberLookup:
         rivals: tuple[Placed, ...] = ()
         has_variants = False
         if len(found) > 1:
+            brings_more = any(placed.symbol.kind == "using" for placed in found)
             found = [placed for placed in found if placed.symbol.kind != "using"] or found
             functions = [placed for placed in found if placed.symbol.kind in FUNCTION_KINDS]
             if functions and role not in (TYPE, BASE):
-                has_variants = any(placed.symbol.is_specialised for placed in functions)
+                has_variants = brings_more or any(placed.symbol.is_specialised for placed in functions)
                 found = [_overload(functions, count if role == CALL else None)]
                 rivals = self._rivals(functions, count if role == CALL else None)
             else:
                 found = [min(found, key=self._unlikeliness)]
+                has_variants = found[0] in functions and bool(self._rivals(functions, None))
         placed = found[0]
         symbol = placed.symbol
         if symbol.kind in CLASS_KINDS:
             named = Type(symbol.name, placed)
             return Meaning(placed, named, implicit_callees=self.constructor(named, count) if role == CALL else ())
+        if symbol.kind == "enumerator" and (enum := self.declarations.home(placed)) and enum.symbol.kind == "enum":
+            return Meaning(placed, Type(enum.symbol.name, enum))
         declared = self.declarations.declared(placed)
         if symbol.kind == "using":
             return self._brought_in(declared, role, count)

@@ -14,7 +14,8 @@ FLOORS = {
     "verdicts": {"calls decided": 0.67, "verdicts that are right": 0.99},
     "gradients": {"functions that are said": 0.59, "of those statements": 1.0},
     "python_calls": {"traced Python calls": 0.92, "certain Python links": 0.98},
-    "names": {"functions and classes": 0.999, "class members": 0.999, "documented names": 0.995},
+    "names": {"functions and classes": 0.999, "class members": 0.999, "docstrings of": 0.995},
+    "python_names": {"certain Python links": 0.999},
     "files": {"ops whose answer names": 0.99, "of the files that are named": 1.0, "ops with a CPU kernel": 0.98},
     "kernel_errors": {"oneDNN": 0.73},  # With no sources to judge by, a helper that made the error counts as wrong.
     "errors": {"errors with the right site first": 0.9},
@@ -29,7 +30,7 @@ FLOORS = {
     },
 }
 WITH_SOURCES = {
-    "cpp_references": {"C++ names resolved": 0.97, "certain C++ links": 0.98},
+    "cpp_references": {"C++ names resolved": 0.98, "C++ names linked as certain": 0.97, "certain C++ links": 0.997},
     "errors": {"errors with the right site first": 0.93, "other libraries' errors": 1.0},
     "cases": {"public errors answered rightly": 0.92},
     "kernel_errors": {"oneDNN": 0.92, "places that are stated as fact": 1.0},

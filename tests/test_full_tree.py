@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from samples import code
 
+from tfindex.asking.query.commands.kernel_path import EAGER_STACK
 from tfindex.making.link.cpp.atlas.tables import read_atlas
 
 
@@ -179,3 +180,21 @@ def test_the_shipped_atlas_is_what_its_script_draws_from_its_release(full, monke
         drawn = importlib.import_module("drawing").draw(connection)
     importlib.import_module("writing").write_atlas(drawn._replace(moves=shipped.moves), tmp_path)
     assert [name for name, rows in read_atlas(tmp_path)._asdict().items() if rows != getattr(shipped, name)] == []
+
+
+def test_nearly_every_op_has_the_target_that_compiles_its_kernel(full):
+    lacking = full.sql(
+        "SELECT DISTINCT op FROM kernels WHERE path GLOB 'tensorflow/core/kernels/*' AND op IN (SELECT name FROM ops) "
+        "AND op NOT IN (SELECT op FROM op_files WHERE role = 'build' AND path GLOB 'tensorflow/core/kernels/*')"
+    )
+    assert len(list(lacking.rows)) < 10
+    assert next(one.name for one in full.refs("MatMul").files if one.role == "build").endswith("core/kernels:matmul_op")
+
+
+def test_a_chain_keeps_to_the_stack_of_an_eager_op(full):
+    chain = full.callees("tf.add", to="Compute").chain
+    names = [hop.symbol.name for hop in chain]
+    assert names[1] == "tf.raw_ops.AddV2"
+    assert [name for name in names if name in EAGER_STACK] == list(EAGER_STACK)
+    assert "indirect" not in [hop.how for hop in chain]
+    assert not full.callees("tf.add", to="CholeskyOp::ComputeMatrix").found

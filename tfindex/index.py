@@ -81,7 +81,7 @@ class Index:
         return callers(self._reader, name)
 
     def callees(self, name: str, *, to: str | None = None) -> Callees:
-        """What this function calls; with `to`, the shortest chain of calls that leads there."""
+        """What this function calls; with `to`, a chain of calls that leads there, or to its `"kernel"`."""
         from tfindex.asking.query.commands.references import callees
 
         return callees(self._reader, name, to)

@@ -97,7 +97,7 @@ def assistant_server(db: str | None) -> MCPServer:
 
     @tool
     def callees(name: Name, to: str | None = None, all: bool = False) -> str:
-        """What a function of TensorFlow's calls, in Python or C++; with `to`, the shortest chain of calls to that."""
+        """What a function of TensorFlow's calls, in Python or C++; with `to` (a name, or `kernel`), a chain to that."""
         return answer(
             lambda index: index.callees(name, to=to),
             lambda screen, shown: show_callees(screen, shown, all),

@@ -39,7 +39,7 @@ LIKELY_HOPS = {
     "kernel": "The kernel is likely: it runs only for some devices, dtypes or arguments.",
     "indirect": "`leads to` is likely: the call goes through an object, an operator or a callback.",
 }
-UNCERTAIN = "? is likely: the link rests on the name alone."
+UNCERTAIN = "? is likely: another thing of that name may be meant."
 
 
 class _Row(NamedTuple):

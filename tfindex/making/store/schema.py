@@ -140,7 +140,7 @@ _table(
 )
 _table(
     "docstrings",
-    "Python docstrings and C++ doc comments.",
+    "Python docstrings and C++ doc comments. A public name has the text that `help` shows.",
     _integer("symbol_id", "The documented symbol.", "symbols.id", key=True),
     _text("summary", "The first paragraph, on one line."),
     _text("text", "All of it."),
@@ -585,7 +585,7 @@ VIEWS = {
             "col": "Where the name starts, in characters counted from 1.",
             "role": "`call`, `type`, `base`, `import`, `write` or `use`.",
             "owner_id": "The symbol in which the use stands; NULL outside any, in C++.",
-            "certain": "0 if the link rests on the name alone, as between overloads with as many parameters.",
+            "certain": "0 if the link rests on the name alone, or is one of several overloads or `#if` branches.",
         },
     ),
 }

@@ -1,6 +1,9 @@
 """Answers that would be easy to state wrongly: chains, the ops of things with none, and names that are not there."""
 
+import codecs
 import inspect
+from operator import attrgetter
+from pathlib import Path
 
 import pytest
 from samples import World, write_files
@@ -47,6 +50,8 @@ DISPATCH = {
 def index(tmp_path_factory):
     world = World(tmp_path_factory.mktemp("dispatch"))
     write_files(world.tree, DISPATCH)
+    build_file = world.tree / KERNELS / "BUILD"
+    build_file.write_bytes(codecs.BOM_UTF8 + build_file.read_bytes().replace(b"\n", b"\r\n"))
     assert world.build().returncode == 0
     with tfindex.open_index(world.db) as index:
         yield index
@@ -153,6 +158,7 @@ def test_a_variable_is_completed_by_its_public_class(wheel):
     "name",
     [
         *("tf.distribute.MultiWorkerMirroredStrategy", "tf.keras.Model", "tf.keras.Model.save"),
+        *("tf.keras.Sequential", "tf.distribute.TPUStrategy", "tf.map_fn"),
         *("tf.keras.layers.GRU.get_config", "tf.keras.layers.GRU.activation", "tf.linalg.LinearOperator.matvec"),
     ],
 )
@@ -181,8 +187,55 @@ def test_a_grid_has_no_row_that_says_nothing(wheel):
     "name", ["keras.applications.ResNet50", "map_fn", "quantization.quantize", "signal.rfft", "signal.rfft2d"]
 )
 def test_a_docstring_is_the_one_that_help_shows(wheel, name):
-    from operator import attrgetter
-
     import tensorflow as tf
 
     assert wheel.doc(f"tf.{name}").text == inspect.cleandoc(attrgetter(name)(tf).__doc__)
+
+
+def test_a_function_with_several_ops_leads_to_the_kernel_of_the_first(wheel):
+    answer = wheel.callees("tf.keras.layers.BatchNormalization", to="kernel")
+    assert (answer.chain[-1].how, "has no one op" in answer.notes[0]) == ("kernel", True)
+
+
+def test_a_kernels_class_is_an_end_and_xla_has_no_eager_stack(index):
+    assert index.callees("tf.math.fold_up", to="FoldOp").chain[-1].symbol.name == "tensorflow::Stage::Compute"
+    compiled = index.callees("tf.blend", to="BlendOp::Compile").chain
+    assert (names_in(compiled)[-2:], compiled[-1].certainty) == (["blend", "Compile"], "likely")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("K.clear_session", "clear_session"), ("ds.map", "tf.data.Dataset.map"), ("sess.run", "Session.run")],
+)
+def test_the_names_that_code_gives_to_things(wheel, typed, meant):
+    with open_for_face(wheel.path) as opened:
+        assert opened.query(typed).definition.name.endswith(meant)
+        assert opened.starting_with(typed, 5)[0].name.endswith(meant)
+
+
+def test_a_half_typed_old_name_is_completed_and_a_number_is_no_release(small):
+    with open_for_face(small.path) as opened:
+        assert "tf.layers.dense" in [one.name for one in opened.starting_with("tf.layers.den", 5)]
+        assert opened.in_history("1.0e-7") is None
+
+
+def test_a_name_in_another_packages_module_is_not_denied(wheel):
+    assert wheel.query("tf.compat.v1.flags.DEFINE_string").found
+
+
+def test_a_link_out_of_the_sources_does_not_open(index, tmp_path):
+    (tmp_path / "private.inc").write_text("int secret;")
+    kernels = Path(index.query("FoldOp").definition.location.full_path).parent
+    (kernels / "own.inc").write_text("int shown;")
+    (kernels / "linked.inc").symlink_to(tmp_path / "private.inc")
+    with open_for_face(index.path) as opened:
+        assert [opened.has_file(KERNELS + name) for name in ("own.inc", "linked.inc")] == [True, False]
+
+
+def test_code_side_by_side(small, world):
+    edited = world.site / "tensorflow/python/ops/blend_ops.py"
+    edited.write_text("\n" + edited.read_text().replace("weight < 0", "weight <= 0"))
+    assert world.build().returncode == 0
+    with open_for_face(small.path) as old, open_for_face(world.db) as new:
+        (row,) = [row for row in old.side_by_side(new, "tf.blend").rows if row.differs]
+    assert (row.old, row.new) == ((11, "  if weight < 0:"), (12, "  if weight <= 0:"))

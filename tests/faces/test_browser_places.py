@@ -54,9 +54,9 @@ def test_an_include_opens(tree_page, header, text):
     expect(tree_page.locator("#code")).to_contain_text(text)
 
 
-@pytest.mark.parametrize("path", ["tensorflow/core/secret.txt", "tensorflow/%2E%2E/tensorflow/core/kernels/BUILD"])
+@pytest.mark.parametrize("path", ["tensorflow/core/secret.txt", "tensorflow%2F..%2Ftensorflow/core/kernels/BUILD"])
 def test_no_other_file_opens(tree_page, path):
-    assert tree_page.request.get(f"/file/{path.replace('/%2E%2E/', '%2F..%2F')}").status == 404
+    assert tree_page.request.get(f"/file/{path}").status == 404
 
 
 def test_a_lite_op_opens_as_one(page):

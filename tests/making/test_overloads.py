@@ -70,11 +70,19 @@ FILES = {
         #else
         #define BREW(x) x
         #endif
+        void Top(int cups, Label label = {});  // default
+        void Top(const char* name, int cups, int spoons);
+        void Mark(int place);  // plain
+        template <int N> void Mark(int place);  // numbered
+        template <typename T, std::enable_if_t<kIsFine<T>, int> = 0> void Sift(T any);
+        void Sift(int64_t grams);
+        Cup MakeCup();
+        TSL_LIB_GTL_DEFINE_INT_TYPE(Grams, int);  // grams
         struct Pot {
           int& tea();  // tea
           const int& tea() const;  // const-tea
           void Peek() const { «const-tea»tea(); }
-          void Stir() { «tea»tea(); }
+          void Stir() { «tea»tea(); }  // stir
         };
         struct Tray { Pot pot; Pot* spare; };
         template <typename T> struct Box { T* held(); void Open(); };  // any-box
@@ -88,7 +96,7 @@ FILES = {
         #include "tensorflow/core/kernels/tea.h"
         namespace mlir { void Boil(«announced»Kettle* kettle) { «?»StringRef("a"); } }
         void Serve(const std::string& name, Cup cup, Mug mug, const Cup* fixed, Unknown which, float grams) {
-          «chars»Fill("jar"); «string»Fill(name); «int»Fill(1); «long»Fill(1LL); «double»Fill(grams);
+          «chars»Fill("jar"); «string»Fill(name); «int»Fill(1); «long»Fill(1L); «double»Fill(grams);
           «bool»Fill(grams > 1); «int»Fill(1 + 2); «string»Fill(name + "s"); «chars»Fill(name.c_str());
           «cup»Fill(cup); «moved-cup»Fill(std::move(cup)); «moved-cup»Fill(Cup()); «pointer»Fill(&cup);
           «cup»Fill(mug); «pointer»Fill(&mug); «cup»Fill(*fixed); «?»Fill(which.any());
@@ -101,6 +109,11 @@ FILES = {
           TF_ASSIGN_OR_RETURN(auto found, Find());
           «pointer»Fill(found);
           std::«-»hash<int>();
+          std::vector<Cup> cups; «cup»Fill(cups.back()); «?»Fill(MakeCup); «?»Fill(cup == cup);
+          «long»Fill(3000000000); «double»Fill(count > 0 ? count : 1.5); «int»Fill(-'a'); «bool»Fill(!count);
+          «default»Top(1); «plain»Mark(1); «numbered»Mark<2>(1); «?»Sift(1); «grams»Grams weight;
+          typedef void (Pot::*Action)();
+          Do(&Pot::«stir»Stir);
         }
         void Look(Pot* pot, const Pot* fixed, const Tray& tray, const std::vector<Pot>& pots, PotBox box) {
           pot->«tea»tea(); fixed->«const-tea»tea(); tray.pot.«const-tea»tea(); tray.spare->«tea»tea();

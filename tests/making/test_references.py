@@ -352,6 +352,12 @@ def test_mangled_and_endless_sources_never_stop_a_build(world):
             )
         files[f"m{number}{path[path.rindex('.') :]}"] = "".join(words)
     links = range(3000)
+    files["deep.cc"] = (
+        "void F(const A* a, int b = " + "(" * 2000 + "1" + ")" * 2000 + ");\nvoid G(const A* a) { F(a, 1); }"
+    )
+    files["pairs.cc"] = (
+        "".join(f"using P{n + 1} = pair<P{n}, P{n}>;\n" for n in range(28)) + "void F(P28); void F(int);"
+    )
     files["aliases.cc"] = "".join(f"using A{n} = A{n + 1};\n" for n in links) + "void F(A0 a) { a.b; }"
     files["bases.cc"] = "".join(f"class B{n} : B{n + 1} {{ int a; }};\n" for n in links)
     files["bases.py"] = "".join(f"class B{n}(B{n - 1}): pass\n" for n in reversed(links)) + "B2999().a"

@@ -9,6 +9,7 @@ from tfindex.asking.query.reader import Reader
 
 # Nothing else is ever opened, so an address cannot reach the rest of the disk.
 READABLE = re.compile(r"(tensorflow|third_party|tsl|xla)(/[\w+-][\w.+-]*)*/(BUILD|[\w.+-]+\.(h|cc|inc|py|td|pbtxt))")
+MAX_BYTES = 4_000_000  # The largest, tf_generated_ops.td, has under 1 MB.
 INCLUDE_ROOTS = ("", "third_party/xla/", "third_party/xla/third_party/tsl/")
 A_HEADER = "tensorflow/core/framework/op_kernel.h"
 
@@ -19,10 +20,17 @@ def on_this_machine(reader: Reader, path: str, line: int = 1) -> Location | None
         return indexed
     if not READABLE.fullmatch(path) or (package := _package_folder(reader)) is None:
         return None
-    top, *rest = path.split("/")
+    place, root = place_in_sources(reader, path, line), os.path.realpath(os.path.dirname(package))
+    is_inside = os.path.realpath(place.full_path).startswith(os.path.join(root, ""))
+    is_readable = is_inside and os.path.isfile(place.full_path) and os.path.getsize(place.full_path) <= MAX_BYTES
+    return place if is_readable else None
+
+
+def place_in_sources(reader: Reader, path: str, line: int) -> Location:
+    """Where the file was at build time, whether or not it is still there."""
+    package, (top, *rest) = _package_folder(reader) or "", path.split("/")
     folder = package if top == "tensorflow" else os.path.join(os.path.dirname(package), top)
-    full_path = os.path.join(folder, *rest)
-    return Location(path, line, full_path) if os.path.isfile(full_path) else None
+    return reader.location(path, line) or Location(path, line, os.path.join(folder, *rest))
 
 
 def included_file(reader: Reader, includer: str, spelling: str) -> str | None:

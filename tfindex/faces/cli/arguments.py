@@ -56,7 +56,7 @@ Python = Annotated[
 IndexedRelease = Annotated[
     str | None, Option(metavar="R", help="Index a release, such as 1.12, in an environment that is made for it.")
 ]
-To = Annotated[str | None, Option(metavar="NAME", help="Show the shortest chain of calls that leads there.")]
+To = Annotated[str | None, Option(metavar="NAME", help="Show a chain of calls that leads there, or to `kernel`.")]
 Source = Annotated[str | None, Option(metavar="DIR|ARCHIVE|URL", help="TensorFlow's C++ sources.")]
 DownloadSource = Annotated[bool, Option("--download-source", help="Fetch the sources of the installed version.")]
 Extra = Annotated[list[str] | None, Option(metavar="DIR", help="Also index your own code. May be repeated.")]

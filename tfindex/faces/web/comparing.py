@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from flask import Blueprint, abort, render_template, request
+from flask import Blueprint, abort, redirect, render_template, request
+from werkzeug import Response
 
 from tfindex.asking.history.answers import Timeline
 from tfindex.asking.history.timeline import parameters_in
@@ -11,7 +12,7 @@ from tfindex.asking.query.commands.code_diff import SideBySide
 from tfindex.common.cache.places import is_built
 from tfindex.common.history.releases import KERAS, TENSORFLOW, release_for
 from tfindex.faces.face_index import FaceIndex, open_for_face
-from tfindex.faces.web.addresses import index
+from tfindex.faces.web.addresses import index, of_history
 
 pages = Blueprint("comparing", __name__)
 
@@ -29,14 +30,15 @@ class Side:
 
 
 @pages.get("/diff/<path:name>")
-def diff_page(name: str) -> str:
-    timelines = [one for one in index().history(name).timelines if one.releases]
+def diff_page(name: str) -> Response | str:
+    answer = index().history(name)
+    timelines = [one for one in answer.timelines if one.releases]
     if not timelines:
-        abort(404, f"No release of TensorFlow or Keras has a public name like {name}.")
+        return redirect(of_history(name))  # That page says why, and has the near names.
     timeline = min(timelines, key=lambda one: one.package != TENSORFLOW)
     indexed = release_for(timeline.package, index().keras_version if timeline.package == KERAS else index().version)
     own = indexed.name if indexed else None
-    new = _chosen("new", timeline) or (own if own in timeline.releases else None) or timeline.releases[-1]
+    new = _chosen("new", timeline) or own or timeline.releases[-1]
     old = _chosen("old", timeline) or _last_change_before(timeline, new)
     listed = {release: parameters_in(timeline, release) for release in (old, new)}
     sides = [

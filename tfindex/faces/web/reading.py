@@ -111,7 +111,7 @@ def file_page(path: str) -> Response | str | tuple[str, int]:
             return render_template("folder.html", path=path.rstrip("/"), entries=entries)
         if index().is_absent_file(path):
             return name_page(path)
-        abort(404, f"{path} is not an indexed file.")
+        abort(404, f"{path} is not an indexed file, and does not lie beside them. If the sources moved, build again.")
     built = os.stat(index().path)
     stamp = f"{built.st_size}-{built.st_mtime_ns}"
     page = _file_html(index().path, stamp, path) if index().is_fresh(path) else _file_html.__wrapped__("", "", path)

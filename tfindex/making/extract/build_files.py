@@ -8,7 +8,7 @@ from typing import NamedTuple
 SOURCE_ARGUMENTS = ("srcs", "gpu_srcs", "cuda_srcs")
 COMPILES_NO_LIBRARY = re.compile(r"filegroup|exports_files|genrule|\w*_(tests?|binary)(_\w+)?")
 # A rule for a platform gathers the kernels of many targets, and is nobody's own.
-FOR_A_PLATFORM = re.compile(r"android|portable|mobile|ios_")
+FOR_A_PLATFORM = re.compile(r"(?:^|_)(?:android|portable|mobile|ios)(?:_|$)")
 
 
 class Compiled(NamedTuple):
@@ -17,8 +17,13 @@ class Compiled(NamedTuple):
     pattern: str  # Relative to the BUILD file, with `*` as in `glob`.
 
 
-def compiled_files(text: str) -> Iterator[Compiled]:
-    calls = (statement.value for statement in ast.parse(text).body if isinstance(statement, ast.Expr))
+def compiled_files(data: bytes) -> Iterator[Compiled]:
+    """Nothing, of a file that Bazel could not read either."""
+    try:
+        statements = ast.parse(data).body
+    except (SyntaxError, ValueError):
+        return
+    calls = (statement.value for statement in statements if isinstance(statement, ast.Expr))
     for call in calls:
         if not isinstance(call, ast.Call) or COMPILES_NO_LIBRARY.fullmatch(ast.unparse(call.func)):
             continue

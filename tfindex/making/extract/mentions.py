@@ -38,7 +38,7 @@ def read_mentions(path: str, data: bytes) -> list[Mention]:
     """The first of each subject in the file, and in a BUILD file every one."""
     folder, _, file = path.rpartition("/")
     if file == "BUILD":
-        rules = compiled_files(decoded(data))
+        rules = compiled_files(data)
         return [Mention("build", f"{folder}/{one.pattern}", f"//{folder}:{one.rule}", one.line) for one in rules]
     first: dict[str, Mention] = {}
     text, line, counted = decoded(data), 1, 0

@@ -222,8 +222,8 @@ def _add_ops_run(reader: Reader, answer: Answer, entry: int, everything: bool) -
     )
     rows = list(map(_EntryOp._make, found))
     shown = [row for row in rows if everything or row.usual]
-    if not (everything or answer.op) and all(row.inferred and row.op in CARRIERS for row in shown):
-        shown = []  # A guess at how some subclass shapes its input says nothing of the work.
+    if not (everything or answer.op) and all(row.op in CARRIERS and not row.observed for row in shown):
+        shown = []  # How something shapes its input says nothing of its work.
     answer.other_ops = len(rows) - len(shown)
     answer.ops_run = [
         OpRun(

@@ -105,6 +105,9 @@ def side_by_side(old: Reader, new: Reader, name: str) -> SideBySide:
 
 def _in_both(old: Reader, new: Reader, name: str) -> _Both:
     before, after = source(old, name, None, None), source(new, name, None, None)
+    languages = {snippet.language for one in (before, after) for snippet in one.snippets[:1]}
+    if len(languages) > 1 and old.has_name(wrapper := f"tf.raw_ops.{name}") and new.has_name(wrapper):
+        return _in_both(old, new, wrapper)  # Only one of them has the op's C++.
     if before.snippets:
         after = _counterpart(before, old, after, new)
     elif after.snippets:

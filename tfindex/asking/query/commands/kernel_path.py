@@ -27,7 +27,8 @@ EAGER_STACK = (
     "tensorflow::ThreadPoolDevice::Compute",
     "tensorflow::OpKernel::Compute",
 )
-CPU_ONLY = "tensorflow::ThreadPoolDevice::Compute"
+ON_A_GPU = {"tensorflow::ThreadPoolDevice::Compute": "tensorflow::BaseGPUDevice::Compute"}
+UNDER_XLA = ("tensorflow::XlaOpKernel::Compute",)  # The compiler calls it, and no executor.
 
 
 class OpWay(NamedTuple):
@@ -36,6 +37,7 @@ class OpWay(NamedTuple):
     op: str
     via: list[int]
     is_usual: bool
+    has_wrapper: bool = True  # `tf.constant` makes its op by itself.
 
 
 class KernelPaths:
@@ -49,30 +51,45 @@ class KernelPaths:
 
     def chain_to(self, ends: list[int]) -> list[Hop]:
         """Empty if there is none. The ops come in the order of their rank, so that the usual way is the one shown."""
-        in_no_kernel = Limits(closed_classes=self._kernel_classes)
-        direct = shortest_chain(self.reader, self.starts, ends, in_no_kernel)
+        direct = shortest_chain(self.reader, self.starts, ends, Limits(closed_classes=self._kernel_classes))
         if not self.ways:
             return direct or self._with_any_op(ends)
         if direct and not self._passes_a_wrapper(direct):
             return direct
         for way in self.ways:
-            if set(self._wrappers(way.op)).intersection(ends):
+            if set(_wrappers(self.reader, way.op)).intersection(ends):
                 return self._to_the_wrapper(way)
+        if self.is_another_ops(ends):
+            return []
         serving = self._ops_that_reach(ends)
         for way in (way for way in self.ways if serving.intersection(self._with_twin(way.op))):
             for kernel in self._kernels(way.op):
                 if kernel.method_id and (inside := self._inside(kernel, ends)):
                     return self._through(way, kernel, inside)
-        onward = self._from_the_wrapper(self.ways[0].op, ends, "CPU")
-        return self._to_the_wrapper(self.ways[0]) + onward[1:] if onward else direct
+        way = self.ways[0]
+        onward = self._from_the_wrapper(way.op, ends, "CPU") if way.has_wrapper else []
+        return self._to_the_wrapper(way) + onward[1:] if onward else direct
 
-    def chain_to_kernel(self, op: str, kernel: Kernel) -> list[Hop]:
-        way = next((way for way in self.ways if way.op == op), None)
-        (method,) = self.reader.symbols([kernel.method_id or 0])
-        return self._through(way, kernel, [Hop(method, "start", None, Grade.KNOWN)]) if way else []
+    def chain_to_kernel(self) -> list[Hop]:
+        """To the one that runs on this CPU, for the first op that has one."""
+        for way in self.ways:
+            kernel = running_kernel(Kernels(self.reader, way.op), "CPU", None)
+            if kernel and kernel.method_id:
+                return self._through(way, kernel, [self._start(kernel.method_id)])
+        return []
 
-    def is_in_a_kernel(self, ends: list[int]) -> bool:
-        return bool(self._ops_that_reach(ends))
+    def is_another_ops(self, ends: list[int]) -> bool:
+        """Whether the end is a kernel's class, or a method of one, that no kernel of the start's ops derives from."""
+        query = "SELECT id, parent_id FROM symbols WHERE id IN (SELECT value FROM json_each(?))"
+        classes = self._kernel_classes.intersection(one for row in self.reader.rows(query, str(ends)) for one in row)
+        own = (self._lineage(kernel) for way in self.ways for kernel in self._kernels(way.op))
+        return bool(classes) and all(classes.isdisjoint(lineage) for lineage in own)
+
+    def _start(self, symbol_id: int) -> Hop:
+        return Hop(self.reader.symbols([symbol_id])[0], "start", None, Grade.KNOWN)
+
+    def _lineage(self, kernel: Kernel) -> frozenset[int]:
+        return _ancestors(self.reader, self.reader.row("SELECT class_id FROM kernels WHERE id = ?", kernel.id)[0])
 
     def _with_any_op(self, ends: list[int]) -> list[Hop]:
         """No op is known, so any kernel may follow: but not once the chain has passed the wrapper of one."""
@@ -86,9 +103,6 @@ class KernelPaths:
         query = "SELECT 1 FROM symbols JOIN wrappers ON symbol_id = id WHERE path = ? AND line = ?"
         at = hop.symbol.location
         return at is not None and self.reader.row(query, at.path, at.line) is not None
-
-    def _wrappers(self, op: str) -> list[int]:
-        return self.reader.column("SELECT symbol_id FROM wrappers WHERE op = ?", op)
 
     def _with_twin(self, op: str) -> list[str]:
         twin = twin_of(self.reader, op)
@@ -112,10 +126,11 @@ class KernelPaths:
                 SELECT value, 0 FROM json_each(?1)
                 UNION SELECT caller_id, hops + 1 FROM reaching JOIN calls ON callee_id = id WHERE hops < 8
                 UNION SELECT base_id, hops + 1 FROM reaching JOIN overrides ON symbol_id = id
-                      WHERE hops < 8 AND (SELECT name FROM symbols WHERE symbols.id = base_id) NOT GLOB 'Compute'
+                      WHERE hops < 8 AND (SELECT name FROM symbols WHERE symbols.id = base_id) != 'Compute'
             )
             SELECT DISTINCT op FROM kernels
-            WHERE method_id IN (SELECT id FROM reaching) OR functor_id IN (SELECT id FROM reaching)
+            WHERE method_id IN (SELECT id FROM reaching) OR logic_id IN (SELECT id FROM reaching)
+               OR functor_id IN (SELECT id FROM reaching) OR class_id IN (SELECT id FROM reaching)
             """,
             str(ends),
         )
@@ -123,56 +138,70 @@ class KernelPaths:
 
     def _inside(self, kernel: Kernel, ends: list[int]) -> list[Hop]:
         """From the kernel's method on. Of the virtual methods of kernels, only its own class's can follow."""
-        (class_id,) = self.reader.row("SELECT class_id FROM kernels WHERE id = ?", kernel.id)
-        limits = Limits(closed_classes=self._kernel_classes - _ancestors(self.reader, class_id))
-        method = kernel.method_id or 0
+        lineage, method = self._lineage(kernel), kernel.method_id or 0
+        if lineage.intersection(ends):  # The class stands for its method.
+            return [self._start(method)]
+        limits = Limits(closed_classes=self._kernel_classes - lineage)
         if chain := shortest_chain(self.reader, [method], ends, limits):
             return chain
-        in_functor = shortest_chain(self.reader, [kernel.functor_id], ends, limits) if kernel.functor_id else []
-        if not in_functor:
-            return []
-        first = Hop(self.reader.symbols([method])[0], "start", None, Grade.KNOWN)
-        return [first, hop_between(self.reader, method, kernel.functor_id or 0), *in_functor[1:]]
+        for part in filter(None, [kernel.logic_id, kernel.functor_id]):  # A template's argument leads to these.
+            if chain := shortest_chain(self.reader, [part], ends, limits):
+                return [self._start(method), hop_between(self.reader, method, part), *chain[1:]]
+        return []
 
     def _through(self, way: OpWay, kernel: Kernel, inside: list[Hop]) -> list[Hop]:
         """Where the C++ between the wrapper and the kernel is not indexed, the kernel follows the wrapper."""
-        dispatch = self._from_the_wrapper(way.op, _named(self.reader, EAGER_STACK[-1]), kernel.device)
+        last_frame = _named(self.reader, _stack_for(kernel.family)[-1])
+        dispatch = self._from_the_wrapper(way.op, last_frame, kernel.family) if way.has_wrapper else []
         is_running = kernel == running_kernel(Kernels(self.reader, way.op), "CPU", None)
-        entered = Hop(inside[0].symbol, "kernel", None, Grade.known_if(is_running and way.is_usual))
+        entered = Hop(inside[0].symbol, "kernel", None, Grade.known_if(is_running and way.is_usual and way.has_wrapper))
         return [*self._to_the_wrapper(way), *dispatch[1:], entered, *inside[1:]]
 
     def _to_the_wrapper(self, way: OpWay) -> list[Hop]:
-        wrappers = self._wrappers(way.op)
+        wrappers = _wrappers(self.reader, way.op) if way.has_wrapper else []
         via = way.via if set(wrappers).intersection(way.via) else way.via + wrappers[:1]
         if self.starts and self.starts[0] not in via:  # A class, whose work a method does.
             via = [self.starts[0], *via]
-        first = Hop(self.reader.symbols(via[:1])[0], "start", None, Grade.KNOWN)
-        return [first, *(hop_between(self.reader, caller, callee) for caller, callee in pairwise(via))]
+        return [self._start(via[0]), *(hop_between(self.reader, caller, callee) for caller, callee in pairwise(via))]
 
     def _from_the_wrapper(self, op: str, ends: list[int], device: str) -> list[Hop]:
-        """It keeps to the eager stack, and leaves that at the frame which is nearest to the end."""
+        """It keeps to the stack, and leaves that at the frame which is nearest to the end."""
         limits = Limits(closed_classes=self._kernel_classes)
-        stack = [_named(self.reader, name) for name in EAGER_STACK if device == "CPU" or name != CPU_ONLY]
-        frames = [self._wrappers(op), *filter(None, stack)]
-        if not (last := shortest_chain(self.reader, [one for frame in frames for one in frame], ends, limits)):
+        frames = [_wrappers(self.reader, op), *filter(None, (_named(self.reader, one) for one in _stack_for(device)))]
+        last = shortest_chain(self.reader, [one for frame in frames for one in frame], ends, limits)
+        if not (last and frames[0]):
             return []
-        chain = shortest_chain(self.reader, frames[0], frames[0])
+        chain = [self._start(frames[0][0])]
         for frame, following in pairwise(frames):
             if chain[-1].symbol.name == last[0].symbol.name:
                 break
-            leg = shortest_chain(self.reader, frame, following, limits)
+            leg = [] if device == "XLA" else shortest_chain(self.reader, frame, following, limits)
             if not leg and not self.reader.meta["source"]:
                 return []
             chain += leg[1:] or [hop_between(self.reader, frame[0], following[0])]
         return chain + last[1:]
 
 
+def _stack_for(device: str) -> tuple[str, ...]:
+    if device == "XLA":
+        return UNDER_XLA
+    return tuple(ON_A_GPU.get(frame, frame) for frame in EAGER_STACK) if device == "GPU" else EAGER_STACK
+
+
+def _wrappers(reader: Reader, op: str) -> list[int]:
+    return reader.column("SELECT symbol_id FROM wrappers WHERE op = ?", op)
+
+
 def _ways_of(reader: Reader, start: Target) -> list[OpWay]:
     if start.kind == "op":
-        wrappers = reader.column("SELECT symbol_id FROM wrappers WHERE op = ?", start.name)
+        wrappers = _wrappers(reader, start.name)
         return [OpWay(start.name, wrappers[:1], is_usual=True)] if wrappers else []
-    rows = reader.rows("SELECT op, via, usual FROM _entry_ops WHERE entry = ? ORDER BY rank", start.entry)
-    return [OpWay(op, [int(one) for one in via.split(",")], bool(usual)) for op, via, usual in rows]
+    rows = reader.rows("SELECT op, via, usual, inferred FROM _entry_ops WHERE entry = ? ORDER BY rank", start.entry)
+    ways = []
+    for op, joined, usual, inferred in rows:
+        via = [int(one) for one in joined.split(",")]
+        ways.append(OpWay(op, via, bool(usual), has_wrapper=bool(inferred) or via[-1] in _wrappers(reader, op)))
+    return ways
 
 
 def _named(reader: Reader, name: str) -> list[int]:

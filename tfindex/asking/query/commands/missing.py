@@ -30,6 +30,11 @@ def not_found(reader: Reader, typed: str) -> Answer:
     elif successor := successor_in_cpp(reader, name):
         answer.notes, answer.found = [f"{name} is gone. Write {successor.spelling}."], True
         answer.alternatives = [successor.symbol] if successor.symbol else []
+    elif module := _unlisted_module_of(reader, name):
+        answer.notes, answer.found = (
+            [f"{module} is here, but it is another package's, so its names are not indexed."],
+            True,
+        )
     elif old := old_name_for(reader, name):
         spelling, advice = old
         answer.notes = [
@@ -51,6 +56,13 @@ def not_found(reader: Reader, typed: str) -> Answer:
         answer.missing = [] if name.startswith("tf.") else reader.missing("C++ names and settings")
     answer.warnings = reader.warnings(answer)
     return answer
+
+
+def _unlisted_module_of(reader: Reader, name: str) -> str | None:
+    """`tf.compat.v1.flags` is Abseil's module."""
+    holders = (name.rsplit(".", up)[0] for up in range(name.count(".")))
+    query = "SELECT 1 FROM _other_names WHERE name = ? AND name GLOB 'tf.*'"
+    return next((holder for holder in holders if reader.row(query, holder)), None)
 
 
 def as_string_of_compile(reader: Reader, typed: str) -> Answer | None:

@@ -14,7 +14,7 @@ from tfindex.asking.query.names.targets import Target, folder_demerit
 from tfindex.asking.query.ops.behind import op_behind
 from tfindex.asking.query.ops.kernels import Kernel, Kernels
 from tfindex.asking.query.ops.onednn import SWITCH, onednn_is_on, running_kernel, twin_of
-from tfindex.asking.query.other_files import on_this_machine
+from tfindex.asking.query.other_files import place_in_sources
 from tfindex.asking.query.reader import PUBLIC_NAME, Reader
 from tfindex.common.format import FILE_SHIFT, LINE_SHIFT, ROLES
 from tfindex.common.words import words_in
@@ -157,8 +157,7 @@ def _add_op_files(reader: Reader, answer: Refs, op: str) -> None:
         answer.notes.append(f"This index has not the op's tests and BUILD targets. {reader.how_to_upgrade()}")
         return
     for role, name, path, line in reader.rows("SELECT role, name, path, line FROM op_files WHERE op = ?", op):
-        if location := on_this_machine(reader, path, line):
-            answer.files.append(OpFile(role, name, location))
+        answer.files.append(OpFile(role, name, place_in_sources(reader, path, line)))
     words = set(words_in(op))  # A test that is named after the op comes before those that only use it.
     answer.files.sort(key=lambda file: ("/compiler/" in file.location.path, "/mlir_generated/" in file.location.path))
     answer.files.sort(key=lambda file: (file.role, not any(word in file.location.path for word in words)))
@@ -273,9 +272,18 @@ def _add_chain(reader: Reader, answer: Callees, start: Target, to: str) -> None:
     running = running_kernel(Kernels(reader, op), "CPU", None) if op else None
     method = reader.symbol(running.method_id) if running else None
     paths = KernelPaths(reader, start, _meant(reader, start))
-    means_the_kernel = method is not None and (to in KERNEL_WORDS or method.name.endswith(f"::{to}"))
-    if op and running and means_the_kernel and (chain := paths.chain_to_kernel(op, running)):
-        answer.to, answer.chain = method, chain
+    usual = [way.op for way in paths.ways if way.is_usual][:MAX_SIBLINGS] or [way.op for way in paths.ways[:1]]
+    if to in KERNEL_WORDS or (method and method.name.endswith(f"::{to}")):
+        answer.chain = paths.chain_to_kernel()
+        answer.to = answer.chain[-1].symbol if answer.chain else None
+        if not answer.chain:
+            answer.notes.append(
+                f"{start.name} is not known to run an op that has a CPU kernel. Name a function to end at."
+            )
+        elif not op:
+            answer.notes.append(
+                f"{start.name} has no one op. It may run {', '.join(usual)}; this is the way to the first."
+            )
         answer.missing = reader.atlas_doubt(answer) + reader.sources_would_add("the calls between wrapper and kernel")
     elif end := _look_up_end(reader, answer, to):
         ends = _meant(reader, end) or _methods_of(reader, end.name)
@@ -286,11 +294,8 @@ def _add_chain(reader: Reader, answer: Callees, start: Target, to: str) -> None:
                 f"With {SWITCH}={setting} it runs this one."
             )
         answer.chain = paths.chain_to(ends)
-        if not answer.chain and paths.ways and paths.is_in_a_kernel(ends):
-            ops = ", ".join([way.op for way in paths.ways if way.is_usual][:MAX_SIBLINGS]) or paths.ways[0].op
-            answer.notes.append(
-                f"{start.name} runs {ops}. {end.name} is part of other ops' kernels, so it does not run."
-            )
+        if not answer.chain and paths.ways and paths.is_another_ops(ends):
+            answer.notes.append(f"{start.name} runs {', '.join(usual)}. {end.name} is part of other ops' kernels.")
         elif not answer.chain:
             limit = "Calls on objects of unknown type, and through stored callbacks, are not followed"
             answer.notes.append(f"No chain of calls from {start.name} to {end.name} is known. {limit}.")

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from tfindex.asking.query.answers import Symbol
-from tfindex.asking.query.names.spelling import storable
+from tfindex.asking.query.names.spelling import VARIABLES, storable, with_full_prefix
 from tfindex.asking.query.names.targets import (
     OLD_NAME,
     OP,
@@ -18,7 +18,8 @@ from tfindex.asking.query.names.targets import (
     public_target,
 )
 from tfindex.asking.query.reader import Reader
-from tfindex.common.porting.facts import under_tf
+from tfindex.asking.query.since import releases_with
+from tfindex.common.history.names import names_for
 
 MAX_COMPLETIONS, MAX_OF_A_KIND, MAX_OWNERS = 500, 50, 4
 MAX_LOOKED_AT, MAX_SYMBOLS_LOOKED_AT = 3000, 600
@@ -68,7 +69,7 @@ def starting_with(reader: Reader, text: str, most: int) -> list[Symbol]:
     elif "::" in text:
         targets = []
     else:
-        public = typed._replace(owner=under_tf(typed.owner))
+        public = typed._replace(owner=VARIABLES.get(typed.owner) or with_full_prefix(typed.owner))
         targets = _public_members(reader, public) + _old_names(reader, public)
     targets += _symbols(reader, typed) + _files(reader, text)
 
@@ -83,7 +84,15 @@ def starting_with(reader: Reader, text: str, most: int) -> list[Symbol]:
     for target in sorted(targets, key=demerit):
         if len(best) < most and all(target.name != kept.name for kept in best.values()):
             best.setdefault(target.entry or target.name, target)
-    return [describe(reader, target) for target in best.values()]
+    return [describe(reader, target) for target in best.values()] or _past_members(typed, most)
+
+
+def _past_members(typed: _Typed, most: int) -> list[Symbol]:
+    """Of a module that only other releases have."""
+    names = names_for(typed.owner)
+    members = sorted({one for entry in names.meanings(typed.owner) for one in names.member_names(entry)}, key=len)
+    fitting = [f"{typed.owner}.{one}" for one in members if one.lower().startswith(typed.start.lower())]
+    return [Symbol(name, "old name", "python", None, summary=releases_with(name)) for name in fitting[:most]]
 
 
 def _public_names(reader: Reader, typed: _Typed) -> list[Target]:

@@ -1,14 +1,17 @@
 """A text that names a release, or a name that only other releases have. It leads from the index to the history."""
 
+import re
 from dataclasses import dataclass
 
 from tfindex.asking.query.names.past_spellings import meanings_of
 from tfindex.asking.query.reader import Reader
 from tfindex.asking.query.since import where_it_is
 from tfindex.common.errors import TfindexError
-from tfindex.common.history.names import OPS, names_for
+from tfindex.common.history.names import names_for
 from tfindex.common.history.releases import PACKAGE_TITLES, members_of, release_in
 from tfindex.common.porting.facts import under_tf
+
+NUMBER = re.compile(r"\d+\.\d+(e[+-]?\d+|f)f?|\d+\.0\d+", re.IGNORECASE)  # `1.0e-7` and `1.05` name no release.
 
 
 @dataclass
@@ -21,7 +24,7 @@ class InHistory:
 
 def in_history(reader: Reader, typed: str) -> InHistory | None:
     try:
-        release = release_in(typed)
+        release = None if NUMBER.fullmatch(typed.strip()) else release_in(typed)
     except TfindexError:
         return None
     if release:
@@ -40,5 +43,8 @@ def old_name_meant(reader: Reader, typed: str) -> str | None:
     """`tf.contrib.slim.conv2d` for `slim.conv2d`. None if this TensorFlow has a name that ends so."""
     if "." not in typed or not typed.replace(".", "").isidentifier():
         return None
-    meanings = [one for one in meanings_of(typed) if not one.startswith(OPS + ".") and f".{one}".endswith(f".{typed}")]
+    # Old releases of Keras leak what their modules import, so only a whole name of that package counts.
+    meanings = [
+        one for one in meanings_of(typed) if one == typed or (one.startswith("tf.") and one.endswith(f".{typed}"))
+    ]
     return None if any(reader.has_name(under_tf(one)) for one in meanings) else next(iter(meanings), None)

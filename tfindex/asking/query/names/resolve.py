@@ -1,6 +1,6 @@
 """Decides what a typed name means: an op, a public name, a symbol in either language, a place, or a setting."""
 
-from tfindex.asking.query.names.spelling import is_path, operator_method, plain_name
+from tfindex.asking.query.names.spelling import VARIABLES, is_path, operator_method, plain_name
 from tfindex.asking.query.names.targets import (
     OLD_NAME,
     OP,
@@ -75,7 +75,8 @@ def _of_a_variable(reader: Reader, name: str) -> list[Target]:
         return []
     from tfindex.asking.query.names.members import member_of
 
-    classes = [t for t in sorted(public_suffix(reader, owner)) if t.other_case and ".compat." not in t.name]
+    named = [target for target in sorted(public_suffix(reader, VARIABLES.get(owner, owner))) if target.other_case]
+    classes = [target for target in named if ".compat." not in target.name or owner in VARIABLES]
     for cls in classes[:1]:
         taken = f"{owner} is taken as a {cls.name}."
         found = public_target(reader, f"{cls.name}.{member}") or member_of(reader, cls, cls.name, member)

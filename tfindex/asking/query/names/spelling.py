@@ -11,9 +11,13 @@ V1 = "tf.compat.v1."
 PREFIXES = (
     ("tensorflow.", "tf."),
     ("keras.", "tf.keras."),
+    ("k.", "tf.keras.backend."),  # As nearly all code imports it.
     ("tf.compat.v1.compat.", "tf.compat."),
     ("tf.compat.v2.compat.", "tf.compat."),
 )
+# What people call the objects of a class, where that is not its name in lower case.
+VARIABLES = {"ds": "dataset", "sess": "session", "tape": "gradienttape", "ckpt": "checkpoint", "opt": "optimizer"}
+VARIABLES |= {"x": "tensor", "t": "tensor", "var": "variable"}
 FILE_SUFFIXES = (*PYTHON_SUFFIXES, *CPP_SUFFIXES)
 BINARY_OPERATORS = {"+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod", "**": "pow"}
 BINARY_OPERATORS |= {"@": "matmul", "&": "and", "|": "or", "^": "xor", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
@@ -75,10 +79,14 @@ def plain_name(typed: str) -> str:
     while "<" in head and (shorter := re.sub(r"<[^<>]*>", "", head)) != head:
         head = shorter
     name = "".join(head.split()).strip(".:]") + operator + sign
+    return with_full_prefix(name) or text
+
+
+def with_full_prefix(name: str) -> str:
     for prefix, replacement in PREFIXES:
         if (name + ".").lower().startswith(prefix):
             name = (replacement + name[len(prefix) :]).rstrip(".")
-    return name or text
+    return name
 
 
 def device_name(typed: str | None) -> str | None:

@@ -2,7 +2,7 @@
 
 from tfindex.asking.query.answers import Place, Rewrite
 from tfindex.asking.query.ops.onednn import onednn_is_on
-from tfindex.asking.query.other_files import on_this_machine
+from tfindex.asking.query.other_files import place_in_sources
 from tfindex.asking.query.reader import Reader
 from tfindex.common.grades import Grade
 from tfindex.common.kernels import FUSED
@@ -91,4 +91,4 @@ def conversions_of(reader: Reader, op: str) -> list[Rewrite] | None:
 
 
 def place_of_rule(reader: Reader, path: str | None, line: int | None) -> Place | None:
-    return on_this_machine(reader, path, line) if path and line else reader.place(path, line)
+    return place_in_sources(reader, path, line) if path and line else reader.place(path, line)

@@ -6,6 +6,7 @@ from tfindex.asking.query.porting.facts import fact_above
 from tfindex.asking.query.reader import Reader
 from tfindex.asking.query.since import releases_with, where_it_is
 from tfindex.common.history.names import names_for
+from tfindex.common.history.releases import TENSORFLOW, releases_of
 from tfindex.common.porting.facts import name_facts, plain
 
 
@@ -28,7 +29,8 @@ def on_its_module(reader: Reader, name: str) -> list[str]:
     if not never_was(reader, name) or reader.has_name(module) or not (where := where_it_is(module)):
         return []
     fact = fact_above(reader, name)
-    return [f"No other release has it either. {module} is in {where}. {plain(fact.advice) if fact else ''}".rstrip()]
+    oldest, advice = releases_of(TENSORFLOW)[0].name, plain(fact.advice) if fact else ""
+    return [f"No release since {oldest} has it. {module} is in {where}. {advice}".rstrip()]
 
 
 def past_guesses(reader: Reader, name: str) -> list[Symbol]:

@@ -9,8 +9,9 @@ from tree_sitter import Parser
 from tfindex.making.extract.cpp import facts as kinds
 from tfindex.making.extract.cpp.facts import Directive, Step
 from tfindex.making.extract.cpp.outline import Outline
+from tfindex.making.extract.cpp.steps import CALL, UNKNOWN, WatchedCall
 from tfindex.making.extract.cpp.text import Span, Text
-from tfindex.making.extract.cpp.uses import CALL, CPP, UNKNOWN, UseReader, WatchedCall
+from tfindex.making.extract.cpp.uses import CPP, UseReader
 
 # These macros declare or assign their first argument from their last.
 ASSIGNING = re.compile(rb"(?:ASSIGN_OR_RETURN|OP_REQUIRES_VALUE)\s*\(")

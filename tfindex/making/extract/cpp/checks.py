@@ -8,9 +8,9 @@ from itertools import islice
 from tfindex.making.extract.cpp.bodies import BodyReader
 from tfindex.making.extract.cpp.facts import CppFacts
 from tfindex.making.extract.cpp.messages import Messages
+from tfindex.making.extract.cpp.steps import Guard, WatchedCall
 from tfindex.making.extract.cpp.subjects import Subjects
 from tfindex.making.extract.cpp.text import Span, Text, string_value
-from tfindex.making.extract.cpp.uses import Guard, WatchedCall
 from tfindex.making.extract.facts import (
     MAX_TESTS,
     Check,

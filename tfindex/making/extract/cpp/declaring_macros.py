@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from tfindex.making.extract.cpp import facts as kinds
 from tfindex.making.extract.cpp.facts import Step, Symbol
+from tfindex.making.extract.cpp.steps import TYPE
 from tfindex.making.extract.cpp.text import Span, Text
-from tfindex.making.extract.cpp.uses import TYPE, UseReader
+from tfindex.making.extract.cpp.uses import UseReader
 from tfindex.making.extract.facts import line_and_column
 
 # The C API's casts between a C++ class and its opaque handle; and a number with a type of its own.

@@ -29,7 +29,7 @@ APPLIED = 13  # `a(b)`, where `a` is an object.
 CONSTRUCTED = 14  # `A a(b);`
 SHAPED = 15  # `const A*`, `&a`, `std::move(a)`. Its name is the shape: `const*`, `*`, `&&`.
 COPIED = 16  # The variable of `auto x = a`.
-COMBINED = 17  # `a + b`, as an argument.
+COMBINED = 17  # `c ? a : b`; and `a + b` or `-a`, as an argument. Its name is the sign.
 TAGGED = 18  # The `A` of `typedef struct A B`, which can only be a class.
 
 SCOPED = frozenset({NAME, GLOBAL, QUALIFIED})  # Names that are looked up in a scope.
@@ -95,6 +95,11 @@ class Symbol(NamedTuple):
     def is_specialised(self) -> bool:
         """`template <> void F<float>(...)`, which is a body of `F` and no overload."""
         return self.is_template and not self.parameters
+
+    @property
+    def is_conditional(self) -> bool:
+        """A template that `enable_if` may switch off."""
+        return "" in self.parameters or "enable_if" in (self.signature or "")
 
     @property
     def is_static(self) -> bool:
@@ -242,6 +247,7 @@ class CppFacts:
     used_namespaces: list[int] = field(default_factory=list)  # The steps of `using namespace`.
     announced: list[str] = field(default_factory=list)  # The qualified name in each `class A;`.
     branches: list[Branch] = field(default_factory=list)
+    dead_lines: frozenset[int] = frozenset()  # Those of the branches that are surely not compiled.
     checks: list[Check] = field(default_factory=Records)
     log_lines: list[Check] = field(default_factory=Records)
     settings: list[Setting] = field(default_factory=list)
@@ -256,9 +262,6 @@ class CppFacts:
     gpu_mentions: dict[str, int] = field(default_factory=dict)  # In a CUDA file: functor -> line.
     c_api: Registrations = field(default_factory=Registrations)
     problem: str | None = None
-
-    def is_dead(self, line: int) -> bool:
-        return any(branch.is_compiled is False and line in branch.lines for branch in self.branches)
 
     def interface(self) -> list[object]:
         """All that the references of other files can depend on: the declarations, wherever they stand."""

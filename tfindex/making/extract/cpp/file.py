@@ -49,7 +49,7 @@ def extract_cpp(data: bytes, path: str) -> Extracted:
     except RecursionError:
         facts.problem = "is nested too deeply; only its beginning is indexed"
         unowned = (position for position, step in enumerate(uses.steps) if step.owner >= len(facts.symbols))
-        del uses.steps[next(unowned, len(uses.steps)) :]
+        uses.truncate(next(unowned, len(uses.steps)))
     facts.symbols += list(declared_by_macros(text, outline.macro_calls, uses, facts.symbols))
     declared = len(uses.steps)
     facts.used_namespaces = list(uses.used_namespaces)
@@ -59,8 +59,11 @@ def extract_cpp(data: bytes, path: str) -> Extracted:
     if bodies.too_deep:
         facts.problem = "is nested too deeply; some of its references are not indexed"
     facts.branches = branches_of(outline.directives)
+    facts.dead_lines = frozenset(
+        line for branch in facts.branches if branch.is_compiled is False for line in branch.lines
+    )
     for position, symbol in enumerate(facts.symbols):
-        if facts.is_dead(symbol.line):
+        if symbol.line in facts.dead_lines:
             facts.symbols[position] = symbol._replace(is_dead=True)
     for owner, templates in uses.templates.items():
         if owner >= 0 and owner < len(facts.symbols) and facts.symbols[owner].kind in CODE_KINDS:

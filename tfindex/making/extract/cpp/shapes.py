@@ -1,13 +1,16 @@
 """What a declaration or a literal says of a type besides its name: `const`, `*`, `&`, and which builtin it is."""
 
+import re
+
 from tree_sitter import Node
 
 INDIRECTIONS = {"pointer_declarator": "*", "abstract_pointer_declarator": "*", "array_declarator": "*"}
 INDIRECTIONS |= {"abstract_array_declarator": "*"}
 REFERENCES = frozenset({"reference_declarator", "abstract_reference_declarator"})
 WRAPPERS = frozenset({"init_declarator", "attributed_declarator"})
+WIDTHS = {"char": 8, "short": 16, "long": 64}
+INTEGER = re.compile(r"[+-]?(0x[0-9a-f]{1,16}|[0-9]{1,20})([ul]*)")
 UNCHANGING = frozenset({"const", "constexpr"})
-COMPARISONS = frozenset({"==", "!=", "<", ">", "<=", ">=", "&&", "||", "!"})
 
 
 def is_const(node: Node) -> bool:
@@ -33,15 +36,25 @@ def shape_of(declaration: Node, declarator: Node | None) -> str:
 def builtin_named(spelling: str) -> str:
     """One name for each of `unsigned`, `unsigned int` and their like, as on 64-bit Linux."""
     words = spelling.split()
-    if "double" in words or (len(words) == 1 and spelling not in ("unsigned", "signed", "long", "short")):
-        return words[-1]
-    bits = 8 if "char" in words else 16 if "short" in words else 64 if "long" in words else 32
+    if len(words) == 1 and spelling not in ("unsigned", "signed", "long", "short"):
+        return spelling
+    if "double" in words:
+        return "long double"
+    if words.count("long") > 1:  # As wide as `long`, yet another type.
+        return "unsigned long long" if "unsigned" in words else "long long"
+    bits = next((bits for word, bits in WIDTHS.items() if word in words), 32)
     return f"uint{bits}_t" if "unsigned" in words else f"int{bits}_t"
 
 
 def type_of_number(spelling: str) -> str:
-    digits = spelling.lower().lstrip("+-")
-    if not digits.startswith("0x") and ("." in digits or "e" in digits):
-        return "float" if digits.endswith("f") else "double"
-    bits = 64 if "l" in digits else 32
-    return f"uint{bits}_t" if "u" in digits else f"int{bits}_t"
+    """Empty if it is no plain one."""
+    found = INTEGER.fullmatch(spelling.lower().replace("'", ""))
+    if found is None:
+        if spelling[-1:].isalpha():
+            return "float" if spelling[-1] in "fF" else ""
+        return "" if spelling.startswith("0b") else "double"
+    is_hexadecimal, suffix = found[1].startswith("0x"), found[2]
+    value = int(found[1], 16 if is_hexadecimal else 10)
+    is_unsigned = "u" in suffix or (is_hexadecimal and not suffix and 2**31 <= value < 2**32)
+    longs = suffix.count("l") or int(value >= (2**32 if is_unsigned else 2**31))
+    return builtin_named(" ".join(["unsigned" if is_unsigned else "signed", *["long"] * longs]))

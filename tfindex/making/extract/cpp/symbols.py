@@ -7,16 +7,19 @@ from tree_sitter import Node, Parser, Range
 
 from tfindex.making.extract.cpp import facts as kinds
 from tfindex.making.extract.cpp.bodies import Extent
+from tfindex.making.extract.cpp.expressions import IDENTIFIERS, TEMPLATES
 from tfindex.making.extract.cpp.facts import ANY_NUMBER, Symbol
 from tfindex.making.extract.cpp.shapes import is_const, shape_of
+from tfindex.making.extract.cpp.steps import TYPE, UNKNOWN
 from tfindex.making.extract.cpp.text import Span, Text, split_template
-from tfindex.making.extract.cpp.uses import CPP, IDENTIFIERS, TEMPLATES, TYPE, UNKNOWN, UseReader
+from tfindex.making.extract.cpp.uses import CPP, UseReader
 from tfindex.making.extract.facts import Records, Role, decoded, line_and_column, one_line
 
 CLASS_KINDS = {"class_specifier": "class", "struct_specifier": "struct", "union_specifier": "struct"}
 TRANSPARENT = frozenset({"linkage_specification", "declaration_list", "ERROR", "compound_statement"})
 INDIRECTIONS = frozenset({"pointer_declarator", "reference_declarator", "attributed_declarator", "array_declarator"})
 DECLARATIONS = frozenset({"function_definition", "field_declaration", "declaration", "type_definition"})
+EMPTY_DEFAULT = re.compile(rb"\s*=")
 GAP = re.compile(b" " * 100 + b" *")
 PARAMETER_NAME = re.compile(r"(\w*)\s*$")
 VIRTUAL = re.compile(r"^virtual\b|\) [\w &]*\b(?:override|final)\b")
@@ -261,6 +264,10 @@ class SymbolReader:
         if (named or declarator).type in (*IDENTIFIERS, "qualified_identifier", *TEMPLATES):
             self._variable(node, named or declarator, _Written(written, shape), value, around)
 
+    def _is_required(self, parameter: Node) -> bool:
+        """The outline lacks a default of `{}`."""
+        return parameter.type == "parameter_declaration" and not EMPTY_DEFAULT.match(self.text.code, parameter.end_byte)
+
     def _type(self, written: _Written) -> int:
         return self.uses.shaped(self.uses.type(written.node), written.shape)
 
@@ -310,7 +317,7 @@ class SymbolReader:
         is_method = around.inside is not None or qualifier.rpartition("::")[2].lstrip("_")[:1].isupper()
         signature = self.text.snippet(node.start_byte, declarator.end_byte)
         is_variadic = listed is not None and b"..." in (listed.text or b"")
-        fewest = sum(parameter.type == "parameter_declaration" for parameter in parameters)
+        fewest = sum(map(self._is_required, parameters))
         symbol = self._symbol(
             "method" if is_method else "function",
             name,

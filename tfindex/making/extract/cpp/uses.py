@@ -1,143 +1,38 @@
-"""Walks C++ statements, expressions and types, each node once, and writes down every name as a step."""
+"""Walks C++ statements and declarations, and binds their local names."""
 
-import sys
 from collections.abc import Callable
-from typing import NamedTuple
 
 import tree_sitter_cpp
 from tree_sitter import Language, Node
 
 from tfindex.making.extract.cpp import facts as kinds
+from tfindex.making.extract.cpp.expressions import IDENTIFIERS, NAMES, ExpressionReader
 from tfindex.making.extract.cpp.facts import Step
-from tfindex.making.extract.cpp.shapes import COMPARISONS, builtin_named, shape_of, type_of_number
-from tfindex.making.extract.cpp.text import Span, Text
-from tfindex.making.extract.facts import Role, decoded, new_record
+from tfindex.making.extract.cpp.shapes import shape_of
+from tfindex.making.extract.cpp.steps import (
+    BOOL,
+    CALL,
+    IMPORT,
+    LAMBDA,
+    LOCAL_CLASS,
+    SIZE,
+    TEXT,
+    TYPELESS,
+    UNKNOWN,
+    Guard,
+)
+from tfindex.making.extract.cpp.text import Span
+from tfindex.making.extract.facts import Role
 
 CPP = Language(tree_sitter_cpp.language())
 
-USE, CALL, TYPE, IMPORT = int(Role.USE), int(Role.CALL), int(Role.TYPE), int(Role.IMPORT)
-BUILTINS = ("", "char", "bool", "size_t", "nullptr_t", "lambda", "{}", "{,}")
-UNKNOWN, LOCAL_CLASS, CHAR, BOOL, SIZE, NULL, LAMBDA, BRACES, LIST, TEXT = range(10)  # The first steps of every file.
-FIRST_STEPS = (
-    Step(kinds.UNKNOWN),
-    *(Step(kinds.BUILTIN, name) for name in BUILTINS),
-    Step(kinds.SHAPED, "const*", CHAR),
-)
-TYPELESS = frozenset(range(len(FIRST_STEPS)))  # They lead to no class of the index.
-IDENTIFIERS = frozenset({"identifier", "type_identifier", "namespace_identifier", "field_identifier"})
-TEMPLATES = frozenset({"template_type", "template_function", "template_method"})
-NAMES = IDENTIFIERS | TEMPLATES | {"qualified_identifier", "dependent_name"}
-RETURN_THEIR_ARGUMENT = frozenset({"move", "forward", "CHECK_NOTNULL", "ABSL_DIE_IF_NULL", "as_const", "cref", "ref"})
-MAX_TEMPLATES = 16
-MAX_ARGUMENT_STEPS = 40  # The linker recurses into an argument, so a longer one counts as unknown.
 
-
-class Guard(NamedTuple):
-    """The `if` that a statement stands under, as a linked list to the outermost."""
-
-    test: Span | None  # None in an `else`, a loop or a `switch`.
-    passed: "Guard | None"  # The earlier branch of the same `else if` chain.
-    outer: "Guard | None"
-
-
-class WatchedCall(NamedTuple):
-    """A call of a name that the walker was told to watch for."""
-
-    name: Span
-    owner: int
-    guard: Guard | None
-    is_member: bool
-
-
-class UseReader:
-    """Each `visit` returns the position of the step that gives the node's type."""
-
-    def __init__(self, text: Text, is_watched: Callable[[str], bool]) -> None:
-        self.text = text
-        self.is_watched = is_watched
-        self.steps: list[Step] = list(FIRST_STEPS)
-        self.watched_calls: list[WatchedCall] = []
-        self.used_namespaces: list[int] = []
-        self.templates: dict[int, list[str]] = {}  # By owner.
-        self.owner = -1
-        self.base = 0  # The offset in the file of the text that was parsed.
-        self.guard: Guard | None = None
-        self.locals: dict[str, int] = {}
-        self._hidden: list[tuple[str, int | None]] = []  # What each open declaration hides.
-        self._builtins = {name: position for position, name in enumerate(BUILTINS, LOCAL_CLASS)}
-        self._shaped: dict[tuple[int, str], int] = {}
-        self._source = text.code.decode("latin-1")  # One character for each byte.
-
-    def add(
-        self, kind: int, via: int = 0, count: int = 0, given: tuple[int, ...] = (), node: Node | None = None
-    ) -> int:
-        """A step with no name. `count` is a call's number of arguments, and `given` are those of a template."""
-        place = self.text.place(node.start_byte + self.base) if node else 0
-        self.steps.append(new_record(Step, (kind, "", via, place, self.owner, USE, count, given, ())))
-        return len(self.steps) - 1
-
-    def shaped(self, step: int, shape: str) -> int:
-        if not shape or step == UNKNOWN:
-            return step
-        if (known := self._shaped.get((step, shape))) is None:
-            known = self._shaped[step, shape] = len(self.steps)
-            self.steps.append(new_record(Step, (kinds.SHAPED, sys.intern(shape), step, 0, -1, USE, 0, (), ())))
-        return known
-
-    def _builtin(self, name: str) -> int:
-        if name not in self._builtins:
-            self._builtins[name] = len(self.steps)
-            self.steps.append(Step(kinds.BUILTIN, name))
-        return self._builtins[name]
-
-    def _primitive(self, node: Node) -> int:
-        return self._builtin(builtin_named(self.spelling(node)))
-
-    def _number(self, node: Node) -> int:
-        return self._builtin(type_of_number(self.spelling(node)))
-
-    def spelling(self, node: Node) -> str:
-        name = self._source[node.start_byte + self.base : node.end_byte + self.base]
-        return name if name.isascii() else decoded(name.encode("latin-1"))
-
-    def bind(self, name: str, step: int) -> None:
-        self._hidden.append((name, self.locals.get(name)))
-        self.locals[name] = step
-
-    def start(self, owner: int, names: dict[str, int], base: int = 0) -> None:
-        self.owner, self.locals, self.base, self.guard = owner, dict(names), base, None
-        self._hidden.clear()
-
-    def visit(self, node: Node | None) -> int:
-        return HANDLERS.get(node.kind_id, UseReader._children)(self, node) if node else UNKNOWN
-
-    def _children(self, node: Node) -> int:
-        for child in node.named_children:
-            HANDLERS.get(child.kind_id, UseReader._children)(self, child)
-        return UNKNOWN
-
-    def _last_child(self, node: Node) -> int:
-        step = UNKNOWN
-        for child in node.named_children:
-            step = self.visit(child) or step
-        return step
-
-    def _first_child(self, node: Node) -> int:
-        return next(iter([self.visit(child) for child in node.named_children]), UNKNOWN)
-
+class UseReader(ExpressionReader):
     def _block(self, node: Node) -> int:
         depth = len(self._hidden)
         self._children(node)
         self._leave(depth)
         return UNKNOWN
-
-    def _leave(self, depth: int) -> None:
-        while len(self._hidden) > depth:
-            name, before = self._hidden.pop()
-            if before is None:
-                self.locals.pop(name, None)
-            else:
-                self.locals[name] = before
 
     def _repeated(self, node: Node) -> int:
         """A loop, a `switch` or a lambda: what stands in it is not directly under the `if` around it."""
@@ -176,154 +71,6 @@ class UseReader:
         self._leave(depth)
         return UNKNOWN
 
-    def _identifier(self, node: Node, kind: int = kinds.NAME, via: int = 0, role: int = USE, count: int = 0) -> int:
-        start = node.start_byte + self.base
-        name = self._source[start : node.end_byte + self.base]
-        if not name.isascii():
-            name = self.spelling(node)
-        if kind == kinds.NAME and (local := self.locals.get(name)) is not None:
-            if role == CALL and local not in TYPELESS:
-                return self.add(kinds.APPLIED, local, count=count, node=node)
-            return local
-        if role == CALL and self.is_watched(name):
-            is_member = kind in kinds.MEMBERS
-            self.watched_calls.append(
-                WatchedCall(Span(start, node.end_byte + self.base), self.owner, self.guard, is_member)
-            )
-        place = self.text.place(start)
-        self.steps.append(new_record(Step, (kind, sys.intern(name), via, place, self.owner, role, count, (), ())))
-        return len(self.steps) - 1
-
-    def name(self, node: Node | None, kind: int = kinds.NAME, via: int = 0, role: int = USE, count: int = 0) -> int:
-        """Any spelling of a name: `x`, `a::b::x`, `x<T>`."""
-        if node is None:
-            return UNKNOWN
-        node_type = node.type
-        if node_type in IDENTIFIERS:
-            return self._identifier(node, kind, via, role, count)
-        if node_type == "qualified_identifier":
-            scope = node.child_by_field_name("scope")
-            via = self.name(scope, kind if kind == kinds.QUALIFIED or kind == kinds.GLOBAL else kinds.NAME, via, TYPE)
-            return self.name(
-                node.child_by_field_name("name"), kinds.QUALIFIED if scope else kinds.GLOBAL, via, role, count
-            )
-        if node_type in TEMPLATES:
-            return self._template(node, kind, via, role, count)
-        if node_type == "nested_namespace_specifier":
-            for part in node.named_children:
-                via, kind = self.name(part, kind, via, role), kinds.QUALIFIED
-            return via
-        if node_type == "dependent_name" and node.named_child_count:
-            return self.name(node.named_child(0), kind, via, role, count)
-        return UNKNOWN if node_type in ("destructor_name", "operator_name") else self.visit(node)
-
-    def _template(self, node: Node, kind: int, via: int, role: int, count: int) -> int:
-        named, listed = node.child_by_field_name("name"), node.child_by_field_name("arguments")
-        step = self.name(named, kind, via, role, count)
-        arguments = tuple([self.visit(child) for child in listed.named_children]) if listed else ()
-        if kind not in kinds.MEMBERS and self.steps[step].name[:1].isupper():
-            written = self.templates.setdefault(self.owner, [])
-            scope = self.steps[via].name if kind == kinds.QUALIFIED else ""
-            if len(written) < MAX_TEMPLATES and scope not in ("absl", "Eigen"):
-                spelling = " ".join(self.spelling(node)[:300].split())
-                written.append(f"{scope}::{spelling}" if scope else spelling)
-        return self.add(kinds.TEMPLATE, step, given=arguments)
-
-    def _named(self, node: Node) -> int:
-        return self.name(node)
-
-    def _type_name(self, node: Node) -> int:
-        return self._identifier(node, role=TYPE)
-
-    def _stray_field(self, node: Node) -> int:
-        return self._identifier(node, kinds.DOT)
-
-    def _field(self, node: Node, role: int = USE, count: int = 0) -> int:
-        receiver = node.child_by_field_name("argument")
-        via = self.visit(receiver)
-        sign = node.child_by_field_name("operator")
-        kind = kinds.ARROW if sign and sign.type == "->" else kinds.DOT
-        return self.name(node.child_by_field_name("field"), kind, via, role, count)
-
-    def _call(self, node: Node) -> int:
-        function, listed = node.child_by_field_name("function"), node.child_by_field_name("arguments")
-        count, first = listed.named_child_count if listed else 0, len(self.steps)
-        if function is None:
-            step = UNKNOWN
-        elif (function_type := function.type) == "field_expression":
-            step = self._field(function, CALL, count)
-        elif function_type in NAMES:
-            step = self.name(function, role=CALL, count=count)
-        elif (step := self.visit(function)) not in TYPELESS:
-            step = self.add(kinds.APPLIED, step, count=count, node=listed)
-        callee = self.steps[step]
-        if count == 1 and listed and callee.name in RETURN_THEIR_ARGUMENT and callee.kind in kinds.SCOPED:
-            return self.shaped(self._last_child(listed), "&&" if callee.name == "move" else "")
-        arguments = tuple([self._argument(child) for child in listed.named_children]) if listed else ()
-        if callee.kind == kinds.TEMPLATE and step >= first and (named := self.steps[callee.via]).role == CALL:
-            self.steps[callee.via] = named._replace(template_arguments=callee.template_arguments, arguments=arguments)
-        elif arguments and callee.role == CALL and step >= first:
-            self.steps[step] = new_record(Step, (*callee[:-1], arguments))
-        return step
-
-    def _argument(self, node: Node) -> int:
-        before = len(self.steps)
-        step = self._operation(node) if node.type == "binary_expression" else self.visit(node)
-        if node.type == "parameter_pack_expansion" or (step >= before and step - before > MAX_ARGUMENT_STEPS):
-            return UNKNOWN
-        return step
-
-    def _operation(self, node: Node) -> int:
-        operands = tuple([self._argument(child) for child in node.named_children])
-        sign = node.child_by_field_name("operator")
-        if sign and sign.type in COMPARISONS:
-            return BOOL
-        self.steps.append(Step(kinds.COMBINED, sign.type if sign else "", arguments=operands))
-        return len(self.steps) - 1
-
-    def _braces(self, node: Node) -> int:
-        self._children(node)
-        return LIST if node.named_child_count > 1 else BRACES
-
-    def _unary(self, node: Node) -> int:
-        step = self._last_child(node)
-        return BOOL if self._source[node.start_byte + self.base] == "!" else step
-
-    def _pointer(self, node: Node) -> int:
-        step = self._last_child(node)
-        if self._source[node.start_byte + self.base] == "&":
-            return self.shaped(step, "*")
-        return self.add(kinds.TARGET, step) if step not in TYPELESS else UNKNOWN
-
-    def _subscript(self, node: Node) -> int:
-        step = self._first_child(node)
-        return self.add(kinds.ITEM, step) if step not in TYPELESS else UNKNOWN
-
-    def _typed(self, node: Node) -> int:
-        """A cast, `new T(...)`, `T{...}` or a type's description."""
-        written, step = node.child_by_field_name("type"), UNKNOWN
-        for child in node.named_children:
-            if child != written:
-                self.visit(child)
-            elif node.type == "new_expression":
-                arguments = node.child_by_field_name("arguments")
-                step = self.name(child, role=CALL, count=arguments.named_child_count if arguments else 0)
-            else:
-                step = self.type(child)
-        if node.type == "type_descriptor":
-            return self.shaped(step, shape_of(node, node.child_by_field_name("declarator")))
-        if node.type == "cast_expression":
-            return step
-        return self.shaped(step, "*" if node.type == "new_expression" else "&&")
-
-    def type(self, node: Node | None) -> int:
-        return self.name(node, role=TYPE)
-
-    def _conditional(self, node: Node) -> int:
-        steps = [self.visit(child) for child in node.named_children]
-        alike = steps[-1] if len(set(steps[1:])) == 1 else UNKNOWN
-        return next((step for step in steps[1:] if step not in TYPELESS), alike)
-
     def declaration(self, node: Node) -> int:
         """Of variables, parameters, or the fields of a local class. Gives the type of the last."""
         written = node.child_by_field_name("type")
@@ -350,6 +97,8 @@ class UseReader:
         while node is not None:
             node_type = node.type
             if node_type in IDENTIFIERS:
+                if self._source.startswith("::", node.end_byte + self.base):  # The class of a pointer to a member.
+                    break
                 step = self._variable(declared, shape, is_auto=is_auto)
                 is_named_temporary = shape.endswith("&&")  # With a name, it is a temporary no longer.
                 self.bind(self.spelling(node), self.shaped(step, "&") if is_named_temporary else step)
@@ -524,7 +273,6 @@ BY_TYPE: dict[str, Handler] = {
     "compound_statement catch_clause": UseReader._block,
     "for_statement while_statement do_statement switch_statement": UseReader._repeated,
     "lambda_expression": UseReader._lambda,
-    "unary_expression": UseReader._unary,
     "for_range_loop": UseReader._range_for,
     "if_statement": UseReader._if,
     "lambda_capture_initializer": UseReader._capture,
@@ -536,9 +284,9 @@ BY_TYPE: dict[str, Handler] = {
     "field_initializer": UseReader._initializer,
     "primitive_type sized_type_specifier": UseReader._primitive,
     "number_literal": UseReader._number,
-    "char_literal": _giving(CHAR),
+    "char_literal": UseReader._character,
     "true false": _giving(BOOL),
-    "null": _giving(NULL),
+    "null": UseReader._null,
     "string_literal raw_string_literal": lambda *_: TEXT,
     "concatenated_string": _giving(TEXT),
     "sizeof_expression": _giving(SIZE),
@@ -546,6 +294,6 @@ BY_TYPE: dict[str, Handler] = {
     "placeholder_type_specifier type_qualifier attribute_declaration": lambda *_: UNKNOWN,
 }
 _BY_NAME = {name: handler for names, handler in BY_TYPE.items() for name in names.split()}
-HANDLERS = {
+UseReader.handlers = {
     i: _BY_NAME[name] for i in range(CPP.node_kind_count) if (name := CPP.node_kind_for_id(i) or "") in _BY_NAME
 }

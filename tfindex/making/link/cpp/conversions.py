@@ -46,19 +46,25 @@ VIEWS = frozenset({"Span", "ArrayRef"})
 WITH_NO_CLASS = frozenset({"lambda", "nullptr_t"})
 
 
-def same(one: Type | None, other: Type | None) -> bool | None:
+def same(one: Type | None, other: Type | None, depth: int = types.MAX_NESTING) -> bool | None:
     """But for `const` and `&`. None if that cannot be told. A template's parameter in `other` takes anything."""
-    if other and other.is_parameter:
-        return None if one is None else one.pointers >= other.pointers or (None if one.is_parameter else False)
-    if one is None or other is None or types.is_vague(one) or types.is_vague(other):
+    if one is None or other is None or not depth:
+        return None
+    if other.is_parameter and one.pointers >= other.pointers:
+        return True
+    if other.is_parameter and not one.is_parameter:
+        return False
+    if types.is_vague(one) or types.is_vague(other):
         return None
     if one.pointers != other.pointers or types.identity(one) != types.identity(other):
         return False
     if not one.arguments and other.arguments:
         return True if all(given and given.is_parameter for given in other.arguments) else None
     compared = one.arguments[:1] if one.name in types.SEQUENCES else one.arguments  # Not a size or an allocator.
-    each = [same(mine, theirs) for mine, theirs in zip(compared, other.arguments, strict=False)]
-    return False if False in each else None if None in each else True
+    each = {same(mine, theirs, depth - 1) for mine, theirs in zip(compared, other.arguments, strict=False)}
+    if False in each:
+        return False
+    return None if None in each else True
 
 
 class Conversions:
@@ -104,7 +110,8 @@ class Conversions:
         if given.name in types.FOREIGN_ENUMS or (given.cls and given.cls.symbol.kind == "enum"):
             if given.cls and given.cls.symbol.is_scoped_enum:
                 return NEVER
-            return Fit(Rank.PROMOTED, Rank.CONVERTED) if name in ("int32_t", "uint32_t") else CONVERTED
+            has_own_width = given.cls is not None and ":" in (given.cls.symbol.signature or "")
+            return Fit(Rank.PROMOTED, Rank.CONVERTED) if has_own_width or name in ("int32_t", "uint32_t") else CONVERTED
         if _is_opaque(given):
             return PERHAPS_PROMOTED
         return PERHAPS_BY_A_CLASS if self._converts(given) else NEVER
@@ -117,9 +124,7 @@ class Conversions:
         elif wanted.name in VIEWS:
             made = _viewed(given, wanted)
         elif wanted.name in MADE_FROM or wanted.name in types.FOREIGN_ENUMS or wanted.name == "initializer_list":
-            is_made = given.name + "*" * given.pointers in MADE_FROM.get(wanted.name, ())
-            is_open = _is_opaque(given) or given.name == wanted.name == "unique_ptr" or wanted.name == "function"
-            made = BY_A_CLASS if is_made else PERHAPS_BY_A_CLASS if is_open and not given.pointers else NEVER
+            made = _made_by_a_library(given, wanted)
         else:
             made = PERHAPS_BY_A_CLASS
         if made == NEVER and not given.pointers and self._converts(given):
@@ -168,6 +173,13 @@ def _fit_of_braces(wanted: Type, *, has_many: bool) -> Fit:
     return PERHAPS_BY_A_CLASS
 
 
+def _made_by_a_library(given: Type, wanted: Type) -> Fit:
+    if given.name + "*" * given.pointers in MADE_FROM.get(wanted.name, ()):
+        return BY_A_CLASS
+    is_open = _is_opaque(given) or given.name == wanted.name == "unique_ptr" or wanted.name == "function"
+    return PERHAPS_BY_A_CLASS if is_open and not given.pointers else NEVER
+
+
 def _viewed(given: Type, view: Type) -> Fit:
     if given.name not in types.SEQUENCES:
         return PERHAPS_BY_A_CLASS if given.pointers or _is_opaque(given) or view.name == "ArrayRef" else NEVER
@@ -175,4 +187,6 @@ def _viewed(given: Type, view: Type) -> Fit:
     if item and item.is_parameter:
         return NEVER  # A template's argument is not deduced through a conversion.
     is_same = same(types.argument(given, 0), item)
-    return PERHAPS_BY_A_CLASS if is_same is None else BY_A_CLASS if is_same else NEVER
+    if is_same is None:
+        return PERHAPS_BY_A_CLASS
+    return BY_A_CLASS if is_same else NEVER

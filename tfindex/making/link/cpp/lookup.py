@@ -104,7 +104,7 @@ class NameLookup:
 
     def _last_defined(self, macros: list[Placed], line: int) -> Meaning:
         """It is sure if each `#if` branch around the definition is known to be compiled, or holds the line too."""
-        is_dead_here = self.facts.is_dead(line)
+        is_dead_here = line in self.facts.dead_lines
         seen = [macro for macro in macros if is_dead_here or not macro.symbol.is_dead] or macros
         around = (branch for branch in self.facts.branches if seen[-1].symbol.line in branch.lines)
         is_sure = len(seen) == 1 or all(branch.is_compiled or line in branch.lines for branch in around)

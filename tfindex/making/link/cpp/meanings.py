@@ -6,7 +6,7 @@ from tfindex.making.extract.facts import Role
 from tfindex.making.link.cpp.catalogue import Placed
 from tfindex.making.link.cpp.types import FOREIGN, Type
 
-CALL, TYPE, BASE, IMPORT = int(Role.CALL), int(Role.TYPE), int(Role.BASE), int(Role.IMPORT)
+USE, CALL, TYPE, BASE, IMPORT = int(Role.USE), int(Role.CALL), int(Role.TYPE), int(Role.BASE), int(Role.IMPORT)
 
 
 class Meaning(NamedTuple):

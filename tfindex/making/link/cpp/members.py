@@ -142,6 +142,7 @@ class MemberLookup:
             functions = [placed for placed in found if placed.symbol.kind in FUNCTION_KINDS]
             if functions and role not in (TYPE, BASE):
                 has_variants = brings_more or any(placed.symbol.is_specialised for placed in functions)
+                has_variants |= role == CALL and not any(_takes(placed, count) for placed in functions)
                 found = [_overload(functions, count if role == CALL else None)]
                 rivals = self._rivals(functions, count if role == CALL else None)
             else:
@@ -165,11 +166,11 @@ class MemberLookup:
 
     def _rivals(self, functions: list[Placed], count: int | None) -> tuple[Placed, ...]:
         """Those that take so many arguments, if they are not all declarations of one function."""
-        takers = [one for one in functions if count is None or one.symbol.arity[0] <= count <= one.symbol.arity[1]]
+        takers = [one for one in functions if count is None or _takes(one, count)]
         if len(takers) < 2:
             return ()
         generic = [one for one in takers if not one.symbol.is_specialised] or takers
-        distinct = {self.declarations.signature(one): one for one in reversed(generic)}
+        distinct = {(self.declarations.signature(one), one.symbol.is_template): one for one in reversed(generic)}
         return tuple(reversed(distinct.values())) if len(distinct) > 1 else ()
 
     def _unlikeliness(self, placed: Placed) -> tuple[bool, bool, bool]:
@@ -218,11 +219,11 @@ class MemberLookup:
         return (_overload(found, count),) if found else ()
 
 
+def _takes(function: Placed, count: int) -> bool:
+    fewest, most = function.symbol.arity
+    return fewest <= count <= most
+
+
 def _overload(functions: list[Placed], count: int | None) -> Placed:
-    """The first that takes so many arguments. Their types are not compared."""
-    if count is not None:
-        for placed in functions:
-            fewest, most = placed.symbol.arity
-            if fewest <= count <= most:
-                return placed
-    return functions[0]
+    """The first that takes so many arguments. Their types are compared later, if it has rivals."""
+    return next((placed for placed in functions if count is not None and _takes(placed, count)), functions[0])

@@ -9,7 +9,7 @@ from tfindex.making.link.cpp import types
 from tfindex.making.link.cpp.catalogue import Placed
 from tfindex.making.link.cpp.declarations import Declarations
 from tfindex.making.link.cpp.lookup import NameLookup
-from tfindex.making.link.cpp.meanings import CALL, IMPORT, NOTHING, TYPE, Meaning
+from tfindex.making.link.cpp.meanings import CALL, IMPORT, NOTHING, TYPE, USE, Meaning
 from tfindex.making.link.cpp.members import MemberLookup
 from tfindex.making.link.cpp.overloads import Argument, Call, Overloads
 from tfindex.making.link.cpp.program import Program
@@ -113,10 +113,12 @@ class FileNames:
             meaning = self.lookup.tagged(step.name, step.owner)
         else:
             return self._unnamed(step)
-        if meaning.dead_twin and self.facts.is_dead(step.place >> COLUMN_BITS):
+        if meaning.dead_twin and step.place >> COLUMN_BITS in self.facts.dead_lines:
             return self.members.chosen([meaning.dead_twin], role, step.argument_count)._replace(certain=False)
         if meaning.rivals and role == CALL and len(step.arguments) == step.argument_count:
             meaning = self._called(meaning, step)
+        elif role == USE and meaning.target and meaning.target.symbol.kind in FUNCTION_KINDS:
+            meaning = meaning._replace(type=None)  # It is handed on, not called.
         if role == IMPORT and meaning.type and meaning.type.namespace:
             self._use_namespace(meaning.type.namespace)
         return meaning
@@ -133,7 +135,9 @@ class FileNames:
         meaning, step = self.meaning(position), self.steps[position]
         given = meaning.type if meaning.certain else None
         named = self.steps[step.via] if step.kind == kinds.TEMPLATE else step
-        is_result = named.role == CALL or step.kind in (kinds.APPLIED, kinds.COMBINED)
+        is_result = (
+            named.role == CALL or step.kind == kinds.APPLIED or (step.kind == kinds.COMBINED and step.name != "?")
+        )
         if given is None or given == types.FOREIGN:
             return Argument(None, is_temporary=False)
         if step.kind == kinds.SHAPED and given.reference == "&&":
@@ -150,7 +154,7 @@ class FileNames:
             return Meaning(type=(own := self._this(step.owner)) and types.shaped(own, "*"))
         if kind == kinds.COMBINED:
             operands = [self._argument(position).type for position in step.arguments]
-            return Meaning(type=types.combined(step.name, *operands)) if len(operands) == 2 else NOTHING
+            return Meaning(type=types.combined(step.name, operands))
         if kind == kinds.PARAMETER:
             return Meaning(type=Type(step.name, is_parameter=True))
         if kind == kinds.BUILTIN:
@@ -190,7 +194,9 @@ class FileNames:
 def _instantiated(template: Meaning, given: tuple[Type | None, ...]) -> Meaning:
     target, written = template.target, template.type
     if (written and written.name in types.CASTS and not written.cls) or (target and target.symbol.name in types.CASTS):
-        return Meaning(type=next(iter(given), None))
+        wanted = next(iter(given), None)
+        is_a_position = wanted and types.is_number(wanted) and (written and written.name) == "get"  # `std::get<1>`
+        return NOTHING if is_a_position else Meaning(type=wanted)
     if written is None:
         return NOTHING
     if target and target.symbol.kind not in CLASS_KINDS:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tfindex.making.link.cpp import types
 from tfindex.making.link.cpp.catalogue import Placed
-from tfindex.making.link.cpp.conversions import EXACT, NEVER, Conversions, Fit, Rank
+from tfindex.making.link.cpp.conversions import CONVERTED, EXACT, NEVER, Conversions, Fit, Rank
 from tfindex.making.link.cpp.declarations import Declarations
 from tfindex.making.link.cpp.types import Type
 
@@ -52,16 +52,15 @@ class Overloads:
         viable = [one for one in candidates if all(passing.fit != NEVER for passing in one.passings)]
         for one in viable:
             if all(other is one or _beats(one, other) for other in viable):
-                return Choice(one.function, certain=True)
+                return Choice(one.function, certain=len(viable) == 1 or not one.function.symbol.is_conditional)
         return Choice(min(viable or candidates, key=_unlikeliness).function, certain=False)
 
     def _passings(self, function: Placed, call: Call) -> list[_Passing]:
         symbol, wanted = function.symbol, self.declarations.parameters(function)
         passings, spellings = [_of_receiver(function, call.receiver)], symbol.parameter_types.split(" ")
         for position, argument in enumerate(call.arguments):
-            is_in_pack = position >= len(wanted) and bool(wanted) and bool(symbol.parameters)
-            parameter = wanted[-1] if is_in_pack else wanted[position] if position < len(wanted) else None
-            parameter = _as_called(parameter, function, call)
+            written = wanted[position:] or (wanted[-1:] if symbol.parameters else ())  # A pack takes the rest.
+            parameter = _as_called(written[0], function, call) if written else None
             outline = types.outline(parameter) or spellings[min(position, len(spellings) - 1)]
             passings.append(_Passing(parameter, outline, *self._fit(argument, parameter)))
         return passings
@@ -114,6 +113,8 @@ def _beats(one: _Candidate, other: _Candidate) -> bool:
             is_better = True
         elif not is_alike and mine.fit.worst > theirs.fit.best:
             return False
+        elif not is_alike and mine.fit == theirs.fit == CONVERTED and mine.wanted and not types.is_number(mine.wanted):
+            return False  # The nearer base wins, and any base beats `void*`.
         elif mine.adds_const is not None and theirs.adds_const is not None:
             if mine.adds_const > theirs.adds_const:
                 return False

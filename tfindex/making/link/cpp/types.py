@@ -28,10 +28,12 @@ FOREIGN = Type("")  # Known only not to be a class of the index: what a proto's 
 STRING, SIZE, BOOL = Type("string"), Type("size_t"), Type("bool")
 
 NUMBERS = ("bool", "char", "int8_t", "uint8_t", "int16_t", "uint16_t", "int32_t", "uint32_t", "int64_t", "uint64_t")
-NUMBERS_BY_WIDTH = (*NUMBERS, "float", "double")
+NUMBERS_BY_WIDTH = (*NUMBERS, "long long", "unsigned long long", "float", "double", "long double")
 SAME_AS = {"int": "int32_t", "size_t": "uint64_t", "uintptr_t": "uint64_t", "basic_string": "string"}
 SAME_AS |= dict.fromkeys(("ssize_t", "ptrdiff_t", "intptr_t", "DenseIndex"), "int64_t")
 SAME_AS |= {name.removesuffix("_t"): name for name in NUMBERS}
+MAX_NESTING = 4  # Of templates' arguments, to which two types are compared.
+TESTS = frozenset({"==", "!=", "<", ">", "<=", ">=", "&&", "||", "!", "and", "or", "not"})
 FOREIGN_ENUMS = frozenset({"DataType", "StatusCode", "Code"})  # Of generated or third-party headers.
 # What functions and methods from outside the index give.
 RESULTS = dict.fromkeys(("StrCat", "StrFormat", "StrJoin", "Substitute", "to_string", "string"), STRING)
@@ -90,11 +92,11 @@ def identity(of: Type) -> int | str:
     return of.cls.id if of.cls else SAME_AS.get(of.name, of.name)
 
 
-def outline(of: Type | None) -> object:
+def outline(of: Type | None, depth: int = MAX_NESTING) -> object:
     """Equal for two spellings of one type. It leaves `const` and `&` out, and the names of template parameters."""
-    if of is None:
+    if of is None or not depth:
         return None
-    return "" if of.is_parameter else identity(of), of.pointers, tuple(map(outline, of.arguments))
+    return "" if of.is_parameter else identity(of), of.pointers, tuple(outline(one, depth - 1) for one in of.arguments)
 
 
 def is_number(of: Type) -> bool:
@@ -105,19 +107,37 @@ def is_vague(of: Type) -> bool:
     """It may be another name of any type, as `value_type` and `Index` are."""
     if of.cls or identity(of) in NUMBERS_BY_WIDTH:
         return False
-    return of.is_parameter or of.name in ("", "type", "Type", "Index", "Scalar") or of.name.endswith("_type")
+    return (
+        of.is_parameter or of.name in ("", "iterator", "type", "Type", "Index", "Scalar") or of.name.endswith("_type")
+    )
 
 
-def combined(sign: str, left: Type | None, right: Type | None) -> Type | None:
-    """What an arithmetic operator gives."""
-    if left is None or right is None:
+def combined(sign: str, operands: list[Type | None]) -> Type | None:
+    """What an operator gives. A class may give its operators any type."""
+    known = [one for one in operands if one and not is_vague(one)]
+    if sign == "?" and not (known and all(map(is_number, known))):
+        return _either(operands)
+    if not known or len(known) < len(operands):
         return None
-    if is_number(left) and is_number(right):
-        operands = [identity(left)] if sign in ("<<", ">>") else [identity(left), identity(right)]
-        return Type(next(name for name in reversed(NUMBERS_BY_WIDTH) if name in ("int32_t", *operands)))
+    if sign in TESTS:
+        return BOOL if all(is_number(one) or one.pointers or one.name == "string" for one in known) else None
+    left, right = known[0], known[-1]
+    if all(map(is_number, known)):
+        names = {identity(left)} if sign in ("<<", ">>") else {identity(left), identity(right)}
+        if sign == "?" and len(names) == 1:
+            return left
+        return Type(next(name for name in reversed(NUMBERS_BY_WIDTH) if name in names or name == "int32_t"))
     if left.pointers and is_number(right):
         return left
     return STRING if sign == "+" and "string" in (left.name, right.name) else None
+
+
+def _either(arms: list[Type | None]) -> Type | None:
+    """Of `c ? a : b`, where one arm is converted to the other's class."""
+    objects = [one for one in arms if one and not is_vague(one) and one.name not in ("char", "nullptr_t")]
+    if not objects:
+        return arms[0] if len(set(arms)) == 1 else None
+    return shaped(objects[0], "const") if any(one.const for one in objects) else objects[0]
 
 
 def item_of(holder: Type) -> Type | None:
@@ -144,16 +164,21 @@ def foreign_member(holder: Type, name: str) -> Type | None:
     if name in GIVE_A_POINTER and (holder.name in POINTERS or holder.name in SEQUENCES):
         return (item := argument(holder, 0)) and shaped(item, "" if holder.name == "reference_wrapper" else "*")
     if holder.name in POINTERS:
-        return argument(holder, 0) if name in GIVE_THE_TARGET else FOREIGN
+        return _in_place(argument(holder, 0)) if name in GIVE_THE_TARGET else FOREIGN
     if holder.name in SEQUENCES or holder.name in MAPS:
         if name in GIVE_AN_ITERATOR or name in ("iterator", "const_iterator"):
-            return Type("iterator", arguments=(element_of(holder),))
+            is_const = name.startswith(("cbegin", "const_"))
+            return Type("iterator", arguments=(element_of(shaped(holder, "const") if is_const else holder),))
         if name in ("insert", "emplace", "try_emplace"):
             return Type("pair", arguments=(Type("iterator", arguments=(element_of(holder),)), FOREIGN))
-        return item_of(holder) if name in GIVE_AN_ITEM else FOREIGN
+        return _in_place(item_of(holder)) if name in GIVE_AN_ITEM else FOREIGN
     if holder.name == "pair" and name in ("first", "second"):
         return argument(holder, name == "second")
     return None if any(given and given.cls for given in holder.arguments) else FOREIGN
+
+
+def _in_place(item: Type | None) -> Type | None:
+    return item and shaped(item, "&")
 
 
 def filled(written: Type | None, parameters: tuple[str, ...], given: tuple[Type | None, ...]) -> Type | None:

@@ -38,7 +38,7 @@ def _written(program: Program, symbol_id: int) -> str | None:
     definition = program.definitions[symbol_id]
     if (
         definition.doc
-        or definition.kind != "method"
+        or definition.kind not in ("method", "property")
         or definition.name.startswith("_")
         or definition.name in BOILERPLATE_METHODS
     ):

@@ -1,5 +1,6 @@
 """Finds the bindings in which a function's work is done: those named like it, or all that it calls."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from tfindex.making.link.python.ops.ranking import Subject, likeness
 MAX_HOPS, MAX_UNNAMED_HOPS = 6, 2
 MAX_REACH = 400  # A binding that more functions lead to is plumbing.
 NAMED = 0.25
+BOOKKEEPING = re.compile(r"Monitoring|^Add\w+(Duration|Saved)$|^(Increment|Record)|^TF_(New|Get|Delete)(Buffer|Status)")
 
 
 class Stop(NamedTuple):
@@ -21,7 +23,7 @@ class CompiledCalls:
     def __init__(self, stubs: dict[int, str], callers: dict[int, list[int]]) -> None:
         self.stubs = stubs
         self.ways: dict[int, dict[int, tuple[int, ...]]] = defaultdict(dict)  # By function and stub.
-        for stub in stubs:
+        for stub in (stub for stub, name in stubs.items() if not BOOKKEEPING.search(name)):
             ways: dict[int, tuple[int, ...]] = {caller: (caller,) for caller in callers.get(stub, ())}
             order = list(ways)
             for function in order:

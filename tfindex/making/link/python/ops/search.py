@@ -59,6 +59,7 @@ class _Start(NamedTuple):
     preference: int
     observed: Observed | None = None
     only_constructs: bool = False  # A constructor, or a class whose objects are not called.
+    runs_a_function: bool = False  # As `tf.map_fn` does. Its own ops only steer that.
     is_side_method: bool = False  # Any but the one that does its object's work.
 
 
@@ -159,11 +160,13 @@ class OpSearch:
             names = [definitions[function].name for function in way.via[1:] if function not in self.wrapped]
             features = features_of(op, way, start.subject, names, counts)
             is_aside = op in PREPARING or start.only_constructs
-            is_unlikely = way.unusual or way.doubts >= (MAX_PREPARING_DOUBTS if is_aside else MAX_DOUBTS)
+            is_doubtful = way.doubts >= (MAX_PREPARING_DOUBTS if is_aside else MAX_DOUBTS)
+            is_unlikely = way.unusual or is_doubtful or start.runs_a_function
             is_unusual = (is_unlikely and features.named < 1) or bool(features.other_dimension)
             ranked.append(_Ranked(score_of(features), op, way._replace(unusual=is_unusual), features))
         ranked.sort(key=lambda one: (one.way.unusual, one.score, one.op))
-        doubted = [] if start.only_constructs else [one for one in ranked if not ways[one.op].unusual]
+        must_run_one = not (start.only_constructs or start.runs_a_function)
+        doubted = [one for one in ranked if must_run_one and not ways[one.op].unusual]
         if doubted and ranked[0].way.unusual:
             ranked.remove(doubted[0])  # Something runs, and this is the likeliest.
             ranked.insert(0, doubted[0]._replace(way=ways[doubted[0].op]))
@@ -249,6 +252,7 @@ class OpSearch:
             preference=first.preference,
             observed=observed,
             only_constructs=is_constructor or (first.kind == "class" and not is_called),
+            runs_a_function="fn" in [definition.steps[one].text for one in definition.parameters[:2]],
             is_side_method=is_member and definition.name not in WORK_METHODS,
         )
 
@@ -337,7 +341,8 @@ def _does_the_work(ranked: list[_Ranked], start: _Start, has_calls: bool, is_cla
     if first.features.named < 1 and is_part_of_name(first.op, start.subject) and len(computing) > MAX_THIN:
         return False  # Log is one step of `logdet`, and Sin one of `sinc`.
     if first.features.named >= NAMESAKE:  # A layer that is only partly its namesake often has other ways to do it.
-        return first.features.named == 1 or first.way.doubts < (IF_COST if is_class else 2 * IF_COST)
+        is_settled = first.way.doubts < (IF_COST if is_class else 2 * IF_COST)
+        return first.features.named == 1 or (is_settled and first.op not in knowledge.INCIDENTAL)
     if has_calls or start.only_constructs or first.op in knowledge.INCIDENTAL or len(first.way.via) > MAX_THIN_PATH:
         return False
     is_direct = len(first.way.via) == 2

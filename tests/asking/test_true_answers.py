@@ -29,8 +29,9 @@ DISPATCH = {
     KERNELS + "fold_op.cc": """
         #include "tensorflow/core/framework/types.h"
         namespace tensorflow {
-        class FoldOp : public Stage { void ComputeMatrix(Context* ctx) override {} };
-        class PleatOp : public Stage { void ComputeMatrix(Context* ctx) override {} };
+        void Iron() {}
+        class PleatOp : public Stage { void ComputeMatrix(Context* ctx) override { Iron(); } static void Measure() {} };
+        class FoldOp : public Stage { void ComputeMatrix(Context* ctx) override { PleatOp::Measure(); } };
         REGISTER_OP("Pleat").Input("x: float");
         REGISTER_KERNEL_BUILDER(Name("Fold").Device(DEVICE_CPU), FoldOp);
         REGISTER_KERNEL_BUILDER(Name("Pleat").Device(DEVICE_CPU), PleatOp);
@@ -72,6 +73,8 @@ def test_only_the_kernels_of_that_op_follow(index):
     other = index.callees("tf.math.fold_up", to="PleatOp::ComputeMatrix")
     assert (other.chain, other.found) == ([], False)
     assert "part of other ops' kernels" in other.notes[0]
+    assert not index.callees("tf.math.fold_up", to="Iron").found
+    assert index.callees("tf.math.fold_up", to="PleatOp::Measure").found
 
 
 def test_where_no_op_is_known_any_kernel_may_follow(index):

@@ -100,6 +100,7 @@ def test_tab_and_the_outline_keep_the_readers_place(page, width):
         page.keyboard.press(key)
         page.wait_for_timeout(250)
         expect(line).to_be_in_viewport(timeout=1000)
+        expect(page.locator(".split :focus")).to_be_in_viewport(timeout=1000)
 
 
 def test_the_list_of_keys_has_the_click_with_shift(page):

@@ -79,8 +79,11 @@ class KernelPaths:
         return []
 
     def is_another_ops(self, ends: list[int]) -> bool:
-        """Whether the end is a kernel's class, or a method of one, that no kernel of the start's ops derives from."""
-        query = "SELECT id, parent_id FROM symbols WHERE id IN (SELECT value FROM json_each(?))"
+        """Whether the end is a kernel's class, or a virtual method of one, and no kernel of the start's has it."""
+        query = """
+            SELECT id, (SELECT parent_id FROM overrides WHERE symbol_id = id OR base_id = id)
+            FROM symbols WHERE id IN (SELECT value FROM json_each(?))
+        """
         classes = self._kernel_classes.intersection(one for row in self.reader.rows(query, str(ends)) for one in row)
         own = (self._lineage(kernel) for way in self.ways for kernel in self._kernels(way.op))
         return bool(classes) and all(classes.isdisjoint(lineage) for lineage in own)

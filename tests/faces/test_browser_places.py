@@ -93,9 +93,9 @@ def test_two_releases_side_by_side(page):
 def test_tab_and_the_outline_keep_the_readers_place(page, width):
     page.set_viewport_size({"width": width, "height": 800})
     page.goto(LONG_FILE)
-    page.keyboard.press("Tab")
+    page.locator("#code a").first.focus()
     line = page.locator("#code .block > div", has_text="gen_math_ops.batch_mat_mul_v2(").first
-    line.evaluate("line => { document.activeElement.blur(); line.scrollIntoView({ block: 'center' }); }")
+    line.evaluate("line => line.scrollIntoView({ block: 'center' })")
     for key in ("Tab", "Tab", "o", "ArrowDown", "Escape", "Shift+Tab"):
         page.keyboard.press(key)
         page.wait_for_timeout(250)

@@ -8,7 +8,7 @@ from tfindex.asking.query.answers import Location
 from tfindex.asking.query.reader import Reader
 
 # Nothing else is ever opened, so an address cannot reach the rest of the disk.
-READABLE = re.compile(r"(tensorflow|third_party|tsl|xla)(/[\w+-][\w.+-]*)*/(BUILD|[\w.+-]+\.(h|cc|inc|py|td|pbtxt))")
+READABLE = r"(tensorflow|third_party|tsl|xla)(/[\w+-][\w.+-]*)*/(BUILD|[\w.+-]+\.(h|cc|inc|py|td|pbtxt))"
 MAX_BYTES = 4_000_000  # The largest, tf_generated_ops.td, has under 1 MB.
 INCLUDE_ROOTS = ("", "third_party/xla/", "third_party/xla/third_party/tsl/")
 A_HEADER = "tensorflow/core/framework/op_kernel.h"
@@ -18,7 +18,7 @@ def on_this_machine(reader: Reader, path: str, line: int = 1) -> Location | None
     """In the index, or else in the sources or the wheel's headers that it was built from."""
     if indexed := reader.location(path, line):
         return indexed
-    if not READABLE.fullmatch(path) or (package := _package_folder(reader)) is None:
+    if not re.fullmatch(READABLE, path) or (package := _package_folder(reader)) is None:
         return None
     place, root = place_in_sources(reader, path, line), os.path.realpath(os.path.dirname(package))
     is_inside = os.path.realpath(place.full_path).startswith(os.path.join(root, ""))

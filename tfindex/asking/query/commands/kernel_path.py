@@ -59,14 +59,14 @@ class KernelPaths:
         for way in self.ways:
             if set(_wrappers(self.reader, way.op)).intersection(ends):
                 return self._to_the_wrapper(way)
-        if self.is_another_ops(ends):
+        if not (ways := self.ways_that_allow(ends)):
             return []
         serving = self._ops_that_reach(ends)
-        for way in (way for way in self.ways if serving.intersection(self._with_twin(way.op))):
+        for way in (way for way in ways if serving.intersection(self._with_twin(way.op))):
             for kernel in self._kernels(way.op):
                 if kernel.method_id and (inside := self._inside(kernel, ends)):
                     return self._through(way, kernel, inside)
-        way = self.ways[0]
+        way = ways[0]
         onward = self._from_the_wrapper(way.op, ends, "CPU") if way.has_wrapper else []
         return self._to_the_wrapper(way) + onward[1:] if onward else direct
 
@@ -78,15 +78,16 @@ class KernelPaths:
                 return self._through(way, kernel, [self._start(kernel.method_id)])
         return []
 
-    def is_another_ops(self, ends: list[int]) -> bool:
-        """Whether the end is a kernel's class, or a virtual method of one, and no kernel of the start's has it."""
+    def ways_that_allow(self, ends: list[int]) -> list[OpWay]:
+        """If the end is a kernel's class, or a virtual method of one, only the ops with such a kernel lead there."""
         query = """
             SELECT id, (SELECT parent_id FROM overrides WHERE symbol_id = id OR base_id = id)
             FROM symbols WHERE id IN (SELECT value FROM json_each(?))
         """
         classes = self._kernel_classes.intersection(one for row in self.reader.rows(query, str(ends)) for one in row)
-        own = (self._lineage(kernel) for way in self.ways for kernel in self._kernels(way.op))
-        return bool(classes) and all(classes.isdisjoint(lineage) for lineage in own)
+        if not classes:
+            return self.ways
+        return [way for way in self.ways if any(classes & self._lineage(one) for one in self._kernels(way.op))]
 
     def _start(self, symbol_id: int) -> Hop:
         return Hop(self.reader.symbols([symbol_id])[0], "start", None, Grade.KNOWN)

@@ -294,7 +294,7 @@ def _add_chain(reader: Reader, answer: Callees, start: Target, to: str) -> None:
                 f"With {SWITCH}={setting} it runs this one."
             )
         answer.chain = paths.chain_to(ends)
-        if not answer.chain and paths.ways and paths.is_another_ops(ends):
+        if not answer.chain and paths.ways and not paths.ways_that_allow(ends):
             answer.notes.append(f"{start.name} runs {', '.join(usual)}. {end.name} is part of other ops' kernels.")
         elif not answer.chain:
             limit = "Calls on objects of unknown type, and through stored callbacks, are not followed"

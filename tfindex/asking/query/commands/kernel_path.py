@@ -54,7 +54,7 @@ class KernelPaths:
         direct = shortest_chain(self.reader, self.starts, ends, Limits(closed_classes=self._kernel_classes))
         if not self.ways:
             return direct or self._with_any_op(ends)
-        if direct and not self._passes_a_wrapper(direct):
+        if direct and not any(map(self._is_wrapper, direct)):
             return direct
         for way in self.ways:
             if set(_wrappers(self.reader, way.op)).intersection(ends):
@@ -99,9 +99,6 @@ class KernelPaths:
         """No op is known, so any kernel may follow: but not once the chain has passed the wrapper of one."""
         wrappers = frozenset(self.reader.column("SELECT symbol_id FROM wrappers"))
         return shortest_chain(self.reader, self.starts, ends, Limits(avoided=wrappers))
-
-    def _passes_a_wrapper(self, chain: list[Hop]) -> bool:
-        return any(map(self._is_wrapper, chain))
 
     def _is_wrapper(self, hop: Hop) -> bool:
         query = "SELECT 1 FROM symbols JOIN wrappers ON symbol_id = id WHERE path = ? AND line = ?"

@@ -272,19 +272,8 @@ def _add_chain(reader: Reader, answer: Callees, start: Target, to: str) -> None:
     running = running_kernel(Kernels(reader, op), "CPU", None) if op else None
     method = reader.symbol(running.method_id) if running else None
     paths = KernelPaths(reader, start, _meant(reader, start))
-    usual = [way.op for way in paths.ways if way.is_usual][:MAX_SIBLINGS] or [way.op for way in paths.ways[:1]]
     if to in KERNEL_WORDS or (method and method.name.endswith(f"::{to}")):
-        answer.chain = paths.chain_to_kernel()
-        answer.to = answer.chain[-1].symbol if answer.chain else None
-        if not answer.chain:
-            answer.notes.append(
-                f"{start.name} is not known to run an op that has a CPU kernel. Name a function to end at."
-            )
-        elif not op:
-            answer.notes.append(
-                f"{start.name} has no one op. It may run {', '.join(usual)}; this is the way to the first."
-            )
-        answer.missing = reader.atlas_doubt(answer) + reader.sources_would_add("the calls between wrapper and kernel")
+        _add_chain_to_kernel(reader, answer, paths, start.name, has_one_op=op is not None)
     elif end := _look_up_end(reader, answer, to):
         ends = _meant(reader, end) or _methods_of(reader, end.name)
         if op and method and _is_passed_over(reader, op, running, ends):
@@ -295,12 +284,28 @@ def _add_chain(reader: Reader, answer: Callees, start: Target, to: str) -> None:
             )
         answer.chain = paths.chain_to(ends)
         if not answer.chain and paths.ways and not paths.ways_that_allow(ends):
-            answer.notes.append(f"{start.name} runs {', '.join(usual)}. {end.name} is part of other ops' kernels.")
+            answer.notes.append(f"{start.name} runs {_usual_ops(paths)}. {end.name} is part of other ops' kernels.")
         elif not answer.chain:
-            limit = "Calls on objects of unknown type, and through stored callbacks, are not followed"
+            limit = "Calls on objects of unknown type, in macros and through stored callbacks are not followed"
             answer.notes.append(f"No chain of calls from {start.name} to {end.name} is known. {limit}.")
             answer.missing = reader.sources_would_add("the calls in .cc files")
     answer.found, answer.warnings = bool(answer.chain), reader.warnings(answer)
+
+
+def _add_chain_to_kernel(reader: Reader, answer: Callees, paths: KernelPaths, name: str, *, has_one_op: bool) -> None:
+    answer.chain = paths.chain_to_kernel()
+    if not answer.chain:
+        answer.notes.append(f"{name} is not known to run an op that has a CPU kernel. Name a function to end at.")
+        return
+    if not has_one_op:
+        answer.notes.append(f"{name} has no one op. It may run {_usual_ops(paths)}; this is the way to the first.")
+    answer.to = answer.chain[-1].symbol
+    answer.missing = reader.atlas_doubt(answer) + reader.sources_would_add("the calls between wrapper and kernel")
+
+
+def _usual_ops(paths: KernelPaths) -> str:
+    usual = [way for way in paths.ways if way.is_usual] or paths.ways[:1]
+    return ", ".join(way.op for way in usual[:MAX_SIBLINGS])
 
 
 def _look_up_end(reader: Reader, answer: Callees, to: str) -> Target | None:

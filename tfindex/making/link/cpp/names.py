@@ -135,9 +135,8 @@ class FileNames:
         meaning, step = self.meaning(position), self.steps[position]
         given = meaning.type if meaning.certain else None
         named = self.steps[step.via] if step.kind == kinds.TEMPLATE else step
-        is_result = (
-            named.role == CALL or step.kind == kinds.APPLIED or (step.kind == kinds.COMBINED and step.name != "?")
-        )
+        is_computed = step.kind == kinds.COMBINED and step.name != "?"
+        is_result = named.role == CALL or step.kind == kinds.APPLIED or is_computed
         if given is None or given == types.FOREIGN:
             return Argument(None, is_temporary=False)
         if step.kind == kinds.SHAPED and given.reference == "&&":

@@ -198,4 +198,4 @@ def test_a_chain_keeps_to_the_stack_of_an_eager_op(full):
     assert [name for name in names if name in EAGER_STACK] == list(EAGER_STACK)
     assert "indirect" not in [hop.how for hop in chain]
     assert not full.callees("tf.add", to="CholeskyOp::ComputeMatrix").found
-    assert not full.callees("tf.nn.softmax", to="AsyncOpKernel::ComputeAsync").found
+    assert not full.callees("tf.add", to="AsyncOpKernel::ComputeAsync").found

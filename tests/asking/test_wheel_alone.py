@@ -137,7 +137,7 @@ def test_open_opens_the_link(wheel, run, monkeypatch):
         ("refs Unique", "Kernels registered in"),
         ("callers UniqueOp::Compute", "unique_op.cc"),
         ("callees UniqueOp::Compute", "its calls are not known"),
-        ("callees tf.unique --to Compute", "UniqueOp::Compute is in a file that is not here"),
+        ("callees tf.unique --to Compute", "runs kernel UniqueOp::Compute"),
         ("list UniqueOp", "its members are not known"),
         ("list --ops --category lite", "fully_connected.cc"),
         ("list --ops --determinism refuses", "Bincount"),

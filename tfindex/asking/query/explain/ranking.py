@@ -127,6 +127,10 @@ class Ranking:
             self.of_onednn.update(check_id for check_id, _, _ in rows if is_onednn_op(op))
             self.files_reached |= (files := files_reached_by(reader, op))
             self._files_of_onednn.update(files if is_onednn_op(op) else ())
+        for replaced in (op for op in ops[:2] if self._files_of_onednn and not is_onednn_op(op)):
+            # A twin shares headers with the kernel that it replaces, but takes at most a helper from its .cc file.
+            own_files = "SELECT method_path FROM kernels WHERE op = ? AND method_path GLOB '*.cc'"
+            self._files_of_onednn -= set(reader.column(own_files, replaced))
         self._read_ties = set(self.tied)
         self._shared_files = files_reached_by(reader, ANY_OP) if self.files_reached else {}
         # An op that runs a function passes on the errors of the ops inside.

@@ -176,9 +176,7 @@ class _Walk:
     def _deprecation(self, symbol_id: int) -> str | None:
         """From a decorator, or from a docstring that begins by saying so."""
         definition = self.program.definitions[symbol_id]
-        if definition.deprecation is None and (said := DECLARED_DEPRECATED.match(definition.doc or "")):
-            return said[1] if re.search(r"(?i)\b(use|see|instead|replaced|favor)\b", said[1]) else ""
-        return definition.deprecation
+        return _notice_in(definition.doc) if definition.deprecation is None else definition.deprecation
 
     def _class_members(self, class_id: int) -> list[PublicName]:
         if class_id not in self._members:
@@ -196,6 +194,19 @@ class _Walk:
                         kind = "property" if kind == "property" else "method"
                         members.append(PublicName(name, kind, thing, preference, None, deprecation))
         return self._members[class_id]
+
+
+def with_notices(names: list[PublicName], docstrings: dict[str, str]) -> list[PublicName]:
+    """A property that a factory makes has its docstring, and so its notice, only at run time."""
+    made = (one for one in names if one.kind == "property" and one.deprecation is None and one.name in docstrings)
+    notices = {one.thing: _notice_in(docstrings[one.name]) for one in made if one.thing}
+    return [one._replace(deprecation=notices[one.thing]) if one.thing in notices else one for one in names]
+
+
+def _notice_in(docstring: str | None) -> str | None:
+    if (said := DECLARED_DEPRECATED.match(docstring or "")) is None:
+        return None
+    return said[1] if re.search(r"(?i)\b(use|see|instead|replaced|favor)\b", said[1]) else ""
 
 
 def _is_namespace(name: str, module: str) -> bool:

@@ -9,6 +9,7 @@ from tfindex.making.store.rows import DocstringRow, EntryDocRow, Rows
 
 # Overridden by hundreds of classes, and the base's docstring says nothing about any of them.
 BOILERPLATE_METHODS = frozenset({"call", "build", "get_config", "from_config", "compute_output_shape"})
+MARK_ALONE = "DEPRECATED FUNCTION"  # How such a decorator begins the docstring of a function that has none.
 
 
 def docstring_rows(program: Program, entries: list[Entry], at_run_time: dict[str, str]) -> Iterator[Rows]:
@@ -30,7 +31,8 @@ def docstring_rows(program: Program, entries: list[Entry], at_run_time: dict[str
 def _summary(shown: str, written: str | None) -> str:
     """A decorator puts its marks, such as `(deprecated arguments)`, at the end of the first line."""
     own = summary_of(written or "")
-    return own if own and shown.startswith(own) else summary_of(shown)
+    is_only_marked = shown.startswith(own or MARK_ALONE)
+    return own if is_only_marked else summary_of(shown)
 
 
 def _written(program: Program, symbol_id: int) -> str | None:

@@ -10,7 +10,7 @@ from tfindex.making.extract.python.spelling import dotted_at, unwrapped
 from tfindex.making.link.bindings import Bound
 from tfindex.making.link.checks import MessageRows
 from tfindex.making.link.keys import Keys
-from tfindex.making.link.python.api import Entry, api_name_rows, group_entries, public_names
+from tfindex.making.link.python.api import Entry, api_name_rows, group_entries, public_names, with_notices
 from tfindex.making.link.python.compiled import compiled_symbols, stub_binding_rows, with_bindings
 from tfindex.making.link.python.docstrings import docstring_rows
 from tfindex.making.link.python.frames import Frames
@@ -51,7 +51,7 @@ def link_python(given: PythonInputs) -> Iterator[Rows]:
 
     names, other_names = public_names(program, given.version)
     yield other_names
-    entries = group_entries(names)
+    entries = group_entries(with_notices(names, given.docstrings))
     yield from docstring_rows(program, entries, given.docstrings)
     yield api_name_rows(program, entries, compiled)
     yield rename_rows(program, {name.name for name in names})

@@ -182,6 +182,9 @@ class Reader:
     def has_op(self, name: str) -> bool:
         return self.row("SELECT 1 FROM ops WHERE name = ?", name) is not None
 
+    def wrappers(self, op: str) -> list[int]:
+        return self.column("SELECT symbol_id FROM wrappers WHERE op = ?", op)
+
     def sources_would_add(self, what: str) -> list[str]:
         """One line, or none if they are indexed."""
         return [] if self.meta["source"] else [f"C++ sources not indexed. For {what}: {HOW_TO_ADD_SOURCES}"]

@@ -10,9 +10,10 @@ from tfindex.asking.history.answers import Timeline
 from tfindex.asking.history.timeline import parameters_in
 from tfindex.asking.query.commands.code_diff import SideBySide
 from tfindex.common.cache.places import is_built
-from tfindex.common.history.releases import KERAS, TENSORFLOW, release_for
+from tfindex.common.history.releases import TENSORFLOW
 from tfindex.faces.face_index import FaceIndex, open_for_face
 from tfindex.faces.web.addresses import index, of_history
+from tfindex.faces.web.history import indexed_release
 
 pages = Blueprint("comparing", __name__)
 
@@ -36,7 +37,7 @@ def diff_page(name: str) -> Response | str:
     if not timelines:
         return redirect(of_history(name))  # That page says why, and has the near names.
     timeline = min(timelines, key=lambda one: one.package != TENSORFLOW)
-    indexed = release_for(timeline.package, index().keras_version if timeline.package == KERAS else index().version)
+    indexed = indexed_release(timeline.package)
     own = indexed.name if indexed else None
     new = _chosen("new", timeline) or own or timeline.releases[-1]
     old = _chosen("old", timeline) or _last_change_before(timeline, new)

@@ -7,7 +7,7 @@ from flask import Blueprint, render_template
 from tfindex.asking.history.answers import Event, History, Timeline
 from tfindex.asking.query.answers import Answer
 from tfindex.common.history.installing import PLATFORM_TITLES
-from tfindex.common.history.releases import KERAS, release_for
+from tfindex.common.history.releases import KERAS, Release, release_for
 from tfindex.faces.render.history import wheels_by_pythons
 from tfindex.faces.web.addresses import index
 
@@ -26,8 +26,12 @@ class Cell:
         return any(event.parameter or event.change == "reordered" for event in self.events)
 
 
+def indexed_release(package: str) -> Release | None:
+    return release_for(package, index().keras_version if package == KERAS else index().version)
+
+
 def strip_of(timeline: Timeline) -> list[Cell]:
-    installed = release_for(timeline.package, index().keras_version if timeline.package == KERAS else index().version)
+    installed = indexed_release(timeline.package)
     cells, is_deprecated = [], False
     for release in timeline.all_releases:
         events = [event for event in timeline.events if event.release == release]

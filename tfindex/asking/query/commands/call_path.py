@@ -29,9 +29,6 @@ class Limits(NamedTuple):
     avoided: frozenset[int] = frozenset()
 
 
-NO_LIMITS = Limits()
-
-
 class _Link(NamedTuple):
     start: int
     end: int
@@ -68,7 +65,7 @@ class _Search:
         return links
 
 
-def shortest_chain(reader: Reader, starts: list[int], ends: list[int], limits: Limits = NO_LIMITS) -> list[Hop]:
+def shortest_chain(reader: Reader, starts: list[int], ends: list[int], limits: Limits) -> list[Hop]:
     """Empty if there is none."""
     ahead, behind = _Search(reader, starts, limits, forwards=True), _Search(reader, ends, limits, forwards=False)
     for _ in range(MAX_HOPS):

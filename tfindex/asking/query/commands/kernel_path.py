@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tfindex.asking.query.commands.call_path import Hop, Limits, hop_between, shortest_chain
+from tfindex.asking.query.names.family import with_bases, with_subclasses
 from tfindex.asking.query.names.targets import Target
 from tfindex.asking.query.ops.kernels import Kernel, Kernels
 from tfindex.asking.query.ops.onednn import running_kernel, twin_of
@@ -47,7 +48,7 @@ class KernelPaths:
         self.reader = reader
         self.starts = starts
         self.ways = _ways_of(reader, start)
-        self._kernel_classes = _descendants(reader, KERNEL_BASE)
+        self._kernel_classes = frozenset(with_subclasses(reader, _named(reader, KERNEL_BASE)))
 
     def chain_to(self, ends: list[int]) -> list[Hop]:
         """Empty if there is none. The ops come in the order of their rank, so that the usual way is the one shown."""
@@ -57,7 +58,7 @@ class KernelPaths:
         if direct and not any(map(self._is_wrapper, direct)):
             return direct
         for way in self.ways:
-            if set(_wrappers(self.reader, way.op)).intersection(ends):
+            if set(self.reader.wrappers(way.op)).intersection(ends):
                 return self._to_the_wrapper(way)
         if not (ways := self.ways_that_allow(ends)):
             return []
@@ -93,7 +94,8 @@ class KernelPaths:
         return Hop(self.reader.symbols([symbol_id])[0], "start", None, Grade.KNOWN)
 
     def _lineage(self, kernel: Kernel) -> frozenset[int]:
-        return _ancestors(self.reader, self.reader.row("SELECT class_id FROM kernels WHERE id = ?", kernel.id)[0])
+        own = self.reader.column("SELECT class_id FROM kernels WHERE id = ? AND class_id NOT NULL", kernel.id)
+        return frozenset(with_bases(self.reader, own))
 
     def _with_any_op(self, ends: list[int]) -> list[Hop]:
         """No op is known, so any kernel may follow: but not once the chain has passed the wrapper of one."""
@@ -159,7 +161,7 @@ class KernelPaths:
         return [*self._to_the_wrapper(way), *dispatch[1:], entered, *inside[1:]]
 
     def _to_the_wrapper(self, way: OpWay) -> list[Hop]:
-        wrappers = _wrappers(self.reader, way.op) if way.has_wrapper else []
+        wrappers = self.reader.wrappers(way.op) if way.has_wrapper else []
         via = way.via if set(wrappers).intersection(way.via) else way.via + wrappers[:1]
         if self.starts and self.starts[0] not in via:  # A class, whose work a method does.
             via = [self.starts[0], *via]
@@ -168,7 +170,7 @@ class KernelPaths:
     def _from_the_wrapper(self, op: str, ends: list[int], device: str) -> list[Hop]:
         """It keeps to the stack, and leaves that at the frame which is nearest to the end."""
         limits = Limits(closed_classes=self._kernel_classes)
-        frames = [_wrappers(self.reader, op), *filter(None, (_named(self.reader, one) for one in _stack_for(device)))]
+        frames = [self.reader.wrappers(op), *filter(None, (_named(self.reader, one) for one in _stack_for(device)))]
         last = shortest_chain(self.reader, [one for frame in frames for one in frame], ends, limits)
         if not (last and frames[0]):
             return []
@@ -189,39 +191,18 @@ def _stack_for(device: str) -> tuple[str, ...]:
     return tuple(ON_A_GPU.get(frame, frame) for frame in EAGER_STACK) if device == "GPU" else EAGER_STACK
 
 
-def _wrappers(reader: Reader, op: str) -> list[int]:
-    return reader.column("SELECT symbol_id FROM wrappers WHERE op = ?", op)
-
-
 def _ways_of(reader: Reader, start: Target) -> list[OpWay]:
     if start.kind == "op":
-        wrappers = _wrappers(reader, start.name)
+        wrappers = reader.wrappers(start.name)
         return [OpWay(start.name, wrappers[:1], is_usual=True)] if wrappers else []
     rows = reader.rows("SELECT op, via, usual, inferred FROM _entry_ops WHERE entry = ? ORDER BY rank", start.entry)
     ways = []
     for op, joined, usual, inferred in rows:
         via = [int(one) for one in joined.split(",")]
-        ways.append(OpWay(op, via, bool(usual), has_wrapper=bool(inferred) or via[-1] in _wrappers(reader, op)))
+        ways.append(OpWay(op, via, bool(usual), has_wrapper=bool(inferred) or via[-1] in reader.wrappers(op)))
     return ways
 
 
 def _named(reader: Reader, name: str) -> list[int]:
     query = "SELECT DISTINCT coalesce(definition_id, id) FROM symbols WHERE name = ? AND qualified_name = ?"
     return reader.column(query, name.rpartition("::")[2], name)
-
-
-def _descendants(reader: Reader, base: str) -> frozenset[int]:
-    query = """
-        WITH RECURSIVE family(id) AS (
-            SELECT value FROM json_each(?) UNION SELECT symbol_id FROM family JOIN bases ON base_id = id)
-        SELECT id FROM family
-    """
-    return frozenset(reader.column(query, str(_named(reader, base))))
-
-
-def _ancestors(reader: Reader, class_id: int | None) -> frozenset[int]:
-    query = """
-        WITH RECURSIVE family(id) AS (SELECT ? UNION SELECT base_id FROM family JOIN bases ON symbol_id = id)
-        SELECT id FROM family
-    """
-    return frozenset(reader.column(query, class_id))

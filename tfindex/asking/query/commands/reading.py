@@ -1,5 +1,6 @@
 """`doc` and `source`: a name's documentation and its code."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tfindex.asking.query.answers import Location, Op, Place, RepositoryFile, Since, Symbol
@@ -114,7 +115,7 @@ def _add_link(answer: Source, symbol: Symbol) -> None:
     answer.place = answer.place or symbol.location
 
 
-def _add_code(reader: Reader, answer: Source, symbol_ids: list[int | None]) -> None:
+def _add_code(reader: Reader, answer: Source, symbol_ids: Sequence[int | None]) -> None:
     for symbol_id in symbol_ids:
         symbol = reader.symbol(symbol_id)
         if symbol and isinstance(symbol.location, RepositoryFile):
@@ -181,7 +182,7 @@ def _add_op_code(reader: Reader, answer: Source, target: Target) -> None:
     else:
         answer.notes.append(f"{op.name} is defined {read_op(reader, op.name).unplaced}.")
         answer.missing = reader.missing("its REGISTER_OP")
-    _add_code(reader, answer, reader.column("SELECT symbol_id FROM wrappers WHERE op = ? LIMIT 1", op.name))
+    _add_code(reader, answer, reader.wrappers(op.name)[:1])
 
 
 def _add_kernel_code(reader: Reader, answer: Source, target: Target, device: str, dtype: str | None) -> None:

@@ -94,7 +94,7 @@ class Callees(Lookup):
 
 def _meant(reader: Reader, target: Target) -> list[int]:
     if target.kind == "op":
-        return reader.column("SELECT symbol_id FROM wrappers WHERE op = ?", target.name)
+        return reader.wrappers(target.name)
     return kin_of(reader, target)
 
 

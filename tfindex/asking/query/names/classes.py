@@ -1,13 +1,13 @@
 """The classes that a public Python class is made of."""
 
-from tfindex.asking.query.names.family import REACHED
+from tfindex.asking.query.names.family import REACHED, with_bases
 from tfindex.asking.query.reader import Reader
 
 
 def lineage_of(reader: Reader, public_name: str) -> list[int]:
     """The class and its bases, the nearest first. Empty for a name that is no class."""
     own = reader.column("SELECT symbol_id FROM api_names WHERE name = ? AND kind = 'class' AND symbol_id", public_name)
-    return own and own + reader.column(REACHED.format(relation="bases", start="symbol_id", to="base_id"), str(own))
+    return own and with_bases(reader, own)
 
 
 def is_fully_known(reader: Reader, lineage: list[int]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 
+from tfindex.asking.query.names.family import with_bases
 from tfindex.asking.query.names.targets import UNLISTED, Target, symbols_named
 from tfindex.asking.query.reader import Reader
 from tfindex.common.format import FIRST_CPP_ID
@@ -10,8 +11,7 @@ from tfindex.common.words import words_in
 MIN_SIMILARITY, MAX_SPELLINGS, MAX_OWNERS = 0.75, 8, 3
 LOOKS_LIKE_CPP = re.compile(r"[\w:]*::\w+|\w*[A-Z]\w*")
 MEMBERS = """
-    WITH RECURSIVE classes(id) AS (
-        SELECT value FROM json_each(?) UNION SELECT base_id FROM classes JOIN bases ON symbol_id = id)
+    WITH classes(id) AS (SELECT value FROM json_each(?))
     SELECT name, qualified_name, coalesce(definition_id, symbols.id) FROM symbols
     WHERE path IN (SELECT path FROM classes JOIN symbols USING (id)) AND parent_id IN (SELECT id FROM classes)
 """
@@ -27,8 +27,8 @@ def near_in_cpp(reader: Reader, name: str) -> list[tuple[float, Target]]:
 
 
 def _members_near(reader: Reader, owner: str, typed: str) -> list[tuple[float, Target]]:
-    classes = [target.symbol_id for target in _in_cpp(reader, owner)[:MAX_OWNERS]] if owner else []
-    members = reader.rows(MEMBERS, str(classes))
+    classes = [target.symbol_id for target in _in_cpp(reader, owner)[:MAX_OWNERS] if target.symbol_id] if owner else []
+    members = reader.rows(MEMBERS, str(with_bases(reader, classes)))
     near = _near(typed, [member for member, _, _ in members])
     return [
         (near[member], Target(UNLISTED, qualified, "symbol", symbol_id, symbol_id))

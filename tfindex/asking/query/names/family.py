@@ -32,6 +32,15 @@ def kin_of(reader: Reader, target: Target) -> list[int]:
     )
 
 
+def with_bases(reader: Reader, classes: list[int]) -> list[int]:
+    """The classes, and then all that they derive from, the nearest first."""
+    return classes + reader.column(REACHED.format(relation="bases", start="symbol_id", to="base_id"), str(classes))
+
+
+def with_subclasses(reader: Reader, classes: list[int]) -> list[int]:
+    return classes + reader.column(REACHED.format(relation="bases", start="base_id", to="symbol_id"), str(classes))
+
+
 def family_of(reader: Reader, symbol_id: int, kind: str, kin: list[int]) -> Family | None:
     relation = "bases" if kind in CLASS_KINDS else "overrides" if kind in ("method", "property") else None
     if relation is None or not reader.has_references:

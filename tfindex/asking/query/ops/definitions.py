@@ -59,7 +59,7 @@ def signature_of(op: Op) -> str:
 
 def read_python_names(reader: Reader, op: str) -> list[Symbol]:
     """The few public names that best stand for the op, and its wrapper."""
-    wrappers = reader.column("SELECT symbol_id FROM wrappers WHERE op = ?", op)[:1]
+    wrappers = reader.wrappers(op)[:1]
     rows = reader.rows(
         "SELECT entry, fit FROM _entry_ops WHERE op = ? AND fit < ? ORDER BY fit LIMIT ?", op, MAX_FIT, MAX_PYTHON_NAMES
     )

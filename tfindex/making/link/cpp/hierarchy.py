@@ -57,9 +57,10 @@ class Hierarchy:
     def _alike(self, function: Placed, others: list[Placed]) -> list[Placed]:
         """Those with the same parameters: by their types or, where one is not known, by their spelling."""
         signature, symbol = self.names.signature(function), function.symbol
+        if by_types := [one for one in others if self.names.signature(one) == signature]:
+            return by_types
         by_spelling = [one for one in others if one.symbol.parameter_types == symbol.parameter_types]
-        by_types = [one for one in others if self.names.signature(one) == signature]
-        return by_types or [one for one in by_spelling if one.symbol.is_const == symbol.is_const]
+        return [one for one in by_spelling if one.symbol.is_const == symbol.is_const]
 
     def defined(self, symbol_id: int) -> int:
         """The definition of a declaration, if it is indexed. Else the symbol itself."""

@@ -12,8 +12,8 @@ from tfindex.making.link.python.ops.ranking import WEIGHTS, Way, features_of, sc
 
 
 def op_score(op="Fold", function="stir", doc=None, path=(), reached=1, **way):
-    way = Way(**{"unusual": False, "inferred": False, "cost": 1.0, "doubts": 0.0, "via": ()} | way)
-    return score_of(features_of(op, way, subject_of({function}, doc), list(path), Counter({op: reached})))
+    way = Way(**{"unusual": False, "inferred": False, "cost": 1.0, "doubts": 0.0, "via": (), "op": op} | way)
+    return score_of(features_of(way, subject_of({function}, doc), list(path), Counter({op: reached})))
 
 
 # For each feature: an op that should come before another.

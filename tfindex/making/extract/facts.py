@@ -22,19 +22,19 @@ Record = TypeVar("Record", bound=tuple[object, ...])
 
 # `new_record(Step, (...))` takes every field, in order. It is for the few places that make millions of steps, where it
 # costs 175 ns. `Step(...)` costs 330 ns, or 630 ns with keywords, and a plain tuple 55 ns. Against plain tuples, steps
-# with names add up to 2% to extraction, a quarter to pickling, and nothing that can be measured to linking.
+# with names add up to 2% to extraction, and nothing that can be measured to linking.
 new_record = tuple.__new__
 
 
 class Records(list[Record]):
-    """A list of named tuples of one type. It pickles as plain tuples, which is several times faster."""
+    """A list of named tuples of one type. It pickles as one plain tuple for each field, which is much faster."""
 
     def __reduce__(self) -> tuple[object, ...]:
-        return (_typed, (type(self[0]), list(map(tuple, self)))) if self else (Records, ())
+        return (_typed, (type(self[0]), tuple(zip(*self, strict=True)))) if self else (Records, ())
 
 
-def _typed(kind: type[Record], rows: list[tuple[object, ...]]) -> Records[Record]:
-    return Records(map(new_record, repeat(kind), rows))
+def _typed(kind: type[Record], columns: tuple[tuple[object, ...], ...]) -> Records[Record]:
+    return Records(map(new_record, repeat(kind), zip(*columns, strict=True)))
 
 
 class Hole(NamedTuple):

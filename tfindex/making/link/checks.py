@@ -25,14 +25,15 @@ class MessageRows:
         self.checks = [
             check_row(i, check, first + check.owner, path) for i, (path, first, check) in enumerate(each, first_id)
         ]
-        self.next_id = first_id + len(self.checks)
+        self.first_log_id = first_id + len(self.checks)
+        self.next_id = self.first_log_id + sum(len(facts.log_lines) for _, _, facts in self.files)
 
     def rows(self) -> Iterator[Rows]:
         yield self.checks
         each = ((path, first, line) for path, first, facts in self.files for line in facts.log_lines)
         yield (
             LogLineRow(*check_row(i, line, first + line.owner, path))
-            for i, (path, first, line) in enumerate(each, self.next_id)
+            for i, (path, first, line) in enumerate(each, self.first_log_id)
         )
         yield (
             SettingRow(name=setting.name, symbol_id=first + setting.owner, path=path, line=setting.line)

@@ -39,6 +39,9 @@ class Child:
                 env=environment_for(python) | QUIET_ENVIRONMENT,
             )
 
+    def is_working(self) -> bool:
+        return self.process.poll() is None and time.monotonic() < self.deadline
+
     def answer(self) -> bytes:
         try:
             status = self.process.wait(max(self.deadline - time.monotonic(), 0))

@@ -108,22 +108,26 @@ def _drop_orphaned_shelves(own: Path) -> None:
 
 
 def _rebuild(inputs: Inputs, index: Path, shelf_path: Path, jobs: int | None, force: bool, progress: Progress) -> int:
-    # Imported here so that a build with nothing to do does not load the parsers and SQLAlchemy.
+    # Imported here so that a build with nothing to do does not load the parsers.
+    from tfindex.making.pipeline.probing import Probe
     from tfindex.making.pipeline.stages import Stages
     from tfindex.making.store.swap import swap_in
 
-    def attempt(clear: bool) -> tuple[Stages, Path]:
+    def attempt(clear: bool) -> tuple[Path, int]:
         shutil.rmtree(_scratch(index), ignore_errors=True)
         _scratch(index).mkdir()
-        with closing(Shelf.prepared(shelf_path, code_stamp(), clear)) as shelf:
-            stages = Stages(inputs, shelf, index, _scratch(index), progress)
-            return stages, stages.run(jobs)
+        with (
+            closing(Shelf.prepared(shelf_path, code_stamp(), clear)) as shelf,
+            closing(Probe(inputs, shelf, index, _scratch(index), afresh=force)) as probe,
+        ):
+            stages = Stages(inputs, shelf, probe, _scratch(index), jobs, progress)
+            return stages.run(), stages.reading.files_read
 
     try:
-        stages, new = attempt(clear=force)
+        new, files_read = attempt(clear=force)
     except DamagedShelfError:
         progress.warn("What earlier builds left in the cache is damaged, so every file is read again.")
-        stages, new = attempt(clear=True)
+        new, files_read = attempt(clear=True)
     if warning := swap_in(new, index):
         progress.warn(warning)
-    return stages.files_read
+    return files_read

@@ -3,13 +3,17 @@
 import hashlib
 import pickle
 import sqlite3
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Generic, NamedTuple, Self, TypeVar, cast
 
+import zstandard
+
 Kept = TypeVar("Kept")
+
+_COMPRESSOR = zstandard.ZstdCompressor(level=1, write_checksum=True)
+_DECOMPRESSOR = zstandard.ZstdDecompressor()
 
 
 class DamagedShelfError(Exception):
@@ -31,7 +35,7 @@ class Slot(Generic[Kept]):
 
     def item(self, path: str, stamp: str, value: Kept) -> Item:
         """Compressing also gives the value a checksum, so damage is found before it is unpickled."""
-        return Item(self.name, path, stamp, zlib.compress(pickle.dumps(value, pickle.HIGHEST_PROTOCOL), 1))
+        return Item(self.name, path, stamp, _COMPRESSOR.compress(pickle.dumps(value, pickle.HIGHEST_PROTOCOL)))
 
 
 def digest(*parts: object) -> str:
@@ -88,13 +92,18 @@ class Shelf:
         with _noticing_damage():
             return dict(self.connection.execute("SELECT path, stamp FROM items WHERE slot = ?", [slot.name]))
 
+    def stamp(self, slot: Slot[Kept], path: str = "") -> str | None:
+        with _noticing_damage():
+            rows = self.connection.execute("SELECT stamp FROM items WHERE slot = ? AND path = ?", [slot.name, path])
+            return next((stamp for (stamp,) in rows.fetchall()), None)
+
     def find(self, slot: Slot[Kept], path: str = "") -> Kept | None:
         with _noticing_damage():
             rows = self.connection.execute("SELECT value FROM items WHERE slot = ? AND path = ?", [slot.name, path])
             found = rows.fetchall()
         try:
-            return cast(Kept, pickle.loads(zlib.decompress(found[0][0]))) if found else None
-        except (zlib.error, TypeError) as error:
+            return cast(Kept, pickle.loads(_DECOMPRESSOR.decompress(found[0][0]))) if found else None
+        except (zstandard.ZstdError, TypeError) as error:
             raise DamagedShelfError from error
 
     def get(self, slot: Slot[Kept], path: str = "") -> Kept:

@@ -8,8 +8,9 @@ from tfindex.making.extract.ops import OpDoc
 from tfindex.making.extract.python.facts import PythonFacts
 from tfindex.making.link.cpp.includes import Includes
 from tfindex.making.link.cpp.references import FileLinks
-from tfindex.making.link.python.ops.search import Found
+from tfindex.making.link.python.half import Beneath
 from tfindex.making.pipeline.shelf import Slot
+from tfindex.making.store.assembly import Blank
 
 
 class Note(NamedTuple):
@@ -45,5 +46,6 @@ OF_A_FILE += [slot.name for slot in (CPP, BODY_STEPS, DIRECTIVES, REGISTRATIONS,
 
 INCLUDES = Slot[Includes]("includes")
 PROBE = Slot[bytes]("probe")
-PYTHON_HALF = Slot[bytes]("python half")
-OP_SEARCH = Slot[Found]("op search")
+BLANK = Slot[Blank]("blank")
+PARTS = Slot[bytes]("parts")  # Of the index, each under its name.
+BENEATH = Slot[Beneath]("beneath")

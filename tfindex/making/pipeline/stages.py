@@ -1,243 +1,189 @@
-"""The stages of one build: probe and read, expand, link, complete.
+"""The stages of one build: probe and read, expand, link, put together.
 
-Linking Python is the longest single job. So what it needs is read first, and it runs while the other C++ is read.
+The index is made of parts. Each is linked in a worker as soon as what it needs is there, or else comes off the shelf.
+One more worker puts them together meanwhile, always in the same order.
 """
 
-import gc
-import zlib
-from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, as_completed, wait
-from contextlib import ExitStack
+import asyncio
+from concurrent.futures.process import BrokenProcessPool
 from datetime import UTC, datetime
-from functools import partial
-from itertools import accumulate
 from pathlib import Path
-from typing import Any, TypeVar
 
 import tfindex
 from tfindex.common.errors import TfindexError
-from tfindex.common.format import FIRST_CPP_ID, INSTALLATION_MARKER, stem_of
-from tfindex.making.extract.runtime.registries import PROBE
-from tfindex.making.link.bindings import name_bindings
-from tfindex.making.link.cpp.includes import Includes
-from tfindex.making.link.history import history_rows
 from tfindex.making.link.python.ops.observed import observed_release
-from tfindex.making.locate.child import Child, ChildError
+from tfindex.making.link.python.program import module_name
 from tfindex.making.locate.files import SourceFile
-from tfindex.making.pipeline import halves, jobs, slots
-from tfindex.making.pipeline.halves import Linking, PythonHalf
+from tfindex.making.pipeline import cpp_jobs, slots, writing_jobs
 from tfindex.making.pipeline.inputs import Inputs
-from tfindex.making.pipeline.jobs import stamp_of
-from tfindex.making.pipeline.options import knows_registries_of, stored_registries
-from tfindex.making.pipeline.shelf import Item, Shelf, digest
-from tfindex.making.pipeline.slots import Note
-from tfindex.making.pipeline.workers import default_jobs, worker_pool
+from tfindex.making.pipeline.numbering import Numbering, is_own_python
+from tfindex.making.pipeline.probing import Probe
+from tfindex.making.pipeline.python_jobs import PythonTask
+from tfindex.making.pipeline.python_linking import PythonLinking
+from tfindex.making.pipeline.reading import Reading
+from tfindex.making.pipeline.shelf import Shelf, digest
+from tfindex.making.pipeline.workers import Worker, default_jobs
 from tfindex.making.progress import Progress
-from tfindex.making.store import writer
-from tfindex.making.store.rows import BlobRow, FileRow, FileWordsRow, MetaRow, Rows
+from tfindex.making.store import assembly
+from tfindex.making.store.assembly import Blank
 
-BATCH = 48
-PYTHON_HALF = "python"
-PARTS = ("index", PYTHON_HALF, "cpp")  # The new index, and the halves that are merged into it.
-Task = TypeVar("Task")
+PARTS = ("python", "cpp", "python ops", "own python")  # The first grows into the index.
 
 
 class Stages:
-    def __init__(self, inputs: Inputs, shelf: Shelf, index: Path, scratch: Path, progress: Progress) -> None:
+    def __init__(
+        self, inputs: Inputs, shelf: Shelf, probe: Probe, scratch: Path, jobs: int | None, progress: Progress
+    ) -> None:
         self.inputs = inputs
         self.shelf = shelf
-        self.index = index  # The one that is to be replaced.
+        self.probe = probe
         self.scratch = scratch
         self.progress = progress
-        self.files_read = 0
-        self._asked: set[SourceFile] = set()  # Read now, or found on the shelf.
-        self.runtime_problem = inputs.installation.why_not_run if inputs.installation else "TensorFlow is not installed"
+        self.python_part, self.cpp_part, self.ops_part, self.own_part = (scratch / name for name in PARTS)
+        self.workers = [Worker() for _ in range(jobs or default_jobs())]
+        self.writer = Worker() if len(self.workers) > 1 else self.workers[0]
+        self.reading = Reading(shelf, self.workers, progress)
+        self._new: dict[Path, str] = {}  # The parts that were linked, each with the stamp to keep it under.
+        self._python_is_written = asyncio.Event()
 
-    def run(self, workers: int | None) -> Path:
+    def run(self) -> Path:
         """Returns the finished index, still in the scratch folder."""
-        probe = self._start_probe()
         try:
-            with ExitStack() as working:
-                pool = working.enter_context(worker_pool(workers or default_jobs()))
-                empty = pool.submit(jobs.prepare, [self.scratch / name for name in PARTS])
-                stamps = self.shelf.stamps(slots.NOTE)
-                notes = self._notes(pool, "Reading files", self._needed_for_python(stamps), stamps)
-                if probe:
-                    self._await_probe(probe)
-                lookups = empty.result()
-                has_own_ops = any(file.origin == "extra" and note.calls_macros for file, note in notes.items())
-                python_job = None if has_own_ops else self._start_python(pool, notes)
-                notes = dict(sorted((notes | self._read_the_rest(pool, stamps, notes)).items()))
-                self._expand(pool, notes)
-                python_job = python_job or self._start_python(pool, notes)
-                return self._link(pool, working.close, python_job, self._linking(notes), lookups)
+            asyncio.run(self._build())
+        except ExceptionGroup as errors:
+            raise _first_of(errors) from None
         finally:
-            if probe:
-                probe.stop()
+            for worker in (*self.workers, self.writer):
+                worker.end()
+        return self.python_part
 
-    def _start_probe(self) -> Child | None:
-        if self.shelf.stamps(slots.PROBE).get("") == self.inputs.runtime_stamp:
-            return None
-        self.shelf.discard([slots.PROBE.name], [""])
-        installation = self.inputs.installation
-        return Child(installation.python, PROBE, self.scratch) if installation and installation.python else None
+    async def _build(self) -> None:
+        self.workers[0].start()
+        self.writer.start()
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self.probe.watch(self.progress))
+            self._blank = group.create_task(self._make_blank())
+            # Linking Python needs the bindings. A wheel's headers have none, so they are read meanwhile.
+            await self.reading.read("Reading files", [file for file in self.inputs.files if not _is_wheel_header(file)])
+            first_numbering = Numbering(self.reading.notes, self.inputs.extension_modules)
+            self._python = group.create_task(self._link_python(first_numbering))
+            self._numbering = group.create_task(self._read_the_rest())
+            self._cpp = group.create_task(self._link_cpp())
+            self._own_python = group.create_task(self._link_own_python())
+            await self._put_together()
 
-    def _await_probe(self, probe: Child) -> None:
-        self.progress.step("Asking TensorFlow for its registries")
-        try:
-            answer = probe.answer()
-        except ChildError as error:
-            problem = f"importing TensorFlow failed: {error}"
-            if (earlier := stored_registries(str(self.index), self.inputs.runtime_stamp)) is None:
-                self._go_without_registries(problem)
-                return
-            self.progress.warn(
-                f"This time, {problem}. It has not changed, so its ops and kernels are kept as they were."
-            )
-            answer = earlier
-        self.shelf.put([slots.PROBE.item("", self.inputs.runtime_stamp, answer)])
+    async def _make_blank(self) -> Blank:
+        if (blank := self.shelf.find(slots.BLANK)) is None:
+            blank = await self.writer.run(writing_jobs.make_blank, self.scratch / "blank")
+            self.shelf.put([slots.BLANK.item("", "", blank)])
+        return blank
 
-    def _go_without_registries(self, problem: str) -> None:
-        marker = next((file for file in self.inputs.files if file.path == INSTALLATION_MARKER), None)
-        if marker and knows_registries_of(str(self.index), marker):  # An index of format 0001 has no answer to reuse.
-            raise TfindexError(f"The index is left as it was, since {problem}. Mend that, then build again.")
-        self.runtime_problem = problem
+    async def _read_the_rest(self) -> Numbering:
+        await self.reading.read("Reading C++", [file for file in self.inputs.files if _is_wheel_header(file)])
+        self.reading.forget_the_rest()
+        await self.reading.expand()
+        if not self.probe.ended.is_set():
+            self.progress.step("Asking TensorFlow for its registries")
+            await self.probe.ended.wait()
+        self._advance = self.progress.step("Linking", len(PARTS))
+        return Numbering(self.reading.notes, self.inputs.extension_modules)
 
-    def _shelve(self, pool: Executor, title: str, job: Callable[[list[Task]], list[Item]], tasks: list[Task]) -> None:
-        advance = self.progress.step(title, len(tasks))
-        batches = (tasks[start : start + BATCH] for start in range(0, len(tasks), BATCH))
-        sizes = {pool.submit(job, batch): len(batch) for batch in batches}
-        for future in as_completed(sizes):
-            self.shelf.put(future.result())
-            advance(sizes.pop(future))
+    async def _link_python(self, numbering: Numbering) -> None:
+        task = self._python_task(numbering)
+        files = [file for file in numbering.notes if file.language == "python" and not is_own_python(file)]
+        basis = digest(files, task.paths, task.legacy_keras, task.version, task.bound, task.extension_modules)
 
-    def _needed_for_python(self, stamps: dict[str, str]) -> list[SourceFile]:
-        """All Python, the user's own files, and the C++ that may hand functions to Python."""
+        def stamp() -> str:
+            return digest(basis, self.probe.answered())
 
-        def is_needed(file: SourceFile) -> bool:
-            if file.language != "cpp" or file.origin == "extra":
-                return file.language in ("python", "cpp")
-            if stamps.get(file.path) == stamp_of(file):
-                return bool(self.shelf.get(slots.NOTE, file.path).bindings)
-            return jobs.may_bind(file)
+        def when_written() -> None:
+            self._new[self.python_part] = self._new[self.ops_part] = stamp()
+            self._python_is_written.set()
 
-        return [file for file in self.inputs.files if not file.is_optional_header and is_needed(file)]
+        kept = [self._kept_stamp(self.python_part), self._kept_stamp(self.ops_part), self.shelf.stamp(slots.BENEATH)]
+        if self.probe.ended.is_set() and set(kept) == {stamp()}:
+            self._python_is_written.set()
+            return
+        async with self.workers[0].reserved():
+            await self._begin(self.python_part, self.ops_part)
+            linking = PythonLinking(task, self.workers)
+            beneath = await linking.run(self.python_part, self.ops_part, self.probe.ended, when_written)
+            self.shelf.put([beneath._replace(stamp=stamp())])
 
-    def _read_the_rest(
-        self, pool: Executor, stamps: dict[str, str], first: dict[SourceFile, Note]
-    ) -> dict[SourceFile, Note]:
-        optional_headers = {file.path: file for file in self.inputs.files if file.is_optional_header}
-        files = [file for file in self.inputs.files if not file.is_optional_header]
-        notes = self._notes(pool, "Reading C++", [file for file in files if file not in self._asked], stamps)
-        included = {name for file, note in (first | notes).items() if file.optional for name in note.includes}
-        included |= {f"third_party/xla/{name}" for name in included if name.startswith("xla/")}
-        if headers := [optional_headers[name]._replace(optional=False) for name in included & optional_headers.keys()]:
-            late = self._notes(pool, "Reading their headers", headers, stamps)
-            notes |= {file: note._replace(bindings=()) for file, note in late.items()}  # Python is linked without.
-        self.shelf.discard(slots.OF_A_FILE, stamps.keys() - {file.path for file in self._asked})
-        return notes
-
-    def _notes(
-        self, pool: Executor, title: str, files: list[SourceFile], stamps: dict[str, str]
-    ) -> dict[SourceFile, Note]:
-        changed = [file for file in files if stamps.get(file.path) != stamp_of(file)]
-        self.shelf.discard(slots.OF_A_FILE, (file.path for file in changed if file.path in stamps))
-        self._shelve(pool, title, jobs.read_files, changed)
-        self.files_read += len(changed)
-        self._asked.update(files)
-        return {file: note for file in files if (note := self.shelf.get(slots.NOTE, file.path)).indexed}
-
-    def _expand(self, pool: Executor, notes: dict[SourceFile, Note]) -> None:
-        """A file is expanded again when its directives change, or those of any header that it reaches."""
-        cpp = {file.path: note for file, note in notes.items() if file.language == "cpp"}
-        includes = Includes({path: note.includes for path, note in cpp.items()})
-        self.shelf.put([slots.INCLUDES.item("", "", includes)])
-        stamps: dict[str, str] = {}
-        for path in includes.order:
-            stamps[path] = digest(path, cpp[path].macro_digest, [stamps[h] for h in includes.direct[path].values()])
-        shelved = self.shelf.stamps(slots.REGISTRATIONS)
-        stale = [(path, stamps[path]) for path in cpp if cpp[path].calls_macros and shelved.get(path) != stamps[path]]
-        self._shelve(pool, "Expanding macros", partial(jobs.expand_files, self.shelf.path), stale)
-
-    def _linking(self, notes: dict[SourceFile, Note]) -> Linking:
-        # Python's ids and those of the bindings come first, so that no other C++ can change the Python half.
-        numbered = sorted(notes, key=lambda file: (file.language != "python", file))
-        notes = dict(sorted(notes.items(), key=lambda pair: (not pair[1].bindings, pair[0])))
-        first_ids = accumulate((note.symbols for note in notes.values()), initial=FIRST_CPP_ID)
-        binding = [
-            (file.path, first, note.bindings)
-            for (file, note), first in zip(notes.items(), first_ids, strict=False)
-            if note.bindings
-        ]
-        return Linking(
+    def _python_task(self, numbering: Numbering) -> PythonTask:
+        own_modules = {module_name(file.path) for file in numbering.notes if is_own_python(file)}
+        return PythonTask(
             shelf=self.shelf.path,
-            notes=notes,
-            file_ids={file.path: number for number, file in enumerate(numbered, 1)},
-            bound=name_bindings(binding, self.inputs.extension_modules),
-            extension_modules=self.inputs.extension_modules,
+            paths=[file.path for file in numbering.with_facts("python") if not is_own_python(file)],
             legacy_keras=self.inputs.legacy_keras,
             version=self.inputs.version,
+            file_ids=numbering.file_ids,
+            bound=numbering.bound,
+            extension_modules=[module for module in self.inputs.extension_modules if module not in own_modules],
         )
 
-    def _start_python(self, pool: Executor, notes: dict[SourceFile, Note]) -> "Future[PythonHalf]":
-        return pool.submit(halves.link_python_half, self._linking(notes), self.scratch / PYTHON_HALF)
-
-    def _link(
-        self,
-        pool: Executor,
-        end_workers: Callable[[], None],
-        python_job: "Future[PythonHalf]",
-        linking: Linking,
-        lookups: writer.Lookups,
-    ) -> Path:
-        advance = self.progress.step("Linking", 3)
-        index, python_half, cpp_half = (self.scratch / name for name in PARTS)
-        cpp_job: Future[Any] = pool.submit(halves.link_cpp_half, linking, cpp_half)
-        writer.write_rows(index, self._own_rows(linking))
-        advance(1)
-        wait([python_job, cpp_job], return_when=FIRST_COMPLETED)
-        pool.submit(gc.collect)  # The idle worker gives its memory back while the other's still grows.
-        stamp, searched = python_job.result()
-        if cpp_job.done() and not cpp_job.exception():
-            end_workers()  # They hold a gigabyte, to which merging would add.
-        with ThreadPoolExecutor(1) as aside:  # zlib and SQLite both let go of the interpreter's lock.
-            packing = aside.submit(halves.pack_python_half, python_half, stamp) if stamp else None
-            writer.add_python_half(index, python_half, lookups)
-            advance(1)
-            kept = [*searched, *cpp_job.result()]
-            writer.add_cpp_half(index, cpp_half, lookups)
-        self.shelf.put([*kept, packing.result()] if packing else kept)
-        return index
-
-    def _own_rows(self, linking: Linking) -> Iterator[Rows]:
-        notes = {file: note for file, note in sorted(linking.notes.items()) if file.language in ("python", "cpp")}
-        registrations = self.shelf.each(slots.REGISTRATIONS, linking.registering())
-        yield (
-            FileRow(
-                path=file.path,
-                full_path=file.full_path,
-                language=file.language,
-                origin=file.origin,
-                problem=note.problem or (registrations[file.path].problem if note.calls_macros else None),
-                size=file.size,
-                modified_ns=file.modified_ns,
-                stem=stem_of(file.path),
-                id=linking.file_ids[file.path],
-            )
-            for file, note in notes.items()
+    async def _link_own_python(self) -> list[Path]:
+        """Returns its part, if there is one."""
+        numbering = await self._numbering
+        task = self._python_task(numbering)._replace(
+            own_paths=tuple(file.path for file in numbering.with_facts("python") if is_own_python(file)),
+            own_registering=tuple(file.path for file in numbering.registering() if file.origin == "extra"),
         )
-        yield (
-            FileWordsRow(file.path, self.shelf.get(slots.WORDS, file.path)) for file, n in notes.items() if n.has_facts
-        )
-        if answer := self.shelf.find(slots.PROBE):
-            yield [BlobRow(f"probe {self.inputs.runtime_stamp}", zlib.compress(answer, 1))]
-        yield from history_rows()
-        yield (MetaRow(key, value) for key, value in self._meta(any(note.try_again for note in notes.values())).items())
+        if not task.own_paths:
+            return []
+        await self._python
+        async with self.workers[0].reserved():
+            await self._begin(self.own_part)
+            await PythonLinking(task, self.workers).run(self.own_part, self.own_part, self.probe.ended, lambda: None)
+        return [self.own_part]
 
-    def _meta(self, had_unreadable_files: bool) -> dict[str, str | None]:
+    async def _link_cpp(self) -> None:
+        worker = self.workers[1 % len(self.workers)]
+        async with worker.reserved():  # At once, so that it does not join the op search before this is done.
+            numbering, version = await self._numbering, self.inputs.version
+            read = [file for file, note in numbering.notes.items() if file.language != "python" or note.has_wrappers]
+            ids = [numbering.file_ids[file.path] for file in read]
+            stamp = digest(read, ids, numbering.bound, version, self.inputs.tree is None, self.probe.answered())
+            if self._kept_stamp(self.cpp_part) != stamp:
+                await self._begin(self.cpp_part)
+                self.shelf.put(await worker.run(cpp_jobs.write_cpp, self.cpp_part, self.shelf.path, numbering, version))
+                self._new[self.cpp_part] = stamp
+
+    async def _put_together(self) -> None:
+        index, lookups, write = self.python_part, (await self._blank).lookups, self.writer.run
+        await self._python_is_written.wait()
+        if index in self._new:
+            await write(writing_jobs.complete_python, index, lookups)
+        await self._keep_or_fetch(index)
+        await write(writing_jobs.add_files, index, self.shelf.path, await self._numbering, self.inputs.runtime_stamp)
+        self._advance(1)
+        await self._cpp
+        await self._keep_or_fetch(self.cpp_part)
+        await write(assembly.add_cpp, index, self.cpp_part, lookups)
+        self._advance(1)
+        await self._python
+        await self._keep_or_fetch(self.ops_part)
+        self._advance(1)
+        await write(assembly.complete, index, [self.ops_part, *await self._own_python], lookups, self._meta())
+
+    async def _begin(self, *parts: Path) -> None:
+        for part in parts:
+            part.write_bytes((await self._blank).data)
+
+    def _kept_stamp(self, part: Path) -> str | None:
+        return self.shelf.stamp(slots.PARTS, part.name)
+
+    async def _keep_or_fetch(self, part: Path) -> None:
+        if part in self._new:
+            self.shelf.put([await self.writer.run(writing_jobs.pack, part, self._new[part])])
+        else:
+            await self.writer.run(writing_jobs.unpack, part, self.shelf.path)
+
+    def _meta(self) -> dict[str, str | None]:
         inputs = self.inputs
         installation, tree = inputs.installation, inputs.tree
-        is_incomplete = had_unreadable_files or (installation and installation.python and self.runtime_problem)
+        had_unreadable_files = any(note.try_again for note in self.reading.notes.values())
+        is_incomplete = had_unreadable_files or (installation and installation.python and self.probe.problem)
         return {
             "tfindex_version": tfindex.__version__,
             "tensorflow_version": installation.version if installation else None,
@@ -246,9 +192,25 @@ class Stages:
             "built_at": datetime.now(UTC).isoformat(timespec="seconds"),
             "python": installation.python if installation else None,
             "source": str(tree.package) if tree else None,
-            "_runtime_problem": self.runtime_problem,
+            "_runtime_problem": self.probe.problem,
+            "_probe": self.probe.answered(),
             "_legacy_keras": "1" if inputs.legacy_keras else None,
             "_observed_on": observed_release(),
             "_options": inputs.options.to_json(),
             "_inputs": None if is_incomplete else inputs.stamp,  # So that the next build tries again.
         }
+
+
+def _is_wheel_header(file: SourceFile) -> bool:
+    return file.origin == "wheel" and file.language == "cpp"
+
+
+def _first_of(error: Exception) -> Exception:
+    while isinstance(error, ExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, BrokenProcessPool):
+        return TfindexError(
+            "A worker process died, perhaps for lack of memory. The index is as it was. "
+            "Build again, with --jobs 1 if memory is short."
+        )
+    return error

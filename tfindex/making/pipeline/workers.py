@@ -1,19 +1,24 @@
-"""The pool of worker processes. They start by `spawn` on every platform, and never outlive the build."""
+"""The worker processes. They start by `spawn` on every platform, and never outlive the build."""
 
+import asyncio
 import gc
 import multiprocessing
 import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import asynccontextmanager, contextmanager
+from multiprocessing.process import BaseProcess
+from typing import ParamSpec, TypeVar
 
-from tfindex.common.errors import TfindexError
+MAX_DEFAULT_JOBS = 8  # More only adds memory.
 
-MAX_DEFAULT_JOBS = 8  # More only adds memory: linking runs in two processes.
+Arguments = ParamSpec("Arguments")
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
 
 
 def default_jobs() -> int:
@@ -21,24 +26,75 @@ def default_jobs() -> int:
     return min(usable or 1, MAX_DEFAULT_JOBS)
 
 
-@contextmanager
-def worker_pool(jobs: int) -> Iterator[ProcessPoolExecutor]:
-    others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
-    try:
-        with _ctrl_c_held_back():  # Workers inherit that, so none is interrupted while it starts.
-            for _ in range(jobs):
-                pool.submit(int)
-        yield pool
-    except BrokenProcessPool:
-        raise TfindexError(
-            "A worker process died, perhaps for lack of memory. The index is as it was. "
-            "Build again, with --jobs 1 if memory is short."
-        ) from None
-    finally:
-        for worker in set(multiprocessing.active_children()) - others:
-            worker.kill()
-        pool.shutdown(cancel_futures=True)
+class Worker:
+    """One process, which runs one job at a time. It starts with its first job, and a job may leave things in it."""
+
+    def __init__(self) -> None:
+        self._executor: ProcessPoolExecutor | None = None
+        self._processes: set[BaseProcess] = set()
+        self._turn = asyncio.Lock()
+        self._reservation = asyncio.Lock()
+
+    def start(self) -> ProcessPoolExecutor:
+        if self._executor is None:
+            others = set(multiprocessing.active_children())
+            self._executor = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_worker)
+            with _ctrl_c_held_back():  # The process inherits that, so it is not interrupted while it starts.
+                self._executor.submit(int)
+                self._processes = set(multiprocessing.active_children()) - others
+        return self._executor
+
+    def end(self) -> None:
+        """This gives its memory back at once. Freeing millions of objects one by one would take seconds."""
+        for process in self._processes:
+            process.kill()
+        if self._executor:
+            self._executor.shutdown(cancel_futures=True)
+        self._executor, self._processes = None, set()
+
+    async def run(self, job: Callable[Arguments, Result], *given: Arguments.args, **named: Arguments.kwargs) -> Result:
+        async with self._turn:
+            return await asyncio.wrap_future(self.start().submit(job, *given, **named))
+
+    async def take(
+        self,
+        job: Callable[[Batch], Result],
+        batches: deque[Batch],
+        results: asyncio.Queue[Result],
+        from_end: bool = False,
+    ) -> None:
+        """Runs the job on one batch after another, while there are any. Other workers may take from them too."""
+        while batches:
+            async with self._turn:
+                if batches:
+                    batch = batches.pop() if from_end else batches.popleft()
+                    results.put_nowait(await asyncio.wrap_future(self.start().submit(job, batch)))
+
+    @asynccontextmanager
+    async def reserved(self) -> AsyncIterator[None]:
+        """For jobs that fill its memory. No other such job runs in it meanwhile, and afterwards it is ended."""
+        async with self._reservation:
+            try:
+                yield
+            except asyncio.CancelledError:
+                if not self._turn.locked():  # Else it is at work for somebody else.
+                    self.end()
+                raise
+            async with self._turn:
+                self.end()
+
+
+async def share_out(
+    workers: list[Worker], job: Callable[[Batch], Result], batches: list[Batch], deliver: Callable[[Result], None]
+) -> None:
+    """Each batch goes to the worker that is free first."""
+    waiting, results = deque(batches), asyncio.Queue[Result]()
+    async with asyncio.TaskGroup() as group:
+        taking = [group.create_task(worker.take(job, waiting, results)) for worker in workers]
+        for _ in batches:
+            deliver(await results.get())
+        for task in taking:
+            task.cancel()  # Its worker may be busy with something else.
 
 
 @contextmanager
@@ -58,6 +114,17 @@ def _start_worker() -> None:
     # Facts are millions of small objects with few cycles. Looking for cycles at the usual rate doubles the time.
     gc.set_threshold(2_000_000, 50, 100)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+@contextmanager
+def keeping_everything() -> Iterator[None]:
+    """For a job that frees next to nothing. Looking for garbage in what it makes would be lost time, now and later."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _exit_with_parent() -> None:

@@ -27,13 +27,9 @@ class Defined(NamedTuple):
     span: Span  # From the name's string to the end of the call.
 
 
-def has_marks(code: bytes) -> bool:
-    return any(mark in code for mark in MARKS)
-
-
 def read_bindings(text: Text) -> Iterator[Defined]:
     code = text.code
-    if not has_marks(code):
+    if not any(mark in code for mark in MARKS):
         return
     # The path within the module that each variable stands for. A class made by hand is named after it is filled.
     paths = {found[2]: string_value(text.raw(*found.span(1))) + "." for found in EXPORTED_CLASS.finditer(code)}

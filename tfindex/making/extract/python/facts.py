@@ -1,6 +1,7 @@
 """The records that describe one Python file."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import NamedTuple
 
 from tfindex.making.extract.facts import Check, Records, Setting
@@ -113,6 +114,13 @@ class Definition:
     def add_step(self, step: Step) -> int:
         self.steps += [step] if self.steps else [NO_STEP, step]
         return len(self.steps) - 1
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Else each is pickled with the names of its fields."""
+        return Definition, _FIELDS_OF(self)
+
+
+_FIELDS_OF = attrgetter(*(one.name for one in fields(Definition)))
 
 
 class Store(NamedTuple):

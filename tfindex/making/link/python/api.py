@@ -196,13 +196,6 @@ class _Walk:
         return self._members[class_id]
 
 
-def with_notices(names: list[PublicName], docstrings: dict[str, str]) -> list[PublicName]:
-    """A property that a factory makes has its docstring, and so its notice, only at run time."""
-    made = (one for one in names if one.kind == "property" and one.deprecation is None and one.name in docstrings)
-    notices = {one.thing: _notice_in(docstrings[one.name]) for one in made if one.thing}
-    return [one._replace(deprecation=notices[one.thing]) if one.thing in notices else one for one in names]
-
-
 def _notice_in(docstring: str | None) -> str | None:
     if (said := DECLARED_DEPRECATED.match(docstring or "")) is None:
         return None
@@ -241,6 +234,20 @@ def group_entries(names: list[PublicName]) -> list[Entry]:
     return [
         Entry(thing.id if (thing := group[0].thing) and not thing.bound else -position, group)
         for position, group in enumerate(groups.values(), 1)
+    ]
+
+
+def with_notices(entries: list[Entry], docstrings: dict[str, str]) -> list[Entry]:
+    """A property that a factory makes has its docstring, and so its notice, only at run time."""
+    properties = (one for entry in entries for one in entry.names if one.kind == "property")
+    made = (one for one in properties if one.deprecation is None and one.name in docstrings)
+    notices = {one.thing: _notice_in(docstrings[one.name]) for one in made if one.thing}
+    return [
+        Entry(
+            entry.id,
+            [one._replace(deprecation=notices[one.thing]) if one.thing in notices else one for one in entry.names],
+        )
+        for entry in entries
     ]
 
 

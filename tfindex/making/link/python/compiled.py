@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tfindex.making.extract.python.facts import DEFINED, MODULE, Binding, Definition, PythonFacts, Step
 from tfindex.making.link.bindings import Bound
-from tfindex.making.link.python.program import Program, module_name
+from tfindex.making.link.python.program import File, Program, module_name
 from tfindex.making.store.rows import BindingRow
 
 
@@ -13,8 +13,9 @@ def with_bindings(facts: dict[str, PythonFacts], bound: list[Bound], modules: li
     paths = {module_name(path): path for path in facts}
     facts = dict(facts)
     holders = {name.rpartition(".")[0] for name, _ in bound}
+    prefixes = [module + "." for module in modules]
     for name, _ in bound:
-        module = next((module for module in modules if name.startswith(module + ".")), None)
+        module = next((prefix.removesuffix(".") for prefix in prefixes if name.startswith(prefix)), None)
         if module is None or paths.setdefault(module, module.replace(".", "/") + ".pyi").endswith(".py"):
             continue
         stub = facts.setdefault(paths[module], PythonFacts([Definition("module", "", "", -1, line=0, end_line=0)]))
@@ -53,9 +54,9 @@ def compiled_symbols(program: Program, bound: list[Bound]) -> dict[int, int]:
     return found
 
 
-def stub_binding_rows(program: Program, compiled: dict[int, int]) -> Iterator[BindingRow]:
+def stub_binding_rows(program: Program, files: list[File], compiled: dict[int, int]) -> Iterator[BindingRow]:
     """The compiled functions whose C++ is not indexed."""
-    for file in (file for file in program.files if file.path.endswith(".pyi")):
+    for file in (file for file in files if file.path.endswith(".pyi")):
         named = {d.qualified_name: i for i, d in enumerate(file.facts.definitions, file.first_id) if d.signature}
         for name, symbol_id in named.items():
             if symbol_id not in compiled and program.definitions[symbol_id].kind in ("function", "method", "property"):

@@ -12,9 +12,11 @@ BOILERPLATE_METHODS = frozenset({"call", "build", "get_config", "from_config", "
 MARK_ALONE = "DEPRECATED FUNCTION"  # How such a decorator begins the docstring of a function that has none.
 
 
-def docstring_rows(program: Program, entries: list[Entry], at_run_time: dict[str, str]) -> Iterator[Rows]:
+def docstring_rows(
+    program: Program, ids: list[int], entries: list[Entry], at_run_time: dict[str, str]
+) -> Iterator[Rows]:
     """`at_run_time` is by public name, and is what `help` shows. What a factory makes has a docstring of its own."""
-    written = {i: _written(program, i) for i, definition in program.definitions.items() if definition.line}
+    written = {i: _written(program, i) for i in ids if program.definitions[i].line}
     shown, of_entries = dict(written), []
     for entry in entries:
         docs = list(dict.fromkeys(at_run_time[one.name] for one in entry.names if one.name in at_run_time))

@@ -3,11 +3,13 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from tfindex.making.extract.facts import COLUMN_BITS
 from tfindex.making.extract.python import facts as kinds
 from tfindex.making.extract.python.facts import Step
+from tfindex.making.link.python.postponing import Needed, Postponed, resume
 from tfindex.making.link.python.program import Program, Thing
 from tfindex.making.link.python.values import (
     NONE,
@@ -30,14 +32,22 @@ BACKEND_SWITCH, BACKEND = "DynamicBackend", "keras.src.backend.tensorflow"
 PLAIN_BUILTINS = frozenset(
     {"len", "int", "float", "str", "bool", "range", "repr", "dict", "set", "isinstance", "hasattr"}
 )
-MAX_DEPTH = 120  # Of values that wait for one another.
+MAX_DEPTH = 40  # Of values that wait for one another on Python's stack. Deeper ones are postponed.
 MAX_OPTION = 46  # A longer string is a message. It settles no test, and would only tell calls apart.
-_WAITING = Constant("waiting", kinds.UNKNOWN)
+UNSEEN, _WAITING = Constant("unseen", kinds.UNKNOWN), Constant("waiting", kinds.UNKNOWN)
 
 
 class Member(NamedTuple):
     symbol_id: int | None  # What the name leads to.
     value: Value
+
+
+NO_MEMBER = Member(None, None)
+
+
+@cache
+def constant_of(text: str, kind: int) -> Constant:
+    return Constant("", kinds.SOME_STRING) if kind == kinds.STRING and len(text) > MAX_OPTION else Constant(text, kind)
 
 
 class Evaluator(ABC):
@@ -46,6 +56,7 @@ class Evaluator(ABC):
     def __init__(self, program: Program) -> None:
         self.program = program
         self.depth = 0
+        self._declared: dict[tuple[Thing | str, str], Member] = {}
 
     @abstractmethod
     def open(self, scope: int) -> "Frame":
@@ -55,6 +66,19 @@ class Evaluator(ABC):
     def member(self, cls: int, name: str, after: int = 0) -> Member:
         """Of an object of this class; with `after`, as `super()` finds it."""
 
+    def declared(self, holder: Thing | str, name: str) -> Member:
+        """Of a module or a class."""
+        if (member := self._declared.get((holder, name))) is None:
+            found = self.program.attribute(holder, name)
+            member = self._declared[holder, name] = Member(self.program.symbol_of(found), self.held(found))
+        return member
+
+    def held(self, value: Value) -> Value:
+        """The object behind a module's variable, where there is one."""
+        if type(value) is Thing and value.instance_of:
+            return Instance(value.instance_of)
+        return value
+
     def joined(self, values: Iterable[Value]) -> Value:
         """What holds for whichever of them it is."""
         found: Value = None
@@ -62,8 +86,8 @@ class Evaluator(ABC):
         for value in values:
             if type(value) is Perhaps:
                 doubt, has_none, value = doubt or value.doubt, True, value.value
-            if value is None or value is _WAITING:
-                doubt = doubt or value is None
+            if value is None:
+                doubt = True
             elif value == NONE:
                 has_none = True
             elif found is None or found == value:
@@ -103,7 +127,6 @@ class Frames(Evaluator):
 
     def member(self, cls: int, name: str, after: int = 0) -> Member:
         if (found := self._members.get(key := (cls, after, name))) is None:
-            self._members[key] = Member(None, None)  # Ends a cycle.
             classes = self.program.ancestry(cls)
             found = self._members[key] = self._member(
                 classes[classes.index(after) + 1 :] if after in classes else classes, name
@@ -124,35 +147,51 @@ class Frames(Evaluator):
 class Frame:
     """Nothing is known here of the arguments but their annotations, and any branch may be taken."""
 
-    def __init__(self, frames: Evaluator, scope: int) -> None:
+    def __init__(self, frames: Evaluator, scope: int, known: list[Value] | None = None) -> None:
+        """`known` has a value for each step, or UNSEEN."""
         self.frames = frames
         self.program = frames.program
         self.scope = scope
         self.definition = self.program.definitions[scope]
         self.steps = self.definition.steps
-        self._values: dict[int, Value] = {0: None}
-        self._result: Value = _WAITING
-        self._has_result = False
+        self._values: list[Value] = [None] + [UNSEEN] * (len(self.steps) - 1) if known is None else known
+        self._result: Value = UNSEEN
 
     def value(self, position: int) -> Value:
-        values = self._values
-        if position in values:
-            return None if (value := values[position]) is _WAITING else value
-        frames = self.frames
-        if frames.depth > MAX_DEPTH:
-            return None
-        values[position] = _WAITING
-        frames.depth += 1
-        value = values[position] = self.evaluate(self.steps[position], position)
-        frames.depth -= 1
-        return value
+        value = self._values[position]
+        if value is not UNSEEN and value is not _WAITING:
+            return value
+        frames, values = self.frames, self._values
+        depth = frames.depth
+        if value is _WAITING or depth > MAX_DEPTH:
+            raise Postponed(Needed(self, position))
+        values[position], frames.depth = _WAITING, depth + 1
+        try:
+            values[position] = self.evaluate(self.steps[position], position)
+        except Postponed as postponed:
+            postponed.waiting.append(Needed(self, position))
+            if depth:
+                raise
+            resume(postponed)
+        finally:
+            frames.depth = depth
+        return values[position]
+
+    def is_waiting(self, position: int) -> bool:
+        return self._values[position] is _WAITING
+
+    def stop_waiting(self, position: int) -> None:
+        if self.is_waiting(position):
+            self._values[position] = UNSEEN
+
+    def give_up(self, position: int) -> None:
+        self._values[position] = None
 
     def result(self) -> Value:
         """What a call returns."""
-        if not self._has_result:
-            self._has_result = True
+        if self._result is UNSEEN:
             self._result = self.annotated(self.definition.result) or self.returned()
-        return None if self._result is _WAITING else self._result
+        return self._result
 
     def returned(self) -> Value:
         returns = [step for step in self.steps if step.kind == kinds.RETURN]
@@ -163,19 +202,17 @@ class Frame:
     def evaluate(self, step: Step, position: int) -> Value:
         kind, text, operands = step.kind, step.text, step.operands
         if kind == kinds.NAME:
-            return self.held(self.named(step))
+            return self.frames.held(self.named(step))
         if kind == kinds.ATTRIBUTE:
             return self.attribute(self.value(operands[0]), text).value
         if kind == kinds.CALL:
             return self.called(operands)
-        if kind == kinds.STRING and len(text) > MAX_OPTION:
-            return Constant("", kinds.SOME_STRING)
-        if kind in kinds.CONSTANTS:
-            return Constant(text, kind)
         if kind == kinds.PARAMETER:
             return self.parameter(text, operands, position)
         if kind in (kinds.KEYWORD, kinds.STORE):
             return self.value(operands[-1])
+        if kind in kinds.CONSTANTS:
+            return constant_of(text, kind)
         if kind == kinds.CHOICE:
             return self.choice(*operands)
         if kind == kinds.OPERATOR:
@@ -211,13 +248,11 @@ class Frame:
             return found or (self.value(operands[0]) if operands else None)
         return self.value(operands[0]) if operands else self.program.free_name(step.text, self.scope)
 
-    def held(self, value: Value) -> Value:
-        """The object behind a module's variable, where there is one."""
-        if type(value) is Thing and value.instance_of:
-            return Instance(value.instance_of)
-        return value
-
     def attribute(self, holder: Value, name: str) -> Member:
+        if holder is None:
+            return NO_MEMBER
+        if type(holder) is str or type(holder) is Thing:
+            return self.frames.declared(holder, name)
         if type(holder) is Perhaps:
             symbol_id, value = self.attribute(self._widest(holder.value, name) if holder.doubt else holder.value, name)
             return Member(symbol_id, Perhaps(sure(value), True) if holder.doubt and value else value)
@@ -229,9 +264,6 @@ class Frame:
             receiver = holder.receiver
             cls = receiver.cls if type(receiver) is Instance else holder.after
             return self.bound(self.frames.member(cls, name, holder.after), receiver, name)
-        if type(holder) is str or type(holder) is Thing:
-            found = self.program.attribute(holder, name)
-            return Member(self.program.symbol_of(found), self.held(found))
         return Member(
             None, PLAIN if type(holder) in (Constant, Items) and holder != NONE and name in ("join", "format") else None
         )
@@ -250,7 +282,7 @@ class Frame:
         kind = self.program.kind(value)
         if kind == "property":
             return Member(symbol_id, self.property(value, receiver))
-        return Member(symbol_id, Method(value, receiver) if kind in ("method", "function") else self.held(value))
+        return Member(symbol_id, Method(value, receiver) if kind in ("method", "function") else self.frames.held(value))
 
     def property(self, getter: Thing, receiver: Value) -> Value:
         return self.frames.open(getter.id).result()

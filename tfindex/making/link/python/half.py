@@ -1,7 +1,14 @@
-"""Turns the facts of all Python files into rows."""
+"""Turns the facts of Python files into rows.
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+TensorFlow's files are linked as if the user's were not there. Then the user's are linked on top of them. So what a
+script does to `tf` changes no answer about TensorFlow, and an edit of it repeats little work.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
 from tfindex.common.format import FIRST_PYTHON_ID
 from tfindex.common.gradients import Registry
@@ -14,77 +21,137 @@ from tfindex.making.link.python.api import Entry, api_name_rows, group_entries, 
 from tfindex.making.link.python.compiled import compiled_symbols, stub_binding_rows, with_bindings
 from tfindex.making.link.python.docstrings import docstring_rows
 from tfindex.making.link.python.frames import Frames
-from tfindex.making.link.python.ops.basis import Basis, basis_of
-from tfindex.making.link.python.ops.search import Found, OpSearch
+from tfindex.making.link.python.ops.entry_ops import EntryOps
+from tfindex.making.link.python.ops.graph import CallGraph, callers_of, wrapped_ops
+from tfindex.making.link.python.ops.runs import Runs
+from tfindex.making.link.python.ops.search import OpSearch, Reached
+from tfindex.making.link.python.ops.starts import Start, public_starts, unlisted_start
 from tfindex.making.link.python.patches import apply_patches
-from tfindex.making.link.python.program import Program, Thing
+from tfindex.making.link.python.program import File, Program, Thing, module_name
 from tfindex.making.link.python.references import References
 from tfindex.making.link.python.renames import argument_rename_rows, rename_rows
-from tfindex.making.store.rows import GradientRow, OpCheckRow, Rows, SymbolRow, WrapperRow
+from tfindex.making.store.rows import EntryOpRow, GradientRow, OpCheckRow, OtherNameRow, Rows, SymbolRow, WrapperRow
+
+
+@dataclass(frozen=True)
+class Beneath:
+    """What the user's files need to know of the linking of TensorFlow's."""
+
+    callers: dict[int, list[int]] = field(default_factory=dict)
+    searched: set[int] = field(default_factory=set)
+    counts: Counter[str] = field(default_factory=Counter)  # How many of those reach each op.
+    next_message_id: int = FIRST_PYTHON_ID
 
 
 @dataclass(frozen=True)
 class PythonInputs:
-    facts: dict[str, PythonFacts]
+    facts: dict[str, PythonFacts]  # TensorFlow's.
+    own_facts: dict[str, PythonFacts]  # If there are any, the rows are of these files alone.
+    beneath: Beneath
     legacy_keras: bool
     version: str
-    own_files: set[str]
     own_ops: set[str]
     file_ids: dict[str, int]
     bound: list[Bound]
     extension_modules: list[str]
-    docstrings: dict[str, str]  # From the running TensorFlow, by public name.
-    kept_search: Callable[[Basis, Callable[[], Found]], Found]  # Gives an earlier search's result, or runs this one.
 
 
-def link_python(given: PythonInputs) -> Iterator[Rows]:
-    facts = with_bindings(given.facts, given.bound, given.extension_modules)
-    own_last = sorted(facts, key=lambda path: path in given.own_files)  # So that their edits move no other id.
-    program = Program({path: facts[path] for path in own_last}, given.legacy_keras)
-    apply_patches(program)
-    compiled = compiled_symbols(program, given.bound)
-    definitions = {symbol_id: d for symbol_id, d in program.definitions.items() if d.line}
-    keys = Keys()
-    yield (_symbol_row(program, symbol_id, keys, compiled) for symbol_id in definitions)
-    yield (WrapperRow(d.op, i) for i, d in definitions.items() if d.op)
-    yield stub_binding_rows(program, compiled)
-
-    names, other_names = public_names(program, given.version)
-    yield other_names
-    entries = group_entries(with_notices(names, given.docstrings))
-    yield from docstring_rows(program, entries, given.docstrings)
-    yield api_name_rows(program, entries, compiled)
-    yield rename_rows(program, {name.name for name in names})
-    yield argument_rename_rows(program)
-
-    references = References(Frames(program), given.file_ids, compiled)
-    yield from references.rows()
-    gradients = list(_gradient_rows(program))
-    yield gradients
-    found = _found_ops(given, references, entries, {one.symbol_id for one in gradients if one.symbol_id})
-    yield from found.rows
-
-    messages = MessageRows(FIRST_PYTHON_ID, ((file.path, file.first_id, file.facts) for file in program.files))
-    yield from messages.rows()
-    # A `raise` belongs to an op if its function's main work is to call that op's wrapper.
-    yield (
-        OpCheckRow(op, c.id, "python", 0) for c in messages.checks for op in sorted(found.direct.get(c.symbol_id, ()))
-    )
+class SearchPlan(NamedTuple):
+    graph: CallGraph
+    starts: list[Start]  # In the order of the files, so that neighbours have much of their work in common.
+    taken: set[int]  # The entries that are among the starts, or that need no search.
 
 
-def _found_ops(given: PythonInputs, references: References, entries: list[Entry], gradients: set[int]) -> Found:
-    """TensorFlow's code is searched as if the user's were not there, and then the user's."""
-    program = references.program
-    own = {symbol_id for symbol_id, file in program.file_of.items() if file.path in given.own_files}
+class PythonLink:
+    """The process that makes the rows calls each method in turn. One that only helps calls `search` alone."""
 
-    def search_library() -> Found:
-        return OpSearch(references, hidden=own, own_ops=set()).run(entries, gradients - own, Found())
+    def __init__(self, given: PythonInputs) -> None:
+        self.given = given
+        own_stubs = [module_name(path) for path in given.own_facts if path.endswith(".pyi")]
+        facts = with_bindings(given.facts, given.bound, given.extension_modules)
+        facts |= with_bindings(given.own_facts, given.bound, own_stubs)  # Last, so that they move no other id.
+        self.program = program = Program(facts, given.legacy_keras)
+        apply_patches(program)
+        self.files = [file for file in program.files if not given.own_facts or file.path in given.own_facts]
+        self.ids = [i for file in self.files for i in range(file.first_id, file.first_id + len(file.facts.definitions))]
+        self.compiled = compiled_symbols(program, given.bound)
+        self.frames = Frames(program)
+        self._search: OpSearch | None = None
 
-    library = given.kept_search(basis_of(program, entries, given.own_files), search_library)
-    functions = {one for one in own if program.definitions[one].steps and program.definitions[one].kind != "module"}
-    if not functions:
-        return library
-    return OpSearch(references, hidden=set(), own_ops=given.own_ops).run([], functions | gradients, library)
+    @cached_property
+    def _references(self) -> References:
+        return References(self.frames, self.given.file_ids, self.compiled)
+
+    @cached_property
+    def _messages(self) -> MessageRows:
+        return MessageRows(self.given.beneath.next_message_id, ((f.path, f.first_id, f.facts) for f in self.files))
+
+    @cached_property
+    def _public(self) -> tuple[list[Entry], list[OtherNameRow]]:
+        names, other_names = ([], []) if self.given.own_facts else public_names(self.program, self.given.version)
+        return group_entries(names), other_names
+
+    def code_rows(self) -> Iterator[Rows]:
+        program, keys = self.program, Keys()
+        written = [symbol_id for symbol_id in self.ids if program.definitions[symbol_id].line]
+        yield (_symbol_row(program, symbol_id, keys, self.compiled) for symbol_id in written)
+        yield (WrapperRow(op, symbol_id) for symbol_id in written if (op := program.definitions[symbol_id].op))
+        yield stub_binding_rows(program, self.files, self.compiled)
+        yield from self._references.rows(self.files)
+        yield _gradient_rows(program, self.files)
+        yield from self._messages.rows()
+
+    def name_rows(self, docstrings: dict[str, str]) -> Iterator[Rows]:
+        """`docstrings` are from the running TensorFlow, by public name."""
+        entries, other_names = self._public
+        yield from docstring_rows(self.program, self.ids, entries, docstrings)
+        if not self.given.own_facts:
+            yield other_names
+            yield api_name_rows(self.program, with_notices(entries, docstrings), self.compiled)
+            yield rename_rows(self.program, {name.name for entry in entries for name in entry.names})
+            yield argument_rename_rows(self.program)
+
+    def plan(self) -> SearchPlan:
+        """To search from the public things, the gradients, the wrappers and their callers, and the user's functions."""
+        program, beneath, (entries, _) = self.program, self.given.beneath, self._public
+        graph = CallGraph(callers_of(program, self._references.callees, beneath.callers), self._references.overrides)
+        others = {row.symbol_id for row in _gradient_rows(program, self.files) if row.symbol_id}
+        others.update(one for wrapper in wrapped_ops(program) for one in (wrapper, *graph.callers.get(wrapper, ())))
+        if self.given.own_facts:
+            others.update(
+                i for i in self.ids if program.definitions[i].steps and program.definitions[i].kind != "module"
+            )
+        taken = beneath.searched | {entry.id for entry in entries}
+        starts = public_starts(Runs(self.frames, leading=set(), own_ops=set()), entries)
+        starts += [unlisted_start(program, function) for function in sorted(others - taken)]
+        return SearchPlan(graph, sorted(starts, key=lambda start: start.thing.id), taken | others)
+
+    def search(self, plan: SearchPlan, starts: list[Start]) -> list[Reached]:
+        self._search = self._search or OpSearch(self.frames, plan.graph, self.compiled, self.given.own_ops)
+        return self._search.run(starts, plan.taken)
+
+    def op_rows(self, plan: SearchPlan, results: list[Reached]) -> tuple[list[Rows], Beneath]:
+        """The results may come in any order, and some of them twice."""
+        by_entry, planned = {one.entry_id: one for one in results}, {start.entry_id: start for start in plan.starts}
+        found = [by_entry[entry_id] for entry_id in sorted(by_entry)]
+        counts = self.given.beneath.counts + Counter(way.op for reached in found for way in reached.ways)
+        entry_ops, ops, direct = EntryOps(self.program, counts), list[EntryOpRow](), defaultdict[int, set[str]](set)
+        for reached in found:
+            ops += entry_ops.rows(
+                planned.get(reached.entry_id) or unlisted_start(self.program, reached.entry_id), reached
+            )
+            for function, op in reached.direct:
+                direct[function].add(op)
+        checks = self._messages.checks
+        rows: list[Rows] = [
+            ops,
+            [row for reached in found for row in reached.calls],
+            [row for reached in found for row in reached.forms],
+            [row for reached in found for row in reached.passages],
+            # A `raise` belongs to an op if its function's main work is to call that op's wrapper.
+            [OpCheckRow(op, one.id, "python", 0) for one in checks for op in sorted(direct.get(one.symbol_id, ()))],
+        ]
+        return rows, Beneath(plan.graph.callers, plan.taken | by_entry.keys(), counts, self._messages.next_id)
 
 
 def _symbol_row(program: Program, symbol_id: int, keys: Keys, compiled: dict[int, int]) -> SymbolRow:
@@ -126,8 +193,8 @@ def _constructor(program: Program, class_id: int) -> str | None:
     return None
 
 
-def _gradient_rows(program: Program) -> Iterator[GradientRow]:
-    for file in program.files:
+def _gradient_rows(program: Program, files: list[File]) -> Iterator[GradientRow]:
+    for file in files:
         for op, scope, step, line in file.facts.gradients:
             if step is None:
                 yield GradientRow(op, "python", None, file.path, line, None, Registry.PYTHON)

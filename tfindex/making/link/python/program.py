@@ -57,6 +57,7 @@ class Program:
         self.legacy_keras = legacy_keras
         self._known: dict[tuple[int, str], Value] = {}
         self._pending: set[tuple[int, str, int]] = set()
+        self._cuts = 0  # How often a cycle was cut. What is found meanwhile depends on where it was entered.
         self._ancestries: dict[int, list[int]] = {}
         self._open_classes = 0
         self._free: dict[tuple[int, str], Value] = {}
@@ -137,8 +138,9 @@ class Program:
             return self._last(scope, name, earlier) or self._starred(scope, name)
         if (scope, name) in self._known:
             return self._known[scope, name]
+        cuts = self._cuts
         value = (self._last(scope, name, bindings) if bindings else None) or self._starred(scope, name)
-        if value is not None or not self._pending:  # Inside a cycle, None only means "not this way".
+        if cuts == self._cuts:
             self._known[scope, name] = value
         return value
 
@@ -148,6 +150,7 @@ class Program:
         for binding in bindings[start:]:
             key = scope, name, binding.line
             if key in self._pending or len(self._pending) > MAX_DEPTH:
+                self._cuts += 1
                 continue
             self._pending.add(key)
             value = self.evaluate(scope, binding.value, binding.line)
@@ -165,7 +168,10 @@ class Program:
         return constant
 
     def _starred(self, scope: int, name: str) -> Value:
-        if "*" not in self.bindings[scope] or (key := (scope, name, 0)) in self._pending:
+        if "*" not in self.bindings[scope]:
+            return None
+        if (key := (scope, name, 0)) in self._pending:
+            self._cuts += 1
             return None
         self._pending.add(key)
         try:

@@ -56,9 +56,9 @@ class References:
         ):
             self._roots[definition.name].append(symbol_id)
 
-    def rows(self) -> Iterator[Rows]:
-        program = self.program
-        classes = (symbol_id for symbol_id, definition in program.definitions.items() if definition.bases)
+    def rows(self, files: list[File]) -> Iterator[Rows]:
+        program, paths = self.program, {file.path for file in files}
+        classes = (i for i, one in program.definitions.items() if one.bases and program.file_of[i].path in paths)
         yield (
             BaseRow(cls, base)
             for cls in classes
@@ -66,9 +66,12 @@ class References:
             if base not in self.compiled
         )
         yield sorted(
-            OverrideRow(m, base) for base, found in self.overrides.items() for m in found if base not in self.compiled
+            OverrideRow(method, base)
+            for base, found in self.overrides.items()
+            for method in found
+            if base not in self.compiled and program.file_of[method].path in paths
         )
-        for file in program.files:
+        for file in files:
             if file.path in self.file_ids:
                 refs, calls = RefRows(self.file_ids[file.path]), dict[CallRow, None]()
                 for scope, definition in enumerate(file.facts.definitions, file.first_id):

@@ -1,13 +1,9 @@
 """Gathers the arguments of a call, and gives each parameter its own."""
 
+from tfindex.making.extract.facts import new_record
 from tfindex.making.extract.python import facts as kinds
-from tfindex.making.extract.python.facts import Definition
 from tfindex.making.link.python.frames import Frame
 from tfindex.making.link.python.values import (
-    FALSE,
-    NONE,
-    PLAIN,
-    TRUE,
     Arguments,
     Closure,
     Constant,
@@ -37,32 +33,21 @@ def arguments_of(frame: Frame, positions: tuple[int, ...]) -> Arguments:
             is_whole = False
         elif step.text not in ("**", "name"):
             named.append((step.text, value))
-    return Arguments(tuple(positional), tuple(named), is_whole)
+    return new_record(Arguments, (tuple(positional), tuple(named), is_whole))
 
 
-def by_parameter(function: Definition, arguments: Arguments) -> tuple[Value, ...]:
+def by_parameter(parameters: tuple[str, ...], arguments: Arguments) -> tuple[Value, ...]:
     positional, named = arguments.positional, dict(arguments.named)
-    given: list[Value] = []
-    for position in function.parameters:
-        name = function.steps[position].text
-        if name.startswith("**"):
+    missing, given = DEFAULT if arguments.is_whole else None, list[Value]()
+    for name in parameters:
+        if "*" not in name:
+            given.append(positional[len(given)] if len(given) < len(positional) else named.pop(name, missing))
+        elif name.startswith("**"):
             given.append(Arguments((), tuple(named.items()), arguments.is_whole))
-        elif name.startswith("*"):
-            given.append(Items(positional, arguments.is_whole))
-            positional = ()
-        elif positional:
-            given.append(positional[0])
-            positional = positional[1:]
         else:
-            given.append(named.pop(name, DEFAULT if arguments.is_whole else None))
+            given.append(Items(positional[len(given) :], arguments.is_whole))
+            positional = ()
     return tuple(given)
-
-
-def generalised(value: Value) -> Value:
-    """Without what would tell too many calls of one function apart."""
-    if type(value) is Constant and value not in (DEFAULT, NONE, TRUE, FALSE):
-        return PLAIN
-    return None if type(value) in (Items, Closure) else value
 
 
 def without_objects(given: Arguments) -> Arguments:

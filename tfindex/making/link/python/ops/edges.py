@@ -1,10 +1,13 @@
 """What each run calls, and how far each call is from its main work."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from tfindex.making.extract.facts import new_record
 from tfindex.making.extract.python import facts as kinds
 from tfindex.making.extract.python.facts import Step
+from tfindex.making.link.python.frames import UNSEEN
 from tfindex.making.link.python.ops import knowledge
 from tfindex.making.link.python.ops.arguments import arguments_of
 from tfindex.making.link.python.ops.branches import truth_of
@@ -16,6 +19,7 @@ from tfindex.making.link.python.values import (
     Arguments,
     Closure,
     Constant,
+    Instance,
     Method,
     Tensor,
     Value,
@@ -25,12 +29,13 @@ from tfindex.making.link.python.values import (
 )
 
 # What a call costs: by what becomes of its result; for each test around it that is not settled; and besides.
-RETURNED, FEEDS_RESULT, SIDE_EFFECT = 0.0, 0.5, 1.5
+ROLES = RETURNED, FEEDS_RESULT, SIDE_EFFECT = 0.0, 0.5, 1.5
 IF_COST, ELSE_COST, UNUSUAL_COST = 0.75, 0.25, 1.25
 HOP, OPERATOR_COST, PASSED_ON_COST, OVERRIDE_COST = 0.25, 0.25, 0.5, 0.5
 NAMED_COST = 3.0  # A function that is only named may never be called. If it is, that call is found too.
 KERAS_SHARE = 0.4  # Keras puts three or four layers of its own before TensorFlow, so its calls cost less.
 MAX_OVERRIDES = 6
+ROUNDING = 1e-9
 
 
 class Edge(NamedTuple):
@@ -39,7 +44,36 @@ class Edge(NamedTuple):
     doubts: float  # The part of that cost which is for tests that are not settled.
     usual: bool  # On a branch that default arguments and ordinary tensors may take.
     inferred: bool
-    wrapper: int | None = None  # The op's, unless an operator stands for it.
+    entered: int | None  # The run's function, or the op's wrapper. None if an operator stands for the op.
+
+
+class _Target(NamedTuple):
+    """An edge, but for what the place of its step adds."""
+
+    target: Run | str
+    cost: float
+    inferred: bool = False
+    wrapper: int | None = None
+
+
+class _Role(NamedTuple):
+    """The steps of a function whose values are all returned, or all feed the result, or are all dropped."""
+
+    cost: float
+    steps: list[int]
+
+
+class _Function(NamedTuple):
+    share: float
+    roles: list[_Role]  # The cheapest first.
+    least_costs: list[float]  # Of an edge in each of those.
+
+
+class _Known(NamedTuple):
+    function: _Function
+    edges: list[
+        list[Edge]
+    ]  # Of none of its roles, of the first, of the first two and so on, as far as they were needed.
 
 
 class Edges:
@@ -47,54 +81,62 @@ class Edges:
         self.runs = runs
         self.program = runs.program
         self.overrides = overrides
-        self._edges: dict[Run, list[Edge]] = {}
-        self._roles: dict[int, dict[int, float]] = {}
+        self._runs: dict[Run, _Known] = {}
+        self._functions: dict[int, _Function] = {}
 
-    def of(self, run: Run) -> list[Edge]:
-        if run not in self._edges:
+    def of(self, run: Run, room: float) -> list[Edge]:
+        """Calls that must cost more than `room` are left out, so that their arguments need not be worked out."""
+        if (known := self._runs.get(run)) is None:
+            known = self._runs[run] = _Known(self._function(run), [[]])
+        function, edges = known
+        within = bisect_right(function.least_costs, room + ROUNDING)
+        while len(edges) <= within:
+            found = self._find(run, function.roles[len(edges) - 1], function.share)
+            edges.append(_cheapest(edges[-1] + found) if found else edges[-1])
+        return edges[within]
+
+    def _function(self, run: Run) -> _Function:
+        if run.scope not in self._functions:
             share = KERAS_SHARE if "keras/" in self.program.file_of[run.scope].path else 1
-            cheapest: dict[object, Edge] = {}
-            for edge in self._find(run):
-                edge = edge._replace(cost=(edge.cost - edge.doubts) * share + edge.doubts)
-                rank = (not edge.usual, edge.inferred, edge.cost)
-                if (best := cheapest.get(edge.target)) is None or rank < (not best.usual, best.inferred, best.cost):
-                    cheapest[edge.target] = edge
-            self._edges[run] = list(cheapest.values())
-        return self._edges[run]
+            roles = _steps_by_role(run.steps, self.runs.fixed_values(run.scope))
+            self._functions[run.scope] = _Function(share, roles, [(role.cost + HOP) * share for role in roles])
+        return self._functions[run.scope]
 
-    def _find(self, run: Run) -> Iterator[Edge]:
-        if run.scope not in self._roles:
-            self._roles[run.scope] = _roles(run.steps)
-        roles, branches = self._roles[run.scope], {0: 0.0}
-        for position, role in roles.items():
+    def _find(self, run: Run, role: _Role, share: float) -> list[Edge]:
+        edges, branches = [], {0: 0.0}
+        for position in role.steps:
             step = run.steps[position]
             if step.kind == kinds.CALL:
                 targets = self._called(run, step.operands)
             elif step.kind == kinds.OPERATOR:
-                targets = self._operator(run, step.text, step.operands) if role != SIDE_EFFECT else []
+                targets = self._operator(run, step.text, step.operands)
             else:
                 targets = self._passed_on(run, run.value(position))
-            if targets and not _builds_a_message(run.steps[step.branch]):
+            if targets:
                 reached, doubts = run.reach(step.branch), _doubts(run, step.branch, branches)
                 usual = bool(reached and reached.holds & knowledge.TYPICAL)
-                cost = role + doubts
-                if not usual:
-                    cost += UNUSUAL_COST
-                yield from (edge._replace(cost=edge.cost + cost, doubts=doubts, usual=usual) for edge in targets)
-        if _is_abstract(run.steps):
-            yield from self._implementations(run)
+                besides = role.cost if usual else role.cost + UNUSUAL_COST
+                for target, cost, inferred, wrapper in targets:
+                    total, entered = (cost + besides) * share + doubts, target.scope if type(target) is Run else wrapper
+                    edges.append(new_record(Edge, (target, total, doubts, usual, inferred, entered)))
+        if role.cost == RETURNED and _is_abstract(run.steps):
+            for inner in self._implementations(run):
+                edges.append(
+                    Edge(inner, OVERRIDE_COST * share, doubts=0.0, usual=True, inferred=True, entered=inner.scope)
+                )
+        return edges
 
-    def _called(self, run: Run, operands: tuple[int, ...]) -> list[Edge]:
+    def _called(self, run: Run, operands: tuple[int, ...]) -> list[_Target]:
         callee = sure(run.value(operands[0]))
         name = run.steps[operands[0]].name
         if name in knowledge.OP_CREATORS and operands[1:] and type(op := run.value(operands[1])) is Constant:
-            return [] if string_of(op) is None else [_edge(op.text, HOP)]
+            return [] if string_of(op) is None else [_Target(op.text, HOP)]
         if callee is None and (table := self._table_at(run, operands[0])):
             edges = (edge for one in table for edge in self._call_of(run, one, operands))
             return [edge._replace(cost=edge.cost + ELSE_COST) for edge in edges]
         if callee is None:
             own_op = self.runs.own_ops.get(name.replace("_", "").lower())  # On what tf.load_op_library gave.
-            return [_edge(own_op, HOP)] if own_op and run.steps[operands[0]].kind == kinds.ATTRIBUTE else []
+            return [_Target(own_op, HOP)] if own_op and run.steps[operands[0]].kind == kinds.ATTRIBUTE else []
         return self._call_of(run, callee, operands)
 
     def _table_at(self, run: Run, position: int) -> list[Value]:
@@ -111,44 +153,49 @@ class Edges:
         values = [module.value(item) for table in tables if table.kind == kinds.ITEMS for item in table.operands]
         return [value for value in values if self.program.kind(value if type(value) is Thing else None) == "function"]
 
-    def _call_of(self, run: Run, callee: Value, operands: tuple[int, ...]) -> list[Edge]:
-        given, function, name = arguments_of(run, operands[1:]), function_of(callee), run.steps[operands[0]].name
-        op = self.program.definitions[function].op if function else None
-        tensors = map(tensor_in, given.values())
-        is_read = (op or knowledge.CONVERSION.fullmatch(name)) and any(t and t.is_variable for t in tensors)
-        reads = [_edge(knowledge.READ_VARIABLE, HOP)] if is_read and "Variable" not in (op or "") else []
+    def _call_of(self, run: Run, callee: Value, operands: tuple[int, ...]) -> list[_Target]:
+        function, is_conversion = function_of(callee), knowledge.is_conversion(run.steps[operands[0]].name)
+        if function is None and type(callee) is not Instance and not is_conversion:
+            return []
+        definition = self.program.definitions[function] if function else None
+        op = definition.op if definition else None
+        if definition and not op and not is_conversion and knowledge.is_not_followed(definition.name):
+            return []
+        given = arguments_of(run, operands[1:])
+        is_read = (op or is_conversion) and any(t and t.is_variable for t in map(tensor_in, given.values()))
+        reads = [_Target(knowledge.READ_VARIABLE, HOP)] if is_read and "Variable" not in (op or "") else []
         if op:
-            return [_edge(op, HOP, wrapper=function), *reads]
+            return [_Target(op, HOP, wrapper=function), *reads]
         inner = run.inner_run(callee, given)
         if inner and inner.definition.op:
-            return [_edge(inner.definition.op, HOP, wrapper=inner.scope)]
-        return [_edge(inner, HOP), *reads] if inner else reads
+            return [_Target(inner.definition.op, HOP, wrapper=inner.scope)]
+        return [_Target(inner, HOP), *reads] if inner else reads
 
-    def _operator(self, run: Run, sign: str, operands: tuple[int, ...]) -> list[Edge]:
+    def _operator(self, run: Run, sign: str, operands: tuple[int, ...]) -> list[_Target]:
         if (op := operator_op(run, sign, operands)) is None:
             return []
         tensors = [value for step in operands if type(value := sure(run.value(step))) is Tensor]
         is_presumed = all(tensor.presumed for tensor in tensors)
         if is_presumed and op == "StridedSlice":  # As likely a list.
             return []
-        edges = [_edge(op, OPERATOR_COST + PASSED_ON_COST if is_presumed else OPERATOR_COST, inferred=True)]
+        edges = [_Target(op, OPERATOR_COST + PASSED_ON_COST if is_presumed else OPERATOR_COST, inferred=True)]
         if any(tensor.is_variable for tensor in tensors):
-            edges.append(_edge(knowledge.READ_VARIABLE, HOP))
+            edges.append(_Target(knowledge.READ_VARIABLE, HOP))
         return edges
 
-    def _passed_on(self, run: Run, value: Value) -> list[Edge]:
+    def _passed_on(self, run: Run, value: Value) -> list[_Target]:
         """A function that is handed to another, which is taken to call it."""
         value = sure(value)
         function = function_of(value)
         if function is None or self.program.definitions[function].kind not in ("function", "method"):
             return []
         if op := self.program.definitions[function].op:
-            return [_edge(op, NAMED_COST, wrapper=function)]
+            return [_Target(op, NAMED_COST, wrapper=function)]
         inner = run.inner_run(value, usual_arguments(self.runs, value))
         cost = PASSED_ON_COST if type(value) in (Closure, Method) else NAMED_COST
-        return [_edge(inner, cost)] if inner else []
+        return [_Target(inner, cost)] if inner else []
 
-    def _implementations(self, run: Run) -> Iterator[Edge]:
+    def _implementations(self, run: Run) -> Iterator[Run]:
         """Of an abstract method, if they are few."""
         overrides = self.overrides.get(run.scope, ())
         for method in overrides if len(overrides) <= MAX_OVERRIDES else ():
@@ -158,11 +205,20 @@ class Edges:
                 else None
             )
             if inner := self.runs.of(callee, usual_arguments(self.runs, callee)):
-                yield _edge(inner, OVERRIDE_COST, inferred=True)
+                yield inner
 
 
-def _edge(target: Run | str, cost: float, inferred: bool = False, wrapper: int | None = None) -> Edge:
-    return Edge(target, cost, doubts=0.0, usual=True, inferred=inferred, wrapper=wrapper)
+def _cheapest(edges: list[Edge]) -> list[Edge]:
+    """One for each target."""
+    best: dict[Run | str, Edge] = {}
+    for edge in edges:
+        if edge.target not in best or _rank(edge) < _rank(best[edge.target]):
+            best[edge.target] = edge
+    return list(best.values())
+
+
+def _rank(edge: Edge) -> tuple[bool, bool, float]:
+    return not edge.usual, edge.inferred, edge.cost
 
 
 def _builds_a_message(branch: Step) -> bool:
@@ -215,6 +271,18 @@ def _doubts(run: Run, branch: int, known: dict[int, float]) -> float:
                 cost += IF_COST if kind == kinds.WHEN else ELSE_COST
         known[branch] = cost
     return cost
+
+
+def _steps_by_role(steps: Sequence[Step], fixed: list[Value]) -> list[_Role]:
+    """Without those that lead to no op in any run."""
+    by_role: dict[float, list[int]] = {role: [] for role in ROLES}
+    for position, role in _roles(steps).items():
+        step, value = steps[position], fixed[position]
+        is_no_function = value is not UNSEEN and type(value) is not Thing
+        is_idle = step.kind == kinds.OPERATOR and (role == SIDE_EFFECT or step.text not in knowledge.OP_SIGNS)
+        if not (is_no_function or is_idle or _builds_a_message(steps[step.branch])):
+            by_role[role].append(position)
+    return [_Role(role, found) for role, found in by_role.items() if found or role == RETURNED]
 
 
 def _roles(steps: Sequence[Step]) -> dict[int, float]:

@@ -1,6 +1,7 @@
 """What is known of TensorFlow's own plumbing, so that it need not be followed. A new release may mean a new row."""
 
 import re
+from functools import cache
 
 from tfindex.common import dtypes
 from tfindex.common.kernels import CARRIERS
@@ -23,6 +24,7 @@ OPERATOR_OPS = {
     "[:]": "StridedSlice",
 }
 UNARY_OPS = {"-": "Neg", "~": "LogicalNot"}
+OP_SIGNS = frozenset(OPERATOR_OPS | UNARY_OPS)
 OP_CREATORS = frozenset({"create_op", "_create_op_internal"})  # How tf.constant makes its op, with no wrapper.
 READ_VARIABLE = "ReadVariableOp"
 
@@ -86,6 +88,17 @@ TWIN_PARAMETERS = {"x": "y", "a": "b", "x1": "x2", "matrix": "rhs", "input": "fi
 # case, in which every tensor is float32 and has a known shape: it decides which branches count as usual.
 TYPICAL = 1 << len(dtypes.KNOWN)
 ANY_DTYPE = 2 * TYPICAL - 1
+
+
+@cache
+def is_conversion(name: str) -> bool:
+    return CONVERSION.fullmatch(name) is not None
+
+
+@cache
+def is_not_followed(name: str) -> bool:
+    """What a function of this name does is known, or says nothing about ops."""
+    return name in USUAL_ANSWERS or any(one.fullmatch(name) for one in (PLUMBING, CONVERSION, MAKES_VARIABLE))
 
 
 def dtype_bits(*prefixes: str) -> int:

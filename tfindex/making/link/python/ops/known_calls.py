@@ -1,5 +1,7 @@
 """What a call gives by its name alone: Python's builtins, and the plumbing that need not be followed."""
 
+from functools import cache
+
 from tfindex.making.extract.python import facts as kinds
 from tfindex.making.extract.python.facts import Step
 from tfindex.making.link.python.frames import Frame
@@ -20,10 +22,24 @@ from tfindex.making.link.python.values import (
 )
 
 UNTOLD = Constant("untold", kinds.UNKNOWN)  # The name does not tell.
+GIVE_A_DTYPE = ("standardize_dtype", "as_dtype", "result_type")
+LOOK_UP, CHANGE_CASE, TEST_FOR_A_TENSOR = ("get", "pop"), ("lower", "upper"), ("is_tensor", "is_tf_type")
+SHAPE_TEST, OLD_ARGUMENT = "is_fully_defined", "deprecated_argument_lookup"
+OTHER_NAMES = frozenset({*GIVE_A_DTYPE, *LOOK_UP, *CHANGE_CASE, *TEST_FOR_A_TENSOR, SHAPE_TEST, OLD_ARGUMENT})
+
+
+@cache
+def _may_be_known(name: str) -> bool:
+    """Most names are not, and this spares them the tests below."""
+    since_2 = {one.rpartition(".")[2] for one in knowledge.TRUE_SINCE_2}
+    tables = (since_2, knowledge.USUAL_TEXTS, knowledge.KEEP_THEIR_ARGUMENT, knowledge.OF_A_NUMBER, OTHER_NAMES)
+    return knowledge.is_not_followed(name) or any(name in table for table in tables)
 
 
 def known_call(frame: Frame, callee: Step, given: tuple[int, ...], is_version_2: bool) -> Value:
     name, holder = callee.text, callee.operands
+    if not _may_be_known(name):
+        return UNTOLD
     if name in knowledge.USUAL_ANSWERS:
         return answer(knowledge.USUAL_ANSWERS[name])
     holder_name = frame.steps[holder[0]].name if holder else ""
@@ -31,30 +47,30 @@ def known_call(frame: Frame, callee: Step, given: tuple[int, ...], is_version_2:
         return answer(is_version_2)
     if name in knowledge.USUAL_TEXTS and all(frame.value(step) == NONE for step in given):
         return Constant(knowledge.USUAL_TEXTS[name], kinds.STRING)
-    if name == "is_fully_defined":
+    if name == SHAPE_TEST:
         return branches.typically(True)
-    if name in ("lower", "upper") and holder and (text := string_of(frame.value(holder[0]))) is not None:
+    if name in CHANGE_CASE and holder and (text := string_of(frame.value(holder[0]))) is not None:
         return Constant(text.lower() if name == "lower" else text.upper(), kinds.STRING)
     if knowledge.MAKES_VARIABLE.fullmatch(name):
         return A_VARIABLE
     if not given:
         return UNTOLD
-    if knowledge.CONVERSION.fullmatch(name):
+    if knowledge.is_conversion(name):
         return converted(frame.program, arguments_of(frame, given))
     if name in knowledge.KEEP_THEIR_ARGUMENT:
         return frame.value(given[0])
-    if name in ("standardize_dtype", "as_dtype", "result_type"):
+    if name in GIVE_A_DTYPE:
         values = {frame.value(step) for step in given}
         is_settled = len(values) == 1 and (THE_DTYPE in values or branches.dtype_bit(frame.program, *values))
         return values.pop() if is_settled else A_DTYPE
-    if name in ("is_tensor", "is_tf_type") and type(frame.value(given[0])) is Tensor:
+    if name in TEST_FOR_A_TENSOR and type(frame.value(given[0])) is Tensor:
         return branches.YES
     if name in knowledge.OF_A_NUMBER and branches.number(frame.value(given[0])) is not None:
         return Constant(knowledge.OF_A_NUMBER[name])
-    if name == "deprecated_argument_lookup" and len(given) == 4:
+    if name == OLD_ARGUMENT and len(given) == 4:
         _new_name, new, _old_name, old = given
         return frame.value(new if frame.value(old) == NONE else old)
-    if name in ("get", "pop") and holder:
+    if name in LOOK_UP and holder:
         return _looked_up(frame.program, frame.value(holder[0]), [frame.value(step) for step in given])
     return UNTOLD
 

@@ -27,26 +27,29 @@ class _Fate:
     other_work: int = 0  # Something that comes from it meets an op, or a test of its dtype may raise.
 
 
-class Passages:
+def passage_rows(entry: int, run: Run) -> Iterator[PassageRow]:
+    if type(result := run.result()) is not Tensor:
+        return
+    fate = _Fates().of(run, 0)
+    for (op, position), dtypes in sorted(fate.entered.items()):
+        yield PassageRow(
+            entry=entry,
+            op=op,
+            input=position,
+            carries=op in CARRIERS,
+            entering=dtypes,
+            needing=result.after,
+            sufficing=(result.after | result.given) & ~fate.other_work,
+        )
+
+
+class _Fates:
+    """Those of one entry, since a fate depends on the depth at which its run is first met."""
+
     def __init__(self) -> None:
         self._fates: dict[Run, _Fate] = {}
 
-    def rows(self, entry: int, run: Run) -> Iterator[PassageRow]:
-        if type(result := run.result()) is not Tensor:
-            return
-        fate = self._fate(run, 0)
-        for (op, position), dtypes in sorted(fate.entered.items()):
-            yield PassageRow(
-                entry=entry,
-                op=op,
-                input=position,
-                carries=op in CARRIERS,
-                entering=dtypes,
-                needing=result.after,
-                sufficing=(result.after | result.given) & ~fate.other_work,
-            )
-
-    def _fate(self, run: Run, depth: int) -> _Fate:
+    def of(self, run: Run, depth: int) -> _Fate:
         if run in self._fates:
             return self._fates[run]
         self._fates[run] = _Fate(other_work=ANY_DTYPE)  # For a call of itself, and one too deep to follow.
@@ -92,7 +95,7 @@ class Passages:
                 if wrapper.op not in CARRIERS:
                     fate.other_work |= tensor.touched & ~tensor.given & dtypes
         elif callee and (inner := run.inner_run(callee, given)):
-            theirs = self._fate(inner, depth + 1)
+            theirs = self.of(inner, depth + 1)
             fate.other_work |= theirs.other_work & dtypes
             for place, entering in theirs.entered.items():
                 if entering & dtypes:

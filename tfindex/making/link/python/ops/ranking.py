@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from functools import cache
+from operator import mul
 from typing import NamedTuple
 
 from tfindex.common.words import words_in
@@ -87,23 +88,23 @@ class Subject(NamedTuple):
 
 
 class Way(NamedTuple):
-    """The cheapest way to an op."""
+    """A way to an op. Of two, the lesser is the better."""
 
     unusual: bool
     inferred: bool
     cost: float
     doubts: float
     via: tuple[int, ...]
+    op: str
 
 
 def subject_of(labels: set[str], doc: str | None) -> Subject:
     return Subject(frozenset(labels), re.sub(r"[\W_]+", "", (doc or "")[:200].lower()))
 
 
-def features_of(op: str, way: Way, subject: Subject, path_names: list[str], reach_counts: Counter[str]) -> Features:
+def features_of(way: Way, subject: Subject, path_names: list[str], reach_counts: Counter[str]) -> Features:
+    op, wanted = way.op, _dimensions_wanted(subject.labels)
     named, own = max([likeness(op, label) for label in subject.labels]), telling_words(op)
-    wanted = {word for label in subject.labels for word in DIMENSIONS.intersection(telling_words(label))}
-    wanted |= {"2d"} if "1d" in wanted else set()  # That is how TensorFlow computes in one dimension.
     passed = DIMENSIONS.intersection(own)
     return Features(
         distance=way.cost,
@@ -119,8 +120,14 @@ def features_of(op: str, way: Way, subject: Subject, path_names: list[str], reac
     )
 
 
+@cache
+def _dimensions_wanted(labels: frozenset[str]) -> set[str]:
+    wanted = {word for label in labels for word in DIMENSIONS.intersection(telling_words(label))}
+    return wanted | {"2d"} if "1d" in wanted else wanted  # That is how TensorFlow computes in one dimension.
+
+
 def score_of(features: Features) -> float:
-    return sum([weight * value for weight, value in zip(WEIGHTS, features, strict=True)])
+    return float(sum(map(mul, WEIGHTS, features)))
 
 
 def is_part_of_name(op: str, subject: Subject) -> bool:

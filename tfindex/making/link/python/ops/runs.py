@@ -1,12 +1,13 @@
 """Follows one call of a function: with these arguments, its defaults for the rest, and the branches that they take."""
 
 from collections.abc import Iterator
+from typing import cast
 
 from tfindex.making.extract.python import facts as kinds
 from tfindex.making.extract.python.facts import Step
-from tfindex.making.link.python.frames import Evaluator, Frame, Frames, Member
+from tfindex.making.link.python.frames import UNSEEN, Evaluator, Frame, Frames, Member, constant_of
 from tfindex.making.link.python.ops import branches, knowledge, tensors
-from tfindex.making.link.python.ops.arguments import DEFAULT, arguments_of, by_parameter, generalised, without_objects
+from tfindex.making.link.python.ops.arguments import DEFAULT, arguments_of, by_parameter, without_objects
 from tfindex.making.link.python.ops.branches import A_DTYPE, THE_DTYPE, truth_of
 from tfindex.making.link.python.ops.knowledge import ANY_DTYPE, CONSTRUCTORS, WORK_METHODS
 from tfindex.making.link.python.ops.known_calls import UNTOLD, known_builtin, known_call
@@ -19,10 +20,13 @@ from tfindex.making.link.python.values import (
     PLAIN,
     Arguments,
     Closure,
+    Constant,
     Environment,
     Instance,
     Items,
     Method,
+    Perhaps,
+    Super,
     Tensor,
     Truth,
     Value,
@@ -30,23 +34,33 @@ from tfindex.making.link.python.values import (
     sure,
 )
 
-MAX_RUNS = 40  # Of one function. Past that, constants no longer tell its calls apart.
+MAX_NEW_RUNS = 10_000  # For one start of the search. None of TensorFlow's own needs half of that.
+MAX_NESTING = 1  # Of lists and closures in one argument. Else a function that calls itself could make runs without end.
 MAX_ITEMS = 4
+DTYPE_ATTRIBUTES = ("dtype", "compute_dtype", "variable_dtype")
+
+
+class TooManyRunsError(Exception):
+    """The runs are then of no further use."""
 
 
 class Runs(Evaluator):
     """The runs of all functions. What holds for any call is left to the general frames."""
 
-    def __init__(self, frames: Frames, leading: set[int], own_ops: set[str]) -> None:
+    def __init__(self, frames: Frames, leading: set[int], own_ops: set[str], sees_arguments: bool = True) -> None:
         """`leading` are the functions from which an op or a binding is a few calls away."""
         super().__init__(frames.program)
         self.general = frames
         self.leading = leading
+        self.sees_arguments = sees_arguments  # Else each function has one run, and they cannot be too many.
+        self.budget = MAX_NEW_RUNS
         self.own_ops = {op.lower(): op for op in own_ops}
         definitions = self.program.definitions
         self.is_version_2 = "tensorflow._api.v2" in self.program.packages
         self.variable_class = next((i for i, d in definitions.items() if d.name == knowledge.VARIABLE_CLASS), None)
-        self._runs: dict[int, dict[object, Run]] = {}
+        self._runs: dict[tuple[int, tuple[Value, ...], Environment | None], Run] = {}
+        self._parameters: dict[int, tuple[str, ...]] = {}
+        self._fixed: dict[int, list[Value]] = {}
         self._fields: dict[Instance, dict[str, list[tuple[Run, int]]]] = {}
 
     def open(self, scope: int) -> Frame:
@@ -62,20 +76,55 @@ class Runs(Evaluator):
         elif type(callee) is Thing and self.program.kind(callee) == "class":
             callee = self.method(Instance(callee.id, arguments), CONSTRUCTORS)
         if type(callee) is Method:
-            arguments = arguments._replace(positional=(callee.receiver, *arguments.positional))
+            arguments = Arguments((callee.receiver, *arguments.positional), arguments.named, arguments.is_whole)
             callee = callee.function
         if type(callee) is Thing and callee.bound:  # What a factory made does the work of what the factory was given.
             callee = Thing(callee.bound[0])
         if (function := function_of(callee)) is None or not self.program.definitions[function].steps:
             return None
-        given = by_parameter(self.program.definitions[function], arguments)
-        outer = callee.outer if type(callee) is Closure else None
-        known = self._runs.setdefault(function, {})
-        if len(known) > MAX_RUNS and (given, outer) not in known:
-            given = tuple([generalised(value) for value in given])
-        if (run := known.get((given, outer))) is None:
-            run = known[given, outer] = Run(self, function, given, outer)
+        if (parameters := self._parameters.get(function)) is None:
+            definition = self.program.definitions[function]
+            parameters = self._parameters[function] = tuple(definition.steps[one].text for one in definition.parameters)
+        if self.sees_arguments:
+            given, outer = by_parameter(parameters, arguments), callee.outer if type(callee) is Closure else None
+        else:
+            given, outer = (None,) * len(parameters), None
+        return self._runs.get((function, given, outer)) or self._new(function, given, outer)
+
+    def _new(self, function: int, given: tuple[Value, ...], outer: Environment | None) -> "Run":
+        nestings = list(map(_nesting, given))
+        if max(nestings, default=0) > MAX_NESTING:
+            given = tuple([None if n > MAX_NESTING else value for value, n in zip(given, nestings, strict=True)])
+            return self._runs.get((function, given, outer)) or self._new(function, given, outer)
+        self.budget -= 1
+        if self.budget < 0 and self.sees_arguments:
+            raise TooManyRunsError
+        run = self._runs[function, given, outer] = Run(self, function, given, outer)
+        run.nesting = max([*nestings, outer.nesting if type(outer) is Run else 0])
         return run
+
+    def fixed_values(self, function: int) -> list[Value]:
+        """Those of its steps that are the same in every run: constants, the names of its module, and their members."""
+        if function not in self._fixed:
+            values: list[Value] = [None]
+            for step in self.program.definitions[function].steps[1:]:
+                kind, value = step.kind, cast(Value, UNSEEN)
+                if kind == kinds.NAME:
+                    if not step.operands and self.program.definitions[function].kind not in ("module", "class"):
+                        value = self.held(self.program.free_name(step.text, function))
+                elif kind == kinds.ATTRIBUTE:
+                    if type(holder := values[step.operands[0]]) is str:
+                        value = self.declared(holder, step.text).value
+                elif kind in kinds.CONSTANTS:
+                    value = constant_of(step.text, kind)
+                values.append(value)
+            self._fixed[function] = values
+        return self._fixed[function]
+
+    def held(self, value: Value) -> Value:
+        if type(value) is Thing and value.instance_of and not branches.dtype_bit(self.program, value):
+            return Instance(value.instance_of)
+        return value
 
     def method(self, instance: Instance, names: tuple[str, ...]) -> Method | None:
         found = (self.member(instance.cls, name).value for name in names)
@@ -87,11 +136,12 @@ class Runs(Evaluator):
     def field(self, instance: Instance, name: str) -> Value:
         """What `build`, or else the constructors, leave in an attribute. DEFAULT if they leave nothing."""
         if instance not in self._fields:
-            fields = self._fields[instance] = dict[str, list[tuple[Run, int]]]()
+            fields = dict[str, list[tuple[Run, int]]]()
             for names, arguments in ((CONSTRUCTORS, instance.arguments), (("build",), Arguments(is_whole=False))):
                 if run := self.of(self.method(instance, names), arguments or Arguments()):
                     for setter, position in run.stores(depth=0):
                         fields.setdefault(setter.steps[position].text, []).append((setter, position))
+            self._fields[instance] = fields
         values = []
         for run, position in reversed(self._fields[instance].get(name, ())):
             if reached := run.reach(run.steps[position].branch):
@@ -118,7 +168,8 @@ class Run(Frame):
     frames: Runs
 
     def __init__(self, runs: Runs, function: int, given: tuple[Value, ...], outer: Environment | None) -> None:
-        super().__init__(runs, function)
+        super().__init__(runs, function, runs.fixed_values(function).copy())
+        self.nesting = 0  # The deepest of its arguments.
         self.given = dict(zip(self.definition.parameters, given, strict=True))
         self.outer = outer
         self._reached: dict[int, Truth | None] = {0: branches.YES}
@@ -167,9 +218,6 @@ class Run(Frame):
             return self.value(operands[0])
         return given or self.frames.open(self.scope).value(position)
 
-    def held(self, value: Value) -> Value:
-        return value if branches.dtype_bit(self.program, value) else super().held(value)
-
     def collection(self, step: Step) -> Value:
         kind, text, operands = step.kind, step.text, step.operands
         if kind == kinds.ITEMS and text != "lambda":
@@ -197,7 +245,7 @@ class Run(Frame):
             return Member(None, known if name in ("base_dtype", "name") else None)
         elif known == PLAIN:
             return Member(None, PLAIN)
-        elif name in ("dtype", "compute_dtype", "variable_dtype") and type(known) not in (str, Thing):
+        elif name in DTYPE_ATTRIBUTES and type(known) not in (str, Thing):
             return Member(None, A_DTYPE)
         if (
             (known is None or type(known) is Tensor)
@@ -248,13 +296,24 @@ class Run(Frame):
     def inner_run(self, callee: Value, given: Arguments) -> "Run | None":
         """None for a call that can have nothing to do with ops."""
         function = function_of(callee)
-        if function and knowledge.PLUMBING.fullmatch(name := self.program.definitions[function].name):
-            return None
-        if function and (
-            knowledge.CONVERSION.fullmatch(name)
-            or knowledge.MAKES_VARIABLE.fullmatch(name)
-            or name in knowledge.USUAL_ANSWERS
-        ):
+        if function and knowledge.is_not_followed(self.program.definitions[function].name):
             return None
         is_of_interest = function is None or function in self.frames.leading or type(callee) is Closure
         return self.frames.of(callee, given) if is_of_interest or any(map(tensor_in, given.values())) else None
+
+
+def _nesting(value: Value) -> int:
+    """How many lists and closures stand inside one another in it."""
+    if value is None or type(value) is Constant or type(value) is Tensor:
+        return 0
+    if type(value) is Closure:
+        return 1 + (value.outer.nesting if type(value.outer) is Run else 0)
+    if type(value) is Items:
+        return 1 + max(map(_nesting, value.values), default=-1)
+    if type(value) is Arguments:
+        return 1 + max(map(_nesting, value.values()), default=-1)
+    if type(value) is Instance:
+        return max(map(_nesting, value.arguments.values()), default=0) if value.arguments else 0
+    if type(value) is Method or type(value) is Super:
+        return _nesting(value.receiver)
+    return _nesting(value.value) if type(value) is Perhaps else 0

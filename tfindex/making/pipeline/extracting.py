@@ -1,13 +1,11 @@
 """What worker processes do: read files and expand their macros."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 from tfindex.common.format import words_of
-from tfindex.making.extract.cpp.bindings import has_marks
 from tfindex.making.extract.cpp.facts import Registrations
 from tfindex.making.extract.cpp.file import extract_cpp
 from tfindex.making.extract.cpp.lite_patterns import read_tablegen
@@ -19,34 +17,12 @@ from tfindex.making.locate.files import SourceFile
 from tfindex.making.pipeline import slots
 from tfindex.making.pipeline.shelf import Item, Shelf, digest
 from tfindex.making.pipeline.slots import Note
-from tfindex.making.store.writer import Lookups, take_lookups_off
 
 MAX_FILE_BYTES = 8 * 1024**2  # TensorFlow's largest has under 2 MB.
 
 
-def prepare(paths: list[Path]) -> Lookups:
-    """Makes an empty index at each path. Returns the statements that will add its SQL indexes."""
-    from tfindex.making.store.create import create_empty_index  # Only one worker needs SQLAlchemy.
-
-    create_empty_index(paths[0])
-    lookups = take_lookups_off(paths[0])
-    for path in paths[1:]:
-        shutil.copyfile(paths[0], path)
-    return lookups
-
-
 def stamp_of(file: SourceFile) -> str:
     return digest(*file)
-
-
-def may_bind(file: SourceFile) -> bool:
-    """A quick look, before a C++ file is parsed. What is wrong with one that cannot be read is said later."""
-    if file.size > MAX_FILE_BYTES or not os.path.isfile(file.full_path):
-        return False
-    try:
-        return has_marks(Path(file.full_path).read_bytes())
-    except OSError:
-        return False
 
 
 def read_files(files: list[SourceFile]) -> list[Item]:

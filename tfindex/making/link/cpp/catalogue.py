@@ -1,13 +1,16 @@
 """Symbols by name, arranged so that a look-up costs no more when other source files use the same name."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from tfindex.making.extract.cpp.facts import Symbol
 from tfindex.making.link.cpp.includes import Includes
 
 
-class Placed(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Placed:
+    """The program has one for each symbol. So it is compared by identity, and is cheap as a key."""
+
     id: int
     path: str
     symbol: Symbol
@@ -38,5 +41,9 @@ class Catalogue:
 
     def visible_from(self, name: str, path: str) -> list[Placed]:
         """Those in the file and in the headers that it reaches."""
-        headers = self.includes.seen_among(path, self._headers.get(name, ()))
-        return [placed for file in dict.fromkeys([*headers, path]) for placed in self.in_file(name, file)]
+        if (files := self.by_name.get(name)) is None:
+            return []
+        seen = self.includes.seen_among(path, self._headers.get(name, ()))
+        if path in files and path not in seen:
+            seen.append(path)
+        return files[seen[0]].copy() if len(seen) == 1 else [placed for file in seen for placed in files[file]]

@@ -1,6 +1,7 @@
 """What is the same for every C++ file: the types of declarations, and the bases and members of classes."""
 
 from abc import ABC, abstractmethod
+from functools import lru_cache
 
 from tfindex.making.link.cpp import types
 from tfindex.making.link.cpp.catalogue import Placed
@@ -23,6 +24,8 @@ class Declarations(ABC):
         self._parameters: dict[int, tuple[Type | None, ...]] = {}
         self._depth = 0
         self.open_classes = 0  # Whose bases are being looked for. Until they are found, no look-up is kept.
+        self.are_settled = False  # From then on, what is found in one file's bodies may serve another's.
+        self.chosen: dict[tuple[tuple[Placed, ...], int, int], Meaning] = {}  # By namesakes, role and arguments.
 
     @abstractmethod
     def meaning(self, path: str, position: int) -> Meaning:
@@ -55,7 +58,7 @@ class Declarations(ABC):
     def signature(self, function: Placed) -> object:
         """Equal for a function's declaration and its definition, however each spells the types."""
         written = zip(self.parameters(function), function.symbol.parameter_types.split(" "), strict=False)
-        parameters = tuple((types.outline(one), one.shape) if one else word for one, word in written)
+        parameters = tuple([_spelt_any_way(one) if one else word for one, word in written])
         return parameters, function.symbol.is_const, function.symbol.is_variadic
 
     def ancestors(self, cls: Placed) -> list[Placed]:
@@ -123,3 +126,8 @@ class Declarations(ABC):
         named = self.scopes.declared.visible_from(qualified(cls.symbol.scope, cls.symbol.name), path)
         classes = [other for other in named if other.symbol.kind in CLASS_KINDS]
         return [other for other in classes if other.symbol.is_dead == cls.symbol.is_dead] or [cls]
+
+
+@lru_cache(20_000)
+def _spelt_any_way(parameter: Type) -> object:
+    return types.outline(parameter), parameter.shape

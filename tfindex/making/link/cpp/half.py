@@ -197,7 +197,8 @@ def _devices(runtime: Registries) -> str:
 
 def _symbol_rows(hierarchy: Hierarchy, bound: list[Bound]) -> Iterator[SymbolRow]:
     keys, python_names = Keys(), {symbol_id: name for name, symbol_id in reversed(bound)}
-    for symbol_id, path, symbol in hierarchy.names.program.placed:
+    for placed in hierarchy.names.program.placed:
+        symbol_id, path, symbol = placed.id, placed.path, placed.symbol
         name = python_names.get(symbol_id) or qualified(symbol.scope, symbol.name)
         short_name = symbol.name.rpartition("::")[2] if symbol.kind == "namespace" else symbol.name
         yield SymbolRow(
@@ -224,10 +225,10 @@ def _symbol_rows(hierarchy: Hierarchy, bound: list[Bound]) -> Iterator[SymbolRow
 
 def _docstring_rows(hierarchy: Hierarchy) -> Iterator[DocstringRow]:
     """A function that is documented in its header gets that comment on its definition too."""
-    for symbol_id, _, symbol in hierarchy.names.program.placed:
-        declared = hierarchy.declarations.get(symbol_id)
-        if doc := (declared and declared.symbol.doc) or symbol.doc:
-            yield DocstringRow(symbol_id, summary_of(doc), doc)
+    for placed in hierarchy.names.program.placed:
+        declared = hierarchy.declarations.get(placed.id)
+        if doc := (declared and declared.symbol.doc) or placed.symbol.doc:
+            yield DocstringRow(placed.id, summary_of(doc), doc)
 
 
 def _gradient_rows(hierarchy: Hierarchy, registrations: dict[str, Registrations]) -> Iterator[GradientRow]:

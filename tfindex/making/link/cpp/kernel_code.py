@@ -39,6 +39,11 @@ class KernelCode:
             for mark in facts.marks:
                 self.marks.setdefault(self.program.first_ids[path] + mark.owner, []).append(mark)
         self._next: dict[tuple[int, str], list[int]] = {}
+        # Thousands of kernels ask about the same functions.
+        self.device_of = cache(self._device_of)
+        self._candidates = cache(self._find_candidates)
+        self._namesakes = cache(self._find_namesakes)
+        self._methods_of_namesakes = cache(self._find_methods_of_namesakes)
 
     def own_functions(self, found: Implementation, device: str) -> list[int]:
         """The methods of its class, and those of its functor for this device."""
@@ -64,7 +69,7 @@ class KernelCode:
         helping = _preparing_words(f"{last_name(symbol.scope)} {symbol.name}")
         return bool(helping) and words.isdisjoint(helping)
 
-    def device_of(self, function: Placed) -> str | None:
+    def _device_of(self, function: Placed) -> str | None:
         """None if it serves any."""
         symbol, home = function.symbol, self._home(function)
         spelling = " ".join([symbol.name, last_name(symbol.scope), *self._specialization(function)])
@@ -89,18 +94,22 @@ class KernelCode:
 
     def _callees(self, caller: int, device: str) -> list[int]:
         if (caller, device) not in self._next:
-            function = self.program.symbol(caller)
-            called = map(self.program.symbol, sorted(self.references.callees.get(caller, ())))
-            candidates = [one for callee in called if self._is_followed(callee) for one in self._namesakes(callee)]
-            for spelling in function.symbol.templates:
-                candidates += self._functor_methods(spelling, function)
-            self._next[caller, device] = [one.id for one in self._for_device(candidates, device)]
+            self._next[caller, device] = [one.id for one in self._for_device(self._candidates(caller), device)]
         return self._next[caller, device]
+
+    def _find_candidates(self, caller: int) -> list[Placed]:
+        """What it may call, on any device."""
+        function = self.program.symbol(caller)
+        called = map(self.program.symbol, sorted(self.references.callees.get(caller, ())))
+        candidates = [one for callee in called if self._is_followed(callee) for one in self._namesakes(callee)]
+        for spelling in function.symbol.templates:
+            candidates += self._functor_methods(spelling, function)
+        return candidates
 
     def _is_followed(self, function: Placed) -> bool:
         return is_kernel_code(function.path) or function.id in self.marks
 
-    def _namesakes(self, callee: Placed) -> list[Placed]:
+    def _find_namesakes(self, callee: Placed) -> list[Placed]:
         home = self._home(callee)
         if callee.symbol.kind == "macro" or not (
             callee.symbol.parameters or (home and home.symbol.parameters) or self._specialization(callee)
@@ -128,17 +137,16 @@ class KernelCode:
             return []
         return self._methods_of_namesakes(named.cls)
 
-    def _methods_of_namesakes(self, named: Placed) -> list[Placed]:
+    def _find_methods_of_namesakes(self, named: Placed) -> list[Placed]:
         namesakes = [cls for cls in self.classes.by_last_name.all(named.symbol.name) if self._is_same(cls, named)]
         return [method for cls in namesakes for method in self._methods_of(cls)]
 
     def _methods_of(self, cls: Placed, depth: int = 0) -> list[Placed]:
         own = [method for overloads in self.classes.methods(cls).values() for method in overloads]
         own += self.classes.nested_methods(cls)
-        first = self.program.first_ids[cls.path]
-        for symbol_id, symbol in enumerate(self.program.facts[cls.path].symbols, first):
-            if symbol.kind == "macro" and cls.symbol.line < symbol.line < cls.symbol.end_line:  # It makes methods.
-                own.append(self.program.symbol(symbol_id))
+        for one in self.program.in_file(cls.path):
+            if one.symbol.kind == "macro" and cls.symbol.line < one.symbol.line < cls.symbol.end_line:
+                own.append(one)  # It makes methods.
         bases = self.classes.names.bases(cls) if not own and depth < MAX_DISTANCE else []
         return own + [one for base in bases for one in self._methods_of(base, depth + 1)]
 

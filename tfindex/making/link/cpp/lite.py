@@ -42,9 +42,9 @@ def lite_op_rows(references: References, codes: dict[str, int]) -> Iterator[Lite
             path=path,
             line=registration.line,
             builtin=registration.builtin,
-            registration_id=function and function.id,
-            prepare_id=prepare and prepare.id,
-            eval_id=evaluate and evaluate.id,
+            registration_id=function.id if function else None,
+            prepare_id=prepare.id if prepare else None,
+            eval_id=evaluate.id if evaluate else None,
         )
 
 

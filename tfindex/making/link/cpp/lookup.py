@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 from tfindex.making.extract.facts import COLUMN_BITS
@@ -137,10 +138,12 @@ class NameLookup:
     def _in_namespace(self, space: str, name: str, role: int, count: int) -> Meaning | None:
         scopes, whole = self.declarations.scopes, qualified(space, name)
         if whole in scopes.declared.by_name and (found := scopes.declared.visible_from(whole, self.path)):
-            if all(placed.symbol.specialization and placed.symbol.kind in CLASS_KINDS for placed in found):
+            if found[0].symbol.specialization and all(
+                placed.symbol.specialization and placed.symbol.kind in CLASS_KINDS for placed in found
+            ):
                 return self._specialisation(found, role, count)
             return self.members.chosen(found, role, count)
-        return Meaning(type=Type(name, namespace=whole)) if whole in scopes.namespaces and role != CALL else None
+        return _namespace(name, whole) if whole in scopes.namespaces and role != CALL else None
 
     def _specialisation(self, found: list[Placed], role: int, count: int) -> Meaning:
         """The template itself is only announced, or is another library's, as `std::hash` is."""
@@ -207,10 +210,21 @@ class NameLookup:
         while (outer := self.declarations.home(placed)) and outer not in classes:
             classes.append(placed := outer)
         scope = qualified(symbol.scope, symbol.name) if symbol.kind == "namespace" else placed.symbol.scope
-        parts = scope.split("::")
-        return Context(tuple(classes), (*("::".join(parts[:n]) for n in range(len(parts), 0, -1) if scope), ""))
+        return Context(tuple(classes), _namespaces_around(scope))
 
 
+@lru_cache(10_000)
+def _namespaces_around(scope: str) -> tuple[str, ...]:
+    parts = scope.split("::") if scope else []
+    return (*("::".join(parts[:length]) for length in range(len(parts), 0, -1)), "")
+
+
+@lru_cache(10_000)
+def _namespace(name: str, whole: str) -> Meaning:
+    return Meaning(type=Type(name, namespace=whole))
+
+
+@lru_cache(50_000)
 def _foreign(name: str, role: int) -> Meaning:
     """Of a name that the index lacks. It is a type's only where a type stands, or where it is a known template's."""
     if role in (TYPE, BASE) or name in types.TEMPLATES:

@@ -35,6 +35,14 @@ class MemberLookup:
         self._found.clear()
 
     def member(self, of: Type | None, name: str, by_arrow: bool, role: int, count: int) -> Meaning:
+        key = (of, name, by_arrow, role, count)
+        if (meaning := self._found.get(key)) is None:
+            meaning = self._member(of, name, by_arrow, role, count)
+            if self.declarations.are_settled:
+                self._found[key] = meaning
+        return meaning
+
+    def _member(self, of: Type | None, name: str, by_arrow: bool, role: int, count: int) -> Meaning:
         if by_arrow and of and of.pointers:
             of, by_arrow = types.pointed_to(of), False
         elif by_arrow and of and of.name in types.POINTERS:
@@ -55,9 +63,9 @@ class MemberLookup:
             each = [found for cls in classes if (found := self.declarations.members(cls).get(name))]
             if not each:
                 return None
-            has_variants = len({found[0].id for found in each}) > 1
+            has_variants = len(each) > 1 and len({found[0].id for found in each}) > 1
             meaning = self.chosen(each[0], role, count)
-            meaning = self._found[key] = meaning._replace(has_variants=has_variants or meaning.has_variants)
+            meaning = self._found[key] = meaning._replace(has_variants=True) if has_variants else meaning
         return self.seen_through(meaning, of)
 
     def _classes_of(self, of: Type, template: Placed) -> list[Placed]:
@@ -130,6 +138,17 @@ class MemberLookup:
 
     def chosen(self, found: list[Placed], role: int, count: int) -> Meaning:
         """The meaning of a name that all of these declare."""
+        symbol = found[0].symbol
+        is_callable = symbol.kind in FUNCTION_KINDS or symbol.kind in CLASS_KINDS
+        is_plain = is_callable or (symbol.kind != "using" and role != CALL)
+        if len(found) > 1:
+            is_plain = all(one.path != self.path and one.symbol.kind in FUNCTION_KINDS for one in found)
+        if not (is_plain and self.declarations.are_settled):
+            return self._chosen(found, role, count)
+        shared, key = self.declarations.chosen, (tuple(found), role, count)  # It does not depend on this file.
+        return shared.get(key) or shared.setdefault(key, self._chosen(found, role, count))
+
+    def _chosen(self, found: list[Placed], role: int, count: int) -> Meaning:
         live = [placed for placed in found if not placed.symbol.is_dead]
         if 0 < len(live) < len(found):
             twin = next((placed for placed in found if placed.symbol.is_dead and placed.path == self.path), None)

@@ -1,6 +1,6 @@
 """Finds what each step of a C++ file means: by scope, includes, inheritance and the receiver's type."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from tfindex.making.extract.cpp import facts as kinds
 from tfindex.making.extract.cpp.facts import Step, Symbol
@@ -17,6 +17,7 @@ from tfindex.making.link.cpp.scopes import CLASS_KINDS, FUNCTION_KINDS
 from tfindex.making.link.cpp.types import Type
 
 GLOBAL_NAMESPACE = Type("", namespace="")
+SHARED_TYPES = 100_000
 
 
 class Names(Declarations):
@@ -24,7 +25,8 @@ class Names(Declarations):
 
     def __init__(self, program: Program) -> None:
         super().__init__(program)
-        self.files = {path: FileNames(self, path) for path in program.facts}
+        overloads = Overloads(self)
+        self.files = {path: FileNames(self, overloads, path) for path in program.facts}
         self.place_nested_classes()
 
     def meaning(self, path: str, position: int) -> Meaning:
@@ -32,13 +34,13 @@ class Names(Declarations):
 
 
 class FileNames:
-    def __init__(self, declarations: Declarations, path: str) -> None:
+    def __init__(self, declarations: Declarations, overloads: Overloads, path: str) -> None:
         self.facts = declarations.program.facts[path]
         self.first = declarations.program.first_ids[path]
         self.steps = self.facts.steps
         self.meanings: list[Meaning | None] = [None] * len(self.steps)
         self.members = MemberLookup(declarations, path)
-        self.overloads = Overloads(declarations)
+        self.overloads = overloads
         self.lookup = NameLookup(self.members, self._used_namespaces)
         self._used: list[str] | None = None
 
@@ -53,7 +55,7 @@ class FileNames:
         self.steps, meanings = [*self.steps, *body_steps], self.meanings
         meanings += [None] * len(body_steps)
         for position, step in enumerate(body_steps, declared):
-            if meanings[position] is None:  # A call may have asked for its arguments.
+            if meanings[position] is None and step.kind != kinds.COMBINED:  # A call asks for the arguments it needs.
                 meanings[position] = self._evaluate(step)
         found = [(step, meaning) for step, meaning in zip(self.steps, meanings, strict=True) if step.place and meaning]
         self.steps, self._used = self.facts.steps, used
@@ -144,20 +146,23 @@ class FileNames:
         return Argument(given, is_temporary=is_result and given.reference != "&")
 
     def _this(self, owner: int) -> Type | None:
-        cls = next(iter(self.lookup.context(owner).classes), None)
-        return cls and Type(cls.symbol.name, cls, const=self.facts.symbols[owner].is_const)
+        classes = self.lookup.context(owner).classes
+        return _object_of(classes[0], self.facts.symbols[owner].is_const) if classes else None
 
     def _unnamed(self, step: Step) -> Meaning:
         kind = step.kind
+        if kind == kinds.SHAPED:
+            before = self.meanings[step.via] or self.meaning(step.via)
+            return _shaped(before.type, step.name, before.certain) if before.type else NOTHING
         if kind == kinds.THIS:
-            return Meaning(type=(own := self._this(step.owner)) and types.shaped(own, "*"))
+            return _shaped(own, "*", certain=True) if (own := self._this(step.owner)) else NOTHING
         if kind == kinds.COMBINED:
             operands = [self._argument(position).type for position in step.arguments]
             return Meaning(type=types.combined(step.name, operands))
         if kind == kinds.PARAMETER:
-            return Meaning(type=Type(step.name, is_parameter=True))
+            return _plain(step.name, is_parameter=True)
         if kind == kinds.BUILTIN:
-            return Meaning(type=Type(step.name))
+            return _plain(step.name, is_parameter=False)
         if kind == kinds.UNKNOWN:
             return NOTHING
         before = self.meaning(step.via)
@@ -165,8 +170,6 @@ class FileNames:
             return _instantiated(before, tuple([self.meaning(given).type for given in step.template_arguments]))
         if (of := before.type) is None:
             return NOTHING
-        if kind == kinds.SHAPED:
-            return Meaning(type=types.shaped(of, step.name), certain=before.certain)
         if kind == kinds.COPIED:
             return Meaning(type=types.copied(of), certain=before.certain)
         if kind == kinds.CONSTRUCTED:
@@ -190,6 +193,23 @@ class FileNames:
         return self._used
 
 
+# Most types recur in many files. To share them spares time and memory.
+@lru_cache(SHARED_TYPES)
+def _shaped(of: Type, shape: str, certain: bool) -> Meaning:
+    return Meaning(type=types.shaped(of, shape), certain=certain)
+
+
+@lru_cache(SHARED_TYPES)
+def _plain(name: str, is_parameter: bool) -> Meaning:
+    return Meaning(type=Type(name, is_parameter=is_parameter))
+
+
+@lru_cache(SHARED_TYPES)
+def _object_of(cls: Placed, const: bool) -> Type:
+    return Type(cls.symbol.name, cls, const=const)
+
+
+@lru_cache(SHARED_TYPES)
 def _instantiated(template: Meaning, given: tuple[Type | None, ...]) -> Meaning:
     target, written = template.target, template.type
     if (written and written.name in types.CASTS and not written.cls) or (target and target.symbol.name in types.CASTS):

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import groupby
 
 from tfindex.common.kernels import GPU_FILE
 from tfindex.making.extract.cpp.subjects import EVERY_INPUT
@@ -69,14 +70,19 @@ def op_check_rows(
 
 
 def op_check_arg_rows(ops: dict[str, Op], reached: list[OpCheckRow], messages: MessageRows) -> Iterator[OpCheckArgRow]:
-    said = {check.id: _words_said(check) for check in messages.checks if check.condition}
-    for row in reached:
-        if row.check_id in said and not (op := ops[row.op]).name.startswith("_"):
-            kinds = {attr.name: "attr" for attr in op.attrs if "type" not in attr.type}
-            kinds |= {arg.name: "input" for arg in op.inputs}
-            subjects = [*messages.about.get(row.check_id, ()), *said[row.check_id]]
-            names = {name for subject in subjects for name in _arguments_meant(op, subject)} & kinds.keys()
-            yield from (OpCheckArgRow(row.op, row.check_id, name, kinds[name]) for name in sorted(names))
+    wanted = {row.check_id for row in reached}
+    subjects = {
+        check.id: [*messages.about.get(check.id, ()), *_words_said(check)]
+        for check in messages.checks
+        if check.condition and check.id in wanted
+    }
+    for op_name, rows in groupby(reached, key=lambda row: row.op):
+        op = ops[op_name]
+        kinds = {attr.name: "attr" for attr in op.attrs if "type" not in attr.type}
+        kinds |= {arg.name: "input" for arg in op.inputs}
+        for row in () if op.name.startswith("_") else rows:
+            meant = {name for subject in subjects.get(row.check_id, ()) for name in _arguments_meant(op, subject)}
+            yield from (OpCheckArgRow(row.op, row.check_id, name, kinds[name]) for name in sorted(meant & kinds.keys()))
 
 
 def _words_said(check: CheckRow) -> list[str]:
@@ -90,10 +96,15 @@ def _arguments_meant(op: Op, subject: str) -> list[str]:
     if subject == EVERY_INPUT:
         return [arg.name for arg in op.inputs]
     if not subject.isdigit():
-        return [subject, DECORATION.sub("", subject)]
+        return [subject, _undecorated(subject)]
     # A list takes up an unknown number of positions, so nothing after it has a known one.
     before, position = op.inputs[: int(subject)], int(subject)
     return [] if any("*" in arg.type for arg in before) else [arg.name for arg in op.inputs[position : position + 1]]
+
+
+@cache
+def _undecorated(variable: str) -> str:
+    return DECORATION.sub("", variable)
 
 
 def _is_framework(function: Placed) -> bool:

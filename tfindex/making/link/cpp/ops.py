@@ -100,8 +100,9 @@ def join_ops(
 def _shape_functions(hierarchy: Hierarchy, op: Op, path: str) -> list[Placed]:
     program = hierarchy.names.program
     if op.shape_function == "lambda":
-        symbols = enumerate(program.facts[path].symbols, program.first_ids[path])
-        return [Placed(i, path, s) for i, s in symbols if s.line == op.line and s.kind == "shape_function"]
+        return [
+            one for one in program.in_file(path) if one.symbol.line == op.line and one.symbol.kind == "shape_function"
+        ]
     found = hierarchy.names.files[path].look_up(op.shape_function, op.line or 0) if op.shape_function else None
     return [program.symbol(hierarchy.defined(found.id))] if found else []
 

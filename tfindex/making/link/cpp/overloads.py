@@ -43,8 +43,16 @@ class Overloads:
     def __init__(self, declarations: Declarations) -> None:
         self.declarations = declarations
         self.conversions = Conversions(declarations)
+        self._chosen: dict[tuple[tuple[Placed, ...], Call], Choice] = {}
 
     def choose(self, functions: tuple[Placed, ...], call: Call) -> Choice:
+        if (choice := self._chosen.get((functions, call))) is None:
+            choice = self._choose(functions, call)
+            if self.declarations.are_settled:
+                self._chosen[functions, call] = choice
+        return choice
+
+    def _choose(self, functions: tuple[Placed, ...], call: Call) -> Choice:
         """The code compiles, so a function is the one if each other cannot take the call, or is sure to fit worse."""
         if call.template_arguments is not None:
             functions = tuple(one for one in functions if one.symbol.parameters) or functions

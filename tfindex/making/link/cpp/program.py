@@ -46,6 +46,10 @@ class Program:
     def symbol(self, symbol_id: int) -> Placed:
         return self.placed[symbol_id - FIRST_CPP_ID]
 
+    def in_file(self, path: str) -> list[Placed]:
+        first = self.first_ids[path] - FIRST_CPP_ID
+        return self.placed[first : first + len(self.facts[path].symbols)]
+
     def written(self) -> list[Placed]:
         """All symbols but the classes that macros make."""
         return self.placed[: self._written]

@@ -53,6 +53,7 @@ class References:
         symbol, unresolved = self.names.program.symbol, Counter[str]()
         for file in self.names.files.values():  # First, so that no body's meaning depends on which others are linked.
             file.settle_declarations()
+        self.names.are_settled = True
         for path in self.names.files:
             if (links := bodies.linked_before(path)) is None:
                 bodies.keep(path, links := self._links(path, bodies.steps(path)))

@@ -25,9 +25,8 @@ class Scopes:
         for path, facts in program.facts.items():
             for name in facts.announced:
                 self._announcers[name].append(path)
-            first = program.first_ids[path]
-            for symbol_id, symbol in enumerate(facts.symbols, first):
-                self._add(Placed(symbol_id, path, symbol), first)
+            for placed in program.in_file(path):
+                self._add(placed, program.first_ids[path])
 
     def is_announced(self, name: str, path: str) -> bool:
         """Whether the file sees `class A;`."""

@@ -73,10 +73,11 @@ class Places:
 
     def _in_header(self, name: str, kind: str, path: str) -> Placed | None:
         owner, _, own_name = name.rpartition("::")
-        for symbol_id, symbol in enumerate(self.program.facts[path].symbols, self.program.first_ids[path]):
+        for placed in self.program.in_file(path):
+            symbol = placed.symbol
             is_of_owner = kind != "method" or last_name(symbol.scope) == last_name(owner)
             if symbol.name == own_name and symbol.has_body and is_of_owner:
-                return Placed(symbol_id, path, symbol)
+                return placed
         return None
 
 

@@ -10,7 +10,7 @@ from timing import TFINDEX, build, report, seconds
 from tree_sitter import Parser
 
 import tfindex
-from tfindex.making.extract.cpp.uses import CPP
+from tfindex.making.extract.cpp.grammar import CPP
 from tfindex.making.extract.python.expressions import PYTHON
 
 

@@ -30,10 +30,10 @@ class Records(list[Record]):
     """A list of named tuples of one type. It pickles as one plain tuple for each field, which is much faster."""
 
     def __reduce__(self) -> tuple[object, ...]:
-        return (_typed, (type(self[0]), tuple(zip(*self, strict=True)))) if self else (Records, ())
+        return (records_of, (type(self[0]), tuple(zip(*self, strict=True)))) if self else (Records, ())
 
 
-def _typed(kind: type[Record], columns: tuple[tuple[object, ...], ...]) -> Records[Record]:
+def records_of(kind: type[Record], columns: tuple[tuple[object, ...], ...]) -> Records[Record]:
     return Records(map(new_record, repeat(kind), zip(*columns, strict=True)))
 
 

@@ -12,7 +12,7 @@ class Places:
     def __init__(self, data: bytes) -> None:
         self.data = data
         self.lines = data.split(b"\n")
-        self.line_starts = list(accumulate((len(line) + 1 for line in self.lines), initial=0))
+        self.line_starts = list(accumulate([len(line) + 1 for line in self.lines], initial=0))
         self._is_ascii = data.isascii()
 
     def line(self, offset: int) -> int:

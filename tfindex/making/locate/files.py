@@ -19,12 +19,16 @@ DEFAULT_FOLDERS = (
 )
 LITE_RUNTIME = "tensorflow/lite"  # The files that stand directly in it are indexed too.
 STREAM_EXECUTOR = "third_party/xla/xla/stream_executor"
-# An optional file is indexed if it holds the mark beside the first of these that its path starts with.
-REGISTERS = rb"REGISTER_(?:OP|XLA_OP|KERNEL_BUILDER)\s*\(|(?:PYBIND11|NB)_MODULE\("
+# An optional file is indexed if it holds a mark beside the first of these that its path starts with.
+REGISTERS = (rb"REGISTER_(?:OP|XLA_OP|KERNEL_BUILDER)\s*\(", rb"PYBIND11_MODULE\(", rb"NB_MODULE\(")
 MARKS = {
-    STREAM_EXECUTOR: rb"\bLOG\((?:INFO|WARNING|ERROR)",  # The lines that everybody sees at start-up.
-    "tensorflow/compiler/mlir/lite/": REGISTERS + rb"|emit(?:Op)?Error\(|InvalidArgument",  # The converter's messages.
-    "tensorflow/compiler/mlir/tools/kernel_gen/": rb"\bReportError\(",  # What the generated GPU kernels report.
+    STREAM_EXECUTOR: (rb"\bLOG\((?:INFO|WARNING|ERROR)",),  # The lines that everybody sees at start-up.
+    "tensorflow/compiler/mlir/lite/": (
+        *REGISTERS,
+        rb"emit(?:Op)?Error\(",
+        rb"InvalidArgument",
+    ),  # The converter's messages.
+    "tensorflow/compiler/mlir/tools/kernel_gen/": (rb"\bReportError\(",),  # What the generated GPU kernels report.
     "": REGISTERS,
 }
 OWN_HEADER_FOLDERS = ("tensorflow", "tsl", "xla")  # The rest of a wheel's include/ is third-party.
@@ -55,8 +59,10 @@ class SourceFile(NamedTuple):
         return self.optional and self.path.endswith(".h")
 
     def is_wanted(self, data: bytes) -> bool:
-        mark = next(mark for folder, mark in MARKS.items() if self.path.startswith(folder))
-        return not self.optional or self.path.endswith(CONVERTER_FILES) or re.search(mark, data) is not None
+        if not self.optional or self.path.endswith(CONVERTER_FILES):
+            return True
+        marks = next(marks for folder, marks in MARKS.items() if self.path.startswith(folder))
+        return any(re.search(mark, data) for mark in marks)
 
 
 def wheel_python(packages: dict[str, Path]) -> Iterator[SourceFile]:
@@ -157,8 +163,15 @@ def _walk(
                     or not LEFT_OUT_FILE.search(name)
                 ):
                     yield SourceFile(path, entry.path, language, origin, *_size_and_time(entry))
-            elif name not in LEFT_OUT_FOLDERS and path not in skip and os.path.isdir(entry):
+            elif name not in LEFT_OUT_FOLDERS and path not in skip and _is_folder(entry):
                 (linked if entry.is_symlink() else pending).append((entry.path, path))
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()  # As a rule, that needs no call of the system.
+    except OSError:
+        return False
 
 
 def _size_and_time(entry: os.DirEntry[str]) -> tuple[int, int]:

@@ -5,14 +5,16 @@ from pathlib import Path
 
 from tfindex.making.extract.cpp.facts import Step
 from tfindex.making.extract.runtime.registries import read_registries
-from tfindex.making.link.cpp.half import CppInputs, link_cpp
+from tfindex.making.link.cpp.half import CppInputs, CppLink
 from tfindex.making.link.cpp.references import FileLinks
 from tfindex.making.pipeline import slots
 from tfindex.making.pipeline.extracting import stamp_of
 from tfindex.making.pipeline.numbering import Numbering
-from tfindex.making.pipeline.shelf import Item, Shelf, digest
+from tfindex.making.pipeline.shelf import Item, Shelf, quick_digest
 from tfindex.making.pipeline.workers import keeping_everything
 from tfindex.making.store.writer import write_rows
+
+LINKS_IN_A_BATCH = 500
 
 
 class _ShelvedBodies:
@@ -20,8 +22,8 @@ class _ShelvedBodies:
         self.shelf = shelf
         self.new: list[Item] = []
         notes = {file: note for file, note in numbering.notes.items() if file.language == "cpp"}
-        program = digest([(file.path, note.interface, note.includes) for file, note in notes.items()])
-        self._stamps = {file.path: digest(program, stamp_of(file), numbering.file_ids[file.path]) for file in notes}
+        program = quick_digest([(file.path, note.interface, note.includes) for file, note in notes.items()])
+        self._stamps = {file.path: f"{program} {stamp_of(file)} {numbering.file_ids[file.path]}" for file in notes}
         self._shelved = shelf.stamps(slots.LINKS)
 
     def steps(self, path: str) -> list[Step]:
@@ -32,32 +34,43 @@ class _ShelvedBodies:
 
     def keep(self, path: str, links: FileLinks) -> None:
         self.new.append(slots.LINKS.item(path, self._stamps[path], links))
+        if len(self.new) == LINKS_IN_A_BATCH:
+            self.shelf.put(self.new)
+            self.new.clear()
+
+
+class _Kept:
+    link: CppLink
 
 
 @keeping_everything()
-def write_cpp(part: Path, shelf_path: Path, numbering: Numbering, version: str) -> list[Item]:
-    """Returns what is to be kept."""
-
+def write_code(part: Path, shelf_path: Path, numbering: Numbering, version: str) -> None:
     def paths(language: str) -> list[str]:
         return [file.path for file in numbering.with_facts(language)]
 
     with closing(Shelf(shelf_path)) as shelf:
-        answer, bodies = shelf.find(slots.PROBE), _ShelvedBodies(shelf, numbering)
+        bodies = _ShelvedBodies(shelf, numbering)
         given = CppInputs(
             facts=shelf.each(slots.CPP, paths("cpp")),
-            bodies=bodies,
             registrations=shelf.each(slots.REGISTRATIONS, (file.path for file in numbering.registering())),
             includes=shelf.get(slots.INCLUDES),
             api_defs=shelf.each(slots.API_DEFS, paths("api_def")),
             mentions=shelf.each(slots.MENTIONS, paths("mentions")),
             tablegen=shelf.each(slots.TABLEGEN, paths("tablegen")),
             wrappers=shelf.each(slots.WRAPPERS, (file.path for file, n in numbering.notes.items() if n.has_wrappers)),
-            runtime=read_registries(answer) if answer else None,
             own_files={file.path for file in numbering.notes if file.origin == "extra"},
             has_sources=any(file.origin == "source" for file in numbering.notes),
             version=version,
             file_ids=numbering.file_ids,
             bound=numbering.bound,
         )
-        write_rows(part, link_cpp(given))
-    return bodies.new
+        _Kept.link = CppLink(given)
+        write_rows(part, _Kept.link.code_rows(bodies))
+        shelf.put(bodies.new)
+
+
+@keeping_everything()
+def write_ops(part: Path, shelf_path: Path) -> None:
+    with closing(Shelf(shelf_path)) as shelf:
+        answer = shelf.find(slots.PROBE)
+    write_rows(part, _Kept.link.op_rows(read_registries(answer) if answer else None))

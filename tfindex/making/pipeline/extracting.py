@@ -1,7 +1,8 @@
-"""What worker processes do: read files and expand their macros."""
+"""What a worker does to read files and to expand their macros. It puts the results on the shelf."""
 
 import os
 from collections.abc import Iterator
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 
@@ -15,18 +16,20 @@ from tfindex.making.extract.op_docs import read_api_def
 from tfindex.making.extract.python.module import extract_python
 from tfindex.making.locate.files import SourceFile
 from tfindex.making.pipeline import slots
-from tfindex.making.pipeline.shelf import Item, Shelf, digest
+from tfindex.making.pipeline.shelf import Item, Shelf, quick_digest
 from tfindex.making.pipeline.slots import Note
 
 MAX_FILE_BYTES = 8 * 1024**2  # TensorFlow's largest has under 2 MB.
 
 
 def stamp_of(file: SourceFile) -> str:
-    return digest(*file)
+    return quick_digest([*file])
 
 
-def read_files(files: list[SourceFile]) -> list[Item]:
-    return [item for file in files for item in _read(file)]
+def read_files(shelf_path: Path, files: list[SourceFile]) -> None:
+    items = [item for file in files for item in _read(file)]
+    with closing(Shelf(shelf_path)) as shelf:
+        shelf.put(items)
 
 
 def _read(file: SourceFile) -> list[Item]:
@@ -64,7 +67,7 @@ def _extract(file: SourceFile, data: bytes) -> Iterator[Item]:
     if not file.is_wanted(data):
         yield slots.NOTE.item(path, stamp, Note(indexed=False))
         return
-    yield slots.WORDS.item(path, stamp, b" ".join(sorted(set(words_of(data)))))
+    yield slots.WORDS.item(path, stamp, b" ".join(sorted(set(words_of(b" ".join(set(data.split())))))))
     if file.language == "python":
         module = extract_python(data)
         yield slots.PYTHON.item(path, stamp, module)
@@ -77,11 +80,11 @@ def _extract(file: SourceFile, data: bytes) -> Iterator[Item]:
         problem=facts.problem,
         has_facts=True,
         includes=tuple(directive.text for directive in directives if directive.kind == "include"),
-        macro_digest=digest([tuple(directive) for directive in directives]),
+        macro_digest=quick_digest([tuple(directive) for directive in directives]),
         calls_macros=any(directive.kind == "call" for directive in directives),
         symbols=len(facts.symbols),
         bindings=tuple(facts.bindings),
-        interface=digest(facts.interface()),
+        interface=quick_digest(facts.interface()),
     )
     yield slots.CPP.item(path, stamp, facts)
     yield slots.BODY_STEPS.item(path, stamp, body_steps)
@@ -114,5 +117,8 @@ class _Expansion:
 _expansion = cache(_Expansion)
 
 
-def expand_files(shelf: Path, stamps: list[tuple[str, str]]) -> list[Item]:
-    return [slots.REGISTRATIONS.item(path, stamp, _expansion(shelf).registrations(path)) for path, stamp in stamps]
+def expand_files(shelf_path: Path, stamps: list[tuple[str, str]]) -> None:
+    expansion = _expansion(shelf_path)
+    expansion.shelf.put(
+        [slots.REGISTRATIONS.item(path, stamp, expansion.registrations(path)) for path, stamp in stamps]
+    )

@@ -1,13 +1,13 @@
 """Has the workers read the files that have changed, and expand their macros."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from tfindex.making.link.cpp.includes import Includes
 from tfindex.making.locate.files import SourceFile
 from tfindex.making.pipeline import extracting, slots
 from tfindex.making.pipeline.extracting import stamp_of
-from tfindex.making.pipeline.shelf import Item, Shelf, digest
+from tfindex.making.pipeline.shelf import Shelf, quick_digest
 from tfindex.making.pipeline.slots import Note
 from tfindex.making.pipeline.workers import Worker, share_out
 from tfindex.making.progress import Progress
@@ -39,10 +39,12 @@ class Reading:
         changed = [file for file in files if self._stamps.get(file.path) != stamp_of(file)]
         self.shelf.discard(slots.OF_A_FILE, (file.path for file in changed if file.path in self._stamps))
         batches = list(_batches(changed))
-        await share_out(self.workers, extracting.read_files, batches, self._shelver(title, len(batches)))
+        job = partial(extracting.read_files, self.shelf.path)
+        await share_out(self.workers, job, batches, self.progress.step(title, len(batches)))
         self.files_read += len(changed)
         self._asked.update(file.path for file in files)
-        self.notes |= {file: note for file in files if (note := self.shelf.get(slots.NOTE, file.path)).indexed}
+        notes = self.shelf.each(slots.NOTE, [file.path for file in files])
+        self.notes |= {file: notes[file.path] for file in files if notes[file.path].indexed}
 
     def forget_the_rest(self) -> None:
         self.shelf.discard(slots.OF_A_FILE, self._stamps.keys() - self._asked)
@@ -50,26 +52,22 @@ class Reading:
     async def expand(self) -> None:
         """A file is expanded again when its directives change, or those of any header that it reaches."""
         cpp = {file.path: note for file, note in sorted(self.notes.items()) if file.language == "cpp"}
-        stamp = digest([(path, note.macro_digest) for path, note in cpp.items()])
-        if self.shelf.stamp(slots.INCLUDES) != stamp:
-            self.shelf.put([slots.INCLUDES.item("", stamp, Includes({p: note.includes for p, note in cpp.items()}))])
-        includes, stamps = self.shelf.get(slots.INCLUDES), dict[str, str]()
-        for path in includes.order:
-            stamps[path] = digest(path, cpp[path].macro_digest, [stamps[h] for h in includes.direct[path].values()])
+        of_all = quick_digest([(path, note.macro_digest) for path, note in cpp.items()])
         shelved = self.shelf.stamps(slots.REGISTRATIONS)
+        is_whole = all(path in shelved for path, note in cpp.items() if note.calls_macros)
+        if is_whole and self.shelf.stamp(slots.INCLUDES) == of_all:
+            return
+        includes, stamps = Includes({path: note.includes for path, note in cpp.items()}), dict[str, str]()
+        self.shelf.put([slots.INCLUDES.item("", "", includes)])
+        for path in includes.order:
+            stamps[path] = quick_digest(
+                [path, cpp[path].macro_digest, *map(stamps.get, includes.direct[path].values())]
+            )
         stale = [(path, stamps[path]) for path in cpp if cpp[path].calls_macros and shelved.get(path) != stamps[path]]
         batches = [stale[start : start + MAX_BATCH_FILES] for start in range(0, len(stale), MAX_BATCH_FILES)]
         job = partial(extracting.expand_files, self.shelf.path)
-        await share_out(self.workers, job, batches, self._shelver("Expanding macros", len(batches)))
-
-    def _shelver(self, title: str, batches: int) -> Callable[[list[Item]], None]:
-        advance = self.progress.step(title, batches)
-
-        def shelve(items: list[Item]) -> None:
-            self.shelf.put(items)
-            advance(1)
-
-        return shelve
+        await share_out(self.workers, job, batches, self.progress.step("Expanding macros", len(batches)))
+        self.shelf.put([slots.INCLUDES.item("", of_all, includes)])  # Only now is all that depends on it there.
 
 
 def _batches(files: list[SourceFile]) -> Iterator[list[SourceFile]]:

@@ -1,12 +1,15 @@
 """Keeps the result of each piece of work, so that the next build redoes only what changed."""
 
 import hashlib
+import json
+import marshal
 import pickle
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
-from typing import Generic, NamedTuple, Self, TypeVar, cast
+from typing import Any, Generic, NamedTuple, Self, TypeVar, cast
 
 import zstandard
 
@@ -38,14 +41,24 @@ class Slot(Generic[Kept]):
         return Item(self.name, path, stamp, _COMPRESSOR.compress(pickle.dumps(value, pickle.HIGHEST_PROTOCOL)))
 
 
+FILES = Slot[bytes]("files")  # Whole files, each under its name. They pass through memory only when compressed.
+
+
 def digest(*parts: object) -> str:
     return hashlib.blake2b(ascii(parts).encode(), digest_size=12).hexdigest()
+
+
+def quick_digest(plain: list[Any]) -> str:
+    """Of numbers and texts in plain tuples and lists. In this version of its format, equal values give equal bytes."""
+    return hashlib.blake2b(marshal.dumps(plain, 2), digest_size=12).hexdigest()
 
 
 @contextmanager
 def _noticing_damage() -> Iterator[None]:
     try:
         yield
+    except zstandard.ZstdError as error:
+        raise DamagedShelfError from error
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
             raise
@@ -53,7 +66,7 @@ def _noticing_damage() -> Iterator[None]:
 
 
 class Shelf:
-    """A SQLite file in the user's cache. The building process writes it, and workers read it."""
+    """A SQLite file in the user's cache. The building process and its workers each open it."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -66,10 +79,9 @@ class Shelf:
         version = int(maker[:7], 16)
         shelf = cls(path)
         try:
-            if not clear and shelf.connection.execute("PRAGMA user_version").fetchone() == (version,):
-                shelf.connection.execute("PRAGMA synchronous = OFF")
-                if shelf.connection.execute("PRAGMA quick_check").fetchone() == ("ok",):
-                    return shelf
+            is_ours = not clear and shelf.connection.execute("PRAGMA user_version").fetchone() == (version,)
+            if is_ours and shelf.connection.execute("PRAGMA quick_check").fetchone() == ("ok",):
+                return shelf
         except sqlite3.DatabaseError:
             pass
         shelf.close()
@@ -99,12 +111,27 @@ class Shelf:
 
     def find(self, slot: Slot[Kept], path: str = "") -> Kept | None:
         with _noticing_damage():
-            rows = self.connection.execute("SELECT value FROM items WHERE slot = ? AND path = ?", [slot.name, path])
-            found = rows.fetchall()
-        try:
-            return cast(Kept, pickle.loads(_DECOMPRESSOR.decompress(found[0][0]))) if found else None
-        except (zstandard.ZstdError, TypeError) as error:
-            raise DamagedShelfError from error
+            packed = self._packed(slot, path)
+            return None if packed is None else cast(Kept, pickle.loads(_DECOMPRESSOR.decompress(packed)))
+
+    def put_file(self, file: Path, stamp: str) -> None:
+        with file.open("rb") as content:
+            self.put(
+                [Item(FILES.name, file.name, stamp, _COMPRESSOR.stream_reader(content, file.stat().st_size).read())]
+            )
+
+    def restore(self, file: Path) -> None:
+        with _noticing_damage(), file.open("wb") as content:
+            packed = self._packed(FILES, file.name) or b""
+            _, written = _DECOMPRESSOR.copy_stream(BytesIO(packed), content)
+            if written != zstandard.frame_content_size(packed):
+                raise DamagedShelfError
+
+    def _packed(self, slot: Slot[Kept], path: str) -> bytes | None:
+        rows = self.connection.execute(
+            "SELECT CAST(value AS BLOB) FROM items WHERE slot = ? AND path = ?", [slot.name, path]
+        )
+        return next((value for (value,) in rows.fetchall()), None)
 
     def get(self, slot: Slot[Kept], path: str = "") -> Kept:
         """For what must be there."""
@@ -113,13 +140,30 @@ class Shelf:
         return value
 
     def each(self, slot: Slot[Kept], paths: Iterable[str]) -> dict[str, Kept]:
-        return {path: self.get(slot, path) for path in paths}
+        """For what must be there. The file is let go before they are unpacked, since others may wait to write."""
+        wanted = list(paths)
+        query = """
+            SELECT items.path, CAST(items.value AS BLOB)
+            FROM json_each(?) AS wanted CROSS JOIN items ON slot = ? AND items.path = wanted.value
+        """
+        with _noticing_damage():
+            packed = dict(self.connection.execute(query, [json.dumps(wanted, ensure_ascii=False), slot.name]))
+            if len(packed) != len(wanted):
+                raise DamagedShelfError
+            return {path: pickle.loads(_DECOMPRESSOR.decompress(packed.pop(path))) for path in wanted}
 
     def put(self, items: Iterable[Item]) -> None:
-        with _noticing_damage(), self.connection:
+        with self._writing():
             self.connection.executemany("INSERT OR REPLACE INTO items VALUES (?, ?, ?, ?)", items)
 
     def discard(self, slots: Iterable[str], paths: Iterable[str]) -> None:
-        with _noticing_damage(), self.connection:
+        with self._writing():
             pairs = [(slot, path) for path in paths for slot in slots]
             self.connection.executemany("DELETE FROM items WHERE slot = ? AND path = ?", pairs)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with _noticing_damage():
+            self.connection.execute("PRAGMA synchronous = OFF")
+            with self.connection:
+                yield

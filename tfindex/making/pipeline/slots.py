@@ -47,5 +47,4 @@ OF_A_FILE += [slot.name for slot in (CPP, BODY_STEPS, DIRECTIVES, REGISTRATIONS,
 INCLUDES = Slot[Includes]("includes")
 PROBE = Slot[bytes]("probe")
 BLANK = Slot[Blank]("blank")
-PARTS = Slot[bytes]("parts")  # Of the index, each under its name.
 BENEATH = Slot[Beneath]("beneath")

@@ -21,13 +21,13 @@ from tfindex.making.pipeline.probing import Probe
 from tfindex.making.pipeline.python_jobs import PythonTask
 from tfindex.making.pipeline.python_linking import PythonLinking
 from tfindex.making.pipeline.reading import Reading
-from tfindex.making.pipeline.shelf import Shelf, digest
+from tfindex.making.pipeline.shelf import FILES, Shelf, digest
 from tfindex.making.pipeline.workers import Worker, default_jobs
 from tfindex.making.progress import Progress
 from tfindex.making.store import assembly
 from tfindex.making.store.assembly import Blank
 
-PARTS = ("python", "cpp", "python ops", "own python")  # The first grows into the index.
+PARTS = ("python", "history", "cpp", "python ops", "own python")  # The first grows into the index.
 
 
 class Stages:
@@ -39,7 +39,9 @@ class Stages:
         self.probe = probe
         self.scratch = scratch
         self.progress = progress
-        self.python_part, self.cpp_part, self.ops_part, self.own_part = (scratch / name for name in PARTS)
+        self.python_part, self.history_part, self.cpp_part, self.ops_part, self.own_part = (
+            scratch / name for name in PARTS
+        )
         self.workers = [Worker() for _ in range(jobs or default_jobs())]
         self.writer = Worker() if len(self.workers) > 1 else self.workers[0]
         self.reading = Reading(shelf, self.workers, progress)
@@ -63,6 +65,7 @@ class Stages:
         async with asyncio.TaskGroup() as group:
             group.create_task(self.probe.watch(self.progress))
             self._blank = group.create_task(self._make_blank())
+            self._history = group.create_task(self._make_history())
             # Linking Python needs the bindings. A wheel's headers have none, so they are read meanwhile.
             await self.reading.read("Reading files", [file for file in self.inputs.files if not _is_wheel_header(file)])
             first_numbering = Numbering(self.reading.notes, self.inputs.extension_modules)
@@ -78,14 +81,18 @@ class Stages:
             self.shelf.put([slots.BLANK.item("", "", blank)])
         return blank
 
+    async def _make_history(self) -> None:
+        """It depends on tfindex alone."""
+        if self.shelf.stamp(FILES, self.history_part.name) is None:
+            await self._begin(self.history_part)
+            await self.writer.run(writing_jobs.write_history, self.history_part)
+            self._new[self.history_part] = ""
+            await self.writer.renew()
+
     async def _read_the_rest(self) -> Numbering:
         await self.reading.read("Reading C++", [file for file in self.inputs.files if _is_wheel_header(file)])
         self.reading.forget_the_rest()
         await self.reading.expand()
-        if not self.probe.ended.is_set():
-            self.progress.step("Asking TensorFlow for its registries")
-            await self.probe.ended.wait()
-        self._advance = self.progress.step("Linking", len(PARTS))
         return Numbering(self.reading.notes, self.inputs.extension_modules)
 
     async def _link_python(self, numbering: Numbering) -> None:
@@ -93,22 +100,20 @@ class Stages:
         files = [file for file in numbering.notes if file.language == "python" and not is_own_python(file)]
         basis = digest(files, task.paths, task.legacy_keras, task.version, task.bound, task.extension_modules)
 
-        def stamp() -> str:
-            return digest(basis, self.probe.answered())
-
         def when_written() -> None:
-            self._new[self.python_part] = self._new[self.ops_part] = stamp()
+            self._new[self.python_part] = self._new[self.ops_part] = self._stamp(basis)
             self._python_is_written.set()
 
-        kept = [self._kept_stamp(self.python_part), self._kept_stamp(self.ops_part), self.shelf.stamp(slots.BENEATH)]
-        if self.probe.ended.is_set() and set(kept) == {stamp()}:
+        if self._is_kept(basis, self.python_part, self.ops_part) and self.shelf.stamp(slots.BENEATH) == self._stamp(
+            basis
+        ):
             self._python_is_written.set()
             return
         async with self.workers[0].reserved():
             await self._begin(self.python_part, self.ops_part)
             linking = PythonLinking(task, self.workers)
             beneath = await linking.run(self.python_part, self.ops_part, self.probe.ended, when_written)
-            self.shelf.put([beneath._replace(stamp=stamp())])
+            self.shelf.put([beneath._replace(stamp=self._stamp(basis))])
 
     def _python_task(self, numbering: Numbering) -> PythonTask:
         own_modules = {module_name(file.path) for file in numbering.notes if is_own_python(file)}
@@ -143,39 +148,54 @@ class Stages:
             numbering, version = await self._numbering, self.inputs.version
             read = [file for file, note in numbering.notes.items() if file.language != "python" or note.has_wrappers]
             ids = [numbering.file_ids[file.path] for file in read]
-            stamp = digest(read, ids, numbering.bound, version, self.inputs.tree is None, self.probe.answered())
-            if self._kept_stamp(self.cpp_part) != stamp:
-                await self._begin(self.cpp_part)
-                self.shelf.put(await worker.run(cpp_jobs.write_cpp, self.cpp_part, self.shelf.path, numbering, version))
-                self._new[self.cpp_part] = stamp
+            basis = digest(read, ids, numbering.bound, version)
+            if self._is_kept(basis, self.cpp_part):
+                return
+            await self._begin(self.cpp_part)
+            await worker.run(cpp_jobs.write_code, self.cpp_part, self.shelf.path, numbering, version)
+            await self.probe.ended.wait()
+            await worker.run(cpp_jobs.write_ops, self.cpp_part, self.shelf.path)
+            self._new[self.cpp_part] = self._stamp(basis)
 
     async def _put_together(self) -> None:
         index, lookups, write = self.python_part, (await self._blank).lookups, self.writer.run
+        numbering = await self._numbering
+        if not self.probe.ended.is_set():
+            self.progress.step("Asking TensorFlow for its registries")
+            await self.probe.ended.wait()
+        advance = self.progress.step("Linking", 4)
         await self._python_is_written.wait()
         if index in self._new:
-            await write(writing_jobs.complete_python, index, lookups)
+            await self._history
+            await self._keep_or_fetch(self.history_part)
+            await write(assembly.complete_python, index, self.history_part, lookups)
         await self._keep_or_fetch(index)
-        await write(writing_jobs.add_files, index, self.shelf.path, await self._numbering, self.inputs.runtime_stamp)
-        self._advance(1)
+        await write(writing_jobs.add_files, index, self.shelf.path, numbering, self.inputs.runtime_stamp)
+        advance(1)
         await self._cpp
         await self._keep_or_fetch(self.cpp_part)
         await write(assembly.add_cpp, index, self.cpp_part, lookups)
-        self._advance(1)
+        advance(1)
         await self._python
         await self._keep_or_fetch(self.ops_part)
-        self._advance(1)
+        advance(1)
         await write(assembly.complete, index, [self.ops_part, *await self._own_python], lookups, self._meta())
 
     async def _begin(self, *parts: Path) -> None:
         for part in parts:
             part.write_bytes((await self._blank).data)
 
-    def _kept_stamp(self, part: Path) -> str | None:
-        return self.shelf.stamp(slots.PARTS, part.name)
+    def _stamp(self, basis: str) -> str:
+        """Of a part that is linked from this, and from the probe's answer."""
+        return digest(basis, self.probe.answered())
+
+    def _is_kept(self, basis: str, *parts: Path) -> bool:
+        stamps = {self.shelf.stamp(FILES, part.name) for part in parts}
+        return self.probe.ended.is_set() and stamps == {self._stamp(basis)}
 
     async def _keep_or_fetch(self, part: Path) -> None:
         if part in self._new:
-            self.shelf.put([await self.writer.run(writing_jobs.pack, part, self._new[part])])
+            await self.writer.run(writing_jobs.pack, part, self.shelf.path, self._new[part])
         else:
             await self.writer.run(writing_jobs.unpack, part, self.shelf.path)
 

@@ -52,6 +52,11 @@ class Worker:
             self._executor.shutdown(cancel_futures=True)
         self._executor, self._processes = None, set()
 
+    async def renew(self) -> None:
+        """Its next job gets a new process."""
+        async with self._turn:
+            self.end()
+
     async def run(self, job: Callable[Arguments, Result], *given: Arguments.args, **named: Arguments.kwargs) -> Result:
         async with self._turn:
             return await asyncio.wrap_future(self.start().submit(job, *given, **named))
@@ -80,19 +85,19 @@ class Worker:
                 if not self._turn.locked():  # Else it is at work for somebody else.
                     self.end()
                 raise
-            async with self._turn:
-                self.end()
+            await self.renew()
 
 
 async def share_out(
-    workers: list[Worker], job: Callable[[Batch], Result], batches: list[Batch], deliver: Callable[[Result], None]
+    workers: list[Worker], job: Callable[[Batch], None], batches: list[Batch], advance: Callable[[int], None]
 ) -> None:
     """Each batch goes to the worker that is free first."""
-    waiting, results = deque(batches), asyncio.Queue[Result]()
+    waiting, done = deque(batches), asyncio.Queue[None]()
     async with asyncio.TaskGroup() as group:
-        taking = [group.create_task(worker.take(job, waiting, results)) for worker in workers]
+        taking = [group.create_task(worker.take(job, waiting, done)) for worker in workers]
         for _ in batches:
-            deliver(await results.get())
+            await done.get()
+            advance(1)
         for task in taking:
             task.cancel()  # Its worker may be busy with something else.
 

@@ -9,9 +9,9 @@ from tfindex.common.format import stem_of
 from tfindex.making.link.history import history_rows
 from tfindex.making.pipeline import slots
 from tfindex.making.pipeline.numbering import Numbering
-from tfindex.making.pipeline.shelf import Item, Shelf
+from tfindex.making.pipeline.shelf import Shelf
 from tfindex.making.store import assembly
-from tfindex.making.store.assembly import Blank, Lookups
+from tfindex.making.store.assembly import Blank
 from tfindex.making.store.rows import BlobRow, FileRow, FileWordsRow, Rows
 from tfindex.making.store.writer import write_rows
 
@@ -23,18 +23,18 @@ def make_blank(path: Path) -> Blank:
     return assembly.blank_of(path)
 
 
-def pack(part: Path, stamp: str) -> Item:
-    return slots.PARTS.item(part.name, stamp, part.read_bytes())
+def write_history(part: Path) -> None:
+    write_rows(part, history_rows())
+
+
+def pack(part: Path, shelf_path: Path, stamp: str) -> None:
+    with closing(Shelf(shelf_path)) as shelf:
+        shelf.put_file(part, stamp)
 
 
 def unpack(part: Path, shelf_path: Path) -> None:
     with closing(Shelf(shelf_path)) as shelf:
-        part.write_bytes(shelf.get(slots.PARTS, part.name))
-
-
-def complete_python(part: Path, lookups: Lookups) -> None:
-    write_rows(part, history_rows())
-    assembly.complete_python(part, lookups)
+        shelf.restore(part)
 
 
 def add_files(index: Path, shelf_path: Path, numbering: Numbering, runtime_stamp: str) -> None:

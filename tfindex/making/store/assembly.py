@@ -31,9 +31,9 @@ def blank_of(path: Path) -> Blank:
     return Blank(path.read_bytes(), [(table, sql) for _, table, sql in lookups])
 
 
-def complete_python(part: Path, lookups: Lookups) -> None:
+def complete_python(part: Path, history: Path, lookups: Lookups) -> None:
     """All that needs no C++ is done here, since that may still be being linked."""
-    _merge(part, [], [*(sql for table, sql in lookups if table in NAME_TABLES), PUBLIC_TOPICS, TOPIC_WORDS])
+    _merge(part, [history], [*(sql for table, sql in lookups if table in NAME_TABLES), PUBLIC_TOPICS, TOPIC_WORDS])
 
 
 def add_cpp(index: Path, part: Path, lookups: Lookups) -> None:

@@ -1,20 +1,21 @@
 """Parses what the outline left out, one stretch at a time: bodies, macro calls, macro definitions, annotations."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
 from tree_sitter import Parser
 
 from tfindex.making.extract.cpp import facts as kinds
 from tfindex.making.extract.cpp.facts import Directive, Step
+from tfindex.making.extract.cpp.grammar import CPP
 from tfindex.making.extract.cpp.outline import Outline
 from tfindex.making.extract.cpp.steps import CALL, UNKNOWN, WatchedCall
 from tfindex.making.extract.cpp.text import Span, Text
-from tfindex.making.extract.cpp.uses import CPP, UseReader
+from tfindex.making.extract.cpp.uses import UseReader
 
 # These macros declare or assign their first argument from their last.
-ASSIGNING = re.compile(rb"(?:ASSIGN_OR_RETURN|OP_REQUIRES_VALUE)\s*\(")
+ASSIGNING = (re.compile(rb"ASSIGN_OR_RETURN\s*\("), re.compile(rb"OP_REQUIRES_VALUE\s*\("))
 PASTED = re.compile(rb"(?<!\w)\w*+(?:[\s\\]*+##[\s\\]*+\w*+)++")
 HAS_NAME = re.compile(rb"[A-Za-z_]")
 
@@ -35,6 +36,9 @@ class BodyReader:
         self.parser = Parser(CPP)
         self.too_deep = False
         self._edges, self._owners = _flattened(extents)
+        self._assigning = sorted(
+            (call for one in ASSIGNING for call in one.finditer(outline.statements)), key=_start_of
+        )
 
     def read(self) -> None:
         for span in self.outline.bodies:
@@ -66,7 +70,8 @@ class BodyReader:
     def _as_declarations(self, span: Span) -> bytes:
         """Turns `ASSIGN_OR_RETURN(auto x, F())` into `auto x=*F()`, at the same offsets."""
         code = self.outline.statements[span.start : span.end]
-        if not (calls := list(ASSIGNING.finditer(self.outline.statements, *span))):
+        first_call, last_call = (bisect_left(self._assigning, edge, key=_start_of) for edge in span)
+        if not (calls := self._assigning[first_call:last_call]):
             return code
         edited, uses = bytearray(code), self.uses
         for call in calls:
@@ -103,6 +108,10 @@ class BodyReader:
             if is_requirement:
                 uses.watched_calls.append(WatchedCall(name, owner, None, is_member=False))
         return bytes(edited)
+
+
+def _start_of(call: re.Match[bytes]) -> int:
+    return call.start()
 
 
 def _rejoined(text: Text, arguments: list[Span]) -> list[Span]:

@@ -63,7 +63,7 @@ LEVEL = re.compile(r"FATAL|ERROR|WARNING|INFO")
 SETTING_READER = re.compile(r"getenv|Read\w+FromEnvVar|GetEnvVar\w*")
 PASSED_SETTING = re.compile(rb'\(\s*"((?:TF|XLA)_[A-Z0-9_]+)"\s*[,)]')
 RETURNED_MESSAGE = re.compile(rb"return (Error\w+);")
-OP_CODE = re.compile(rb"OpKernel|InferenceContext")
+OP_CODE = (b"OpKernel", b"InferenceContext")
 KIND = re.compile(r"(?:::k|error::|TF_|PyExc_)(\w+)\)?$")
 PREDICTION = re.compile(r"(?:TF|ABSL)_PREDICT_(?:TRUE|FALSE)\((.*)\)")
 NEGATED = re.compile(r"!((?:[\w:.\[\]]|->|\([^()]*\))+)")
@@ -151,7 +151,7 @@ class CheckReader:
 
     @cached_property
     def _subjects(self) -> Subjects | None:
-        return Subjects(self.text) if OP_CODE.search(self.text.code) else None
+        return Subjects(self.text) if any(mark in self.text.code for mark in OP_CODE) else None
 
     def _log_line(self, call: WatchedCall, name: str, extent: Span, arguments: list[Span], messages: Messages) -> None:
         level = LEVEL.search(self.text.raw(*arguments[0]))

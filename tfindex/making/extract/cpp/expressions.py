@@ -1,11 +1,12 @@
 """Walks C++ expressions and types, each node once, and writes down every name as a step."""
 
-import sys
+from sys import intern
 
 from tree_sitter import Node
 
 from tfindex.making.extract.cpp import facts as kinds
 from tfindex.making.extract.cpp.facts import Step
+from tfindex.making.extract.cpp.grammar import IDENTIFIER, kinds_named
 from tfindex.making.extract.cpp.shapes import builtin_named, shape_of, type_of_number
 from tfindex.making.extract.cpp.steps import (
     BRACES,
@@ -26,7 +27,9 @@ from tfindex.making.extract.facts import new_record
 IDENTIFIERS = frozenset({"identifier", "type_identifier", "namespace_identifier", "field_identifier"})
 TEMPLATES = frozenset({"template_type", "template_function", "template_method"})
 NAMES = IDENTIFIERS | TEMPLATES | {"qualified_identifier", "dependent_name"}
-OPERATIONS = frozenset({"binary_expression", "unary_expression"})
+IDENTIFIER_KINDS, NAME_KINDS = kinds_named(*IDENTIFIERS), kinds_named(*NAMES)
+OPERATIONS, PACKS = kinds_named("binary_expression", "unary_expression"), kinds_named("parameter_pack_expansion")
+FIELDS = kinds_named("field_expression")
 # With the shape that each gives it.
 RETURN_THEIR_ARGUMENT = dict.fromkeys(("forward", "CHECK_NOTNULL", "ABSL_DIE_IF_NULL", "ref"), "")
 RETURN_THEIR_ARGUMENT |= {"move": "&&", "as_const": "const&", "cref": "const&"}
@@ -61,30 +64,27 @@ class ExpressionReader(StepWriter):
         return LIST if node.named_child_count > 1 else BRACES
 
     def _identifier(self, node: Node, kind: int = kinds.NAME, via: int = 0, role: int = USE, count: int = 0) -> int:
-        start = node.start_byte + self.base
-        name = self._source[start : node.end_byte + self.base]
-        if not name.isascii():
-            name = self.spelling(node)
+        start, end = node.start_byte + self.base, node.end_byte + self.base
+        name = self._source[start:end] if self._is_ascii else self.spelling(node)
         if kind == kinds.NAME and (local := self.locals.get(name)) is not None:
             if role == CALL and local not in TYPELESS:
                 return self.add(kinds.APPLIED, local, count=count, node=node)
             return local
         if role == CALL and self.is_watched(name):
-            is_member = kind in kinds.MEMBERS
-            self.watched_calls.append(
-                WatchedCall(Span(start, node.end_byte + self.base), self.owner, self.guard, is_member)
-            )
-        place = self.text.place(start)
-        self.steps.append(new_record(Step, (kind, sys.intern(name), via, place, self.owner, role, count, (), ())))
-        return len(self.steps) - 1
+            self.watched_calls.append(WatchedCall(Span(start, end), self.owner, self.guard, kind in kinds.MEMBERS))
+        steps = self.steps
+        steps.append(
+            new_record(Step, (kind, intern(name), via, self.text.place(start), self.owner, role, count, (), ()))
+        )
+        return len(steps) - 1
 
     def name(self, node: Node | None, kind: int = kinds.NAME, via: int = 0, role: int = USE, count: int = 0) -> int:
         """Any spelling of a name: `x`, `a::b::x`, `x<T>`."""
         if node is None:
             return UNKNOWN
-        node_type = node.type
-        if node_type in IDENTIFIERS:
+        if node.kind_id in IDENTIFIER_KINDS:
             return self._identifier(node, kind, via, role, count)
+        node_type = node.type
         if node_type == "qualified_identifier":
             scope = node.child_by_field_name("scope")
             via = self.name(scope, kind if kind == kinds.QUALIFIED or kind == kinds.GLOBAL else kinds.NAME, via, TYPE)
@@ -134,16 +134,16 @@ class ExpressionReader(StepWriter):
         count, first = listed.named_child_count if listed else 0, len(self.steps)
         if function is None:
             step = UNKNOWN
-        elif (function_type := function.type) == "field_expression":
+        elif function.kind_id in FIELDS:
             step = self._field(function, CALL, count)
-        elif function_type in NAMES:
+        elif function.kind_id in NAME_KINDS:
             step = self.name(function, role=CALL, count=count)
         elif (step := self.visit(function)) not in TYPELESS:
             step = self.add(kinds.APPLIED, step, count=count, node=listed)
         callee = self.steps[step]
         if count == 1 and listed and callee.name in RETURN_THEIR_ARGUMENT and callee.kind in kinds.SCOPED:
             return self.shaped(self._last_child(listed), RETURN_THEIR_ARGUMENT[callee.name])
-        arguments = tuple([self._argument(child) for child in listed.named_children]) if listed else ()
+        arguments = tuple([self._argument(child) for child in listed.named_children]) if count and listed else ()
         if callee.kind == kinds.TEMPLATE and step >= first and (named := self.steps[callee.via]).role == CALL:
             self.steps[callee.via] = named._replace(template_arguments=callee.template_arguments, arguments=arguments)
         elif arguments and callee.role == CALL and step >= first:
@@ -152,16 +152,20 @@ class ExpressionReader(StepWriter):
 
     def _argument(self, node: Node) -> int:
         """Only here is the type of an operator's result worth a step."""
+        if (kind := node.kind_id) == IDENTIFIER:
+            return self._identifier(node)
         before = len(self.steps)
-        step = self._operation(node) if node.type in OPERATIONS else self.visit(node)
-        if node.type == "parameter_pack_expansion" or step - before > MAX_ARGUMENT_STEPS:
+        step = self._operation(node) if kind in OPERATIONS else self.visit(node)
+        if kind in PACKS or step - before > MAX_ARGUMENT_STEPS:
             return UNKNOWN
         return step
 
     def _operation(self, node: Node) -> int:
         operands = tuple([self._argument(child) for child in node.named_children])
         sign = node.child_by_field_name("operator")
-        self.steps.append(Step(kinds.COMBINED, sign.type if sign else "", arguments=operands))
+        self.steps.append(
+            new_record(Step, (kinds.COMBINED, intern(sign.type) if sign else "", 0, 0, -1, USE, 0, (), operands))
+        )
         return len(self.steps) - 1
 
     def _conditional(self, node: Node) -> int:

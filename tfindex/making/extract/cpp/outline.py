@@ -15,7 +15,8 @@ from tfindex.making.extract.facts import Records, decoded
 DIRECTIVE = re.compile(rb"#[ \t]*(\w*)((?:[^\n\\]++|\\[ \t]*\n|\\)*+)")
 DEFINITION = re.compile(rb"\s*(\w+)(?:\(([^)]*)\))?")
 INCLUDED = re.compile(r'["<]([^">]+)')
-BRACE = re.compile(rb"[{}]")
+BRACE, EITHER_BRACE = re.compile(rb"\{"), bytes.maketrans(b"}", b"{")  # One character is found faster than two.
+OPENING = ord("{")
 CONTAINER_HEAD = re.compile(rb"\b(?:namespace|class|struct|union|enum|extern\s*\"0*\")(?!\w)")
 FUNCTION_HEAD_END = re.compile(rb"(?:[)=]|\b(?:const|override|noexcept)|\)[\w\s]*(?:final|->[^(){};]*))\s*$")
 ANNOTATION = re.compile(
@@ -156,17 +157,18 @@ def _blank_bodies(code: bytearray) -> list[Span]:
     """Empties every pair of braces but those of namespaces, classes and enums. Returns them, with their braces."""
     frozen, bodies = bytes(code), []
     depth = previous = 0
-    for brace in BRACE.finditer(frozen):
+    for brace in BRACE.finditer(frozen.translate(EITHER_BRACE)):
         position = brace.start()
+        opens = frozen[position] == OPENING
         if depth:
-            depth += 1 if brace[0] == b"{" else -1
+            depth += 1 if opens else -1
             if depth:
                 continue
             _blank(code, previous, position)
             bodies.append(Span(previous - 1, position + 1))
-        elif brace[0] == b"{":
+        elif opens:
             head = frozen[max(previous, frozen.rfind(b";", previous, position)) : position].rstrip()
-            if not CONTAINER_HEAD.search(head) or FUNCTION_HEAD_END.search(head[-120:]):
+            if head.endswith(b")") or not CONTAINER_HEAD.search(head) or FUNCTION_HEAD_END.search(head[-120:]):
                 depth = 1
         previous = position + 1
     return bodies

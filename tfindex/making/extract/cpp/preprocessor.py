@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -169,6 +170,7 @@ def branches_of(directives: list[Directive]) -> list[Branch]:
     return branches
 
 
+@lru_cache(5_000)
 def _surely(test: str) -> bool | None:
     """None if it depends on a macro that a header may define."""
     names = set(re.findall(r"\b[A-Za-z_]\w*", test)) - {"defined", *BUILD_FLAGS}

@@ -1,8 +1,11 @@
 """What a declaration or a literal says of a type besides its name: `const`, `*`, `&`, and which builtin it is."""
 
 import re
+from functools import cache, lru_cache
 
 from tree_sitter import Node
+
+from tfindex.making.extract.cpp.grammar import TYPE_QUALIFIER
 
 INDIRECTIONS = {"pointer_declarator": "*", "abstract_pointer_declarator": "*", "array_declarator": "*"}
 INDIRECTIONS |= {"abstract_array_declarator": "*"}
@@ -15,8 +18,10 @@ UNCHANGING = frozenset({"const", "constexpr"})
 
 def is_const(node: Node) -> bool:
     """Of a declaration, or of a method by its declarator."""
-    qualifiers = (child for child in node.named_children if child.type == "type_qualifier")
-    return any(keyword.type in UNCHANGING for qualifier in qualifiers for keyword in qualifier.children)
+    for child in node.named_children:
+        if child.kind_id == TYPE_QUALIFIER and (keyword := child.child(0)) and keyword.type in UNCHANGING:
+            return True
+    return False
 
 
 def shape_of(declaration: Node, declarator: Node | None) -> str:
@@ -33,6 +38,7 @@ def shape_of(declaration: Node, declarator: Node | None) -> str:
     return shape
 
 
+@cache
 def builtin_named(spelling: str) -> str:
     """One name for each of `unsigned`, `unsigned int` and their like, as on 64-bit Linux."""
     words = spelling.split()
@@ -46,6 +52,7 @@ def builtin_named(spelling: str) -> str:
     return f"uint{bits}_t" if "unsigned" in words else f"int{bits}_t"
 
 
+@lru_cache(10_000)
 def type_of_number(spelling: str) -> str:
     """Empty if it is no plain one."""
     found = INTEGER.fullmatch(spelling.lower().replace("'", ""))

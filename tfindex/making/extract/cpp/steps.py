@@ -59,6 +59,7 @@ class StepWriter:
         self._builtins = {name: position for position, name in enumerate(BUILTINS, LOCAL_CLASS)}
         self._shaped: dict[tuple[int, str], int] = {}
         self._source = text.code.decode("latin-1")  # One character for each byte.
+        self._is_ascii = self._source.isascii()
 
     def add(
         self, kind: int, via: int = 0, count: int = 0, given: tuple[int, ...] = (), node: Node | None = None
@@ -93,7 +94,7 @@ class StepWriter:
 
     def spelling(self, node: Node) -> str:
         name = self._source[node.start_byte + self.base : node.end_byte + self.base]
-        return name if name.isascii() else decoded(name.encode("latin-1"))
+        return name if self._is_ascii or name.isascii() else decoded(name.encode("latin-1"))
 
     def bind(self, name: str, step: int) -> None:
         self._hidden.append((name, self.locals.get(name)))
@@ -112,7 +113,7 @@ class StepWriter:
                 self.locals[name] = before
 
     def visit(self, node: Node | None) -> int:
-        return self.handlers.get(node.kind_id, StepWriter._children)(self, node) if node else UNKNOWN
+        return UNKNOWN if node is None else self.handlers.get(node.kind_id, StepWriter._children)(self, node)
 
     def _children(self, node: Node) -> int:
         for child in node.named_children:

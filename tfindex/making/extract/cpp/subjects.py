@@ -1,7 +1,6 @@
 """Tells which inputs and attrs of an op a check is about, by following its variables back to where they are read."""
 
 import re
-from collections import defaultdict
 
 from tfindex.making.extract.cpp.text import Span, Text
 
@@ -15,7 +14,7 @@ EACH_INPUT = re.compile(r"\binput\([a-z]\w*\)")  # In a loop.
 EVERY_INPUT = "*"
 READS_MEMBER = re.compile(r'GetAttr\(\s*"(\w+)",\s*&\(?(?:\w+(?:->|\.))*(\w+)')
 STATEMENT = re.compile(rb"[^;{}]+")
-ASSIGNED = re.compile(r"(\w+)\s*=(?!=)|^\s*(?:const\s+)?[\w:<>]+\s+(\w+)\(|[(,]\s*&(\w+)\s*[,)]")
+ASSIGNED = re.compile(r"\b(\w++)\s*+=(?!=)|^\s*+(?:const\s+)?[\w:<>]++\s++(\w++)\(|[(,]\s*+&(\w++)\s*+[,)]")
 VARIABLE = re.compile(r'"(?:[^"\\]|\\.)*"|(?<![\w:])([a-zA-Z_]\w*+)(?![(:<])')
 PLUMBING = re.compile(r"GetAttr|allocate_|forward_input|->(?:input|output)(?:_list)?\(\"|status\(\)")
 
@@ -24,7 +23,7 @@ class Subjects:
     def __init__(self, text: Text) -> None:
         self.text = text
         self._members = {member: attr for attr, member in READS_MEMBER.findall(text.raw(0, len(text.data)))}
-        self._sources: dict[str, set[str]] = defaultdict(set)  # Of each variable in the function at hand.
+        self._sources: dict[str, set[str]] = {}  # Of each variable in the function at hand.
         self._read = Span(0, 0)
 
     def of(self, tested: str, function_start: int, offset: int) -> tuple[str, ...]:

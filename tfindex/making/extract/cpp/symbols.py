@@ -1,6 +1,7 @@
 """Reads the declarations in a file's outline with tree-sitter, and the names that they use."""
 
 import re
+from sys import intern
 from typing import NamedTuple
 
 from tree_sitter import Node, Parser, Range
@@ -9,10 +10,11 @@ from tfindex.making.extract.cpp import facts as kinds
 from tfindex.making.extract.cpp.bodies import Extent
 from tfindex.making.extract.cpp.expressions import IDENTIFIERS, TEMPLATES
 from tfindex.making.extract.cpp.facts import ANY_NUMBER, Symbol
+from tfindex.making.extract.cpp.grammar import CPP
 from tfindex.making.extract.cpp.shapes import is_const, shape_of
 from tfindex.making.extract.cpp.steps import TYPE, UNKNOWN
 from tfindex.making.extract.cpp.text import Span, Text, split_template
-from tfindex.making.extract.cpp.uses import CPP, UseReader
+from tfindex.making.extract.cpp.uses import UseReader
 from tfindex.making.extract.facts import Records, Role, decoded, line_and_column, one_line
 
 CLASS_KINDS = {"class_specifier": "class", "struct_specifier": "struct", "union_specifier": "struct"}
@@ -23,7 +25,7 @@ EMPTY_DEFAULT = re.compile(rb"\s*=")
 GAP = re.compile(b" " * 100 + b" *")
 PARAMETER_NAME = re.compile(r"(\w*)\s*$")
 VIRTUAL = re.compile(r"^virtual\b|\) [\w &]*\b(?:override|final)\b")
-CONVERSION = re.compile(rb"(?<!explicit )\boperator\s+(?!new|delete)[\w:]")
+CONVERSION = re.compile(rb"operator(?<!\w.{8})(?<!explicit .{8})\s+(?!new|delete)[\w:]")
 UNCHANGING = re.compile(r"[^=(<]*\bconst(?:expr)?\b")
 MAX_VARIABLE_SIGNATURE = 160
 
@@ -305,7 +307,11 @@ class SymbolReader:
             self._begin(around)
         result = self._type(written)
         listed = declarator.child_by_field_name("parameters")
-        parameters = [p for p in listed.named_children if _spelling(p) != "void"] if listed else []
+        parameters = (
+            [p for p in listed.named_children if p.end_byte - p.start_byte != len("void") or p.text != b"void"]
+            if listed
+            else []
+        )
         parameter_steps = tuple(map(uses.visit, parameters))
         for child in [*declarator.named_children[2:], *(node.named_children[1:] if body else ())]:
             if child.type == "trailing_return_type" and child.named_child_count:
@@ -318,36 +324,35 @@ class SymbolReader:
         signature = self.text.snippet(node.start_byte, declarator.end_byte)
         is_variadic = listed is not None and b"..." in (listed.text or b"")
         fewest = sum(map(self._is_required, parameters))
-        symbol = self._symbol(
-            "method" if is_method else "function",
-            name,
-            body or node,
-            last,
-            around._replace(outer=around.outer or node),
-            signature,
+        outer = around.outer or node
+        symbol = Symbol(
+            kind="method" if is_method else "function",
+            name=name,
+            scope=_joined(around.scope, qualifier),
+            signature=signature,
+            line=self.text.line(named.start_byte),
+            end_line=self.text.line((body or node).end_byte - 1),
+            doc=self.text.comment_above(self.text.line(outer.start_byte)),
+            has_body=body is not None,
+            parameters=around.parameters,
+            specialization=specialization,
+            inside=around.inside,
+            column=line_and_column(self.text.place(last.start_byte))[1] or 1,
+            type=result,
+            home=home,
+            arity=(fewest, ANY_NUMBER if is_variadic else len(parameters)),
+            parameter_types=intern(" ".join(map(_type_word, parameters))),
+            parameter_steps=parameter_steps,
+            virtual=around.inside is not None and VIRTUAL.search(signature) is not None,
+            is_const=is_const(declarator),
+            is_template=around.outer is not None,
         )
-        self._add(
-            symbol._replace(
-                scope=_joined(around.scope, qualifier),
-                line=self.text.line(named.start_byte),
-                has_body=body is not None,
-                specialization=specialization,
-                type=result,
-                home=home,
-                arity=(fewest, ANY_NUMBER if is_variadic else len(parameters)),
-                parameter_types=" ".join(map(_type_word, parameters)),
-                parameter_steps=parameter_steps,
-                is_const=is_const(declarator),
-                is_template=around.outer is not None,
-                virtual=around.inside is not None and VIRTUAL.search(signature) is not None,
-            ),
-            node,
-        )
+        self._add(symbol, node)
 
 
 def _spelling(node: Node | None) -> str:
     spelling = decoded(node.text) if node else ""
-    return spelling if spelling.isidentifier() else one_line(spelling)
+    return intern(spelling) if spelling.isidentifier() else one_line(spelling)
 
 
 def _parameters_of(node: Node) -> Node | None:
@@ -363,7 +368,7 @@ def _type_word(parameter: Node) -> str:
 
 def _joined(scope: str, name: str) -> str:
     name = name.replace(" ", "").removeprefix("::")
-    return f"{scope}::{name}" if scope and name else scope or name
+    return intern(f"{scope}::{name}") if scope and name else scope or name
 
 
 def _is_field(node: Node) -> bool:

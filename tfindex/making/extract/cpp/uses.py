@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-import tree_sitter_cpp
-from tree_sitter import Language, Node
+from tree_sitter import Node
 
 from tfindex.making.extract.cpp import facts as kinds
 from tfindex.making.extract.cpp.expressions import IDENTIFIERS, NAMES, ExpressionReader
 from tfindex.making.extract.cpp.facts import Step
+from tfindex.making.extract.cpp.grammar import CPP, kinds_named
 from tfindex.making.extract.cpp.shapes import shape_of
 from tfindex.making.extract.cpp.steps import (
     BOOL,
@@ -24,7 +24,7 @@ from tfindex.making.extract.cpp.steps import (
 from tfindex.making.extract.cpp.text import Span
 from tfindex.making.extract.facts import Role
 
-CPP = Language(tree_sitter_cpp.language())
+WITH_NO_VALUE = kinds_named("parameter_declaration")
 
 
 class UseReader(ExpressionReader):
@@ -76,7 +76,7 @@ class UseReader(ExpressionReader):
         written = node.child_by_field_name("type")
         declared = self.type(written)
         is_auto = written is not None and written.type == "placeholder_type_specifier"
-        for field in ("default_value", "value"):
+        for field in () if node.kind_id in WITH_NO_VALUE else ("default_value", "value"):
             if value := node.child_by_field_name(field):
                 initial = self.visit(value)
                 if is_auto:

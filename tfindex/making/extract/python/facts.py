@@ -1,10 +1,11 @@
 """The records that describe one Python file."""
 
+import marshal
 from dataclasses import dataclass, field, fields
 from operator import attrgetter
 from typing import NamedTuple
 
-from tfindex.making.extract.facts import Check, Records, Setting
+from tfindex.making.extract.facts import Check, Records, Setting, records_of
 
 MODULE = 0  # The module is its own first definition.
 
@@ -107,20 +108,46 @@ class Definition:
     returns: int = 0  # The step of what it last returns by name, for telling what a factory makes.
     copies_metadata: bool = False  # Uses functools.wraps or its kin, so it is a decorator.
     column: int = 1
-    steps: list[Step] = field(default_factory=list)  # Empty if it has no body, as a constant has none.
     parameters: tuple[int, ...] = ()  # Their steps.
     result: int = 0  # The step of the annotation after `->`.
+    _packed: bytes = b""  # The steps, as they come off the shelf. So they take a tenth of the memory.
+    _steps: list[Step] | None = None
+
+    @property
+    def steps(self) -> list[Step]:
+        """Empty if it has no body, as a constant has none."""
+        if self._steps is None:
+            self._steps = self.steps_for_once()
+        return self._steps
+
+    @steps.setter
+    def steps(self, steps: list[Step]) -> None:
+        self._steps = steps
+
+    @property
+    def has_steps(self) -> bool:
+        return bool(self._packed or self._steps)
+
+    def steps_for_once(self) -> list[Step]:
+        """If they are only packed, they stay so."""
+        if self._steps is not None:
+            return self._steps
+        return records_of(Step, marshal.loads(self._packed)) if self._packed else []
+
+    def keep_only_packed(self) -> None:
+        if self._packed:
+            self._steps = None
 
     def add_step(self, step: Step) -> int:
         self.steps += [step] if self.steps else [NO_STEP, step]
         return len(self.steps) - 1
 
     def __reduce__(self) -> tuple[object, ...]:
-        """Else each is pickled with the names of its fields."""
-        return Definition, _FIELDS_OF(self)
+        packed = marshal.dumps(tuple(zip(*self.steps, strict=True)), 4) if self.steps else b""
+        return Definition, (*_PLAIN_FIELDS(self), packed)
 
 
-_FIELDS_OF = attrgetter(*(one.name for one in fields(Definition)))
+_PLAIN_FIELDS = attrgetter(*(one.name for one in fields(Definition) if not one.name.startswith("_")))
 
 
 class Store(NamedTuple):

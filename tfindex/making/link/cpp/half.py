@@ -54,14 +54,12 @@ FIRST_WITH_TODAYS_LITE = (2, 2)  # Earlier releases have another converter, or n
 @dataclass(frozen=True)
 class CppInputs:
     facts: dict[str, CppFacts]
-    bodies: Bodies
     registrations: dict[str, Registrations]
     includes: Includes
     api_defs: dict[str, dict[str, OpDoc]]
     mentions: dict[str, list[Mention]]
     tablegen: dict[str, TableGen]
     wrappers: dict[str, dict[str, str]]
-    runtime: Registries | None
     own_files: set[str]
     has_sources: bool
     version: str
@@ -69,24 +67,34 @@ class CppInputs:
     bound: list[Bound]
 
 
-def link_cpp(given: CppInputs) -> Iterator[Rows]:
-    registrations, runtime = given.registrations, given.runtime
-    for path, found in given.facts.items():
-        if found.c_api.ops or found.c_api.kernels:
-            registrations.setdefault(path, Registrations()).ops += found.c_api.ops
-            registrations[path].kernels += found.c_api.kernels
-    program = Program(given.facts, registrations, given.includes)
-    hierarchy = Hierarchy(Names(program))
-    references = References(hierarchy, given.file_ids)
-    atlas = AtlasJoin(read_atlas(), given.version, program)
-    yield _symbol_rows(hierarchy, given.bound)
-    yield _docstring_rows(hierarchy)
-    yield hierarchy.base_rows()
-    yield dict.fromkeys(hierarchy.override_rows())
-    yield from references.rows(given.bodies)
-    yield binding_rows(references, given.bound)
-    yield _gradient_rows(hierarchy, registrations)
+class CppLink:
+    """The rows of the code come first. They need nothing of the runtime, whose answer may still be on its way."""
 
+    def __init__(self, given: CppInputs) -> None:
+        self.given = given
+        for path, found in given.facts.items():
+            if found.c_api.ops or found.c_api.kernels:
+                given.registrations.setdefault(path, Registrations()).ops += found.c_api.ops
+                given.registrations[path].kernels += found.c_api.kernels
+        self.hierarchy = Hierarchy(Names(Program(given.facts, given.registrations, given.includes)))
+        self.references = References(self.hierarchy, given.file_ids)
+
+    def code_rows(self, bodies: Bodies) -> Iterator[Rows]:
+        yield _symbol_rows(self.hierarchy, self.given.bound)
+        yield _docstring_rows(self.hierarchy)
+        yield self.hierarchy.base_rows()
+        yield dict.fromkeys(self.hierarchy.override_rows())
+        yield from self.references.rows(bodies)
+        yield binding_rows(self.references, self.given.bound)
+        yield _gradient_rows(self.hierarchy, self.given.registrations)
+
+    def op_rows(self, runtime: Registries | None) -> Iterator[Rows]:
+        return _op_rows(self.given, self.references, runtime)
+
+
+def _op_rows(given: CppInputs, references: References, runtime: Registries | None) -> Iterator[Rows]:
+    hierarchy, program, registrations = references.hierarchy, references.names.program, given.registrations
+    atlas = AtlasJoin(read_atlas(), given.version, program)
     api_defs = {op: doc for docs in given.api_defs.values() for op, doc in docs.items()}
     ops = join_ops(hierarchy, registrations, api_defs, given.wrappers, runtime.ops if runtime else None)
     flex_ops = {op for found in given.facts.values() for op in found.flex_ops}
@@ -104,10 +112,13 @@ def link_cpp(given: CppInputs) -> Iterator[Rows]:
     yield from traits.rows()
     with_kernels = {joined.kernel.op for joined in kernels if joined.in_runtime is not False}
     lite_ops = list(lite_op_rows(references, runtime.lite_ops if runtime else {}))
+    tried = runtime.tried if runtime else []
     if given.has_sources:
-        yield from _rules_read(given, references, lite_ops, set(ops), with_kernels)
+        yield rewrite_rows(given.facts, set(ops), with_kernels, tried_rows(tried))
+        yield from _lite_rules_read(given, references, lite_ops, set(ops))
     else:
-        yield from _rules_of_the_atlas(given, atlas.ops, lite_ops, set(ops), with_kernels)
+        yield atlas.ops.rewrite_rows(set(ops), with_kernels, tried_rows(tried))
+        yield from _lite_rules_of_the_atlas(given, atlas.ops, lite_ops, set(ops))
         yield from atlas.message_rows(set(ops))
     sources = {name: {op.path} if op.path else set() for name, op in ops.items()}
     for joined in kernels:
@@ -129,21 +140,19 @@ def link_cpp(given: CppInputs) -> Iterator[Rows]:
         yield [MetaRow("onednn", runtime.onednn)]
 
 
-def _rules_read(
-    given: CppInputs, references: References, lite_ops: list[LiteOpRow], ops: set[str], with_kernels: set[str]
+def _lite_rules_read(
+    given: CppInputs, references: References, lite_ops: list[LiteOpRow], ops: set[str]
 ) -> Iterator[Rows]:
     yield lite_ops
     yield lite_type_rows(references, lite_ops, given.tablegen)
-    yield rewrite_rows(given.facts, ops, with_kernels, tried_rows(given.runtime.tried if given.runtime else []))
     patterns = {path: found.lite_patterns for path, found in given.facts.items()}
     patterns |= {path: found.patterns for path, found in given.tablegen.items()}
     yield lite_rewrite_rows(patterns, ops, [row.name for row in lite_ops if row.builtin])
 
 
-def _rules_of_the_atlas(
-    given: CppInputs, atlas: AtlasOps, lite_ops: list[LiteOpRow], ops: set[str], with_kernels: set[str]
+def _lite_rules_of_the_atlas(
+    given: CppInputs, atlas: AtlasOps, lite_ops: list[LiteOpRow], ops: set[str]
 ) -> Iterator[Rows]:
-    yield atlas.rewrite_rows(ops, with_kernels, tried_rows(given.runtime.tried if given.runtime else []))
     if (numbers_of(given.version) or FIRST_WITH_TODAYS_LITE) >= FIRST_WITH_TODAYS_LITE:
         yield (placed := atlas.lite_op_rows(lite_ops))
         yield atlas.lite_type_rows({row.name for row in placed})

@@ -89,9 +89,10 @@ def _resolve(name: str, includer: str, by_name: dict[str, list[str]]) -> str | N
     candidates = by_name.get(name.rpartition("/")[2])
     if not candidates:
         return None
-    for path in (name, posixpath.normpath(posixpath.join(posixpath.dirname(includer), name))):
-        if path in candidates:
-            return path
+    if name in candidates:
+        return name
+    if (beside := posixpath.normpath(posixpath.join(includer.rpartition("/")[0], name))) in candidates:
+        return beside
     # The compiler's -I folders are unknown. A bare name is a system header, except in a user's project.
     if "/" not in name:
         candidates = [] if includer.startswith(OWN_ROOTS) else [c for c in candidates if not c.startswith(OWN_ROOTS)]

@@ -57,6 +57,7 @@ class References:
         for path in self.names.files:
             if (links := bodies.linked_before(path)) is None:
                 bodies.keep(path, links := self._links(path, bodies.steps(path)))
+            self.names.files[path].forget_steps()
             self.callees |= links.callees
             unresolved.update(links.unresolved)
             if links.functions:

@@ -122,8 +122,25 @@ class Frames(Evaluator):
 
     def open(self, scope: int) -> "Frame":
         if (frame := self._open.get(scope)) is None:
-            frame = self._open[scope] = Frame(self, scope)
+            frame = self._open[scope] = Frame(self, scope, self.program.definitions[scope].steps)
         return frame
+
+    def forget(self) -> None:
+        """Frees the memory of all functions' frames. Any that is needed again gets the same values."""
+        for frame in self._open.values():
+            if frame.definition.kind not in ("module", "class"):
+                frame.definition.keep_only_packed()
+        self._open.clear()
+        self._members.clear()
+
+    def for_once(self, scope: int) -> "Frame":
+        """A frame that is not kept. Most functions are read once, for their references."""
+        definition = self.program.definitions[scope]
+        return (
+            self.open(scope)
+            if definition.kind in ("module", "class")
+            else Frame(self, scope, definition.steps_for_once())
+        )
 
     def member(self, cls: int, name: str, after: int = 0) -> Member:
         if (found := self._members.get(key := (cls, after, name))) is None:
@@ -147,13 +164,15 @@ class Frames(Evaluator):
 class Frame:
     """Nothing is known here of the arguments but their annotations, and any branch may be taken."""
 
-    def __init__(self, frames: Evaluator, scope: int, known: list[Value] | None = None) -> None:
+    __slots__ = ("_result", "_values", "definition", "frames", "program", "scope", "steps")
+
+    def __init__(self, frames: Evaluator, scope: int, steps: list[Step], known: list[Value] | None = None) -> None:
         """`known` has a value for each step, or UNSEEN."""
         self.frames = frames
         self.program = frames.program
         self.scope = scope
         self.definition = self.program.definitions[scope]
-        self.steps = self.definition.steps
+        self.steps = steps
         self._values: list[Value] = [None] + [UNSEEN] * (len(self.steps) - 1) if known is None else known
         self._result: Value = UNSEEN
 

@@ -30,7 +30,7 @@ from tfindex.making.link.python.patches import apply_patches
 from tfindex.making.link.python.program import File, Program, Thing, module_name
 from tfindex.making.link.python.references import References
 from tfindex.making.link.python.renames import argument_rename_rows, rename_rows
-from tfindex.making.store.rows import EntryOpRow, GradientRow, OpCheckRow, OtherNameRow, Rows, SymbolRow, WrapperRow
+from tfindex.making.store.rows import GradientRow, OpCheckRow, OtherNameRow, Rows, SymbolRow, WrapperRow
 
 
 @dataclass(frozen=True)
@@ -119,11 +119,13 @@ class PythonLink:
         others.update(one for wrapper in wrapped_ops(program) for one in (wrapper, *graph.callers.get(wrapper, ())))
         if self.given.own_facts:
             others.update(
-                i for i in self.ids if program.definitions[i].steps and program.definitions[i].kind != "module"
+                i for i in self.ids if program.definitions[i].has_steps and program.definitions[i].kind != "module"
             )
         taken = beneath.searched | {entry.id for entry in entries}
         starts = public_starts(Runs(self.frames, leading=set(), own_ops=set()), entries)
         starts += [unlisted_start(program, function) for function in sorted(others - taken)]
+        self.frames.forget()
+        del self._references
         return SearchPlan(graph, sorted(starts, key=lambda start: start.thing.id), taken | others)
 
     def search(self, plan: SearchPlan, starts: list[Start]) -> list[Reached]:
@@ -135,16 +137,13 @@ class PythonLink:
         by_entry, planned = {one.entry_id: one for one in results}, {start.entry_id: start for start in plan.starts}
         found = [by_entry[entry_id] for entry_id in sorted(by_entry)]
         counts = self.given.beneath.counts + Counter(way.op for reached in found for way in reached.ways)
-        entry_ops, ops, direct = EntryOps(self.program, counts), list[EntryOpRow](), defaultdict[int, set[str]](set)
-        for reached in found:
-            ops += entry_ops.rows(
-                planned.get(reached.entry_id) or unlisted_start(self.program, reached.entry_id), reached
-            )
-            for function, op in reached.direct:
-                direct[function].add(op)
+        entry_ops, direct = EntryOps(self.program, counts), defaultdict[int, set[str]](set)
+        for function, op in (pair for reached in found for pair in reached.direct):
+            direct[function].add(op)
+        starts = (planned.get(reached.entry_id) or unlisted_start(self.program, reached.entry_id) for reached in found)
         checks = self._messages.checks
         rows: list[Rows] = [
-            ops,
+            (row for start, reached in zip(starts, found, strict=True) for row in entry_ops.rows(start, reached)),
             [row for reached in found for row in reached.calls],
             [row for reached in found for row in reached.forms],
             [row for reached in found for row in reached.passages],

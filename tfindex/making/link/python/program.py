@@ -100,10 +100,10 @@ class Program:
 
     def free_name(self, name: str, function: int) -> Value:
         """What a name means in a function that has no variable of that name yet."""
-        parent = self.parent(function)
-        if self.definitions[parent].kind not in ("module", "class"):
-            return self.resolve(name, parent)  # It may be a function that is defined further down.
         module = self.file_of[function].first_id
+        parent = module + self.definitions[function].parent
+        if parent != module and self.definitions[parent].kind != "class":
+            return self.resolve(name, parent)  # It may be a function that is defined further down.
         if (module, name) not in self._free:
             self._free[module, name] = self.lookup(module, name)
         return self._free[module, name]
@@ -145,7 +145,9 @@ class Program:
         return value
 
     def _last(self, scope: int, name: str, bindings: list[Binding]) -> Value:
-        start = max((position for position, binding in enumerate(bindings) if not binding.fallback), default=0)
+        start = len(bindings) - 1
+        while start > 0 and bindings[start].fallback:
+            start -= 1
         constant = None
         for binding in bindings[start:]:
             key = scope, name, binding.line

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
 from tfindex.common.format import STALE_KERAS
 from tfindex.common.words import words_in
@@ -12,7 +13,7 @@ from tfindex.making.link.python.frames import Frame, Frames
 from tfindex.making.link.python.program import CALLABLE_KINDS, File, Thing
 from tfindex.making.link.python.values import Perhaps, Value, function_of
 from tfindex.making.link.references import RefRows
-from tfindex.making.store.rows import BaseRow, CallRow, OverrideRow, Rows, UnresolvedRow
+from tfindex.making.store.rows import BaseRow, CallRow, Flat, OverrideRow, Rows, UnresolvedRow
 
 USE, CALL, BASE, IMPORT, WRITE = map(int, (Role.USE, Role.CALL, Role.BASE, Role.IMPORT, Role.WRITE))
 BUILTIN_MEMBERS = frozenset(name for kind in (str, list, dict, set, int, bytes) for name in dir(kind))
@@ -32,6 +33,7 @@ class References:
         self.overrides: dict[int, list[int]] = defaultdict(list)  # By the method that they override.
         self._roots: dict[str, list[int]] = defaultdict(list)  # By name: the methods that override none.
         self._member_names: set[str] = set()
+        self._assignments: dict[tuple[int, str], int | None] = {}  # By module and name.
         self._guesses: dict[tuple[str, str, str], int | None] = {}
         for symbol_id, definition in program.definitions.items():
             if definition.kind in ("method", "property", "attribute"):
@@ -73,28 +75,31 @@ class References:
         )
         for file in files:
             if file.path in self.file_ids:
-                refs, calls = RefRows(self.file_ids[file.path]), dict[CallRow, None]()
+                refs, calls = RefRows(self.file_ids[file.path]), dict[tuple[int, int, int], None]()
                 for scope, definition in enumerate(file.facts.definitions, file.first_id):
-                    if len(definition.steps) > 1:
-                        self._read(file, self.frames.open(scope), refs, calls)
+                    if definition.has_steps:
+                        self._read(file, self.frames.for_once(scope), refs, calls)
                 yield refs.rows()
-                yield calls
+                yield Flat(CallRow, list(chain.from_iterable(calls)))
         yield (UnresolvedRow("python", name, count) for name, count in sorted(self.unresolved.items()))
 
-    def _read(self, file: File, frame: Frame, refs: RefRows, calls: dict[CallRow, None]) -> None:
+    def _read(self, file: File, frame: Frame, refs: RefRows, calls: dict[tuple[int, int, int], None]) -> None:
         program, steps, scope = self.program, frame.steps, frame.scope
         roles, holders = dict[int, int](), set[int]()
-        for step in steps:
-            if step.kind == kinds.ATTRIBUTE:
-                holders.add(step.operands[0])
-            elif step.kind == kinds.CALL:
-                roles[step.operands[0]] = CALL
-            elif step.kind == kinds.OPERATOR and step.text == "base":
-                roles[step.operands[0]] = BASE
+        referring = []
         for position, step in enumerate(steps):
+            if (kind := step.kind) in kinds.REFERRING:
+                if step.place:
+                    referring.append(position)
+                if kind == kinds.ATTRIBUTE:
+                    holders.add(step.operands[0])
+            elif kind == kinds.CALL:
+                roles[step.operands[0]] = CALL
+            elif kind == kinds.OPERATOR and step.text == "base":
+                roles[step.operands[0]] = BASE
+        for position in referring:
+            step = steps[position]
             kind, place = step.kind, step.place
-            if kind not in kinds.REFERRING or not place:
-                continue
             role, certain = roles.get(position, USE), True
             if kind == kinds.NAME:
                 target = _symbol_of(frame, frame.named(step))
@@ -115,14 +120,27 @@ class References:
                 continue
             defined = program.definitions[target]
             is_its_own = defined.name == (step.member or step.text) and defined.kind != "constant"
-            written = target if is_its_own else assignment_behind(frame, position) or target
+            written = target if is_its_own else self._assignment_behind(frame, position) or target
             refs.add(place, self.compiled.get(written, written), scope, role, certain)
-            is_passed_on = (
-                role == USE and position not in holders and program.definitions[target].kind in ("function", "method")
-            )
-            if certain and (role == CALL or is_passed_on) and program.definitions[target].kind != "attribute":
+            is_passed_on = role == USE and position not in holders and defined.kind in ("function", "method")
+            if certain and (role == CALL or is_passed_on) and defined.kind != "attribute":
                 self.callees[scope].add(target)
-                calls[CallRow(scope, self.compiled.get(target, target), place >> COLUMN_BITS)] = None
+                calls[scope, self.compiled.get(target, target), place >> COLUMN_BITS] = None
+
+    def _assignment_behind(self, frame: Frame, position: int) -> int | None:
+        """Most names are the module's own, and so have the same one in all its functions."""
+        step, program = frame.steps[position], self.program
+        is_function = frame.definition.kind not in ("module", "class")
+        if (
+            step.kind != kinds.NAME
+            or not is_function
+            or "<locals>" in frame.definition.qualified_name
+            or step.text in program.bindings[frame.scope]
+        ):
+            return assignment_behind(frame, position)
+        if (key := (program.file_of[frame.scope].first_id, step.text)) not in self._assignments:
+            self._assignments[key] = assignment_behind(frame, position)
+        return self._assignments[key]
 
     def _guess(self, path: str, name: str, receiver: str) -> int | None:
         """By the name alone: the one class that has such a method, or the one that the receiver is named after."""

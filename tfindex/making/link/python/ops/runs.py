@@ -80,7 +80,7 @@ class Runs(Evaluator):
             callee = callee.function
         if type(callee) is Thing and callee.bound:  # What a factory made does the work of what the factory was given.
             callee = Thing(callee.bound[0])
-        if (function := function_of(callee)) is None or not self.program.definitions[function].steps:
+        if (function := function_of(callee)) is None or not self.program.definitions[function].has_steps:
             return None
         if (parameters := self._parameters.get(function)) is None:
             definition = self.program.definitions[function]
@@ -165,12 +165,13 @@ class Runs(Evaluator):
 class Run(Frame):
     """The frame of one call, whose arguments are known."""
 
+    __slots__ = ("_reached", "given", "nesting", "outer")
     frames: Runs
 
     def __init__(self, runs: Runs, function: int, given: tuple[Value, ...], outer: Environment | None) -> None:
-        super().__init__(runs, function, runs.fixed_values(function).copy())
+        super().__init__(runs, function, runs.program.definitions[function].steps, runs.fixed_values(function).copy())
         self.nesting = 0  # The deepest of its arguments.
-        self.given = dict(zip(self.definition.parameters, given, strict=True))
+        self.given = given  # A value for each parameter.
         self.outer = outer
         self._reached: dict[int, Truth | None] = {0: branches.YES}
 
@@ -213,7 +214,8 @@ class Run(Frame):
         return frame or self.frames.open(function)
 
     def parameter(self, name: str, operands: tuple[int, ...], position: int) -> Value:
-        given = self.given.get(position)
+        parameters = self.definition.parameters
+        given = self.given[parameters.index(position)] if position in parameters else None
         if given == DEFAULT:
             return self.value(operands[0])
         return given or self.frames.open(self.scope).value(position)

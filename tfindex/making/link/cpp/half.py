@@ -107,7 +107,7 @@ def _op_rows(given: CppInputs, references: References, runtime: Registries | Non
     }
     kernels = join_kernels(program, registrations, runtime.kernels if runtime else None)
     classes = Classes(hierarchy)
-    traits = KernelTraits(KernelCode(classes, references), given.has_sources)
+    traits = KernelTraits(KernelCode(classes, references, given.own_files), given.has_sources)
     yield from _kernel_rows(classes, traits, atlas.kernels, kernels, given.own_files, code)
     yield from traits.rows()
     with_kernels = {joined.kernel.op for joined in kernels if joined.in_runtime is not False}
@@ -168,7 +168,7 @@ def _kernel_rows(
     code: dict[str, dict[str, set[int]]],
 ) -> Iterator[Rows]:
     """Adds each kernel's own functions to `code`."""
-    implementations, rows, instantiations = Implementations(classes), [], set()
+    implementations, rows, instantiated = Implementations(classes), [], set()
     for kernel_id, joined in enumerate(kernels, 1):
         kernel, source = joined.kernel, joined.source
         class_name = unbracketed((source.kernel.class_name if source else joined.class_name) or "")
@@ -182,11 +182,11 @@ def _kernel_rows(
         read = traits.of(row, found)
         traits.add(kernel_id, atlas.traits(read, entry) if entry else read)
         if kernel.op in code:
-            instantiations |= {OpFileRow(kernel.op, "instantiation", None, *place) for place in found.cuda_files}
+            instantiated.add((kernel.op, found.cuda_files))
         if kernel.op in code and (row.in_runtime or row.expected) and (not kernel.label or kernel.op.startswith("_")):
             code[kernel.op][stage_of(kernel.device)].update(found.code)
     yield rows
-    yield sorted(instantiations)
+    yield sorted({OpFileRow(op, "instantiation", None, *place) for op, places in instantiated for place in places})
     yield (
         KernelTypeRow(kernel_id, attr, dtype)
         for kernel_id, joined in enumerate(kernels, 1)

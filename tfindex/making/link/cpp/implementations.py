@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from tfindex.common.words import words_in
@@ -41,7 +42,7 @@ class Implementations:
     def __init__(self, classes: Classes) -> None:
         self.classes = classes
         self.program = program = classes.program
-        self._known: dict[tuple[str, Standpoint | None, bool], Implementation] = {}
+        self._known: dict[tuple[str, tuple[str, ...], Standpoint | None, bool], Implementation] = {}
         self._cuda_files: dict[str, list[tuple[str, int]]] = defaultdict(list)
         self._mattering: dict[tuple[str, str | None], bool] = {}
         self._cuda: dict[int, tuple[tuple[str, int], ...]] = {}
@@ -53,11 +54,12 @@ class Implementations:
         """`at` is where it is registered; None if only the runtime knows the kernel."""
         path = at.path if at else None
         # Kernels that differ in nothing but a dtype have the same code, unless something is specialised for it.
-        key = DTYPE.sub(lambda dtype: dtype[0] if self._matters(dtype[1], path) else "", class_name), at, on_gpu
+        generic, dtypes = _without_dtypes(class_name)
+        key = generic, tuple([dtype if self._matters(dtype, path) else "" for dtype in dtypes]), at, on_gpu
         if key not in self._known:
             self._known[key] = self._find(class_name, at, on_gpu)
         found = self._known[key]
-        return found._replace(cuda=_for_dtype(found.cuda_files, class_name)) if found.cuda_files else found
+        return found._replace(cuda=_for_dtype(found.cuda_files, "".join(dtypes[:1]))) if found.cuda_files else found
 
     def _matters(self, dtype: str, path: str | None) -> bool:
         key = comparable(dtype), path
@@ -201,9 +203,16 @@ class Implementations:
         return self._cuda[cls.id]
 
 
-def _for_dtype(cuda_files: tuple[tuple[str, int], ...], class_name: str) -> tuple[str, int]:
+@cache
+def _without_dtypes(class_name: str) -> tuple[str, tuple[str, ...]]:
+    """And those dtypes."""
+    return DTYPE.sub("", class_name), tuple(DTYPE.findall(class_name))
+
+
+@cache
+def _for_dtype(cuda_files: tuple[tuple[str, int], ...], dtype: str) -> tuple[str, int]:
     """A functor that is slow to compile is instantiated in one file for each dtype, which the file's name gives."""
-    dtype = found[1].removesuffix("_t") if (found := DTYPE.search(class_name)) else ""
+    dtype = dtype.removesuffix("_t")
     for word in (dtype, dtype.rstrip("0123456789")):
         for path, line in cuda_files:
             if word and re.search(rf"_{word}[_.]", path.rpartition("/")[2]):
@@ -211,6 +220,7 @@ def _for_dtype(cuda_files: tuple[tuple[str, int], ...], class_name: str) -> tupl
     return cuda_files[0]
 
 
+@cache
 def _words(name: str) -> set[str]:
     return {word for word in words_in(name) if word.isalpha()} - GENERIC_WORDS
 

@@ -15,6 +15,7 @@ from tfindex.making.extract.cpp.text import split_template
 from tfindex.making.link.cpp.catalogue import Placed
 from tfindex.making.link.cpp.classes import Classes
 from tfindex.making.link.cpp.implementations import DTYPE, Implementation
+from tfindex.making.link.cpp.namesakes import Namesakes
 from tfindex.making.link.cpp.program import last_name
 from tfindex.making.link.cpp.references import References
 
@@ -30,7 +31,7 @@ PREPARING = re.compile(
 
 
 class KernelCode:
-    def __init__(self, classes: Classes, references: References) -> None:
+    def __init__(self, classes: Classes, references: References, own_files: set[str]) -> None:
         self.classes = classes
         self.references = references
         self.program = classes.program
@@ -39,6 +40,8 @@ class KernelCode:
             for mark in facts.marks:
                 self.marks.setdefault(self.program.first_ids[path] + mark.owner, []).append(mark)
         self._next: dict[tuple[int, str], list[int]] = {}
+        self._functions = Namesakes(self.program.functions, own_files, self._arguments_of)
+        self._classes = Namesakes(classes.by_last_name, own_files, self._arguments_of)
         # Thousands of kernels ask about the same functions.
         self.device_of = cache(self._device_of)
         self._candidates = cache(self._find_candidates)
@@ -92,6 +95,9 @@ class KernelCode:
         home = self._home(function)
         return function.symbol.specialization + (home.symbol.specialization if home else ())
 
+    def _arguments_of(self, one: Placed) -> tuple[tuple[str, ...], str, bool]:
+        return self._specialization(one), one.symbol.parameter_types, one.symbol.has_body
+
     def _callees(self, caller: int, device: str) -> list[int]:
         if (caller, device) not in self._next:
             self._next[caller, device] = [one.id for one in self._for_device(self._candidates(caller), device)]
@@ -115,12 +121,10 @@ class KernelCode:
             callee.symbol.parameters or (home and home.symbol.parameters) or self._specialization(callee)
         ):
             return [callee]
-        return [one for one in self.program.functions.all(callee.symbol.name) if self._is_same(one, callee)]
+        return [one for one in self._functions.of(callee) if self._is_same(one, callee)]
 
     def _is_same(self, one: Placed, other: Placed) -> bool:
         """Two files that know nothing of each other may each have a class of one name."""
-        if one.symbol.scope != other.symbol.scope:
-            return False
         sees, homes = self.program.includes.sees, [self._home(one) or one, self._home(other) or other]
         if one.path == other.path or sees(one.path, homes[1].path) or sees(other.path, homes[0].path):
             return True
@@ -138,7 +142,7 @@ class KernelCode:
         return self._methods_of_namesakes(named.cls)
 
     def _find_methods_of_namesakes(self, named: Placed) -> list[Placed]:
-        namesakes = [cls for cls in self.classes.by_last_name.all(named.symbol.name) if self._is_same(cls, named)]
+        namesakes = [cls for cls in self._classes.of(named) if self._is_same(cls, named)]
         return [method for cls in namesakes for method in self._methods_of(cls)]
 
     def _methods_of(self, cls: Placed, depth: int = 0) -> list[Placed]:

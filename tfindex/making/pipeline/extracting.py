@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from tfindex.making.extract.cpp.lite_patterns import read_tablegen
 from tfindex.making.extract.cpp.preprocessor import Macros, Preprocessor
 from tfindex.making.extract.mentions import read_mentions
 from tfindex.making.extract.op_docs import read_api_def
+from tfindex.making.extract.python.generated import GENERATED_MARK
 from tfindex.making.extract.python.module import extract_python
 from tfindex.making.locate.files import SourceFile
 from tfindex.making.pipeline import slots
@@ -24,6 +25,15 @@ MAX_FILE_BYTES = 8 * 1024**2  # TensorFlow's largest has under 2 MB.
 
 def stamp_of(file: SourceFile) -> str:
     return quick_digest([*file])
+
+
+def may_be_generated(file: SourceFile) -> bool:
+    """A quick look, before a Python file is parsed. What is wrong with one that cannot be read is said later."""
+    with suppress(OSError):
+        if os.path.isfile(file.full_path):
+            with open(file.full_path, "rb") as content:
+                return GENERATED_MARK in content.read(1000)
+    return False
 
 
 def read_files(shelf_path: Path, files: list[SourceFile]) -> None:

@@ -34,7 +34,7 @@ class Reading:
         await self._read("Reading their headers", headers)
 
     async def _read(self, title: str, files: list[SourceFile]) -> None:
-        if not files:
+        if not (files := [file for file in files if file.path not in self._asked]):
             return
         changed = [file for file in files if self._stamps.get(file.path) != stamp_of(file)]
         self.shelf.discard(slots.OF_A_FILE, (file.path for file in changed if file.path in self._stamps))

@@ -5,6 +5,7 @@ A macro's expansion gives text and not steps. Its names are looked up by scope a
 
 import re
 from collections import defaultdict
+from functools import lru_cache
 from typing import NamedTuple
 
 from tfindex.making.extract.cpp.text import split_template
@@ -17,6 +18,7 @@ from tfindex.making.link.cpp.templates import Instantiation, best_fit, comparabl
 
 KINDS = ("class", "struct", "alias")
 MAX_INHERITANCE = 12
+RECENT = 20_000  # Look-ups that are kept. The kernels of one file ask for much the same.
 
 
 class Standpoint(NamedTuple):
@@ -34,6 +36,8 @@ class Classes:
         self.specialised = Catalogue(program.includes)  # By each word of the arguments that they are specialised for.
         self._children: dict[int, list[Placed]] = defaultdict(list, program.made_methods)
         self._methods: dict[int, dict[str, list[Placed]]] = {}
+        self.namesakes = lru_cache(RECENT)(self._namesakes)
+        self.instantiation = lru_cache(RECENT)(self._instantiation)
         for placed in program.written():
             symbol = placed.symbol
             if len(symbol.specialization) > 1 or (symbol.specialization and (symbol.bases or symbol.kind == "method")):
@@ -53,7 +57,7 @@ class Classes:
         is_written = 0 <= position < len(self.program.facts[placed.path].symbols)
         return Standpoint(placed.path, position) if is_written else otherwise
 
-    def instantiation(self, spelling: str, at: Standpoint, heir: Placed | None = None) -> Instantiation | None:
+    def _instantiation(self, spelling: str, at: Standpoint, heir: Placed | None = None) -> Instantiation | None:
         """`heir` is the class that has this for a base."""
         name, arguments = split_template(spelling)
         if made := self.program.made_in.get((at.path, name)):
@@ -65,7 +69,7 @@ class Classes:
         candidates = [one for one in self.namesakes(named, at.path) if heir is None or one.id != heir.id]
         return best_fit(candidates, arguments, self.program.includes, at.path)
 
-    def namesakes(self, cls: Placed, path: str) -> list[Placed]:
+    def _namesakes(self, cls: Placed, path: str) -> list[Placed]:
         """The class with its specialisations, and its rivals of other builds, as far as the file sees them."""
         seen = self.names.scopes.declared.visible_from(qualified(cls.symbol.scope, cls.symbol.name), path)
         return [one for one in seen if one.symbol.kind in KINDS] or [cls]

@@ -182,7 +182,7 @@ class Implementations:
             )
         own_words = {word for instantiation in lineage[:2] for word in _words(instantiation.cls.symbol.name)}
         homes = {m.id: instantiation for instantiation, own in zip(lineage, methods, strict=True) for m in own.values()}
-        for method in [*main, *(m for own in methods for m in own.values())]:
+        for method in (one for one in [*main, *(m for own in methods for m in own.values())] if one.symbol.templates):
             # A method that is written outside its class may give the class's parameters other names.
             home = homes[method.id]
             renamed = zip(method.symbol.specialization, home.given, strict=False)

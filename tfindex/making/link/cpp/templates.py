@@ -20,9 +20,13 @@ class Instantiation(NamedTuple):
     given: tuple[str, ...] = ()  # All its template arguments, those that a specialisation fixes too.
 
     def filled(self, spelling: str) -> str:
-        return (
-            re.sub(r"\w+", lambda word: self.arguments.get(word[0], word[0]), spelling) if self.arguments else spelling
-        )
+        return "".join([self.arguments.get(part, part) for part in _parts(spelling)]) if self.arguments else spelling
+
+
+@cache
+def _parts(spelling: str) -> list[str]:
+    """Its words, and what stands between them."""
+    return re.findall(r"\w+|\W+", spelling)
 
 
 @cache

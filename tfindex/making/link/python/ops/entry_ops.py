@@ -107,7 +107,9 @@ def _does_the_work(ranked: list[_Ranked], start: Start, has_calls: bool, is_clas
     if first.features.named >= NAMESAKE:  # A layer that is only partly its namesake often has other ways to do it.
         is_settled = first.way.doubts < (IF_COST if is_class else 2 * IF_COST)
         return first.features.named == 1 or (is_settled and first.op not in knowledge.INCIDENTAL)
-    if has_calls or start.only_constructs or first.op in knowledge.INCIDENTAL or len(first.way.via) > MAX_THIN_PATH:
+    if has_calls or start.only_constructs or start.runs_a_layer:
+        return False
+    if first.op in knowledge.INCIDENTAL or len(first.way.via) > MAX_THIN_PATH:
         return False
     is_direct = len(first.way.via) == 2
     if start.is_side_method and not is_direct and (first.way.doubts >= MAX_PREPARING_DOUBTS or first.op in CARRIERS):

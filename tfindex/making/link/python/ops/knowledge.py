@@ -118,5 +118,5 @@ DTYPE_TESTS = {
 INCIDENTAL = frozenset(
     {"All", "Any", "Equal", "NotEqual", "Less", "LessEqual", "Greater", "GreaterEqual", "LogicalAnd", "LogicalOr"}
     | {"NoOp", "Identity", "Shape", "ExpandDims", "AssignVariableOp", "VarHandleOp", "StatelessRandomUniformV2"}
-    | {"SymbolicGradient"}
+    | {"SymbolicGradient", "Placeholder"}
 )

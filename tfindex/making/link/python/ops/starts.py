@@ -24,6 +24,7 @@ class Start(NamedTuple):
     observed: Observed | None = None
     only_constructs: bool = False  # A constructor, or a class whose objects are not called.
     runs_a_function: bool = False  # As `tf.map_fn` does. Its own ops only steer that.
+    runs_a_layer: bool = False  # As `TimeDistributed` does. None of its own ops stands for it.
     is_side_method: bool = False  # Any but the one that does its object's work.
 
 
@@ -50,6 +51,7 @@ def _public_start(runs: Runs, entry: Entry, observed: dict[str, Observed]) -> St
     is_member = first.kind in ("method", "property")
     cls = program.parent(first.thing.id) if is_member else first.thing.id
     is_called = program.definitions[cls].kind == "class" and runs.work_method(Instance(cls)) is not None
+    constructor = runs.method(Instance(cls), CONSTRUCTORS) if is_called else None
     is_constructor = definition.name in CONSTRUCTORS
     is_property = program.kind(first.thing) == "property"
     if (is_constructor and is_called) or (definition.name in knowledge.DESCRIBING and not is_property):
@@ -61,9 +63,16 @@ def _public_start(runs: Runs, entry: Entry, observed: dict[str, Observed]) -> St
         preference=first.preference,
         observed=next((observed[name.name] for name in entry.names if name.name in observed), None),
         only_constructs=is_constructor or (first.kind == "class" and not is_called),
-        runs_a_function="fn" in [definition.steps[one].text for one in definition.parameters[:2]],
+        runs_a_function=_takes(program, first.thing.id, "fn"),
+        runs_a_layer=constructor is not None and _takes(program, constructor.function.id, "layer"),
         is_side_method=is_member and definition.name not in WORK_METHODS,
     )
+
+
+def _takes(program: Program, function: int, parameter: str) -> bool:
+    """As one of its first two."""
+    definition = program.definitions[function]
+    return parameter in [definition.steps[one].text for one in definition.parameters[:2]]
 
 
 def hands_out_a_function(program: Program, thing: Thing, first_runs: list[tuple[Run, float]]) -> bool:

@@ -48,7 +48,7 @@ def test_force_unpacks_again(world, run):
     assert "fold_op.cc" in run("query", "FoldOp").stdout
 
 
-@pytest.mark.parametrize("slot", ["note", "cpp", "links", "registrations", "words", "python half"])
+@pytest.mark.parametrize("slot", ["note", "cpp", "links", "registrations", "words", "files", "blank", "includes"])
 def test_a_damaged_shelf_is_made_again(world, small_world, slot):
     world.build()
     with closing(sqlite3.connect(next(world.folder.glob("cache/work/*/shelf")))) as shelf, shelf:

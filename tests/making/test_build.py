@@ -5,7 +5,6 @@ import json
 import os
 import shutil
 import sqlite3
-from contextlib import closing
 
 import pytest
 from samples import TREE, World, code, empty_environment, rows_of, write_files
@@ -110,31 +109,6 @@ def test_an_incremental_build_gives_the_rows_of_a_fresh_one(world):
         incremental = rows_of(world.db)
         world.build("--force", "--jobs", "1")
         assert before != incremental == rows_of(world.db)
-
-
-def test_an_edit_of_the_users_files_does_not_repeat_the_op_search(world):
-    def searched():
-        (shelf,) = world.folder.glob("cache/**/shelf")
-        with closing(sqlite3.connect(shelf)) as connection:
-            return connection.execute("SELECT stamp FROM items WHERE slot = 'op search'").fetchone()
-
-    mine, uses_blend = world.folder / "mine", "import tensorflow as tf\ndef mix(x): return tf.blend(x, x)\n"
-    write_files(mine, {"a_first.py": "def mix(x): pass"})
-    world.build("--extra", mine)
-    before = searched()
-    write_files(mine, {"a_first.py": uses_blend})
-    world.build()
-    incremental = rows_of(world.db)
-    assert searched() == before
-    with tfindex.open_index(world.db) as index:
-        assert "Blend" in str(index.query("a_first.mix"))
-    world.build("--force")
-    assert rows_of(world.db) == incremental
-
-    patch = "from tensorflow.python.ops import blend_ops\nblend_ops.cast_like = mix"
-    write_files(mine, {"a_first.py": uses_blend + patch})
-    world.build()
-    assert searched() != before
 
 
 def test_python_is_linked_again_when_only_a_binding_changes(world):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 
 import pytest
@@ -131,3 +132,13 @@ def test_a_failed_import_keeps_what_was_known_of_the_same_installation(build):
     build(ON_CPU)
     assert "SIGILL" in build(None, "--force").stderr
     assert supported("CPU", "uint8").supported is True
+
+
+def test_the_same_installation_is_asked_again_only_by_force(build, world):
+    build(ON_CPU)
+    shutil.rmtree(world.folder / "cache")
+    write_files(world.site, {"keras/src/layers.py": "class Blender: pass"})
+    assert build(ON_CPU[:1]).returncode == 0
+    assert supported("CPU", "uint8").supported is True
+    build(ON_CPU[:1], "--force")
+    assert supported("CPU", "uint8").supported is False

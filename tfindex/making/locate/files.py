@@ -22,14 +22,13 @@ STREAM_EXECUTOR = "third_party/xla/xla/stream_executor"
 # An optional file is indexed if it holds a mark beside the first of these that its path starts with.
 REGISTERS = (rb"REGISTER_(?:OP|XLA_OP|KERNEL_BUILDER)\s*\(", rb"PYBIND11_MODULE\(", rb"NB_MODULE\(")
 MARKS = {
-    STREAM_EXECUTOR: (rb"\bLOG\((?:INFO|WARNING|ERROR)",),  # The lines that everybody sees at start-up.
-    "tensorflow/compiler/mlir/lite/": (
-        *REGISTERS,
-        rb"emit(?:Op)?Error\(",
-        rb"InvalidArgument",
-    ),  # The converter's messages.
-    "tensorflow/compiler/mlir/tools/kernel_gen/": (rb"\bReportError\(",),  # What the generated GPU kernels report.
-    "": REGISTERS,
+    # The lines that everybody sees at start-up.
+    STREAM_EXECUTOR: [rb"\bLOG\((?:INFO|WARNING|ERROR)"],
+    # The converter's messages.
+    "tensorflow/compiler/mlir/lite/": [*REGISTERS, rb"emit(?:Op)?Error\(", rb"InvalidArgument"],
+    # What the generated GPU kernels report.
+    "tensorflow/compiler/mlir/tools/kernel_gen/": [rb"\bReportError\("],
+    "": [*REGISTERS],
 }
 OWN_HEADER_FOLDERS = ("tensorflow", "tsl", "xla")  # The rest of a wheel's include/ is third-party.
 API_DEFS = "core/api_def/base_api"

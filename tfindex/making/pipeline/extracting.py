@@ -11,9 +11,10 @@ from tfindex.making.extract.cpp.facts import Registrations
 from tfindex.making.extract.cpp.file import extract_cpp
 from tfindex.making.extract.cpp.lite_patterns import read_tablegen
 from tfindex.making.extract.cpp.preprocessor import Macros, Preprocessor
+from tfindex.making.extract.facts import normalised
 from tfindex.making.extract.mentions import read_mentions
 from tfindex.making.extract.op_docs import read_api_def
-from tfindex.making.extract.python.generated import GENERATED_MARK
+from tfindex.making.extract.python.generated import HEAD_BYTES, is_generated
 from tfindex.making.extract.python.module import extract_python
 from tfindex.making.locate.files import SourceFile
 from tfindex.making.pipeline import slots
@@ -32,7 +33,7 @@ def may_be_generated(file: SourceFile) -> bool:
     with suppress(OSError):
         if os.path.isfile(file.full_path):
             with open(file.full_path, "rb") as content:
-                return GENERATED_MARK in content.read(1000)
+                return is_generated(normalised(content.read(3 * HEAD_BYTES)))
     return False
 
 

@@ -13,19 +13,21 @@ class Part:
         self.path = path
         self.shelf = shelf
         self.writer = writer
-        self.new_stamp: str | None = None  # Of all that it was linked from, if this build has linked it.
+        self.new_stamp = ""  # Of all that it was linked from. Empty unless this build has linked it.
 
-    def is_kept(self, stamp: str) -> bool:
-        return self.shelf.stamp(FILES, self.path.name) == stamp
+    def kept_stamp(self) -> str:
+        """Empty if the shelf does not have it."""
+        return self.shelf.stamp(FILES, self.path.name) or ""
 
     def begin(self, blank: Blank) -> None:
         self.path.write_bytes(blank.data)
 
-    async def keep_or_fetch(self) -> Path:
-        if self.new_stamp is None:
-            await self.writer.run(writing_jobs.unpack, self.path, self.shelf.path)
-        else:
+    async def shelved_or_fetched(self) -> Path:
+        """A new part is put on the shelf. Any other is taken from there."""
+        if self.new_stamp:
             await self.writer.run(writing_jobs.pack, self.path, self.shelf.path, self.new_stamp)
+        else:
+            await self.writer.run(writing_jobs.unpack, self.path, self.shelf.path)
         return self.path
 
 

@@ -56,7 +56,7 @@ class Probe:
     def _go_without(self, problem: str, progress: Progress) -> None:
         if earlier := stored_registries(str(self.index), self.inputs.runtime_stamp):
             progress.warn(f"This time, {problem}. It has not changed, so its ops and kernels are kept as they were.")
-            self.shelf.put([slots.PROBE.item("", "of an earlier build", earlier)])
+            self.shelf.put([slots.PROBE.item("", digest(earlier), earlier)])
             return
         marker = next((file for file in self.inputs.files if file.path == INSTALLATION_MARKER), None)
         if marker and knows_registries_of(str(self.index), marker):  # An index of format 0001 has no answer to reuse.

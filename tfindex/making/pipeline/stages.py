@@ -5,12 +5,10 @@ One more worker puts them together meanwhile, always in the same order.
 """
 
 import asyncio
-from concurrent.futures.process import BrokenProcessPool
 from datetime import UTC, datetime
 from pathlib import Path
 
 import tfindex
-from tfindex.common.errors import TfindexError
 from tfindex.making.link.python.ops.observed import observed_release
 from tfindex.making.link.python.program import module_name
 from tfindex.making.locate.files import SourceFile
@@ -18,7 +16,7 @@ from tfindex.making.pipeline import cpp_jobs, slots, writing_jobs
 from tfindex.making.pipeline.extracting import may_be_generated
 from tfindex.making.pipeline.inputs import Inputs
 from tfindex.making.pipeline.numbering import Numbering, is_own_python
-from tfindex.making.pipeline.parts import Parts
+from tfindex.making.pipeline.parts import Part, Parts
 from tfindex.making.pipeline.probing import Probe
 from tfindex.making.pipeline.python_jobs import PythonTask
 from tfindex.making.pipeline.python_linking import PythonLinking
@@ -27,9 +25,19 @@ from tfindex.making.pipeline.shelf import Shelf, digest
 from tfindex.making.pipeline.workers import Worker, default_jobs
 from tfindex.making.progress import Progress
 from tfindex.making.store import assembly
+from tfindex.making.store.assembly import Blank
 
 
 class Stages:
+    # What goes on at the same time. Each waits for the others that it needs.
+    _blank: asyncio.Task[Blank]
+    _history: asyncio.Task[None]
+    _python: asyncio.Task[None]
+    _cpp_reading: asyncio.Task[Numbering]
+    _all_reading: asyncio.Task[Numbering]
+    _cpp: asyncio.Task[None]
+    _own_python: asyncio.Task[list[Path]]
+
     def __init__(
         self, inputs: Inputs, shelf: Shelf, probe: Probe, scratch: Path, jobs: int | None, progress: Progress
     ) -> None:
@@ -65,20 +73,19 @@ class Stages:
             first = [file for file in self.inputs.files if not _is_wheel_header(file) and not is_own_python(file)]
             await self.reading.read("Reading files", first)
             self._python = group.create_task(self._link_python(self._number()))
-            self._cpp_is_read = group.create_task(self._read_cpp())
-            self._all_is_read = group.create_task(self._read_own_python())
+            self._cpp_reading = group.create_task(self._read_cpp())
+            self._all_reading = group.create_task(self._read_own_python())
             self._cpp = group.create_task(self._link_cpp())
             self._own_python = group.create_task(self._link_own_python())
             await self._put_together()
 
     async def _make_history(self) -> None:
-        """It depends on tfindex alone."""
         part = self.parts.history
-        if not part.is_kept(""):
+        if not part.kept_stamp():
             async with self.writer.reserved():
                 part.begin(await self._blank)
                 await self.writer.run(writing_jobs.write_history, part.path)
-            part.new_stamp = ""
+            part.new_stamp = tfindex.__version__  # Nothing that is indexed goes into it.
 
     async def _read_cpp(self) -> Numbering:
         """With the user's generated wrappers, which hold the documentation of their ops."""
@@ -88,13 +95,13 @@ class Stages:
         return self._number()
 
     async def _read_own_python(self) -> Numbering:
-        await self._cpp_is_read
+        await self._cpp_reading
         await self.reading.read("Reading your Python", [file for file in self.inputs.files if is_own_python(file)])
         self.reading.forget_the_rest()
         return self._number()
 
     def _number(self) -> Numbering:
-        """Of the files that are read so far. Those that come later change none of their ids."""
+        """Of the files that are read so far. No later one changes the ids of TensorFlow's Python."""
         return Numbering(self.reading.notes, self.inputs.extension_modules)
 
     async def _link_python(self, numbering: Numbering) -> None:
@@ -107,8 +114,7 @@ class Stages:
             code.new_stamp = ops.new_stamp = self._stamp(basis)
             self._python_is_written.set()
 
-        stamp = self._stamp(basis)
-        if code.is_kept(stamp) and ops.is_kept(stamp) and self.shelf.stamp(slots.BENEATH) == stamp:
+        if await self._are_kept(basis, code, ops) and self.shelf.stamp(slots.BENEATH) == self._stamp(basis):
             self._python_is_written.set()
             return
         async with self.workers[0].reserved():
@@ -131,7 +137,7 @@ class Stages:
 
     async def _link_own_python(self) -> list[Path]:
         """Returns its part, if there is one."""
-        numbering = await self._all_is_read
+        numbering = await self._all_reading
         task = self._python_task(numbering)._replace(
             own_paths=tuple(file.path for file in numbering.with_facts("python") if is_own_python(file)),
             own_registering=tuple(file.path for file in numbering.registering() if file.origin == "extra"),
@@ -148,14 +154,14 @@ class Stages:
     async def _link_cpp(self) -> None:
         worker, part = self.workers[1 % len(self.workers)], self.parts.cpp
         async with worker.reserved():  # At once, so that it does not join the op search before this is done.
-            numbering, version = await self._cpp_is_read, self.inputs.version
+            numbering, version = await self._cpp_reading, self.inputs.version
             files = [
                 (file, numbering.file_ids[file.path], note.has_facts)
                 for file, note in numbering.notes.items()
                 if file.language != "python" or note.has_wrappers
             ]
             basis = digest(files, numbering.bound, version)
-            if part.is_kept(self._stamp(basis)):
+            if await self._are_kept(basis, part):
                 return
             part.begin(await self._blank)
             await worker.run(cpp_jobs.write_code, part.path, self.shelf.path, numbering, version)
@@ -163,13 +169,19 @@ class Stages:
             await worker.run(cpp_jobs.write_ops, part.path, self.shelf.path)
             part.new_stamp = self._stamp(basis)
 
+    async def _are_kept(self, basis: str, *parts: Part) -> bool:
+        """`basis` is a digest of all that they are linked from, but for the probe's answer."""
+        if not all(part.kept_stamp().startswith(basis) for part in parts):
+            return False
+        await self.probe.ended.wait()
+        return all(part.kept_stamp() == self._stamp(basis) for part in parts)
+
     def _stamp(self, basis: str) -> str:
-        """Of a part that is linked from this and from the probe's answer. While that is to come, no part has it."""
-        return digest(basis, self.probe.ended.is_set(), self.probe.answered())
+        return f"{basis} {self.probe.answered()}"
 
     async def _put_together(self) -> None:
         parts, lookups, write = self.parts, (await self._blank).lookups, self.writer.run
-        numbering = await self._all_is_read
+        numbering = await self._all_reading
         if not self.probe.ended.is_set():
             self.progress.step("Asking TensorFlow for its registries")
             await self.probe.ended.wait()
@@ -177,15 +189,15 @@ class Stages:
         await self._python_is_written.wait()
         if parts.python.new_stamp:
             await self._history
-            await write(assembly.complete_python, parts.python.path, await parts.history.keep_or_fetch(), lookups)
-        index = await parts.python.keep_or_fetch()
+            await write(assembly.complete_python, parts.python.path, await parts.history.shelved_or_fetched(), lookups)
+        index = await parts.python.shelved_or_fetched()
         await write(writing_jobs.add_files, index, self.shelf.path, numbering, self.inputs.runtime_stamp)
         advance(1)
         await self._cpp
-        await write(assembly.add_cpp, index, await parts.cpp.keep_or_fetch(), lookups)
+        await write(assembly.add_cpp, index, await parts.cpp.shelved_or_fetched(), lookups)
         advance(1)
         await self._python
-        last_parts = [await parts.python_ops.keep_or_fetch(), *await self._own_python]
+        last_parts = [await parts.python_ops.shelved_or_fetched(), *await self._own_python]
         advance(1)
         await write(assembly.complete, index, last_parts, lookups, self._meta())
 
@@ -218,9 +230,4 @@ def _is_wheel_header(file: SourceFile) -> bool:
 def _first_of(error: Exception) -> Exception:
     while isinstance(error, ExceptionGroup):
         error = error.exceptions[0]
-    if isinstance(error, BrokenProcessPool):
-        return TfindexError(
-            "A worker process died, perhaps for lack of memory. The index is as it was. "
-            "Build again, with --jobs 1 if memory is short."
-        )
     return error

@@ -1,18 +1,24 @@
 """The worker processes. They start by `spawn` on every platform, and never outlive the build."""
 
 import asyncio
+import ctypes
 import gc
 import multiprocessing
 import os
 import signal
 import sys
 import threading
+import traceback
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import asynccontextmanager, contextmanager
-from multiprocessing.process import BaseProcess
-from typing import ParamSpec, TypeVar
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, contextmanager, suppress
+from functools import partial
+from multiprocessing import resource_tracker
+from multiprocessing.connection import Connection
+from typing import ParamSpec, TypeVar, cast
+
+from tfindex.common.errors import TfindexError
 
 MAX_DEFAULT_JOBS = 8  # More only adds memory.
 
@@ -26,31 +32,58 @@ def default_jobs() -> int:
     return min(usable or 1, MAX_DEFAULT_JOBS)
 
 
+class _Process:
+    def __init__(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._pipe, its_end = context.Pipe()
+        self._process = context.Process(target=_serve, args=[its_end], daemon=True)
+        self._waiter = ThreadPoolExecutor(1)
+        with its_end, _ctrl_c_held_back():  # The process inherits that, so it is not interrupted while it starts.
+            self._process.start()
+
+    async def run(self, job: Callable[[], Result]) -> Result:
+        return await asyncio.wrap_future(self._waiter.submit(self._exchange, job))
+
+    def _exchange(self, job: Callable[[], Result]) -> Result:
+        try:
+            self._pipe.send(job)
+            result, error = self._pipe.recv()
+        except (EOFError, OSError):
+            raise TfindexError(
+                "A worker process died, perhaps for lack of memory. The index is as it was. "
+                "Build again, with --jobs 1 if memory is short."
+            ) from None
+        if error:
+            raise error
+        return cast(Result, result)
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self._waiter.shutdown(cancel_futures=True)
+        self._pipe.close()
+
+
 class Worker:
-    """One process, which runs one job at a time. It starts with its first job, and a job may leave things in it."""
+    """One process, which runs one job at a time. It starts with its first job, and a job may leave things in it.
+
+    It has a pipe of its own. A `ProcessPoolExecutor` waits for ever if its process dies while it sends a result.
+    """
 
     def __init__(self) -> None:
-        self._executor: ProcessPoolExecutor | None = None
-        self._processes: set[BaseProcess] = set()
+        self._process: _Process | None = None
         self._turn = asyncio.Lock()
         self._reservation = asyncio.Lock()
 
-    def start(self) -> ProcessPoolExecutor:
-        if self._executor is None:
-            others = set(multiprocessing.active_children())
-            self._executor = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_worker)
-            with _ctrl_c_held_back():  # The process inherits that, so it is not interrupted while it starts.
-                self._executor.submit(int)
-                self._processes = set(multiprocessing.active_children()) - others
-        return self._executor
+    def start(self) -> _Process:
+        self._process = self._process or _Process()
+        return self._process
 
     def end(self) -> None:
         """This gives its memory back at once. Freeing millions of objects one by one would take seconds."""
-        for process in self._processes:
-            process.kill()
-        if self._executor:
-            self._executor.shutdown(cancel_futures=True)
-        self._executor, self._processes = None, set()
+        if self._process:
+            self._process.kill()
+        self._process = None
 
     async def renew(self) -> None:
         """Its next job gets a new process."""
@@ -59,7 +92,7 @@ class Worker:
 
     async def run(self, job: Callable[Arguments, Result], *given: Arguments.args, **named: Arguments.kwargs) -> Result:
         async with self._turn:
-            return await asyncio.wrap_future(self.start().submit(job, *given, **named))
+            return await self.start().run(partial(job, *given, **named))
 
     async def take(
         self,
@@ -73,7 +106,7 @@ class Worker:
             async with self._turn:
                 if batches:
                     batch = batches.pop() if from_end else batches.popleft()
-                    results.put_nowait(await asyncio.wrap_future(self.start().submit(job, batch)))
+                    results.put_nowait(await self.start().run(partial(job, batch)))
 
     @asynccontextmanager
     async def reserved(self) -> AsyncIterator[None]:
@@ -105,20 +138,39 @@ async def share_out(
 @contextmanager
 def _ctrl_c_held_back() -> Iterator[None]:
     if sys.platform == "win32":
-        yield
-        return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+        ignore_ctrl_c = partial(ctypes.windll.kernel32.SetConsoleCtrlHandler, None)
+        ignore_ctrl_c(True)
+        try:
+            yield
+        finally:
+            ignore_ctrl_c(False)
+    else:
+        resource_tracker.ensure_running()  # Else the first process starts it, and that lets the signal through again.
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            yield
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _start_worker() -> None:
+def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The building process answers Ctrl-C for all.
     # Facts are millions of small objects with few cycles. Looking for cycles at the usual rate doubles the time.
     gc.set_threshold(2_000_000, 50, 100)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    with suppress(EOFError, OSError):  # The building process is gone.
+        while True:
+            pipe.send(_outcome(pipe.recv()))
+
+
+def _outcome(job: Callable[[], object]) -> tuple[object, Exception | None]:
+    try:
+        return job(), None
+    except MemoryError:
+        os._exit(1)  # It is then reported as any death for lack of memory.
+    except Exception as error:
+        error.add_note(traceback.format_exc())
+        return None, error
 
 
 @contextmanager

@@ -7,9 +7,14 @@ from tfindex.making.extract.python import facts as kinds
 from tfindex.making.extract.python.facts import Definition, Step
 
 GENERATED_MARK = b"MACHINE GENERATED"
+HEAD_BYTES = 400  # In which that mark stands.
 WRAPPED_OP = re.compile(rb'(?:_apply_op_helper|\.apply_op)\(\s*"(\w+)"')
 WRAPPER_BODY = re.compile(rb'(  """\n(?=  _ctx = )|ctx\)[^\n]*:\n)  [^\n]*+(?:\n++  [^\n]*+)*+')
 CALLED = re.compile(rb" (?:(_(?!ctx\b|op\b|result)[a-z_]++|pywrap_\w++)\.(\w++)|(\w+_eager_fallback))\(")
+
+
+def is_generated(source: bytes) -> bool:
+    return GENERATED_MARK in source[:HEAD_BYTES]
 
 
 def shortened(source: bytes) -> bytes:

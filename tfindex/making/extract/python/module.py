@@ -8,16 +8,16 @@ from tfindex.making.extract.python.bodies import Body
 from tfindex.making.extract.python.declarations import Declarations
 from tfindex.making.extract.python.expressions import PYTHON, Source
 from tfindex.making.extract.python.facts import MODULE, Definition, PythonFacts
-from tfindex.making.extract.python.generated import GENERATED_MARK, shortened
+from tfindex.making.extract.python.generated import is_generated, shortened
 
 
 def extract_python(data: bytes, is_users: bool = False) -> PythonFacts:
     """The user's code, which `check` reads, gets finer steps and no definitions of its constants."""
     original = Source(normalised(data), is_users)
-    is_generated = not is_users and GENERATED_MARK in original.data[:400]
-    source = Source(shortened(original.data)) if is_generated else original
+    generated = not is_users and is_generated(original.data)
+    source = Source(shortened(original.data)) if generated else original
     root = Parser(PYTHON).parse(source.data).root_node
-    declarations = Declarations(original, source, is_generated)
+    declarations = Declarations(original, source, generated)
     facts = declarations.facts
     last_line = original.data.rstrip().count(b"\n") + 1
     facts.definitions.append(Definition("module", "", "", -1, 1, last_line, doc=syntax.docstring(root)))

@@ -205,7 +205,7 @@ class Implementations:
 
 @cache
 def _without_dtypes(class_name: str) -> tuple[str, tuple[str, ...]]:
-    """And those dtypes."""
+    """The name with its dtypes left out, and those dtypes."""
     return DTYPE.sub("", class_name), tuple(DTYPE.findall(class_name))
 
 

@@ -138,15 +138,17 @@ class MemberLookup:
 
     def chosen(self, found: list[Placed], role: int, count: int) -> Meaning:
         """The meaning of a name that all of these declare."""
-        symbol = found[0].symbol
-        is_callable = symbol.kind in FUNCTION_KINDS or symbol.kind in CLASS_KINDS
-        is_plain = is_callable or (symbol.kind != "using" and role != CALL)
-        if len(found) > 1:
-            is_plain = all(one.path != self.path and one.symbol.kind in FUNCTION_KINDS for one in found)
-        if not (is_plain and self.declarations.are_settled):
+        if not (self.declarations.are_settled and self._is_alike_everywhere(found, role)):
             return self._chosen(found, role, count)
-        shared, key = self.declarations.chosen, (tuple(found), role, count)  # It does not depend on this file.
+        shared, key = self.declarations.chosen, (tuple(found), role, count)
         return shared.get(key) or shared.setdefault(key, self._chosen(found, role, count))
+
+    def _is_alike_everywhere(self, found: list[Placed], role: int) -> bool:
+        """Whether the choice among them depends on nothing that this file declares or includes."""
+        if len(found) > 1:
+            return all(one.path != self.path and one.symbol.kind in FUNCTION_KINDS for one in found)
+        kind = found[0].symbol.kind
+        return kind in FUNCTION_KINDS or kind in CLASS_KINDS or (kind != "using" and role != CALL)
 
     def _chosen(self, found: list[Placed], role: int, count: int) -> Meaning:
         live = [placed for placed in found if not placed.symbol.is_dead]

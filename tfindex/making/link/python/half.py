@@ -72,6 +72,7 @@ class PythonLink:
         facts |= with_bindings(given.own_facts, given.bound, own_stubs)  # Last, so that they move no other id.
         self.program = program = Program(facts, given.legacy_keras)
         apply_patches(program)
+        program.settle_ancestries()
         self.files = [file for file in program.files if not given.own_facts or file.path in given.own_facts]
         self.ids = [i for file in self.files for i in range(file.first_id, file.first_id + len(file.facts.definitions))]
         self.compiled = compiled_symbols(program, given.bound)

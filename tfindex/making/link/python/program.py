@@ -34,6 +34,11 @@ class Thing(NamedTuple):
 Value = Thing | str | None
 
 
+class _Known(NamedTuple):
+    value: Value
+    depth: int  # Of the look-ups that it took. They count against the limit again wherever it is used.
+
+
 def module_name(path: str) -> str:
     return canonical(path.rpartition(".")[0].removesuffix("/__init__").replace("/", "."))
 
@@ -55,9 +60,11 @@ class Program:
         self.modules = {file.module: file for file in sorted(self.files, key=lambda file: file.path.endswith(".py"))}
         self.packages = {name.rsplit(".", up)[0] for name in self.modules for up in range(name.count(".") + 1)}
         self.legacy_keras = legacy_keras
-        self._known: dict[tuple[int, str], Value] = {}
+        self._known: dict[tuple[int, str], _Known] = {}
         self._pending: set[tuple[int, str, int]] = set()
         self._cuts = 0  # How often a cycle was cut. What is found meanwhile depends on where it was entered.
+        self._deepest = 0  # The most that were pending during the look-up at hand.
+        self._starred_into: dict[str, set[int]] = {}  # By name: the modules whose `*` it has been sought through.
         self._ancestries: dict[int, list[int]] = {}
         self._open_classes = 0
         self._free: dict[tuple[int, str], Value] = {}
@@ -136,12 +143,15 @@ class Program:
         if before is not None and bindings and bindings[-1].line >= before:
             earlier = [binding for binding in bindings if binding.line < before]
             return self._last(scope, name, earlier) or self._starred(scope, name)
-        if (scope, name) in self._known:
-            return self._known[scope, name]
-        cuts = self._cuts
+        depth = len(self._pending)
+        if (known := self._known.get((scope, name))) and depth + known.depth <= MAX_DEPTH:
+            self._deepest = max(self._deepest, depth + known.depth)
+            return known.value
+        cuts, deepest, self._deepest = self._cuts, self._deepest, depth
         value = (self._last(scope, name, bindings) if bindings else None) or self._starred(scope, name)
         if cuts == self._cuts:
-            self._known[scope, name] = value
+            self._known[scope, name] = _Known(value, self._deepest - depth + 1)
+        self._deepest = max(deepest, self._deepest)
         return value
 
     def _last(self, scope: int, name: str, bindings: list[Binding]) -> Value:
@@ -155,6 +165,7 @@ class Program:
                 self._cuts += 1
                 continue
             self._pending.add(key)
+            self._deepest = max(self._deepest, len(self._pending))
             value = self.evaluate(scope, binding.value, binding.line)
             self._pending.remove(key)
             own = None if binding.constant is None else self.file_of[scope].first_id + binding.constant
@@ -172,10 +183,13 @@ class Program:
     def _starred(self, scope: int, name: str) -> Value:
         if "*" not in self.bindings[scope]:
             return None
-        if (key := (scope, name, 0)) in self._pending:
+        is_first, key = name not in self._starred_into, (scope, name, 0)
+        if scope in self._starred_into.get(name, ()) or len(self._pending) > MAX_DEPTH:
             self._cuts += 1
             return None
+        self._starred_into.setdefault(name, set()).add(scope)
         self._pending.add(key)
+        self._deepest = max(self._deepest, len(self._pending))
         try:
             for file in self.starred_files(scope):
                 listed = file.facts.listed_names.get("__all__")
@@ -185,6 +199,8 @@ class Program:
             return None
         finally:
             self._pending.remove(key)
+            if is_first:
+                del self._starred_into[name]
 
     def starred_files(self, scope: int) -> Iterator[File]:
         for binding in reversed(self.bindings[scope].get("*", ())):
@@ -268,6 +284,12 @@ class Program:
         package = next((choice for choice in choices if choice in self.modules), "")
         module = ".".join(filter(None, [package, keywords.get("submodule")]))
         return module if package and module in self.modules else None
+
+    def settle_ancestries(self) -> None:
+        """In the order of the files, since a cycle of bases is cut where it is first entered."""
+        for symbol_id, definition in self.definitions.items():
+            if definition.bases:
+                self.ancestry(symbol_id)
 
     def ancestry(self, class_id: int) -> list[int]:
         """The class and its bases in the order in which Python searches them."""

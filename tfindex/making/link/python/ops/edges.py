@@ -71,9 +71,8 @@ class _Function(NamedTuple):
 
 class _Known(NamedTuple):
     function: _Function
-    edges: list[
-        list[Edge]
-    ]  # Of none of its roles, of the first, of the first two and so on, as far as they were needed.
+    # Those of none of its roles, of the first, of the first two and so on, as far as they were needed.
+    edges: list[list[Edge]]
 
 
 class Edges:

@@ -1,5 +1,6 @@
 """Follows one call of a function: with these arguments, its defaults for the rest, and the branches that they take."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import cast
 
@@ -34,14 +35,16 @@ from tfindex.making.link.python.values import (
     sure,
 )
 
-MAX_NEW_RUNS = 10_000  # For one start of the search. None of TensorFlow's own needs half of that.
+# From one start of the search, a function may get this many runs, and one more for each step of the code that is
+# entered. So only calls whose constants multiply can get there. TensorFlow's own need under a tenth of it.
+MAX_NEW_RUNS = 1_000
 MAX_NESTING = 1  # Of lists and closures in one argument. Else a function that calls itself could make runs without end.
 MAX_ITEMS = 4
 DTYPE_ATTRIBUTES = ("dtype", "compute_dtype", "variable_dtype")
 
 
 class TooManyRunsError(Exception):
-    """The runs are then of no further use."""
+    """It leaves values half worked out, so the `Runs` that raised it must be dropped."""
 
 
 class Runs(Evaluator):
@@ -53,7 +56,8 @@ class Runs(Evaluator):
         self.general = frames
         self.leading = leading
         self.sees_arguments = sees_arguments  # Else each function has one run, and they cannot be too many.
-        self.budget = MAX_NEW_RUNS
+        self._new_runs = Counter[int]()  # By function, since the search last began.
+        self._budget = MAX_NEW_RUNS
         self.own_ops = {op.lower(): op for op in own_ops}
         definitions = self.program.definitions
         self.is_version_2 = "tensorflow._api.v2" in self.program.packages
@@ -62,6 +66,10 @@ class Runs(Evaluator):
         self._parameters: dict[int, tuple[str, ...]] = {}
         self._fixed: dict[int, list[Value]] = {}
         self._fields: dict[Instance, dict[str, list[tuple[Run, int]]]] = {}
+
+    def renew_budget(self) -> None:
+        self._new_runs.clear()
+        self._budget = MAX_NEW_RUNS
 
     def open(self, scope: int) -> Frame:
         return self.general.open(scope)
@@ -96,8 +104,10 @@ class Runs(Evaluator):
         if max(nestings, default=0) > MAX_NESTING:
             given = tuple([None if n > MAX_NESTING else value for value, n in zip(given, nestings, strict=True)])
             return self._runs.get((function, given, outer)) or self._new(function, given, outer)
-        self.budget -= 1
-        if self.budget < 0 and self.sees_arguments:
+        if function not in self._new_runs:
+            self._budget += len(self.program.definitions[function].steps)
+        self._new_runs[function] += 1
+        if self._new_runs[function] > self._budget:
             raise TooManyRunsError
         run = self._runs[function, given, outer] = Run(self, function, given, outer)
         run.nesting = max([*nestings, outer.nesting if type(outer) is Run else 0])
@@ -139,7 +149,7 @@ class Runs(Evaluator):
             fields = dict[str, list[tuple[Run, int]]]()
             for names, arguments in ((CONSTRUCTORS, instance.arguments), (("build",), Arguments(is_whole=False))):
                 if run := self.of(self.method(instance, names), arguments or Arguments()):
-                    for setter, position in run.stores(depth=0):
+                    for setter, position in run.stores(depth=0, seen=set()):
                         fields.setdefault(setter.steps[position].text, []).append((setter, position))
             self._fields[instance] = fields
         values = []
@@ -191,15 +201,16 @@ class Run(Frame):
     def annotated(self, position: int) -> Value:
         return None
 
-    def stores(self, depth: int) -> Iterator[tuple["Run", int]]:
+    def stores(self, depth: int, seen: set["Run"]) -> Iterator[tuple["Run", int]]:
         """The steps that set attributes of `self`, those of the base classes' constructors too, in their order."""
+        seen.add(self)
         for position, step in enumerate(self.steps):
             kind, operands = step.kind, step.operands
             if kind == kinds.STORE and operands[0] in self.definition.parameters[:1]:
                 yield self, position
             elif kind == kinds.CALL and self.steps[operands[0]].name == self.definition.name and depth < 12:
                 inner = self.frames.of(self.value(operands[0]), arguments_of(self, operands[1:]))
-                yield from inner.stores(depth + 1) if inner else ()
+                yield from inner.stores(depth + 1, seen) if inner and inner not in seen else ()
 
     def choice(self, test: int, chosen: int, other: int) -> Value:
         truth = branches.NO if self.steps[test].kind == kinds.HANDLING else truth_of(self.value(test))

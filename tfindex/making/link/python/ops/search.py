@@ -20,7 +20,7 @@ from tfindex.making.link.python.ops.graph import CallGraph, leading_to_ops, wrap
 from tfindex.making.link.python.ops.knowledge import CONSTRUCTORS, PREPARING
 from tfindex.making.link.python.ops.passages import THE_ARGUMENT, passage_rows
 from tfindex.making.link.python.ops.ranking import Way
-from tfindex.making.link.python.ops.runs import MAX_NEW_RUNS, Run, Runs, TooManyRunsError
+from tfindex.making.link.python.ops.runs import Run, Runs, TooManyRunsError
 from tfindex.making.link.python.ops.starts import UNLISTED, Start, first_runs, hands_out_a_function, unlisted_start
 from tfindex.making.link.python.ops.tensors import PRESUMED
 from tfindex.making.link.python.values import Instance
@@ -82,12 +82,14 @@ class OpSearch:
         return results
 
     def _within_budget(self, start: Start) -> Reached:
-        self.edges.runs.budget = MAX_NEW_RUNS
-        try:
-            return self._reached(start, self.edges)
-        except TooManyRunsError:
-            self.edges = self._new_edges(sees_arguments=True)
-            return self._reached(start, self._rough_edges)
+        """Calls that fan out into ever more combinations of constants are followed with no arguments instead."""
+        for _attempt in ("with what is known", "alone"):
+            self.edges.runs.renew_budget()
+            try:
+                return self._reached(start, self.edges)
+            except TooManyRunsError:
+                self.edges = self._new_edges(sees_arguments=True)
+        return self._reached(start, self._rough_edges)
 
     def _reached(self, start: Start, edges: Edges) -> Reached:
         thing, forms, passages = start.thing, [], []

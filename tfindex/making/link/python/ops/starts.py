@@ -70,7 +70,7 @@ def _public_start(runs: Runs, entry: Entry, observed: dict[str, Observed]) -> St
 
 
 def _takes(program: Program, function: int, parameter: str) -> bool:
-    """As one of its first two."""
+    """Whether one of its first two parameters has this name."""
     definition = program.definitions[function]
     return parameter in [definition.steps[one].text for one in definition.parameters[:2]]
 

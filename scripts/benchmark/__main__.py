@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from building import builds, scaling
+from building import against, builds, scaling
 from commands import assistant, lookups, models, second_runs, traces
 from servers import editor, pages
 from shapes import shapes
@@ -29,6 +29,7 @@ def main():
     parser.add_argument(
         "--runs", type=int, default=3, help="builds to take the median of; look-ups run 7 times as often"
     )
+    parser.add_argument("--earlier", metavar="EXE", help="the `tfindex` of an earlier release, to compare builds with")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     arguments = parser.parse_args()
     compileall.compile_dir(Path(tfindex.__file__).parent, quiet=1)  # As installing a wheel does.
@@ -41,6 +42,8 @@ def main():
             print(
                 f"TensorFlow {index.info().tensorflow_version}, Python {sys.version.split()[0]}, {os.cpu_count()} cores"
             )
+        if arguments.earlier:
+            against(arguments.earlier, arguments.python, tree, work, arguments.runs)
         for name in arguments.only:
             parts[name](arguments.python, tree, work, arguments.runs)
 

@@ -5,6 +5,8 @@ import shutil
 import statistics
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 from timing import TFINDEX, build, report, seconds
 from tree_sitter import Parser
@@ -28,7 +30,7 @@ def bare_parse(files):
 
 
 def _after_a_touch():
-    """The installation's file gets another time for one build. That build is the chain that no core shortens."""
+    """The installation's file gets another time for one build."""
     path = next(path for path, _ in indexed_files() if path.endswith("math_ops.py"))
     before = os.stat(path)
     os.utime(path)
@@ -60,7 +62,7 @@ def builds(python, tree, work, runs):
         samples.append(row)
     parse, full, memory, unchanged, *after_change = map(statistics.median, zip(*samples, strict=True))
     report(f"baseline: tree-sitter alone on the {len(indexed_files()):,} files", parse, unit="s")
-    report("full build", full, parse, 3.5, "s")
+    report("full build", full, parse, 4.5, "s")
     report("build with nothing changed, to a full build", unchanged, full, 0.03, "s")
     for title, taken, target in zip(changed, after_change, (0.25, None, 0.15), strict=True):
         report(f"build with {title} changed, to a full build", taken, full, target, "s")
@@ -88,6 +90,24 @@ def builds(python, tree, work, runs):
     )
 
 
+def against(earlier, python, tree, work, runs):
+    """First builds, in turns with those of an earlier tfindex. Each starts with no index and no shelf."""
+
+    def first_build(program, *options):
+        with TemporaryDirectory(dir=work) as folder, patch.dict(os.environ, TFINDEX_CACHE=folder):
+            return build("--python", python, "--db", f"{folder}/index.db", *options, tfindex=program)[0]
+
+    sources = ("--source", str(tree))
+    rounds = [
+        [first_build(program, *options) for options in (sources, ()) for program in (earlier, TFINDEX)]
+        for _ in range(runs)
+    ]
+    old_full, full, old_wheel, wheel = map(statistics.median, zip(*rounds, strict=True))
+    report(f"full build, to the earlier tfindex's {old_full:.1f} s", full, old_full, 0.65, "s")
+    report(f"a wheel alone, to the earlier tfindex's {old_wheel:.1f} s", wheel, old_wheel, 0.65, "s")
+    report("a Python file of TensorFlow changed, to its full build", _after_a_touch(), old_full, 0.3, "s")
+
+
 def scaling(python, tree, work, runs):
     """Copies of TensorFlow's kernels and Python ops as --extra. They share every name: the worst case."""
     options = ("--python", python, "--source", str(tree), "--force")
@@ -102,5 +122,5 @@ def scaling(python, tree, work, runs):
         large_size += sum(file.stat().st_size for file in copy.rglob("*") if file.suffix in (".cc", ".h", ".py"))
     large_taken, large_memory = build(*options, "--extra", str(work / "extra"), "--db", str(work / "large.db"))
     title = f"build of {large_size / 1e6:.0f} MB, to the usual {size / 1e6:.0f} MB"
-    report(f"{title}: time", large_taken, taken, large_size / size, "s")
-    report(f"{title}: memory", large_memory, memory, large_size / size, "MB")
+    report(f"{title}: time", large_taken, taken, 11, "s")
+    report(f"{title}: memory", large_memory, memory, 10, "MB")

@@ -34,10 +34,10 @@ def report(title, value, baseline=None, target=None, unit="ms"):
     print(f"{title:<58} {shown:>12} {ratio:>13}   {verdict}", flush=True)
 
 
-def build(*arguments):
+def build(*arguments, tfindex=TFINDEX):
     """Wall time, and the peak of the memory of all its processes in MB."""
     start, peak = time.perf_counter(), 0
-    process = psutil.Popen([TFINDEX, "build", *arguments], stdout=DEVNULL, stderr=DEVNULL)
+    process = psutil.Popen([tfindex, "build", *arguments], stdout=DEVNULL, stderr=DEVNULL)
     while True:
         try:
             peak = max(peak, sum(one.memory_info().rss for one in [process, *process.children(recursive=True)]))

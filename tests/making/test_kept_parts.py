@@ -43,10 +43,10 @@ def parts_linked_after(world, change):
     ("root", "files", "linked"),
     [
         ("mine", {"layer.py": USES_BLEND, "a_new.py": "def first(): raise ValueError('No.')"}, set()),
-        ("mine", {"op.cc": 'REGISTER_OP("Mine");'}, {"cpp"}),
-        ("mine", {"wrap.py": '"""MACHINE GENERATED"""\ndef mine():\n  x._apply_op_helper("Mine")'}, {"cpp"}),
+        ("mine", {"op.cc": 'REGISTER_OP("Mine");'}, {"cpp", "cpp ops"}),
+        ("mine", {"wrap.py": '"""MACHINE GENERATED"""\ndef mine():\n  x._apply_op_helper("Mine")'}, {"cpp", "cpp ops"}),
         ("site", {"keras/src/layers.py": "class Blender: pass"}, {"python", "python ops"}),
-        ("tree", {"tensorflow/core/kernels/fold_op.cc": "void Other() {}"}, {"cpp"}),
+        ("tree", {"tensorflow/core/kernels/fold_op.cc": "void Other() {}"}, {"cpp", "cpp ops"}),
     ],
 )
 def test_only_the_parts_that_a_change_touches_are_linked(world, root, files, linked):

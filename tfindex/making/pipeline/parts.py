@@ -39,6 +39,7 @@ class Parts:
         self.python = Part(scratch / "python", shelf, writer)  # TensorFlow's. This part grows into the index.
         self.history = Part(scratch / "history", shelf, writer)
         self.cpp = Part(scratch / "cpp", shelf, writer)
+        self.cpp_ops = Part(scratch / "cpp ops", shelf, writer)  # Ops, kernels and checks.
         self.python_ops = Part(scratch / "python ops", shelf, writer)  # What the op search found.
         self.own_python = Part(scratch / "own python", shelf, writer)  # It is never kept.
 

@@ -49,7 +49,7 @@ class Stages:
         self.writer = Worker() if len(self.workers) > 1 else self.workers[0]
         self.reading = Reading(shelf, self.workers, progress)
         self.parts = Parts(scratch, shelf, self.writer)
-        self._python_is_written = asyncio.Event()
+        self._python_is_written, self._cpp_is_written = asyncio.Event(), asyncio.Event()  # The code, without the ops.
 
     def run(self) -> Path:
         """Returns the finished index, still in the scratch folder."""
@@ -152,7 +152,7 @@ class Stages:
         return [part.path]
 
     async def _link_cpp(self) -> None:
-        worker, part = self.workers[1 % len(self.workers)], self.parts.cpp
+        worker, code, ops = self.workers[1 % len(self.workers)], self.parts.cpp, self.parts.cpp_ops
         async with worker.reserved():  # At once, so that it does not join the op search before this is done.
             numbering, version = await self._cpp_reading, self.inputs.version
             files = [
@@ -161,13 +161,16 @@ class Stages:
                 if file.language != "python" or note.has_wrappers
             ]
             basis = digest(files, numbering.bound, version)
-            if await self._are_kept(basis, part):
+            if await self._are_kept(basis, code, ops):
+                self._cpp_is_written.set()
                 return
-            part.begin(await self._blank)
-            await worker.run(cpp_jobs.write_code, part.path, self.shelf.path, numbering, version)
+            code.begin(await self._blank)
+            ops.begin(await self._blank)
+            await worker.run(cpp_jobs.write_code, code.path, self.shelf.path, numbering, version)
             await self.probe.ended.wait()
-            await worker.run(cpp_jobs.write_ops, part.path, self.shelf.path)
-            part.new_stamp = self._stamp(basis)
+            code.new_stamp = ops.new_stamp = self._stamp(basis)
+            self._cpp_is_written.set()
+            await worker.run(cpp_jobs.write_ops, ops.path, self.shelf.path)
 
     async def _are_kept(self, basis: str, *parts: Part) -> bool:
         """`basis` is a digest of all that they are linked from, but for the probe's answer."""
@@ -193,11 +196,13 @@ class Stages:
         index = await parts.python.shelved_or_fetched()
         await write(writing_jobs.add_files, index, self.shelf.path, numbering, self.inputs.runtime_stamp)
         advance(1)
-        await self._cpp
+        await self._cpp_is_written.wait()
         await write(assembly.add_cpp, index, await parts.cpp.shelved_or_fetched(), lookups)
         advance(1)
+        await self._cpp
+        last_parts = [await parts.cpp_ops.shelved_or_fetched()]
         await self._python
-        last_parts = [await parts.python_ops.shelved_or_fetched(), *await self._own_python]
+        last_parts += [await parts.python_ops.shelved_or_fetched(), *await self._own_python]
         advance(1)
         await write(assembly.complete, index, last_parts, lookups, self._meta())
 

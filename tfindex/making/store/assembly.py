@@ -12,7 +12,7 @@ from tfindex.making.store.writer import write_rows, writing
 Lookups = list[tuple[str, str]]  # Each SQL index's table and statement.
 
 NAME_TABLES = ("api_names", "renames", "_argument_renames", "wrappers")
-SEARCH_TABLES = ("_entry_ops", "_entry_calls", "_passages", "_forms", "op_checks")
+CODE_TABLES = ("files", "symbols", "_refs", "_unresolved", "calls", "bases", "overrides", "bindings", "gradients")
 
 
 class Blank(NamedTuple):
@@ -37,16 +37,14 @@ def complete_python(part: Path, history: Path, lookups: Lookups) -> None:
 
 
 def add_cpp(index: Path, part: Path, lookups: Lookups) -> None:
-    _merge(
-        index, [part], [*(sql for table, sql in lookups if table not in NAME_TABLES + SEARCH_TABLES), HOSTED_KERNELS]
-    )
+    _merge(index, [part], [sql for table, sql in lookups if table in CODE_TABLES])
 
 
 def complete(index: Path, parts: list[Path], lookups: Lookups, meta: dict[str, str | None]) -> None:
-    """The last parts are those of the op search and of the user's Python."""
+    """The last parts are those of the ops, and that of the user's Python."""
     write_rows(index, [(MetaRow(key, value) for key, value in meta.items())])
-    remaining = (sql for table, sql in lookups if table in SEARCH_TABLES)
-    _merge(index, parts, [*remaining, TESTED_OPS, OTHER_TOPICS, TOPIC_WORDS, CHECK_WORDS])
+    remaining = (sql for table, sql in lookups if table not in NAME_TABLES + CODE_TABLES)
+    _merge(index, parts, [*remaining, HOSTED_KERNELS, TESTED_OPS, OTHER_TOPICS, TOPIC_WORDS, CHECK_WORDS])
 
 
 def _merge(index: Path, parts: list[Path], then: list[str]) -> None:

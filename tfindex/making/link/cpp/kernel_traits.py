@@ -46,7 +46,7 @@ class KernelTraits:
         return [self.libraries, self.determinism, self.refusals]
 
     def add(self, kernel_id: int, traits: Traits) -> None:
-        self.libraries += [KernelLibraryRow(kernel_id, row.library, row.path, row.line) for row in traits.libraries]
+        self.libraries += [row._replace(kernel_id=kernel_id) for row in traits.libraries]
         self.determinism += [row._replace(kernel_id=kernel_id) for row in traits.determinism]
         self.refusals += [row._replace(kernel_id=kernel_id) for row in traits.refusals]
 

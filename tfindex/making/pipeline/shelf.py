@@ -40,6 +40,9 @@ class Slot(Generic[Kept]):
         """Compressing also gives the value a checksum, so damage is found before it is unpickled."""
         return Item(self.name, path, stamp, _COMPRESSOR.compress(pickle.dumps(value, pickle.HIGHEST_PROTOCOL)))
 
+    def value_of(self, packed: bytes) -> Kept:
+        return cast(Kept, pickle.loads(_DECOMPRESSOR.decompress(packed)))
+
 
 FILES = Slot[bytes]("files")  # Whole files, each under its name. They pass through memory only when compressed.
 
@@ -112,7 +115,7 @@ class Shelf:
     def find(self, slot: Slot[Kept], path: str = "") -> Kept | None:
         with _noticing_damage():
             packed = self._packed(slot, path)
-            return None if packed is None else cast(Kept, pickle.loads(_DECOMPRESSOR.decompress(packed)))
+            return None if packed is None else slot.value_of(packed)
 
     def put_file(self, file: Path, stamp: str) -> None:
         with file.open("rb") as content:
@@ -150,7 +153,7 @@ class Shelf:
             packed = dict(self.connection.execute(query, [json.dumps(wanted, ensure_ascii=False), slot.name]))
             if len(packed) != len(wanted):
                 raise DamagedShelfError
-            return {path: pickle.loads(_DECOMPRESSOR.decompress(packed.pop(path))) for path in wanted}
+            return {path: slot.value_of(packed.pop(path)) for path in wanted}
 
     def put(self, items: Iterable[Item]) -> None:
         with self._writing():

@@ -307,11 +307,7 @@ class SymbolReader:
             self._begin(around)
         result = self._type(written)
         listed = declarator.child_by_field_name("parameters")
-        parameters = (
-            [p for p in listed.named_children if p.end_byte - p.start_byte != len("void") or p.text != b"void"]
-            if listed
-            else []
-        )
+        parameters = [p for p in listed.named_children if _spelling(p) != "void"] if listed else []
         parameter_steps = tuple(map(uses.visit, parameters))
         for child in [*declarator.named_children[2:], *(node.named_children[1:] if body else ())]:
             if child.type == "trailing_return_type" and child.named_child_count:

@@ -112,12 +112,12 @@ def _op_rows(given: CppInputs, references: References, runtime: Registries | Non
     yield from traits.rows()
     with_kernels = {joined.kernel.op for joined in kernels if joined.in_runtime is not False}
     lite_ops = list(lite_op_rows(references, runtime.lite_ops if runtime else {}))
-    tried = runtime.tried if runtime else []
+    tried = tried_rows(runtime.tried if runtime else [])
     if given.has_sources:
-        yield rewrite_rows(given.facts, set(ops), with_kernels, tried_rows(tried))
+        yield rewrite_rows(given.facts, set(ops), with_kernels, tried)
         yield from _lite_rules_read(given, references, lite_ops, set(ops))
     else:
-        yield atlas.ops.rewrite_rows(set(ops), with_kernels, tried_rows(tried))
+        yield atlas.ops.rewrite_rows(set(ops), with_kernels, tried)
         yield from _lite_rules_of_the_atlas(given, atlas.ops, lite_ops, set(ops))
         yield from atlas.message_rows(set(ops))
     sources = {name: {op.path} if op.path else set() for name, op in ops.items()}

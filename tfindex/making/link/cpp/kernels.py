@@ -89,8 +89,6 @@ def _settled(program: Program, kernel: Kernel, path: str) -> Iterator[Kernel]:
     """The registration with its named constants looked up, once for each device that it is for."""
 
     def text(spelling: str) -> str:
-        if not spelling.startswith(CONSTANT):
-            return spelling
         return (program.constant(spelling, path) or (spelling.removeprefix(CONSTANT),))[0]
 
     constraints = []

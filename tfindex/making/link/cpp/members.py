@@ -131,9 +131,9 @@ class MemberLookup:
     @cached_property
     def _members_in_file(self) -> Members:
         own: Members = {}
-        for symbol_id, symbol in enumerate(self.facts.symbols, self.first):
-            if symbol.inside is not None and symbol.kind in ("method", "field"):
-                own.setdefault(symbol.name, []).append(self.declarations.program.symbol(symbol_id))
+        for placed in self.declarations.program.in_file(self.path):
+            if placed.symbol.inside is not None and placed.symbol.kind in ("method", "field"):
+                own.setdefault(placed.symbol.name, []).append(placed)
         return own
 
     def chosen(self, found: list[Placed], role: int, count: int) -> Meaning:

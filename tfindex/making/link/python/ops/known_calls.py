@@ -1,7 +1,5 @@
 """What a call gives by its name alone: Python's builtins, and the plumbing that need not be followed."""
 
-from functools import cache
-
 from tfindex.making.extract.python import facts as kinds
 from tfindex.making.extract.python.facts import Step
 from tfindex.making.link.python.frames import Frame
@@ -25,15 +23,16 @@ UNTOLD = Constant("untold", kinds.UNKNOWN)  # The name does not tell.
 GIVE_A_DTYPE = ("standardize_dtype", "as_dtype", "result_type")
 LOOK_UP, CHANGE_CASE, TEST_FOR_A_TENSOR = ("get", "pop"), ("lower", "upper"), ("is_tensor", "is_tf_type")
 SHAPE_TEST, OLD_ARGUMENT = "is_fully_defined", "deprecated_argument_lookup"
-OTHER_NAMES = frozenset({*GIVE_A_DTYPE, *LOOK_UP, *CHANGE_CASE, *TEST_FOR_A_TENSOR, SHAPE_TEST, OLD_ARGUMENT})
+KNOWN_NAMES = frozenset(
+    {*GIVE_A_DTYPE, *LOOK_UP, *CHANGE_CASE, *TEST_FOR_A_TENSOR, SHAPE_TEST, OLD_ARGUMENT}
+    | {*knowledge.USUAL_TEXTS, *knowledge.KEEP_THEIR_ARGUMENT, *knowledge.OF_A_NUMBER}
+    | {name.rpartition(".")[2] for name in knowledge.TRUE_SINCE_2}
+)
 
 
-@cache
 def _may_be_known(name: str) -> bool:
     """Most names are not, and this spares them the tests below."""
-    since_2 = {one.rpartition(".")[2] for one in knowledge.TRUE_SINCE_2}
-    tables = (since_2, knowledge.USUAL_TEXTS, knowledge.KEEP_THEIR_ARGUMENT, knowledge.OF_A_NUMBER, OTHER_NAMES)
-    return knowledge.is_not_followed(name) or any(name in table for table in tables)
+    return name in KNOWN_NAMES or knowledge.is_not_followed(name)
 
 
 def known_call(frame: Frame, callee: Step, given: tuple[int, ...], is_version_2: bool) -> Value:

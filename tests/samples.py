@@ -283,3 +283,7 @@ class World:
 
     def build(self, *options, **how):
         return subprocess.run(self.command(*options), capture_output=True, encoding="utf-8", check=False, **how)
+
+
+def advice_of(explanation):
+    return [line for cause in explanation.causes for line in cause.lines()]

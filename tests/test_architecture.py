@@ -23,7 +23,6 @@ from sqlalchemy import create_engine
 from tfindex.common.format import open_read_only
 from tfindex.making.store import schema
 from tfindex.making.store.create import create_empty_index
-from tfindex.making.store.rows import TABLES
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "tfindex"
@@ -44,9 +43,11 @@ MAY_IMPORT = {
     "asking.check": "asking.history asking.query making.extract making.environments.recipe",
     "asking.run": "asking.check asking.query asking.trace.waiting making.environments making.locate making.progress",
     "asking.trace": "asking.query making.locate",
-    "index": "asking",
-    "faces": "asking index",
-    "faces.cli": "asking index faces making.pipeline making.progress",
+    "command": "",
+    "arguments": "command asking.query",
+    "index": "arguments asking command",
+    "faces": "arguments asking command index",
+    "faces.cli": "arguments asking command index faces making.pipeline making.progress",
     "__init__": "asking index faces.notebook",
     "__main__": "faces.cli",
 }
@@ -184,7 +185,7 @@ def test_a_plain_query_loads_only_the_standard_library_and_no_other_face(small):
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stderr.split()
     assert {name.partition(".")[0] for name in loaded} - sys.stdlib_module_names == {"tfindex"}
     own = {name.removeprefix("tfindex.") for name in loaded if name.startswith("tfindex.")} - {"asking", "faces"}
-    needed = "common asking.history asking.query index faces.render faces.cli"
+    needed = "common asking.history asking.query arguments command index faces.asking faces.render faces.cli"
     assert [name for name in sorted(own) if not is_within(name, needed)] == []
 
 
@@ -222,11 +223,6 @@ def test_the_migrations_make_the_schema(tmp_path):
         for name, expected in (columns | {name: list(view.columns) for name, view in schema.VIEWS.items()}).items():
             assert list(connection.exec_driver_sql(f"SELECT * FROM {name}").keys()) == expected
     engine.dispose()
-
-
-def test_rows_have_their_tables_columns_in_order():
-    for row, table in TABLES.items():
-        assert list(row._fields) == [column.name.lstrip("_") for column in schema.metadata.tables[table].columns]
 
 
 @pytest.mark.wheel

@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from samples import code
+from samples import advice_of, code
 
 from tfindex.asking.query.commands.kernel_path import EAGER_STACK
 from tfindex.making.link.cpp.atlas.tables import read_atlas
@@ -140,7 +140,7 @@ def test_a_logged_failure_names_its_op_though_it_has_advice(full):
         "W0000 00:00:1.5 7 op_kernel.cc:1858] OP_REQUIRES failed at example_parsing_ops.cc:98 : INVALID_ARGUMENT: "
         "Feature: age (data type: int64) is required but could not be found."
     )
-    assert answer.diagnosis
+    assert advice_of(answer)
     assert "ParseExampleV2" in [op.name for op in answer.ops]
 
 

@@ -16,6 +16,8 @@ from samples import World, rows_of
 from tfindex.faces.web.app import create_app
 
 RELEASES = {"0001": "68130fc", "0002": "05f2032", "0003": "c3c6689"}
+REMOVED = {".diagnosis", ".related_ops"}  # CHANGELOG.md has their steps.
+KEYS_ARE_DATA = (".related_ops",)
 COMMANDS = [
     "query Blend --all",
     "query tf.blend --device GPU --dtype float16",
@@ -60,7 +62,7 @@ def release(request, tmp_path_factory):
 def keys_of(answer, above=""):
     if isinstance(answer, list):
         return {key for item in answer for key in keys_of(item, above)}
-    items = answer.items() if isinstance(answer, dict) and above != ".related_ops" else ()  # Its keys are data.
+    items = answer.items() if isinstance(answer, dict) and above not in KEYS_ARE_DATA else ()
     return {key for name, value in items for key in {f"{above}.{name}"} | keys_of(value, f"{above}.{name}")}
 
 
@@ -71,7 +73,7 @@ def test_every_old_command_answers_with_the_old_keys(release, small_world, run, 
     for db in (release.db, small_world.db):
         new = json.loads(run(*words, "--json", "--db", db).stdout)
         of_no_cause = {key for key in old if key.startswith(".causes.") and not new["causes"]}
-        assert old - of_no_cause - keys_of(new) == set()
+        assert old - REMOVED - of_no_cause - keys_of(new) == set()
         assert run(*words, "--db", db).returncode == 0
     assert release.db.read_bytes() == before
 
@@ -86,18 +88,25 @@ def test_every_old_relation_is_whole_and_still_there(release, small, run):
         assert run(*asked).returncode < 2
 
 
-def test_what_needs_references_says_to_build(release, run):
-    if release.has_references:
-        for command in ("refs Blend", "callees tf.blend", "history tf.placeholder", "check --help"):
-            assert run(*command.split(), "--db", release.db).returncode == 0
-        assert "tfindex build" in run("sql", "SELECT * FROM op_rewrites", "--db", release.db).stderr
-        return
-    for command in ("refs", "callees"):
-        ended = run(command, "tf.blend", "--db", release.db)
+def test_every_answer_says_to_build_and_none_is_wrong_for_lack_of_a_relation(release, run):
+    for command in ("query Blend", "refs Blend", "callers _blend", "callees tf.blend", "info"):
+        ended = run(*command.split(), "--db", release.db)
+        assert ended.returncode < 2
+        assert "An earlier tfindex built this index" in ended.stderr
+        assert ("where names are used" in ended.stderr) != release.has_references
+    for refused in (["sql", "SELECT * FROM op_rewrites"], ["list", "--determinism", "any"]):
+        ended = run(*refused, "--db", release.db)
         assert (ended.returncode, "tfindex build" in ended.stderr) == (2, True)
+    checked = run("check", release.site / "keras/src/layers.py", "--db", release.db)
+    assert ("needs a newer index" in checked.stderr) != release.has_references
     client = create_app(str(release.db)).test_client()
     for address in ("/", "/name/Blend", "/name/tf.blend", "/file/tensorflow/core/kernels/blend_op.h"):
         assert ((page := client.get(address)).status_code, "tfindex build" in page.text) == (200, True)
+
+
+def test_an_inherited_member_is_found_in_every_format(release, run):
+    answer = json.loads(run("query", "FoldOp::Compute", "--json", "--db", release.db).stdout)
+    assert answer["notes"] == ["FoldOp inherits Compute from Stage."]
 
 
 def test_a_build_upgrades_it_with_its_options_and_the_users_tables(release, small_world, run, tmp_path):

@@ -43,6 +43,10 @@ def share_of(title: str, cases: list[Case], fault: Callable[[Case], str | None])
     return share(title, len(cases), misses)
 
 
+def advice_of(explanation):
+    return " ".join(line for cause in explanation.causes for line in cause.lines())
+
+
 def unless_in(case: Case, said: str) -> str | None:
     return None if any(wanted.lower() in said.lower() for wanted in case["expect_any"]) else said
 
@@ -50,7 +54,7 @@ def unless_in(case: Case, said: str) -> str | None:
 def _explained(index: Any, case: Case) -> str | None:
     answer = index.explain(case["input"])
     said = " ".join(
-        [*(site.path for site in answer.sites[:1]), *answer.diagnosis, *(s.name for s in answer.suggestions[:1])]
+        [*(site.path for site in answer.sites[:1]), advice_of(answer), *(s.name for s in answer.suggestions[:1])]
     )
     return unless_in(case, said) if case["expect_any"] else said if answer.sites else None
 
@@ -63,7 +67,7 @@ def _no_false_fact(index: Any, case: Case) -> str | None:
 
 
 def _advised(index: Any, case: Case) -> str | None:
-    return unless_in(case, " ".join(index.explain(case["input"]).diagnosis))
+    return unless_in(case, advice_of(index.explain(case["input"])))
 
 
 def _checked(index: Any, case: Case) -> str | None:

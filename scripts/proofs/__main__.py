@@ -54,7 +54,7 @@ def main(options: argparse.Namespace, work: Path) -> int:
                 faults.append(f"{rule.name} ({proof.on or 'installed'}): {fault}")
             elif options.show:
                 with chdir(result[0].folder):
-                    print(f"{rule.name}:", result[0].log[-500:], *index.explain(result[0].log).diagnosis, sep="\n")
+                    print(f"{rule.name}:", result[0].log[-500:], *index.explain(result[0].log).causes, sep="\n")
         for rule in cited:
             if rule.name not in (winners := [cause.rule for cause in index.explain(rule.example).causes]):
                 faults.append(f"{rule.name}: `explain` chooses {winners or 'no rule'} for its example")

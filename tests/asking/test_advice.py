@@ -7,6 +7,7 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from samples import advice_of
 
 from tfindex.asking.query.porting.facts import CODE
 from tfindex.common.porting.facts import all_facts, argument_facts, name_facts, under_tf
@@ -95,7 +96,7 @@ def test_every_new_argument_is_taken():
     ],
 )
 def test_explain_gives_the_cure(wheel, paste, wanted):
-    assert wanted in " ".join(wheel.explain(paste).diagnosis)
+    assert wanted in " ".join(advice_of(wheel.explain(paste)))
 
 
 def test_an_old_module_gets_no_junk_suggestions(wheel):
@@ -124,7 +125,7 @@ def test_a_deprecation_warning_says_whether_the_function_is_still_there(wheel):
         "WARNING:tensorflow:From a.py:1: {} (from tensorflow.python.ops.math_ops) is deprecated and will be removed"
     )
     assert "tf.cast" in wheel.explain(warning.format("to_int32")).causes[0].cure
-    assert "is not in TensorFlow" in wheel.explain(warning.format("long_gone")).diagnosis[0]
+    assert "is not in TensorFlow" in advice_of(wheel.explain(warning.format("long_gone")))[0]
 
 
 @pytest.mark.parametrize("line", ["torch.sum(x, dim=5)", "torch.optim.Adam(p, lr=0.1)", "sum(x, dim=5)"])

@@ -3,6 +3,7 @@ import random
 import textwrap
 
 import pytest
+from samples import advice_of
 
 from tfindex.asking.query.explain.matching import Matcher
 from tfindex.asking.query.explain.paste import message_of
@@ -129,4 +130,4 @@ def test_random_scraps_of_errors_never_raise(small):
     ]
     for _ in range(400):
         answer = small.explain("x" + " ".join(rng.choices(scraps, k=rng.randint(1, 15))))
-        assert answer.found == bool(answer.sites or answer.diagnosis)
+        assert answer.found == bool(answer.sites or advice_of(answer))

@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pytest
+from samples import advice_of
 
 import tfindex
 from tfindex.common.history import installing
@@ -159,4 +160,4 @@ def test_sql_has_the_same_history(wheel):
     ],
 )
 def test_explain_names_the_release(wheel, paste, said):
-    assert said in " ".join(wheel.explain(paste).diagnosis)
+    assert said in " ".join(advice_of(wheel.explain(paste)))

@@ -79,7 +79,7 @@ def test_definitions(small, typed, place):
 
 def test_a_module_of_wrappers_leads_to_its_ops_and_their_file(small):
     answer = small.query("gen_blend_ops")
-    assert answer.related_ops == {"wraps": ["Blend", "Fold"]}
+    assert answer.relations == {"wraps": ["Blend", "Fold"]}
     assert [file.path for file in answer.related_files] == ["tensorflow/core/ops/math_ops.cc"]
 
 

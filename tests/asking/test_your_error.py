@@ -4,7 +4,7 @@ import random
 from contextlib import suppress
 
 import pytest
-from samples import write_files
+from samples import advice_of, write_files
 
 from tfindex.asking.query.explain.paste import errors_in
 from tfindex.asking.query.explain.your_code import your_code
@@ -188,7 +188,7 @@ def test_scraps_of_frames_give_a_line_of_the_paste_or_none():
 )
 def test_advice_follows_from_the_values_and_the_frames(wheel, line, message, said, unsaid):
     paste = traceback_of("a.py", line, message)
-    advice = " ".join(wheel.explain(paste).diagnosis)
+    advice = " ".join(advice_of(wheel.explain(paste)))
     assert (said in advice, unsaid in advice) == (True, False), advice
 
 
@@ -240,7 +240,7 @@ def test_with_a_wheel_alone_a_message_of_cpp_is_not_blamed_on_another_library(wh
 )
 def test_the_cure_of_a_kind_of_error(wheel, line, message, said):
     paste = traceback_of("a.py", line, message)
-    assert said in " ".join(wheel.explain(paste).diagnosis)
+    assert said in " ".join(advice_of(wheel.explain(paste)))
 
 
 @pytest.mark.parametrize(
@@ -325,7 +325,7 @@ def test_a_message_with_several_causes_gets_the_one_that_the_paste_shows(wheel, 
     path, line = frame.split("|")
     path = f"/env/site-packages/{path}" if "/" in path else path
     paste = traceback_of(path, line, message, function="f")
-    advice = " ".join(wheel.explain(paste).diagnosis)
+    advice = " ".join(advice_of(wheel.explain(paste)))
     assert (said in advice, unsaid in advice) == (True, False), advice
 
 
@@ -411,7 +411,7 @@ def test_a_message_with_several_causes_gets_the_one_that_the_paste_shows(wheel, 
     ],
 )
 def test_a_bare_message_gets_its_own_cure(wheel, message, said, unsaid):
-    advice = " ".join(wheel.explain(message).diagnosis)
+    advice = " ".join(advice_of(wheel.explain(message)))
     assert (said in advice, unsaid in advice) == (True, False), advice
 
 
@@ -449,7 +449,7 @@ def test_a_bare_message_gets_its_own_cure(wheel, message, said, unsaid):
 )
 def test_the_frame_tells_whose_fault_it_is(wheel, path, line, message, said):
     paste = traceback_of(path, line, message)
-    assert said in wheel.explain(paste).diagnosis[0]
+    assert said in advice_of(wheel.explain(paste))[0]
 
 
 @pytest.mark.parametrize(
@@ -474,7 +474,7 @@ def test_the_frame_tells_whose_fault_it_is(wheel, path, line, message, said):
 )
 def test_an_error_that_is_not_tensorflows_gets_no_advice(wheel, path, line, message):
     paste = traceback_of(path, line, message)
-    assert wheel.explain(paste).diagnosis == []
+    assert advice_of(wheel.explain(paste)) == []
 
 
 @pytest.mark.parametrize(

@@ -12,12 +12,12 @@ from samples import World, write_files
 
 from tfindex.common.fingerprints import WORD, fingerprints_of, runs_in
 from tfindex.common.history.releases import TENSORFLOW, release_named
+from tfindex.common.rows import KernelRow
 from tfindex.making.link.cpp.atlas import tables
 from tfindex.making.link.cpp.atlas.joining import AtlasJoin
 from tfindex.making.link.cpp.implementations import Implementation
 from tfindex.making.link.cpp.includes import Includes
 from tfindex.making.link.cpp.program import Program
-from tfindex.making.store.rows import KernelRow
 
 KERNELS = "tensorflow/core/kernels"
 # Two real ops, with their real files and classes around made-up code.

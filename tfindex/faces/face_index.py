@@ -45,8 +45,8 @@ class FaceIndex(Index):
         return version
 
     @property
-    def has_references(self) -> bool:
-        return self._reader.has_references
+    def warnings(self) -> Sequence[str]:
+        return self._reader.warnings()
 
     @property
     def has_sources(self) -> bool:

@@ -6,47 +6,32 @@ import os
 import re
 import sys
 import traceback
-from collections.abc import Callable
 from contextlib import redirect_stdout
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from tfindex.command import COMMANDS
 from tfindex.common.errors import TfindexError
+from tfindex.faces.asking import show
+from tfindex.faces.cli.handlers import handler_of
+from tfindex.faces.cli.main import run
 from tfindex.faces.notebook_variables import imports_for, name_of
 from tfindex.faces.render.screen import Screen
 
-TAKE_A_NAME = ("query", "doc", "source", "open", "refs", "callers", "callees", "history", "list")
 NEED_A_TERMINAL = ("serve", "lsp", "mcp")
 QUOTED_OR_COMMENT = re.compile(r"""("[^"]*"|'[^']*')|(?<!\S)#.*""")
 ASSIGNED_MAGIC = re.compile(r"(= *get_ipython\(\)\.run_line_magic\()'tfindex',")  # As IPython rewrites it.
 DIFF_FLAGS = re.compile(r"(?:--db[ =](?P<db>(?:(?! --).)+))?")  # With any other flag, the command itself answers.
 CELL_FILE = "cell.py"
-# For each kind of answer: the module and the function that show it, and their further arguments.
-RENDERERS: dict[str, tuple[Any, ...]] = {
-    "Answer": ("chain", "show_answer", False),
-    "Doc": ("reading", "show_doc"),
-    "Source": ("reading", "show_source"),
-    "Refs": ("references", "show_refs", False),
-    "Callers": ("references", "show_callers", False),
-    "Callees": ("references", "show_callees", False),
-    "Matches": ("searching", "show_matches"),
-    "Listing": ("searching", "show_listing", "table"),
-    "Explanation": ("explanation", "show_explanation"),
-    "Findings": ("checking", "show_findings"),
-    "History": ("history", "show_history"),
-    "Needs": ("models", "show_needs", "table"),
-    "Info": ("reports", "show_info"),
-    "Diff": ("reports", "show_diff", False),
-}
 
 
 def as_text(answer: object) -> str:
-    kind = next(cls.__name__ for cls in type(answer).__mro__ if cls.__name__ in RENDERERS)
-    module, function, *further = RENDERERS[kind]
-    show: Callable[..., None] = getattr(import_module(f"tfindex.faces.render.{module}"), function)
-    show(Screen(text := io.StringIO()), answer, *further)
+    kinds = [kind.__name__ for kind in type(answer).__mro__]
+    command = next(one for one in COMMANDS.values() if one.wording and one.answer_type in kinds)
+    text = io.StringIO()
+    show(command, Screen(text), answer)
     return text.getvalue().rstrip()
 
 
@@ -81,26 +66,20 @@ def _assigning_data(lines: list[str]) -> list[str]:
     return [ASSIGNED_MAGIC.sub(r"\1'tfindex_data',", line) for line in lines]
 
 
-def _run(arguments: list[str]) -> None:
-    from tfindex.faces.cli.main import run
-
-    run(arguments)
-
-
 def _output_of(arguments: list[str]) -> str:
     with redirect_stdout(io.StringIO()) as output:
-        _run(arguments)
+        run(arguments)
     return output.getvalue()
 
 
 def _run_magic(shell: Any, line: str, cell: str | None) -> None:
     command, *words = _words(line) or [""]
     if cell is None or command not in ("check", "trace"):
-        _run(_arguments(shell, line, cell))
+        run(_arguments(shell, line, cell))
         return
     code = f"{imports_for(shell, cell)}\n{cell}"  # In place of the magic's own line, so that line numbers hold.
     if command == "trace":
-        _run([command, "-c", code, *words])
+        run([command, "-c", code, *words])
     elif "--fix" in words:
         raise TfindexError("A cell cannot be changed from here. --diff shows its edits; or give the notebook's path.")
     elif "--diff" in words and (asked := DIFF_FLAGS.fullmatch(" ".join(word for word in words if word != "--diff"))):
@@ -163,9 +142,13 @@ def _arguments(shell: Any, line: str, cell: str | None) -> list[str]:
         words += ["--", _last_error()]
     elif command == "sql" and not has_text and "--schema" not in words:
         raise TfindexError("Give a query after %tfindex sql, or as the cell under %%tfindex sql.")
-    elif command in TAKE_A_NAME and words:
+    elif _takes_a_name(command) and words:
         words[0] = name_of(shell.user_ns, words[0])
     return [command, *words]
+
+
+def _takes_a_name(name: str) -> bool:
+    return name in COMMANDS and any(one.argument.is_name for one in handler_of(COMMANDS[name]).arguments)
 
 
 def _last_error() -> str:

@@ -72,7 +72,7 @@ def _refuse_bad_use(reader: Reader | None, question: Question) -> None:
             "The edits depend on the installed TensorFlow, and it has no index yet. Run `tfindex build`."
         )
     if reader:
-        reader.need_references("`check`")
+        reader.require("_other_names", "`check`")
         if not reader.has_name("tf"):
             raise TfindexError("`check` needs an index of an installed TensorFlow. Run `tfindex build --python EXE`.")
 

@@ -22,8 +22,9 @@ def _program(text: str, installed: Runtime) -> Program:
 
 class Reading:
     def __init__(self, reader: Reader, text: str) -> None:
+        reader.require("_other_names", "Reading your code")
         self.reader, self.installed = reader, Installed(reader)
-        is_readable = len(text) <= MAX_SCRIPT_BYTES and reader.has_references
+        is_readable = len(text) <= MAX_SCRIPT_BYTES
         self.program = _program(text if is_readable else "", self.installed.runtime)
 
     def name_at(self, line: int, column: int) -> tuple[str | None, str | None]:

@@ -285,7 +285,6 @@ class Answer(Readable, _Record):
     notes: list[str] = field(default_factory=list)  # How the name was read: a rename, another letter case.
     definition: Symbol | None = None
     ops_run: list[OpRun] = field(default_factory=list)  # The one that does the work first.
-    related_ops: dict[str, list[str]] = field(default_factory=dict)  # `implements`, `declares`, `gradient of`...
     related_files: list[Place] = field(default_factory=list)
     op: Op | None = None
     support: Support | None = None
@@ -294,7 +293,7 @@ class Answer(Readable, _Record):
     missing: list[str] = field(default_factory=list)  # What the index lacks, and how to add it.
     warnings: list[str] = field(default_factory=list)
     successor: str | None = None  # What to write today, for a name that is old.
-    relations: dict[str, list[str]] = field(default_factory=dict)  # As `related_ops`, by kind: `gradient_of`...
+    relations: dict[str, list[str]] = field(default_factory=dict)  # Ops: `implements`, `gradient_of`...
     other_ops: int = 0  # How many more ops `all=True` would list.
     work: list[Work] = field(default_factory=list)
     declarations: list[Location] = field(default_factory=list)

@@ -1,14 +1,30 @@
-"""Lets an older index be read as one of today, without a write to it: it may be read-only, or another's."""
+"""Lets an older index be read as one of today, without a write to it: it may be read-only, or another's.
+
+Temporary tables and views hide the stored ones of the same names from this one connection.
+"""
 
 import sqlite3
+from collections import defaultdict
 
-from tfindex.common.format import ON_HOST
+from tfindex.common.format import FIRST_REVISION, ON_HOST, relations_after
+from tfindex.common.rows import TABLES, BaseRow
 
-# The columns that each format added. Temporary views hide the tables of the same names from this one connection.
-WIDENED = {
+# What answers lack without each format, in the words of a warning.
+ADDED_KNOWLEDGE = {
+    "0002": "where names are used, or what a function does with its argument",
+    "0003": "an op's tests and BUILD targets",
+    "0004": "which kernels oneDNN replaces",
+}
+OWNER = """
+    SELECT id FROM main.symbols AS owner
+    WHERE owner.name = last_part(owner_of(symbols.qualified_name))
+      AND owner.qualified_name = owner_of(symbols.qualified_name) AND NOT owner.declaration
+"""
+ADDED_COLUMNS = {
     "0002": {
         "files": "NULL AS _id",
-        "symbols": "NULL AS col, NULL AS key, NULL AS parent_id, NULL AS definition_id",
+        "symbols": f"""NULL AS col, NULL AS key, NULL AS definition_id,
+            coalesce(({OWNER} AND owner.path = symbols.path), ({OWNER})) AS parent_id""",
         "api_names": "rowid AS rowid, NULL AS unusable, 0 AS _mentions",
         "ops": "NULL AS flex",
         "kernels": f"({ON_HOST}) AS on_host",
@@ -17,42 +33,65 @@ WIDENED = {
             score + 0.05 * (SELECT count(*) FROM main._entry_ops AS o WHERE o.entry = _entry_ops.entry) < 5.7
             AS works""",
     },
-    "0004": {"_entry_ops": "0 AS observed", "gradients": "nullif(language, 'cpp') AS registry"}
-    | dict.fromkeys(("symbols", "ops", "kernels", "lite_ops"), "NULL AS provenance"),
+    "0004": {
+        "_entry_ops": "0 AS observed",
+        "gradients": "nullif(language, 'cpp') AS registry",
+        "symbols": "NULL AS provenance",
+        "ops": "NULL AS provenance",
+        "kernels": "NULL AS provenance",
+        "lite_ops": "NULL AS provenance",
+    },
 }
-EMPTY = {
-    "_refs": "place symbol_id owner_id role certain",
-    "_unresolved": "language name uses",
-    "bases": "symbol_id base_id",
-    "overrides": "symbol_id base_id",
-    "bindings": "name path line symbol_id binding_id",
-    "lite_ops": "name code min_version max_version path line builtin registration_id prepare_id eval_id provenance",
-    "log_lines": "id symbol_id condition message path line end_line level _template only_when",
-    "settings": "name symbol_id path line",
-    "_other_names": "name public",
-    "_argument_renames": "function old new",
-    "_entry_calls": "entry symbol_id score via",
-    "_passages": "entry op input carries entering needing sufficing",
-    "op_rewrites": "op becomes rewriter condition path line neighbours needs_onednn seen_with provenance _rule",
-    "kernel_libraries": "kernel_id library path line provenance",
-    "kernel_determinism": "kernel_id effect condition message path line provenance",
-    "kernel_refusals": "kernel_id dtype message path line provenance",
-    "lite_types": "name dtype provenance",
-    "_atlas_files": "path stem",
-    "_atlas_checks": "id path error fingerprints marks",
-    "_atlas_phrases": "fingerprint check_id",
-    "_atlas_op_files": "op path stage",
-}
+RENAMED_KEYS = "SELECT CASE key WHEN '_devices' THEN 'devices' ELSE key END AS key, value FROM main.meta"
 
 
-def widen(connection: sqlite3.Connection, revision: str, lacks: list[str]) -> None:
+def unknown_to(revision: str) -> str:
+    return "; or ".join(what for added_in, what in ADDED_KNOWLEDGE.items() if added_in > revision)
+
+
+def present_as_current(connection: sqlite3.Connection, revision: str) -> None:
     connection.execute("PRAGMA temp_store = MEMORY")
-    added: dict[str, list[str]] = {}
-    for later, tables in WIDENED.items():
-        for table, columns in tables.items() if later > revision else ():
-            added.setdefault(table, []).append(columns)
-    for table, parts in added.items():
-        if table not in lacks:
-            connection.execute(f"CREATE TEMP VIEW {table} AS SELECT *, {', '.join(parts)} FROM main.{table}")
-    for table in EMPTY.keys() & lacks:
-        connection.execute(f"CREATE TEMP TABLE {table} ({EMPTY[table].replace(' ', ', ')})")
+    connection.create_function("owner_of", 1, _owner_of, deterministic=True)
+    connection.create_function("last_part", 1, _last_part, deterministic=True)
+    connection.execute(f"CREATE TEMP VIEW meta AS {RENAMED_KEYS}")
+    lacking = relations_after(revision)
+    for table in TABLES.values():
+        added = [
+            columns[table.name]
+            for added_in, columns in ADDED_COLUMNS.items()
+            if added_in > revision and table.name in columns
+        ]
+        if table.name in lacking:
+            connection.execute(f"CREATE TEMP TABLE {table.name} ({', '.join(field.name for field in table.fields())})")
+        elif added:
+            connection.execute(f"CREATE TEMP VIEW {table.name} AS SELECT *, {', '.join(added)} FROM main.{table.name}")
+    if revision == FIRST_REVISION:
+        connection.executemany("INSERT INTO temp.bases VALUES (?, ?)", _bases_by_name(connection))
+        connection.commit()
+
+
+def _bases_by_name(connection: sqlite3.Connection) -> list[BaseRow]:
+    """The first format has a class's bases only as they are written. A name that may mean several is left out."""
+    classes = connection.execute(
+        "SELECT id, language, name, path, bases FROM main.symbols WHERE kind IN ('class', 'struct')"
+    ).fetchall()
+    namesakes: dict[tuple[str, str], dict[int, str]] = defaultdict(dict)
+    for class_id, language, name, path, _ in classes:
+        namesakes[language, name][class_id] = path
+    rows = []
+    for class_id, language, _, path, bases in classes:
+        for written in bases.split("; ") if bases else ():
+            named = namesakes[language, _last_part(written.partition("<")[0].strip())]
+            others = [other for other in named if other != class_id]
+            meant = [other for other in others if named[other] == path] or others
+            if len(meant) == 1:
+                rows.append(BaseRow(symbol_id=class_id, base_id=meant[0]))
+    return rows
+
+
+def _owner_of(qualified_name: str) -> str:
+    return qualified_name.rpartition("::" if "::" in qualified_name else ".")[0]
+
+
+def _last_part(qualified_name: str) -> str:
+    return qualified_name.replace("::", ".").rpartition(".")[2]

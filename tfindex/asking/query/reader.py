@@ -7,7 +7,15 @@ from typing import Any, NamedTuple
 
 from tfindex.asking.query.answers import Location, Place, RepositoryFile, Symbol
 from tfindex.common.errors import TfindexError
-from tfindex.common.format import INSTALLATION_MARKER, open_read_only, relations_after, revision_of, stem_of, unreadable
+from tfindex.common.format import (
+    INSTALLATION_MARKER,
+    REVISION,
+    open_read_only,
+    relations_after,
+    revision_of,
+    stem_of,
+    unreadable,
+)
 from tfindex.common.grades import Grade
 
 MAX_ALIASES = 8
@@ -33,26 +41,28 @@ class Reader:
     def __init__(self, path: str) -> None:
         self.path = path
         self.connection = open_read_only(path)
-        revision = revision_of(self.connection)
-        self.lacks = relations_after(revision)
-        self.has_references = "refs" not in self.lacks
-        if self.lacks:
-            from tfindex.asking.query.older import widen
+        self._revision = revision_of(self.connection)
+        self._age_warnings = []
+        if self._revision != REVISION:
+            from tfindex.asking.query.older import present_as_current, unknown_to
 
-            widen(self.connection, revision, self.lacks)
+            present_as_current(self.connection, self._revision)
+            self._age_warnings.append(
+                f"An earlier tfindex built this index, so it does not know {unknown_to(self._revision)}. "
+                + self._how_to_upgrade()
+            )
         self._files: dict[str, _File | None] = {}
         self.meta: dict[str, Any] = dict(self.rows("SELECT key, value FROM meta"))
         self.version: str | None = self.meta["tensorflow_version"] or self.meta["source_version"]
         # Those that the installation has kernels for. Empty if it could not be asked.
-        self.devices: list[str] = (
-            devices.split(",") if (devices := self.meta.get("devices") or self.meta.get("_devices")) else []
-        )
+        self.devices: list[str] = self.meta["devices"].split(",") if self.meta.get("devices") else []
 
-    def need_references(self, what: str) -> None:
-        if not self.has_references:
-            raise TfindexError(f"{what} needs a newer index than {self.path}. {self.how_to_upgrade()}")
+    def require(self, relation: str, what: str) -> None:
+        """For an answer that would be wrong, and not only short, if that relation had no rows."""
+        if relation in relations_after(self._revision):
+            raise TfindexError(f"{what} needs a newer index than {self.path}. {self._how_to_upgrade()}")
 
-    def how_to_upgrade(self) -> str:
+    def _how_to_upgrade(self) -> str:
         return f'Run `tfindex build --db "{self.path}"`, which remembers its options and keeps your own tables.'
 
     def was_asked_about(self, device: str) -> bool:
@@ -150,7 +160,7 @@ class Reader:
         symbol = self.symbol(symbol_id) or Symbol(name, kind, "python", self.location(path, line))
         symbol.name, symbol.kind, symbol.deprecation = name, kind, (advice or "") if deprecated else None
         symbol.unusable = unusable
-        if symbol_id != entry and "_entry_docs" not in self.lacks:
+        if symbol_id != entry:
             own = self.column("SELECT summary FROM _entry_docs WHERE entry = ?", entry)
             symbol.summary = next(iter(own), symbol.summary)
         if kind == "class" and "=" in (symbol.signature or "").partition("(")[0]:  # Made by a call, as from a .proto.
@@ -161,9 +171,7 @@ class Reader:
         return symbol
 
     def docstring(self, symbol_id: int | None, entry: int | None) -> str | None:
-        texts = (
-            [] if "_entry_docs" in self.lacks else self.column("SELECT text FROM _entry_docs WHERE entry = ?", entry)
-        )
+        texts = self.column("SELECT text FROM _entry_docs WHERE entry = ?", entry)
         texts = texts or self.column("SELECT text FROM docstrings WHERE symbol_id = ?", symbol_id)
         return next(iter(texts), None)
 
@@ -210,6 +218,10 @@ class Reader:
         return (file := self._file(path)) is None or has_changed(*file)
 
     def warnings(self, answer: object = None) -> list[str]:
+        """Why the index should be built again, if it should."""
+        return self._age_warnings + self._stale_warnings(answer)
+
+    def _stale_warnings(self, answer: object) -> list[str]:
         """Whether the installation, or any file that the answer points to, has changed since the build."""
         paths = {INSTALLATION_MARKER, *(place.path for place in _places_in(answer))}
         files = filter(None, map(self._file, sorted(paths)))

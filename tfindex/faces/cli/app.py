@@ -1,25 +1,34 @@
-"""Makes the Typer application from commands.py."""
+"""Makes the Typer application from the registered commands."""
 
 import sys
-from collections.abc import Callable
-from functools import wraps
-from inspect import signature
-from typing import Annotated, Any, get_args, get_type_hints
+from inspect import Parameter, Signature
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 import tfindex
-from tfindex.faces.cli import arguments, commands
+import tfindex.faces.cli.commands  # Registers those that are no methods of `Index`.
+from tfindex.command import COMMANDS, Command, Described, Group
+from tfindex.common.errors import TfindexError
+from tfindex.faces.cli.handlers import handler_of
+from tfindex.index import open_index
+
+
+def _commands_in(group: Group) -> list[Command]:
+    """`build` leads, since a user runs it first."""
+    return sorted((one for one in COMMANDS.values() if one.group is group), key=lambda one: one.name != "build")
 
 
 class _GroupedByTask(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        for heading, group in commands.GROUPS.items():
-            with formatter.section(heading):
-                formatter.write_dl(
-                    [(f"{name:<8}", (one.__doc__ or "").split(". ")[0].rstrip(".")) for name, one in group.items()]
-                )
+        for group in Group:
+            with formatter.section(group.value):
+                formatter.write_dl([(f"{one.name:<8}", _first_sentence(one.help)) for one in _commands_in(group)])
+
+
+def _first_sentence(text: str) -> str:
+    return text.partition(". ")[0].rstrip(".")
 
 
 app = typer.Typer(
@@ -47,24 +56,45 @@ def main(
     """A symbol index of TensorFlow. Start with `tfindex build`, then `tfindex query MatMul`."""
 
 
-def _register(name: str, command: Callable[..., int]) -> None:
-    @wraps(command)
+def complete_name(ctx: typer.Context, incomplete: str) -> list[str]:
+    try:
+        with open_index(ctx.params.get("db")) as index:
+            return list(index.complete(incomplete))
+    except TfindexError:
+        return []
+
+
+def _for_typer(described: Described) -> Parameter:
+    parameter, holds, argument = described
+    settings: dict[str, Any] = {"help": argument.help, "hidden": not argument.help, "case_sensitive": False}
+    if argument.limits:
+        settings["min"], settings["max"] = argument.limits
+    if argument.is_name:
+        settings["autocompletion"] = complete_name
+    elif argument.suggestions:
+        settings["autocompletion"] = lambda: list(argument.suggestions)
+    if argument.flags:
+        declared = typer.Option(*argument.flags, metavar=argument.metavar, **settings)
+    else:
+        declared = typer.Argument(**settings)
+    return parameter.replace(annotation=Annotated[list[str] if argument.is_sentence else holds, declared])
+
+
+def _register(command: Command) -> None:
+    handler = handler_of(command)
+
     def exiting(**given: object) -> None:
-        sys.exit(command(**given))
+        sys.exit(handler.run(given))
 
-    # commands.py cannot import the annotations that it names: that would import Typer for every query.
-    hints = get_type_hints(command, localns={"arg": arguments}, include_extras=True)
-    if "table_format" in hints:
-        hints["table_format"] = Annotated[arguments.FormatName, get_args(arguments.Format)[1]]
-    stated = signature(command)
-    parameters = [parameter.replace(annotation=hints[key]) for key, parameter in stated.parameters.items()]
-    exiting.__annotations__ = hints
-    setattr(exiting, "__signature__", stated.replace(parameters=parameters))  # noqa: B010
-    app.command(name)(exiting)
+    parameters = [_for_typer(one) for one in handler.arguments]
+    exiting.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    setattr(exiting, "__signature__", Signature(parameters))  # noqa: B010
+    app.command(command.name, help=command.help)(exiting)
 
 
-for _name, _command in commands.COMMANDS.items():
-    _register(_name, _command)
+for _group in Group:
+    for _command in _commands_in(_group):
+        _register(_command)
 
 
 def run_app(words: list[str]) -> int:

@@ -1,14 +1,13 @@
-"""Each command with its arguments and defaults: ask the index, show the answer, return the exit status.
+"""The commands that do more in a terminal than to call their method of `Index` and show its answer.
 
-Renderers are imported where they are used, so that each command loads only its own.
+Each returns the exit status. Renderers are imported where they are used, so that each command loads only its own.
 """
-
-from __future__ import annotations
 
 import os
 import sys
-from typing import TYPE_CHECKING, Any
 
+import tfindex.arguments as arg
+from tfindex.command import Group, command
 from tfindex.common.errors import TfindexError
 from tfindex.faces.cli.delivery import (
     ANSWERED,
@@ -17,26 +16,18 @@ from tfindex.faces.cli.delivery import (
     KILLED,
     NOTHING_FOUND,
     WILL_FAIL,
-    Shown,
     conclude,
     deliver,
+    deliver_table,
 )
+from tfindex.faces.cli.handlers import handles
 from tfindex.faces.render.screen import Screen, complain
-from tfindex.index import (
-    DEFAULT_FILE_FORMAT,
-    DEFAULT_LIMIT,
-    DEFAULT_OPS,
-    check_with_any_index,
-    history_with_any_index,
-    open_index,
-)
+from tfindex.index import DEFAULT_FILE_FORMAT, DEFAULT_OPS, check_with_any_index, history_with_any_index, open_index
 
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from tfindex.faces.cli import arguments as arg
+TABLE = arg.FormatName.table
 
 
+@command(Group.START)
 def build(
     *,
     python: arg.Python = None,
@@ -66,48 +57,7 @@ def build(
     return build_index(options, db, jobs, force, forget, as_json)
 
 
-def query(
-    name: arg.Name,
-    *,
-    device: arg.Device = None,
-    dtype: arg.Dtype = None,
-    everything: arg.WholeChain = False,
-    db: arg.Db = None,
-    as_json: arg.Json = False,
-) -> int:
-    """Show where a name leads: definition, op, kernels, gradient."""
-    from tfindex.faces.render.chain import show_answer
-
-    with open_index(db) as index:
-        answer = index.query(name, device=device, dtype=dtype, all=everything)
-    return deliver(answer, as_json, lambda screen, shown: show_answer(screen, shown, everything))
-
-
-def doc(name: arg.Name, *, db: arg.Db = None, as_json: arg.Json = False) -> int:
-    """Print a signature and docstring, or an op's arguments and attrs."""
-    from tfindex.faces.render.reading import show_doc
-
-    with open_index(db) as index:
-        return deliver(index.doc(name), as_json, show_doc)
-
-
-def source(
-    name: arg.Name,
-    *,
-    device: arg.Device = None,
-    dtype: arg.Dtype = None,
-    everything: arg.All = False,
-    db: arg.Db = None,
-    as_json: arg.Json = False,
-) -> int:
-    """Print a definition's code; with --device, that of its kernel."""
-    from tfindex.faces.render.reading import show_source
-
-    with open_index(db) as index:
-        answer = index.source(name, device=device, dtype=dtype)
-    return deliver(answer, as_json, lambda screen, shown: show_source(screen, shown, everything))
-
-
+@command(Group.READ, name="open")
 def open_in_editor(name: arg.Name, *, device: arg.Device = None, dtype: arg.Dtype = None, db: arg.Db = None) -> int:
     """Start $VISUAL or $EDITOR at a definition or kernel, or a browser if its file is not here."""
     from tfindex.faces.cli.editor import show
@@ -124,42 +74,7 @@ def open_in_editor(name: arg.Name, *, device: arg.Device = None, dtype: arg.Dtyp
     return status
 
 
-def callers(name: arg.Name, *, everything: arg.All = False, db: arg.Db = None, as_json: arg.Json = False) -> int:
-    """List who calls a function or runs an op."""
-    from tfindex.faces.render.references import show_callers
-
-    with open_index(db) as index:
-        return deliver(index.callers(name), as_json, lambda screen, shown: show_callers(screen, shown, everything))
-
-
-def callees(
-    name: arg.Name, *, to: arg.To = None, everything: arg.All = False, db: arg.Db = None, as_json: arg.Json = False
-) -> int:
-    """List what a function calls, or how it gets to another."""
-    from tfindex.faces.render.references import show_callees
-
-    with open_index(db) as index:
-        answer = index.callees(name, to=to)
-    return deliver(answer, as_json, lambda screen, shown: show_callees(screen, shown, everything))
-
-
-def refs(name: arg.Name, *, everything: arg.All = False, db: arg.Db = None, as_json: arg.Json = False) -> int:
-    """List every use, override and subclass of a name."""
-    from tfindex.faces.render.references import show_refs
-
-    with open_index(db) as index:
-        answer = index.refs(name, all=everything)
-    return deliver(answer, as_json, lambda screen, shown: show_refs(screen, shown, everything))
-
-
-def search(words: arg.Words, *, limit: arg.Limit = DEFAULT_LIMIT, db: arg.Db = None, as_json: arg.Json = False) -> int:
-    """Find names by what they do."""
-    from tfindex.faces.render.searching import show_matches
-
-    with open_index(db) as index:
-        return deliver(index.search(" ".join(words), limit=limit), as_json, show_matches)
-
-
+@handles
 def grep(
     text: arg.Text,
     *,
@@ -169,7 +84,6 @@ def grep(
     db: arg.Db = None,
     as_json: arg.Json = False,
 ) -> int:
-    """Find exact text in the indexed files."""
     from tfindex.faces.render.searching import show_lines
     from tfindex.faces.render.tables import write_json
 
@@ -185,6 +99,7 @@ def grep(
     return conclude(answer, found)
 
 
+@handles
 def explain(
     text: arg.Paste = None,
     *,
@@ -193,7 +108,6 @@ def explain(
     db: arg.Db = None,
     as_json: arg.Json = False,
 ) -> int:
-    """Show your line behind an error or a warning, what is wrong, and what to do."""
     from tfindex.asking.query.explain.explanation import MAX_PASTE
     from tfindex.faces.cli.text_input import given_text
     from tfindex.faces.render.explanation import show_explanation
@@ -203,6 +117,7 @@ def explain(
     return deliver(answer, as_json, lambda screen, shown: show_explanation(screen, shown, everything))
 
 
+@handles
 def check(
     paths: arg.Scripts,
     *,
@@ -214,7 +129,6 @@ def check(
     db: arg.Db = None,
     as_json: arg.Json = False,
 ) -> int:
-    """Say whether old code or a saved Keras model runs here, and how to make it. It runs none of your code."""
     from tfindex.asking.check.checking import Question
     from tfindex.faces.render.checking import show_findings
 
@@ -230,20 +144,21 @@ def check(
     return ANSWERED if answer.files else BAD_INPUT
 
 
+@handles
 def history(name: arg.Dated, *, db: arg.Db = None, as_json: arg.Json = False) -> int:
-    """Say which releases have a name, or how to install a release. It needs no index."""
     from tfindex.faces.render.history import show_history
 
     return deliver(history_with_any_index(name, db), as_json, show_history)
 
 
+@command(Group.MODELS)
 def trace(
     script: arg.Script = None,
     *,
     code: arg.Code = None,
     module: arg.Module = None,
     everything: arg.AllOps = False,
-    table_format: arg.Format = "table",
+    table_format: arg.Format = TABLE,
     db: arg.Db = None,
     as_json: arg.Json = False,
 ) -> int:
@@ -253,7 +168,7 @@ def trace(
 
     with open_for_face(db) as index:
         answer = index.trace(script or [], code, module, keep_stdout_clean=as_json or table_format != "table")
-    _deliver_table(answer, table_format, as_json, lambda screen, shown, how: show_trace(screen, shown, how, everything))
+    deliver_table(answer, table_format, as_json, lambda screen, shown, how: show_trace(screen, shown, how, everything))
     if answer.interrupted:
         return INTERRUPTED
     if answer.status:
@@ -261,6 +176,7 @@ def trace(
     return ANSWERED if answer.ops or code is None else NOTHING_FOUND  # A script's status is its own.
 
 
+@command(Group.START)
 def run(
     script: arg.ScriptToRun = None,
     *,
@@ -288,6 +204,7 @@ def run(
     return print_plan(request, as_json) if plan or as_json else run_script(request, may_ask=not yes)
 
 
+@command(Group.START)
 def serve(*, port: arg.Port = None, no_open: arg.NoOpen = False, db: arg.Db = None) -> int:
     """Read TensorFlow in a browser, with every name a link."""
     from tfindex.faces.web.server import serve
@@ -296,6 +213,7 @@ def serve(*, port: arg.Port = None, no_open: arg.NoOpen = False, db: arg.Db = No
     return ANSWERED
 
 
+@command(Group.SERVERS)
 def lsp(*, stdio: arg.Stdio = True, db: arg.Db = None) -> int:
     """Be a language server for an editor, on standard input and output."""
     _need_extra("lsp", "pygls")
@@ -305,6 +223,7 @@ def lsp(*, stdio: arg.Stdio = True, db: arg.Db = None) -> int:
     return ANSWERED
 
 
+@command(Group.SERVERS)
 def mcp(*, db: arg.Db = None) -> int:
     """Be an MCP server for an assistant, on standard input and output."""
     _need_extra("mcp", "mcp")
@@ -321,40 +240,17 @@ def _need_extra(extra: str, package: str) -> None:
         raise TfindexError(f'`tfindex {extra}` needs {package}. In the clone, run: pip install ".[{extra}]"')
 
 
-def listing(
-    namespace: arg.Namespace = None,
-    *,
-    ops: arg.Ops = False,
-    lite: arg.Lite = False,
-    category: arg.Category = None,
-    device: arg.Device = None,
-    dtype: arg.Dtype = None,
-    determinism: arg.Determinism = None,
-    table_format: arg.Format = "table",
-    db: arg.Db = None,
-    as_json: arg.Json = False,
-) -> int:
-    """Print a reference table of a namespace, a class or the ops."""
-    from tfindex.faces.render.searching import show_listing
-
-    with open_index(db) as index:
-        answer = index.list(
-            namespace, ops=ops, category=category, device=device, dtype=dtype, lite=lite, determinism=determinism
-        )
-    return _deliver_table(answer, table_format, as_json, show_listing)
-
-
+@handles
 def sql(
     query: arg.Statement = None,
     *,
     file: arg.File = None,
     schema: arg.Schema = False,
     other: arg.Other = None,
-    table_format: arg.Format = "table",
+    table_format: arg.Format = TABLE,
     db: arg.Db = None,
     as_json: arg.Json = False,
 ) -> int:
-    """Run read-only SQL on the index."""
     from tfindex.asking.query.commands.sql import MAX_QUERY_LENGTH
     from tfindex.faces.cli.text_input import given_text
     from tfindex.faces.render.reports import show_schema
@@ -362,45 +258,39 @@ def sql(
 
     with open_index(db) as index:
         if schema:
-            return _deliver_table(index.schema(), table_format, as_json, show_schema)
+            return deliver_table(index.schema(), table_format, as_json, show_schema)
         table = index.sql(given_text(query, file, "the query", MAX_QUERY_LENGTH), other=other)
         has_rows = write_table(Screen(), table.columns, table.rows, "json" if as_json else table_format)
     return ANSWERED if has_rows else NOTHING_FOUND
 
 
-def info(*, db: arg.Db = None, as_json: arg.Json = False) -> int:
-    """Say what is indexed, and what is not."""
-    from tfindex.faces.render.reports import show_info
-
-    with open_index(db) as index:
-        return deliver(index.info(), as_json, show_info)
-
-
+@command(Group.INDEXES)
 def cache(
-    *, remove: arg.Remove = None, table_format: arg.Format = "table", db: arg.UnusedDb = None, as_json: arg.Json = False
+    *, remove: arg.Remove = None, table_format: arg.Format = TABLE, db: arg.UnusedDb = None, as_json: arg.Json = False
 ) -> int:
     """List the indexes, sources and environments in the cache, or remove one."""
     from tfindex.common.cache.contents import contents
     from tfindex.faces.render.reports import show_cache
 
-    return _deliver_table(contents(remove), table_format, as_json, show_cache)
+    return deliver_table(contents(remove), table_format, as_json, show_cache)
 
 
+@handles
 def model(
     files: arg.Models,
     *,
     device: arg.Device = None,
-    table_format: arg.Format = "table",
+    table_format: arg.Format = TABLE,
     db: arg.Db = None,
     as_json: arg.Json = False,
 ) -> int:
-    """List a model's ops and kernels, and what cannot run."""
     from tfindex.faces.render.models import show_needs
 
     with open_index(db) as index:
-        return _deliver_table(index.model(*_expanded(files), device=device), table_format, as_json, show_needs)
+        return deliver_table(index.model(*_expanded(files), device=device), table_format, as_json, show_needs)
 
 
+@handles
 def header(
     *,
     graphs: arg.Graphs,
@@ -409,7 +299,6 @@ def header(
     db: arg.Db = None,
     as_json: arg.Json = False,
 ) -> int:
-    """Print an ops_to_register.h for a selective-registration build."""
     from tfindex.faces.render.rewrites import additions_in_words
 
     paths = [graphs] if os.path.exists(graphs) else [path for path in graphs.split(",") if path]
@@ -423,6 +312,7 @@ def header(
     return deliver(answer, as_json, lambda screen, shown: screen.write(shown.text))
 
 
+@handles
 def diff(
     old: arg.Version,
     new: arg.Version,
@@ -433,7 +323,6 @@ def diff(
     db: arg.UnusedDb = None,
     as_json: arg.Json = False,
 ) -> int:
-    """Compare two versions of TensorFlow. Names and ops need no index; one name's code needs two."""
     from tfindex.asking.history.comparing import compare_releases, releases_to_compare
     from tfindex.faces.render.reports import show_code_diff, show_diff
 
@@ -461,36 +350,3 @@ def _expanded(paths: list[str]) -> list[str]:
     from glob import glob
 
     return [one for path in paths for one in ([] if os.path.exists(path) else sorted(glob(path))) or [path]]
-
-
-def _deliver_table(answer: Shown, table_format: str, as_json: bool, show: Callable[[Screen, Shown, str], None]) -> int:
-    return deliver(answer, as_json or table_format == "json", lambda screen, shown: show(screen, shown, table_format))
-
-
-# In the order of `--help`, under its headings.
-GROUPS: dict[str, dict[str, Any]] = {
-    "Start here": {
-        "build": build,
-        "query": query,
-        "explain": explain,
-        "check": check,
-        "run": run,
-        "history": history,
-        "serve": serve,
-    },
-    "Read the code": {
-        "doc": doc,
-        "source": source,
-        "open": open_in_editor,
-        "refs": refs,
-        "callers": callers,
-        "callees": callees,
-    },
-    "Find things": {"search": search, "grep": grep, "list": listing, "sql": sql},
-    "Models": {"model": model, "trace": trace, "header": header},
-    "Editors and assistants": {"lsp": lsp, "mcp": mcp},
-    "Indexes": {"info": info, "diff": diff, "cache": cache},
-}
-COMMANDS: dict[str, Callable[..., int]] = {
-    name: command for group in GROUPS.values() for name, command in group.items()
-}

@@ -24,3 +24,7 @@ def conclude(answer: object, found: bool) -> int:
     for warning in getattr(answer, "warnings", ()):
         complain("warning", warning)
     return ANSWERED if found else NOTHING_FOUND
+
+
+def deliver_table(answer: Shown, table_format: str, as_json: bool, show: Callable[[Screen, Shown, str], None]) -> int:
+    return deliver(answer, as_json or table_format == "json", lambda screen, shown: show(screen, shown, table_format))

@@ -6,35 +6,16 @@ import os
 import re
 import sys
 from itertools import islice
-from typing import Any
 
+from tfindex.command import COMMANDS
 from tfindex.common.errors import TfindexError
 from tfindex.faces.cli import commands
 from tfindex.faces.cli.delivery import BAD_INPUT, INTERRUPTED
+from tfindex.faces.cli.handlers import handler_of
+from tfindex.faces.cli.quick import read_quickly
 from tfindex.faces.render.screen import complain
 
-# The commands that people wait on, with how many words each takes, and the flags that can be read without Typer.
-# Anything else, mistakes and --help included, goes to Typer.
-TAKE_ONE_WORD = ("query", "doc", "source", "open", "callers", "callees", "refs", "grep", "history")
-TAKE_A_LIST = ("search", "check", "model")
-QUICK = {
-    **dict.fromkeys(TAKE_ONE_WORD, range(1, 2)),
-    **dict.fromkeys(TAKE_A_LIST, range(1, 1000)),
-    **dict.fromkeys(("explain", "list", "sql"), range(2)),
-    **dict.fromkeys(("info", "cache"), range(1)),
-    "diff": range(2, 4),
-}
-SWITCHES = {
-    "--json": "as_json",
-    "--all": "everything",
-    "-i": "ignore_case",
-    "-l": "files_only",
-    "--diff": "diff",
-    "--ops": "ops",
-}
-TAKE_A_VALUE = ("--db", "--device", "--dtype", "--file", "--to")
 VALUES_OF_RUN = ("-m", "--release", "--date", "--with", "--db")
-TAKE_FREE_TEXT = ("explain", "sql", "grep", "search")
 
 
 def start() -> None:
@@ -76,29 +57,31 @@ def main() -> None:
 
 
 def run(arguments: list[str]) -> int:
-    if (
-        [word.lower() for word in arguments[:2]] == ["history", "python"]
-        and arguments[2:]
-        and arguments[2][:1].isdigit()
-    ):
-        arguments = ["history", "python " + arguments[2], *arguments[3:]]
-    if quick := read_quickly(arguments):
-        words, options = quick
-        command = commands.COMMANDS[arguments[0]]
-        return command(words, **options) if arguments[0] in TAKE_A_LIST else command(*words, **options)
-    if arguments[:1] == ["run"]:
-        own, script = _apart_from_the_script(arguments[1:])
+    name, *rest = arguments or [""]
+    if name == "history" and re.match(r"python \d", " ".join(rest[:2]), re.IGNORECASE) and rest[0].isalpha():
+        arguments = [name, " ".join(rest[:2]), *rest[2:]]  # `history python 3.7` needs no quotes.
+    if call := read_quickly(arguments):
+        return call.handler.run(call.given)
+    if name == "run":
+        own, script = _apart_from_the_script(rest)
         if script and not own:
             return commands.run(script)
-        arguments = ["run", *own, "--", *script]
-    if arguments and re.search(r"^[A-Z]|\.|::", arguments[0]) and not arguments[0].startswith("-"):
-        raise TfindexError(f"{arguments[0]} is not a command. For a name, run `tfindex query {arguments[0]}`.")
+        arguments = [name, *own, "--", *script]
+    elif name == "trace":
+        arguments = _with_script_apart(arguments)
+    elif _takes_free_text(name) and "--" not in rest:
+        texts = [word for word in rest if _is_text_with_dashes(word)]
+        if texts:
+            arguments = [name, *(word for word in rest if word not in texts), "--", *texts]
+    elif re.search(r"^[A-Z]|\.|::", name) and not name.startswith("-"):
+        raise TfindexError(f"{name} is not a command. For a name, run `tfindex query {name}`.")
     from tfindex.faces.cli.app import run_app
 
-    if arguments[:1] and arguments[0] in TAKE_FREE_TEXT and "--" not in arguments:
-        texts = [argument for argument in arguments if _is_text_with_dashes(argument)]
-        arguments = [*(argument for argument in arguments if argument not in texts), *["--"] * bool(texts), *texts]
-    return run_app(_with_script_apart(arguments) if arguments[:1] == ["trace"] else arguments)
+    return run_app(arguments)
+
+
+def _takes_free_text(name: str) -> bool:
+    return name in COMMANDS and any(one.argument.is_free_text for one in handler_of(COMMANDS[name]).arguments)
 
 
 def _apart_from_the_script(arguments: list[str]) -> tuple[list[str], list[str]]:
@@ -145,21 +128,3 @@ def _with_script_apart(arguments: list[str]) -> list[str]:
 def _is_text_with_dashes(argument: str) -> bool:
     """Jupyter's traceback starts with a row of them, and SQL may start with a comment."""
     return re.match(r"-(?!-?(?:[A-Za-z][\w-]*(?:=|\Z)|\Z))", argument) is not None
-
-
-def read_quickly(arguments: list[str]) -> tuple[list[str], dict[str, Any]] | None:
-    if not arguments or arguments[0] not in QUICK:
-        return None
-    words, options = [], dict[str, Any]()
-    remaining = iter(arguments[1:])
-    for argument in remaining:
-        if not argument.startswith("-"):
-            words.append(argument)
-        elif argument in TAKE_A_VALUE:
-            options[argument.removeprefix("--")] = next(remaining, None)
-        else:
-            options[SWITCHES.get(argument, "")] = True
-    takes_them = options.keys() <= (commands.COMMANDS[arguments[0]].__kwdefaults__ or {}).keys()
-    return (
-        (words, options) if takes_them and None not in options.values() and len(words) in QUICK[arguments[0]] else None
-    )

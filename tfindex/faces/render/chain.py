@@ -123,11 +123,11 @@ class _Chain:
         show_definition(screen, symbol, self.most(5), answer.since)
         relatives.show_relatives(screen, answer, symbol, self.everything)
         is_unlisted = symbol.kind == "module" or (symbol.kind == "class" and not answer.family)
-        if is_unlisted and symbol.language == "python" and not answer.related_ops:
+        if is_unlisted and symbol.language == "python" and not answer.relations:
             screen.line(styled("dim", "  members     "), f"tfindex list {symbol.name}")
-        for relation, ops in answer.related_ops.items():
+        for relation, ops in answer.relations.items():
             count = [styled("dim", f"({len(ops)})")] if len(ops) > 8 else []
-            screen.flow([styled("dim", f"  {relation:<10}  ")], [*count, *ops], most=self.most(4))
+            screen.flow([styled("dim", f"  {relation.replace('_', ' '):<10}  ")], [*count, *ops], most=self.most(4))
         for location in answer.related_files[: None if self.everything else 4]:
             screen.line(styled("dim", "  declared in "), place(location))
         if answer.ops_run and not answer.work:

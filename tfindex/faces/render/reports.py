@@ -101,7 +101,7 @@ def show_code_diff(screen: Screen, answer: CodeDiff) -> None:
     show_unified(screen, answer.diff)
 
 
-def show_diff(screen: Screen, answer: Diff, in_detail: bool) -> None:
+def show_diff(screen: Screen, answer: Diff, everything: bool) -> None:
     screen.line(styled("bold", f"{PACKAGE_TITLES[answer.package]} {answer.old_version} -> {answer.new_version}"))
     screen.line()
     rows = (
@@ -109,7 +109,7 @@ def show_diff(screen: Screen, answer: Diff, in_detail: bool) -> None:
         for section, counts in answer.summary.items()
     )
     write_table(screen, ["section", "added", "removed", "changed"], rows, "table")
-    if not in_detail:
+    if not everything:
         screen.line(
             "\nFor the changes themselves, add --section NAME or --all."
             if answer.changes

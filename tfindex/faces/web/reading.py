@@ -48,7 +48,7 @@ def name_page(name: str) -> tuple[str, int]:
     if (first := own or op) is None:
         return render_template("missing.html", answer=answer, histories=histories), 200 if answer.found else 404
     doc = opened.doc(meant)
-    refs = opened.refs(meant) if opened.has_references else None
+    refs = opened.refs(meant)
     is_namespace = own and own.kind == "module" and own.name.partition(".")[0] == "tf"
     grid = opened.grid(op.name, meant) if op else None
     page = render_template(
@@ -67,7 +67,7 @@ def name_page(name: str) -> tuple[str, int]:
         and [(STAGES[s], list(c)) for s, c in groupby(opened.requirements(op.name, meant), lambda c: c.stage)],
         members=opened.list(meant).members if is_namespace else [],
         refs=refs,
-        uses=_by_role_and_file([use for use in refs.uses if use.text] if refs else []),
+        uses=_by_role_and_file([use for use in refs.uses if use.text]),
         roles=ROLE_TITLES,
         file_titles=FILE_TITLES,
     )
@@ -99,7 +99,7 @@ def card() -> str:
     name = request.args.get("name") or index().name_at(path, min(max(line, 0), 1 << 20), min(max(column, 0), 1 << 12))
     if name is None or not ((answer := index().query(name)).definition or answer.op):
         abort(404)
-    uses = index().count_uses(name) if index().has_references else None
+    uses = index().count_uses(name)
     return render_template("card.html", answer=answer, signature=answer.op and signature_of(answer.op), uses=uses)
 
 

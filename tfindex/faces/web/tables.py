@@ -53,9 +53,7 @@ def ops() -> tuple[str, int]:
         listing = index().list(ops=True, category=chosen.category, device=chosen.device, dtype=chosen.dtype)
     except TfindexError as error:
         problem = str(error)
-    categories = list(index().categories())
-    if index().has_references:
-        categories.append(LITE)
+    categories = [*index().categories(), LITE]
     page = render_template(
         "ops.html",
         listing=listing,

@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
+from tfindex.common.rows import CheckRow, LogLineRow, SettingRow
 from tfindex.making.extract.facts import Check, Setting
-from tfindex.making.store.rows import CheckRow, LogLineRow, Rows, SettingRow
+from tfindex.making.store.batches import Rows
 
 
 class Messages(Protocol):

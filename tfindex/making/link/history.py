@@ -6,7 +6,8 @@ from functools import cache
 
 from tfindex.common.history.names import Entry, names_of
 from tfindex.common.history.releases import PACKAGES, every_release, releases_of, runs_of
-from tfindex.making.store.rows import HistoryRow, ReleaseRow, Rows
+from tfindex.common.rows import HistoryRow, ReleaseRow
+from tfindex.making.store.batches import Rows
 
 
 def history_rows() -> Iterator[Rows]:

@@ -3,7 +3,8 @@
 from itertools import chain
 
 from tfindex.common.format import FILE_SHIFT
-from tfindex.making.store.rows import Flat, RefRow
+from tfindex.common.rows import RefRow
+from tfindex.making.store.batches import Flat
 
 
 class RefRows:

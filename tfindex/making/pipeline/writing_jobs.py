@@ -6,13 +6,14 @@ from contextlib import closing
 from pathlib import Path
 
 from tfindex.common.format import stem_of
+from tfindex.common.rows import BlobRow, FileRow, FileWordsRow
 from tfindex.making.link.history import history_rows
 from tfindex.making.pipeline import slots
 from tfindex.making.pipeline.numbering import Numbering
 from tfindex.making.pipeline.shelf import Shelf
 from tfindex.making.store import assembly
 from tfindex.making.store.assembly import Blank
-from tfindex.making.store.rows import BlobRow, FileRow, FileWordsRow, Rows
+from tfindex.making.store.batches import Rows
 from tfindex.making.store.writer import write_rows
 
 

@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfindex.common.format import ON_HOST
+from tfindex.common.rows import TABLES, MetaRow
 from tfindex.common.words import words_in
-from tfindex.making.store.rows import TABLES, MetaRow
 from tfindex.making.store.writer import write_rows, writing
 
 Lookups = list[tuple[str, str]]  # Each SQL index's table and statement.
 
+# Each part has the same `_columns`, and `_topics` is made after a merge.
+MERGED_TABLES = [table.name for table in TABLES.values() if table.name not in ("_columns", "_topics")]
 NAME_TABLES = ("api_names", "renames", "_argument_renames", "wrappers")
 CODE_TABLES = ("files", "symbols", "_refs", "_unresolved", "calls", "bases", "overrides", "bindings", "gradients")
 
@@ -54,7 +56,7 @@ def _merge(index: Path, parts: list[Path], then: list[str]) -> None:
         copies = []
         for number, part in enumerate(parts):
             connection.execute(f"ATTACH ? AS part{number}", [str(part)])
-            copies += [f"INSERT INTO main.{table} SELECT * FROM part{number}.{table}" for table in TABLES.values()]
+            copies += [f"INSERT INTO main.{table} SELECT * FROM part{number}.{table}" for table in MERGED_TABLES]
         connection.executescript(";".join(["BEGIN", *copies, *then, "COMMIT"]))
 
 

@@ -8,7 +8,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from tfindex.making.store.rows import TABLES, Flat, Rows
+from tfindex.common.rows import TABLES
+from tfindex.making.store.batches import Flat, Rows
 
 # SQLite took at most 999 values in a statement before 3.32, and a row has up to 24.
 ROWS_PER_INSERT = 200 if sqlite3.sqlite_version_info >= (3, 32) else 40
@@ -49,4 +50,4 @@ def _batches(rows: Rows) -> Iterator[tuple[type, Sequence[object]]]:
 @cache
 def _insertion(kind: Any, values: int) -> str:
     row = f"({','.join('?' * len(kind._fields))})"
-    return f"INSERT INTO {TABLES[kind]} VALUES {','.join([row] * (values // len(kind._fields)))}"
+    return f"INSERT INTO {TABLES[kind].name} VALUES {','.join([row] * (values // len(kind._fields)))}"

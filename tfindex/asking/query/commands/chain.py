@@ -80,7 +80,6 @@ def query(reader: Reader, name: str, device: str | None, dtype: str | None, ever
     may_be_op = name[:1].isupper() and name.isalnum() and (target.kind == "public" or (target.minor and not op))
     if may_be_op and (similar := _similar_ops(reader, name)):
         answer.relations[SIMILAR] = similar
-    answer.related_ops = {kind.replace("_", " "): ops for kind, ops in answer.relations.items()}
     answer.missing = reader.atlas_doubt(answer) + answer.missing
     answer.warnings = reader.warnings(answer)
     return answer
@@ -104,9 +103,7 @@ def _add_op(reader: Reader, answer: Answer, kernels: Kernels, entry: int | None,
     op.fusions, op.made_from = fusions_of(reader, op.name), origins_of(reader, op.name)
     op.lite = conversions_of(reader, op.name)
     answer.missing = reader.missing("lines, code and checks")
-    if "op_rewrites" in reader.lacks:
-        answer.missing.append(f"This index does not know which kernels oneDNN replaces. {reader.how_to_upgrade()}")
-    elif reader.meta.get("onednn") == "unknown":
+    if reader.meta.get("onednn") == "unknown":
         answer.missing.append("The build could not try which kernels oneDNN replaces. Run `tfindex build --force`.")
 
 
@@ -148,7 +145,7 @@ def _add_definition(reader: Reader, answer: Answer, target: Target) -> None:
         _add_readers(reader, answer, target.name)
     elif definition.kind in ("module", "file") and path:
         _add_file_ops(reader, answer, path)
-    elif target.symbol_id and reader.has_references:
+    elif target.symbol_id:
         _add_relatives(reader, answer, target, target.symbol_id, definition)
     is_only_declared = definition.language == "cpp" and definition.declaration
     if answer.lite_op or is_only_declared or isinstance(definition.location, RepositoryFile):
@@ -238,7 +235,7 @@ def _add_ops_run(reader: Reader, answer: Answer, entry: int, everything: bool) -
     if observed := [row for row in rows if row.observed]:
         answer.observed_on = reader.meta.get("_observed_on")
     own = answer.definition
-    if own and own.language == "python" and answer.op is None and reader.has_references:
+    if own and own.language == "python" and answer.op is None:
         from tfindex.asking.query.ops.work import work_of
 
         working = [(row.op, row.via) for row in shown or observed]

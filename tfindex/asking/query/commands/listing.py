@@ -63,7 +63,7 @@ def filters(reader: Reader, category: str | None, device: str | None, dtype: str
 
 
 def lite_listing(reader: Reader) -> Listing:
-    reader.need_references("TensorFlow Lite")
+    reader.require("lite_ops", "TensorFlow Lite")
     names = reader.column("SELECT name FROM lite_ops ORDER BY NOT builtin, name")
     notes = [] if names else ["This index knows no ops of TensorFlow Lite."]
     lite_ops = [read_lite_op(reader, name) for name in names]
@@ -119,8 +119,7 @@ def determinism_listing(reader: Reader, answer: Listing, effect: str, device: st
     """Keeps the ops of a listing whose kernels ask whether `enable_op_determinism` is on."""
     if (effects := EFFECTS.get(effect.lower())) is None:
         raise TfindexError(f"--determinism takes {', '.join(EFFECTS)}; not {effect!r}.")
-    if "kernel_determinism" in reader.lacks:
-        raise TfindexError(f"--determinism needs a newer index than {reader.path}. {reader.how_to_upgrade()}")
+    reader.require("kernel_determinism", "--determinism")
     device = device_name(device)
     for op in answer.ops:
         found = determinism_of(reader, op.name)

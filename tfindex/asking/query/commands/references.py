@@ -106,7 +106,6 @@ def _unresolved(reader: Reader, target: Target) -> int:
 
 
 def refs(reader: Reader, name: str, everything: bool) -> Refs:
-    reader.need_references("`refs`")
     answer = Refs(name)
     if (target := look_up(reader, answer)) is None or answer.definition is None:
         return answer
@@ -153,9 +152,6 @@ def _siblings(reader: Reader, target: Target) -> list[str]:
 
 
 def _add_op_files(reader: Reader, answer: Refs, op: str) -> None:
-    if "op_files" in reader.lacks:
-        answer.notes.append(f"This index has not the op's tests and BUILD targets. {reader.how_to_upgrade()}")
-        return
     for role, name, path, line in reader.rows("SELECT role, name, path, line FROM op_files WHERE op = ?", op):
         answer.files.append(OpFile(role, name, place_in_sources(reader, path, line)))
     words = set(words_in(op))  # A test that is named after the op comes before those that only use it.
@@ -232,8 +228,6 @@ def callers(reader: Reader, name: str) -> Callers:
     bases = reader.symbols(reader.column(f"SELECT DISTINCT base_id FROM overrides WHERE symbol_id {AMONG}", str(ids)))
     for base in dict.fromkeys(base.name for base in bases):
         answer.notes.append(f"It overrides {base}, so a call of that may run it too.")
-    if not reader.has_references:
-        answer.notes.append(f"This index knows only some of the calls. {reader.how_to_upgrade()}")
     answer.warnings = reader.warnings(answer)
     return answer
 
@@ -319,7 +313,6 @@ def _look_up_end(reader: Reader, answer: Callees, to: str) -> Target | None:
 
 
 def callees(reader: Reader, name: str, to: str | None = None) -> Callees:
-    reader.need_references("`callees`")
     answer = Callees(name)
     if (target := look_up(reader, answer)) is None:
         return answer

@@ -10,7 +10,7 @@ from typing import Any
 from tfindex.asking.query.names.spelling import storable
 from tfindex.asking.query.reader import Reader
 from tfindex.common.errors import TfindexError
-from tfindex.common.format import open_read_only, read_only_uri, relations_after, revision_of
+from tfindex.common.format import open_read_only, read_only_uri
 
 MAX_QUERY_LENGTH = 1_000_000
 MAX_VALUE_BYTES = 100_000_000  # Inside the query.
@@ -42,13 +42,13 @@ class ColumnInfo:
 def run(reader: Reader, query: str, other: str | None, seconds: float | None) -> Table:
     if len(query) > MAX_QUERY_LENGTH:
         raise TfindexError(f"The query is longer than {MAX_QUERY_LENGTH:,} characters. Is that the right file?")
-    results = _results(reader.path, storable(query), other, seconds)
+    results = _results(reader, storable(query), other, seconds)
     return Table(list(next(results)), results)
 
 
-def _results(path: str, query: str, other: str | None, seconds: float | None) -> Iterator[tuple[Any, ...]]:
+def _results(reader: Reader, query: str, other: str | None, seconds: float | None) -> Iterator[tuple[Any, ...]]:
     """The column names, then the rows."""
-    with closing(open_read_only(path)) as connection, _explained(), _time_limit(connection, seconds):
+    with closing(open_read_only(reader.path)) as connection, _explained(), _time_limit(connection, seconds):
         if other:
             open_read_only(other).close()
             connection.execute("ATTACH ? AS other", [read_only_uri(other)])
@@ -56,7 +56,7 @@ def _results(path: str, query: str, other: str | None, seconds: float | None) ->
         connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
         connection.set_authorizer(_authorize)
         connection.set_progress_handler(lambda: None, 50_000)  # Lets Python see Ctrl-C.
-        cursor = _execute(connection, query)
+        cursor = _execute(reader, connection, query)
         if cursor.description is None:
             raise TfindexError("Give a SELECT statement. `tfindex sql --schema` lists the relations.")
         yield tuple(column[0] for column in cursor.description)
@@ -68,12 +68,12 @@ def _results(path: str, query: str, other: str | None, seconds: float | None) ->
             yield row
 
 
-def _execute(connection: sqlite3.Connection, query: str) -> sqlite3.Cursor:
+def _execute(reader: Reader, connection: sqlite3.Connection, query: str) -> sqlite3.Cursor:
     try:
         return connection.execute(query)
     except sqlite3.OperationalError as error:
-        if (name := str(error).removeprefix("no such table: ")) in relations_after(revision_of(connection)):
-            raise TfindexError(f"This index is older than the relation {name}. Run `tfindex build`.") from None
+        relation = str(error).removeprefix("no such table: ")
+        reader.require(relation, f"The relation {relation}")
         raise
 
 

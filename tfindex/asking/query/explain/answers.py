@@ -64,7 +64,6 @@ class Cause:
     commands: list[str]
 
     def lines(self) -> list[str]:
-        """As `diagnosis` has it."""
         problem = self.problem if self.certainty is Grade.KNOWN else f"Likely: {self.problem}"
         details = [f"  {label}: {detail}" for label, detail in self.details.items()]
         return [*filter(None, [problem, *details, self.sign, self.cure]), *self.commands]
@@ -74,7 +73,6 @@ class Cause:
 class Explanation(Readable):
     found: bool
     message: str  # The part of the paste that was taken for the error.
-    diagnosis: list[str] = field(default_factory=list)  # The `causes`, as lines of text.
     sites: list[Site] = field(default_factory=list)  # Best first.
     ops: list[NamedOp] = field(default_factory=list)
     logged_at: Place | None = None  # From `OP_REQUIRES failed at`.

@@ -55,7 +55,6 @@ def explain(
     answer.your_code = next(
         (case.yours for case in cases if case.yours and (len(cases) == 1 or not case.error.is_log_line)), None
     )
-    answer.diagnosis = [line for cause in answer.causes for line in cause.lines()]
     answer.lacks_sources = not reader.meta["source"]
     answer.warnings = reader.warnings(answer)
     return answer

@@ -60,7 +60,7 @@ def _of_python(reader: Reader, site: Site) -> tuple[str, list[str]]:
 
 
 def _of_an_op(reader: Reader, site: Site, ops: list[NamedOp]) -> tuple[str, list[str]]:
-    if not ops or "op_check_args" in reader.lacks:
+    if not ops:
         return site.function, []
     named = reader.column(
         """

@@ -11,7 +11,7 @@ from tfindex.asking.query.reader import Reader
 
 
 def lite_needs(reader: Reader, operators: Counter[Operator], name: str) -> list[Need]:
-    reader.need_references("A TensorFlow Lite model")
+    reader.require("lite_ops", "A TensorFlow Lite model")
     found: dict[tuple[object, ...], Need] = {}
     graphs = GraphReader(reader) if any(operator.node for operator in operators) else None
     chooser = Chooser(reader, graphs.dtype_names if graphs else {})

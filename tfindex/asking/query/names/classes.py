@@ -21,7 +21,7 @@ def is_fully_known(reader: Reader, lineage: list[int]) -> bool:
         """,
         str(lineage),
     )
-    return reader.has_references and all(
+    return all(
         kind == "class"
         and not is_open
         and found >= len([b for b in (written or "").split("; ") if b not in ("", "object")])

@@ -43,7 +43,7 @@ def with_subclasses(reader: Reader, classes: list[int]) -> list[int]:
 
 def family_of(reader: Reader, symbol_id: int, kind: str, kin: list[int]) -> Family | None:
     relation = "bases" if kind in CLASS_KINDS else "overrides" if kind in ("method", "property") else None
-    if relation is None or not reader.has_references:
+    if relation is None:
         return None
     ids = json.dumps([symbol_id] if relation == "bases" else kin)
     above = reader.column(REACHED.format(relation=relation, start="symbol_id", to="base_id"), ids)

@@ -18,8 +18,6 @@ def member_of(reader: Reader, owner: Target, typed_owner: str, member: str) -> l
     row = reader.row("SELECT kind, path FROM symbols WHERE id = ?", owner.symbol_id)
     if row is None or owner.symbol_id is None:
         return []
-    if not reader.has_references:
-        return _by_spelled_bases(reader, owner.symbol_id, typed_owner, member)
     if row[0] == "module":
         return [] if owner.kind == "public" else _imported(reader, row[1], member)
     for query, wording in (UPWARDS, DOWNWARDS):
@@ -55,21 +53,3 @@ def _imported(reader: Reader, path: str, member: str) -> list[Target]:
     modules = {qualified for _, _, kind, qualified in imports if kind == "module"}
     named = [symbol_target(reader, symbol_id) for symbol_id, name, _, _ in imports if name == member]
     return named or [one for one in symbols_named(reader, member, ".") if one.name.rpartition(".")[0] in modules]
-
-
-def _by_spelled_bases(reader: Reader, class_id: int, typed_owner: str, member: str) -> list[Target]:
-    """An index of format 0001 has a class's bases only as they are written."""
-    classes = [class_id]
-    for cls in classes:
-        name, bases, path, language = reader.row("SELECT name, bases, path, language FROM symbols WHERE id = ?", cls)
-        separator = "::" if language == "cpp" else "."
-        if found := symbols_named(reader, f"{name}{separator}{member}", separator):
-            return [
-                one._replace(note=None if cls == class_id else f"{typed_owner} inherits {member} from {name}.")
-                for one in found
-            ]
-        for base in (bases or "").split("; "):
-            named = base.partition("<")[0].rpartition(separator)[2].strip()
-            query = "SELECT id FROM symbols WHERE name = ? AND kind IN ('class', 'struct') ORDER BY path != ? LIMIT 1"
-            classes += [other for other in reader.column(query, named, path) if other not in classes]
-    return []

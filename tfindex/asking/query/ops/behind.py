@@ -38,7 +38,7 @@ def op_behind(reader: Reader, target: Target, related: dict[str, list[str]]) -> 
 
 def other_forms(reader: Reader, entry: int | None, op: str) -> list[str]:
     """The ops that a function returns the result of in place of `op`, when it is given other arguments."""
-    forms = [] if "_forms" in reader.lacks else reader.column("SELECT op FROM _forms WHERE entry = ?", entry)
+    forms = reader.column("SELECT op FROM _forms WHERE entry = ?", entry)
     return [form for form in forms if form != op]
 
 

@@ -65,9 +65,7 @@ def _with_usual_arguments(
         if fact.certainty is Grade.LIKELY:
             fact.reason += ", and it is the op that does this function's work"
         return Verdict(own, fact)
-    if not reader.has_references:
-        doubt = f"This index does not tell what the function does with its argument. {reader.how_to_upgrade()[:-1]}"
-    elif own:
+    if own:
         doubt = "But the function may convert its argument, check it, or run other ops too. `tfindex trace` settles it"
     else:
         doubt = "But that is only one of the ops that this runs. `tfindex trace` settles it"

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from tfindex.common.rows import BindingRow
 from tfindex.common.words import words_in
 from tfindex.making.link.bindings import Bound
 from tfindex.making.link.cpp.references import NamedFunction, References
-from tfindex.making.store.rows import BindingRow
 
 # What glue code does around the call that matters.
 GLUE_WORDS = frozenset({"raise", "throw", "pyo", "safe", "status", "input", "convert", "wrap", "delete"})

@@ -6,6 +6,16 @@ from dataclasses import dataclass
 
 from tfindex.common.format import FIRST_CPP_ID, XLA_DEVICES
 from tfindex.common.history.releases import numbers_of
+from tfindex.common.rows import (
+    BlobRow,
+    DocstringRow,
+    GradientRow,
+    KernelTypeRow,
+    LiteOpRow,
+    MetaRow,
+    OpFileRow,
+    SymbolRow,
+)
 from tfindex.making.extract.cpp.facts import CppFacts, Registrations, TableGen
 from tfindex.making.extract.facts import summary_of
 from tfindex.making.extract.mentions import Mention
@@ -36,17 +46,7 @@ from tfindex.making.link.cpp.references import Bodies, References
 from tfindex.making.link.cpp.rewrites import rewrite_rows, tried_rows
 from tfindex.making.link.cpp.scopes import qualified
 from tfindex.making.link.keys import Keys
-from tfindex.making.store.rows import (
-    BlobRow,
-    DocstringRow,
-    GradientRow,
-    KernelTypeRow,
-    LiteOpRow,
-    MetaRow,
-    OpFileRow,
-    Rows,
-    SymbolRow,
-)
+from tfindex.making.store.batches import Rows
 
 FIRST_WITH_TODAYS_LITE = (2, 2)  # Earlier releases have another converter, or no Lite at all.
 

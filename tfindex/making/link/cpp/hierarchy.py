@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from tfindex.common.rows import BaseRow, OverrideRow
 from tfindex.making.link.cpp.catalogue import Placed
 from tfindex.making.link.cpp.names import Names
 from tfindex.making.link.cpp.program import header_of
 from tfindex.making.link.cpp.scopes import FUNCTION_KINDS, qualified
-from tfindex.making.store.rows import BaseRow, OverrideRow
 
 
 class Hierarchy:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tfindex.common.kernels import GENERATED, NO_SEED, OWN_CODE, OWN_CUDA, is_onednn_op
+from tfindex.common.rows import KernelDeterminismRow, KernelLibraryRow, KernelRefusalRow, KernelRow
 from tfindex.making.extract.cpp.facts import MarkKind
 from tfindex.making.extract.cpp.marks import LIBRARY_CALLS
 from tfindex.making.extract.facts import Check
@@ -12,7 +13,7 @@ from tfindex.making.link.checks import check_row
 from tfindex.making.link.cpp.implementations import Implementation
 from tfindex.making.link.cpp.kernel_code import KernelCode
 from tfindex.making.link.cpp.refusals import refusal_rows
-from tfindex.making.store.rows import KernelDeterminismRow, KernelLibraryRow, KernelRefusalRow, KernelRow, Rows
+from tfindex.making.store.batches import Rows
 
 GPU_LIBRARIES = frozenset({"cuDNN", "cuBLAS", "cuSOLVER", "cuSPARSE", "cuFFT", "CUB", "NCCL", OWN_CUDA})
 EITHER_DEVICE = frozenset({"Eigen"})

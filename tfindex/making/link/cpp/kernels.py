@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from tfindex.common import dtypes
 from tfindex.common.format import OWN_KERNEL, XLA_DEVICES, XLA_PLACEHOLDER_CLASS
+from tfindex.common.rows import KernelRow
 from tfindex.making.extract.cpp.facts import CONSTANT, Registrations
 from tfindex.making.extract.cpp.registrations import ANY_XLA_DEVICE
 from tfindex.making.extract.ops import Constraint, Kernel
 from tfindex.making.link.cpp.implementations import Implementation
 from tfindex.making.link.cpp.program import Program
 from tfindex.making.link.cpp.templates import comparable
-from tfindex.making.store.rows import KernelRow
 
 DROPPED_LABELS = ("JITCompiledKernel",)  # The runtime takes these off when it loads a kernel.
 

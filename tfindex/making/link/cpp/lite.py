@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from tfindex.common import dtypes
+from tfindex.common.rows import LiteOpRow, LiteTypeRow
 from tfindex.making.extract.cpp.facts import LiteRegistration, MarkKind, TableGen
 from tfindex.making.link.cpp.catalogue import Placed
 from tfindex.making.link.cpp.lite_rewrites import folded
 from tfindex.making.link.cpp.references import References
-from tfindex.making.store.rows import LiteOpRow, LiteTypeRow
 
 MAIN_RESOLVER = ("lite/core/kernels/register.cc", "lite/kernels/register.cc")  # The others are for tests and tools.
 MAX_FORWARDING = 4

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tfindex.common.converter import LEGALIZING_FILES
+from tfindex.common.rows import OpRewriteRow
 from tfindex.making.extract.cpp.facts import LitePattern
-from tfindex.making.store.rows import OpRewriteRow
 
 # What passes of their own make of ops that have no pattern. Most leave nothing behind.
 BY_A_PASS = {

@@ -7,13 +7,13 @@ from functools import cache
 from itertools import groupby
 
 from tfindex.common.kernels import GPU_FILE
+from tfindex.common.rows import CheckRow, OpCheckArgRow, OpCheckRow
 from tfindex.making.extract.cpp.subjects import EVERY_INPUT
 from tfindex.making.extract.ops import Op
 from tfindex.making.link.checks import MessageRows
 from tfindex.making.link.cpp.catalogue import Placed
 from tfindex.making.link.cpp.program import last_name
 from tfindex.making.link.cpp.references import References
-from tfindex.making.store.rows import CheckRow, OpCheckArgRow, OpCheckRow
 
 MAX_DISTANCE = 3
 # Every kernel calls into these, so their checks say nothing about an op.

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from tfindex.common.rows import OpFileRow
 from tfindex.making.extract.mentions import Mention
-from tfindex.making.store.rows import OpFileRow
 
 
 def op_file_rows(

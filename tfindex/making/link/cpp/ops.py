@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from tfindex.common.rows import OpArgRow, OpAttrRow, OpRow
 from tfindex.making.extract.cpp.facts import Registrations
 from tfindex.making.extract.op_docs import read_doc_call, read_wrapper_doc
 from tfindex.making.extract.ops import Op, OpDoc
 from tfindex.making.link.cpp.catalogue import Placed
 from tfindex.making.link.cpp.hierarchy import Hierarchy
-from tfindex.making.store.rows import OpArgRow, OpAttrRow, OpRow
 
 # A category is the name of the declaring file, less `gen_` and `_ops`, unless a row here matches its path.
 CATEGORIES = (

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple, Protocol
 
+from tfindex.common.rows import CallRow, UnresolvedRow
 from tfindex.making.extract.cpp.facts import Step
 from tfindex.making.extract.facts import COLUMN_BITS, Role
 from tfindex.making.link.cpp.catalogue import Placed
 from tfindex.making.link.cpp.hierarchy import Hierarchy
 from tfindex.making.link.cpp.scopes import FUNCTION_KINDS, TYPE_KINDS
 from tfindex.making.link.references import RefRows
-from tfindex.making.store.rows import CallRow, Flat, Rows, UnresolvedRow
+from tfindex.making.store.batches import Flat, Rows
 
 USE, CALL, TYPE = int(Role.USE), int(Role.CALL), int(Role.TYPE)
 CODE_KINDS = FUNCTION_KINDS | {"macro"}

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from tfindex.common import dtypes
 from tfindex.common.kernels import REPLACED_IN_GRAPHS
+from tfindex.common.rows import KernelRefusalRow, KernelRow
 from tfindex.making.extract.facts import Check
 from tfindex.making.link.checks import check_row
 from tfindex.making.link.cpp.catalogue import Placed
 from tfindex.making.link.cpp.implementations import Implementation
 from tfindex.making.link.cpp.program import Program, last_name
-from tfindex.making.store.rows import KernelRefusalRow, KernelRow
 
 # They hold the place of an op that only a rewrite makes runnable. The runtime names them, so no sources are needed.
 STAND_INS = ("NoOp", "RaiseError", "MklDummyOp", *REPLACED_IN_GRAPHS)

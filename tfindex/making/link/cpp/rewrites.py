@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from tfindex.common.dtypes import display_order
 from tfindex.common.kernels import FUSED, unversioned
+from tfindex.common.rows import OpRewriteRow
 from tfindex.making.extract.cpp.facts import CppFacts, GraphRule
 from tfindex.making.extract.runtime.registries import Tried
-from tfindex.making.store.rows import OpRewriteRow
 
 TWIN_PREFIXES = ("_MklNative", "_Mkl")
 

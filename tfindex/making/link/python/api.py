@@ -9,10 +9,10 @@ from tfindex.common.history.names import Entry as HistoryEntry
 from tfindex.common.history.names import names_for
 from tfindex.common.history.releases import TENSORFLOW, numbers_of, release_named
 from tfindex.common.history.twins import entry_in
+from tfindex.common.rows import ApiNameRow, OtherNameRow
 from tfindex.making.extract.python import facts as kinds
 from tfindex.making.extract.python.spelling import called_name
 from tfindex.making.link.python.program import CALLABLE_KINDS, File, Program, Thing
-from tfindex.making.store.rows import ApiNameRow, OtherNameRow
 
 # The modules that make up the API, as opposed to implementation modules that it happens to import.
 API_MODULE = re.compile(r"(^|\.)(_api|api\._v[12])\.|^keras(?!\.src)|^tensorflow\.keras\b|^tensorboard\.summary\._tf")

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from tfindex.common.rows import BindingRow
 from tfindex.making.extract.python.facts import DEFINED, MODULE, Binding, Definition, PythonFacts, Step
 from tfindex.making.link.bindings import Bound
 from tfindex.making.link.python.program import File, Program, module_name
-from tfindex.making.store.rows import BindingRow
 
 
 def with_bindings(facts: dict[str, PythonFacts], bound: list[Bound], modules: list[str]) -> dict[str, PythonFacts]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from tfindex.common.rows import DocstringRow, EntryDocRow
 from tfindex.making.extract.facts import summary_of
 from tfindex.making.link.python.api import Entry
 from tfindex.making.link.python.program import Program, Thing
-from tfindex.making.store.rows import DocstringRow, EntryDocRow, Rows
+from tfindex.making.store.batches import Rows
 
 # Overridden by hundreds of classes, and the base's docstring says nothing about any of them.
 BOILERPLATE_METHODS = frozenset({"call", "build", "get_config", "from_config", "compute_output_shape"})

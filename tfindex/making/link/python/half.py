@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from tfindex.common.format import FIRST_PYTHON_ID
 from tfindex.common.gradients import Registry
+from tfindex.common.rows import GradientRow, OpCheckRow, OtherNameRow, SymbolRow, WrapperRow
 from tfindex.making.extract.python.facts import PythonFacts
 from tfindex.making.extract.python.spelling import dotted_at, unwrapped
 from tfindex.making.link.bindings import Bound
@@ -30,7 +31,7 @@ from tfindex.making.link.python.patches import apply_patches
 from tfindex.making.link.python.program import File, Program, Thing, module_name
 from tfindex.making.link.python.references import References
 from tfindex.making.link.python.renames import argument_rename_rows, rename_rows
-from tfindex.making.store.rows import GradientRow, OpCheckRow, OtherNameRow, Rows, SymbolRow, WrapperRow
+from tfindex.making.store.batches import Rows
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from tfindex.common.format import STALE_KERAS
+from tfindex.common.rows import BaseRow, CallRow, OverrideRow, UnresolvedRow
 from tfindex.common.words import words_in
 from tfindex.making.extract.facts import COLUMN_BITS, Role
 from tfindex.making.extract.python import facts as kinds
@@ -13,7 +14,7 @@ from tfindex.making.link.python.frames import Frame, Frames
 from tfindex.making.link.python.program import CALLABLE_KINDS, File, Thing
 from tfindex.making.link.python.values import Perhaps, Value, function_of
 from tfindex.making.link.references import RefRows
-from tfindex.making.store.rows import BaseRow, CallRow, Flat, OverrideRow, Rows, UnresolvedRow
+from tfindex.making.store.batches import Flat, Rows
 
 USE, CALL, BASE, IMPORT, WRITE = map(int, (Role.USE, Role.CALL, Role.BASE, Role.IMPORT, Role.WRITE))
 BUILTIN_MEMBERS = frozenset(name for kind in (str, list, dict, set, int, bytes) for name in dir(kind))

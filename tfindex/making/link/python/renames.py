@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from tfindex.common.porting.facts import early_renames
+from tfindex.common.rows import ArgumentRenameRow, RenameRow
 from tfindex.making.link.python.program import Program
-from tfindex.making.store.rows import ArgumentRenameRow, RenameRow
 
 MAX_CHAIN = 5
 

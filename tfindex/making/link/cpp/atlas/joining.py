@@ -2,13 +2,14 @@
 
 from tfindex.common.grades import Grade
 from tfindex.common.repository import REPOSITORY, commit_in, tag_of
+from tfindex.common.rows import MetaRow
 from tfindex.making.link.cpp.atlas.kernels import AtlasKernels
 from tfindex.making.link.cpp.atlas.messages import file_rows, message_rows
 from tfindex.making.link.cpp.atlas.ops import AtlasOps
 from tfindex.making.link.cpp.atlas.places import Places
 from tfindex.making.link.cpp.atlas.tables import Atlas
 from tfindex.making.link.cpp.program import Program
-from tfindex.making.store.rows import MetaRow, Rows
+from tfindex.making.store.batches import Rows
 
 
 class AtlasJoin:

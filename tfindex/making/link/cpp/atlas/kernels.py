@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tfindex.common.format import ATLAS, XLA_PLACEHOLDER_CLASS
+from tfindex.common.rows import KernelDeterminismRow, KernelLibraryRow, KernelRefusalRow, KernelRow
 from tfindex.making.link.cpp.atlas.places import Found, Places, line_of
 from tfindex.making.link.cpp.atlas.tables import Atlas, AtlasKernel, class_key, family_of, signature_of
 from tfindex.making.link.cpp.catalogue import Placed
 from tfindex.making.link.cpp.implementations import Implementation
 from tfindex.making.link.cpp.kernel_traits import Traits
 from tfindex.making.link.cpp.program import last_name
-from tfindex.making.store.rows import KernelDeterminismRow, KernelLibraryRow, KernelRefusalRow, KernelRow
 
 
 class _Code(NamedTuple):

@@ -3,9 +3,10 @@
 from tfindex.common.fingerprints import letters_of
 from tfindex.common.format import stem_of
 from tfindex.common.kernels import ANY_OP
+from tfindex.common.rows import AtlasCheckRow, AtlasFileRow, AtlasOpFileRow, AtlasPhraseRow
 from tfindex.making.link.cpp.atlas.places import Places
 from tfindex.making.link.cpp.atlas.tables import MESSAGES_FOLDER, USUAL_ERROR, Atlas, files_of_ops, read_fingerprint
-from tfindex.making.store.rows import AtlasCheckRow, AtlasFileRow, AtlasOpFileRow, AtlasPhraseRow, Rows
+from tfindex.making.store.batches import Rows
 
 TELLING_LETTERS = 10  # A shorter phrase, such as "but got", leads to thousands of checks.
 

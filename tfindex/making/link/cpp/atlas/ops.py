@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tfindex.common.format import ATLAS
+from tfindex.common.rows import LiteOpRow, LiteTypeRow, OpRewriteRow, OpRow
 from tfindex.making.link.cpp.atlas.places import Places
 from tfindex.making.link.cpp.atlas.tables import (
     LITE_FOLDER,
@@ -13,7 +14,6 @@ from tfindex.making.link.cpp.atlas.tables import (
     rewrites_folder,
 )
 from tfindex.making.link.cpp.ops import category_of
-from tfindex.making.store.rows import LiteOpRow, LiteTypeRow, OpRewriteRow, OpRow
 
 
 class AtlasOps:

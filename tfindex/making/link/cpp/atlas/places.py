@@ -3,11 +3,11 @@
 from tfindex.common.format import ATLAS, FIRST_CPP_ID
 from tfindex.common.history.releases import TENSORFLOW, bits_of, numbers_of, release_for
 from tfindex.common.repository import tag_of
+from tfindex.common.rows import SymbolRow
 from tfindex.making.link.cpp.atlas.tables import KERNELS_FOLDER, NAMESPACE, Atlas, whole_path
 from tfindex.making.link.cpp.catalogue import Placed
 from tfindex.making.link.cpp.program import Program, last_name
 from tfindex.making.link.keys import Keys
-from tfindex.making.store.rows import SymbolRow
 
 Found = Placed | SymbolRow  # In an indexed header, or in a file that is absent.
 

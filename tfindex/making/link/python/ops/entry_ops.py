@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tfindex.common.kernels import CARRIERS
+from tfindex.common.rows import EntryOpRow
 from tfindex.making.link.python.ops import knowledge
 from tfindex.making.link.python.ops.edges import IF_COST
 from tfindex.making.link.python.ops.graph import wrapped_ops
@@ -14,7 +15,6 @@ from tfindex.making.link.python.ops.ranking import Features, Way, features_of, i
 from tfindex.making.link.python.ops.search import BUDGET, Reached
 from tfindex.making.link.python.ops.starts import Start
 from tfindex.making.link.python.program import Program
-from tfindex.making.store.rows import EntryOpRow
 
 MAX_DOUBTS, MAX_PREPARING_DOUBTS = 2.5, 0.75  # Behind so many tests that are not settled, an op is unusual.
 NAMESAKE = 0.5  # The likeness from which an op is taken to be what a function is named after.

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from tfindex.common.rows import FormRow
 from tfindex.making.extract.python import facts as kinds
 from tfindex.making.link.python.ops.knowledge import PREPARING
 from tfindex.making.link.python.ops.ranking import Way
 from tfindex.making.link.python.program import Program
-from tfindex.making.store.rows import FormRow
 
 
 def form_rows(program: Program, entry: int, ways: dict[str, Way]) -> Iterator[FormRow]:

@@ -3,8 +3,8 @@
 from functools import cache
 from typing import NamedTuple
 
+from tfindex.common.rows import EntryOpRow
 from tfindex.common.tables import read_rows
-from tfindex.making.store.rows import EntryOpRow
 
 KERAS_3_FILE = "keras/src/backend/tensorflow/__init__.py"  # The table says nothing of Keras 2.
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from tfindex.common.kernels import CARRIERS
+from tfindex.common.rows import PassageRow
 from tfindex.making.extract.python import facts as kinds
 from tfindex.making.link.python.ops import knowledge
 from tfindex.making.link.python.ops.arguments import arguments_of
@@ -12,7 +13,6 @@ from tfindex.making.link.python.ops.operators import operator_op
 from tfindex.making.link.python.ops.runs import Run
 from tfindex.making.link.python.ops.tensors import tensor_in
 from tfindex.making.link.python.values import Tensor, function_of, sure
-from tfindex.making.store.rows import PassageRow
 
 THE_ARGUMENT = Tensor(given=ANY_DTYPE, touched=ANY_DTYPE, presumed=True)
 MAX_DEPTH = 12

@@ -10,6 +10,7 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
 
+from tfindex.common.rows import EntryCallRow, FormRow, PassageRow
 from tfindex.making.extract.facts import Records, new_record
 from tfindex.making.link.python.frames import Frames
 from tfindex.making.link.python.ops import knowledge
@@ -24,7 +25,6 @@ from tfindex.making.link.python.ops.runs import Run, Runs, TooManyRunsError
 from tfindex.making.link.python.ops.starts import UNLISTED, Start, first_runs, hands_out_a_function, unlisted_start
 from tfindex.making.link.python.ops.tensors import PRESUMED
 from tfindex.making.link.python.values import Instance
-from tfindex.making.store.rows import EntryCallRow, FormRow, PassageRow
 
 BUDGET, UNUSUAL_BUDGET = 7.0, 5.0
 MAX_CALLS = 2

@@ -69,9 +69,9 @@ LIBRARIES = {
 FILES = {".".join(file.relative_to(PACKAGE).with_suffix("").parts): file for file in sorted(PACKAGE.rglob("*.py"))}
 
 
-def imports_in(source, package="tfindex"):
+def imports_in(tree, package="tfindex"):
     """Wherever they stand. `from a import b` gives `a.b`, and a name that is computed gives its fixed start."""
-    for node in ast.walk(ast.parse(source)):
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -84,9 +84,14 @@ def imports_in(source, package="tfindex"):
 
 
 @cache
+def tree_of(module):
+    return ast.parse(FILES[module].read_text(encoding="utf-8"))
+
+
+@cache
 def imports_of(module):
     package = f"tfindex.{module}".rpartition(".")[0]
-    return set(imports_in(FILES[module].read_text(encoding="utf-8"), package))
+    return set(imports_in(tree_of(module), package))
 
 
 def own_imports_of(module):
@@ -130,7 +135,7 @@ def circle_among(imports):
     ],
 )
 def test_no_spelling_of_an_import_escapes_these_rules(source, name):
-    assert list(imports_in(source)) == [name]
+    assert list(imports_in(ast.parse(source))) == [name]
 
 
 def test_a_circle_of_folders_is_seen_though_their_files_make_none():
@@ -175,7 +180,7 @@ def test_what_runs_in_the_target_is_python_36_and_needs_only_the_standard_librar
     tree = ast.parse(source, feature_version=(3, 6))
     assert "from __future__ import annotations" not in source
     statements = [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
-    imported = imports_in("\n".join(map(ast.unparse, statements)))  # What it imports by a string is the target's.
+    imported = imports_in(ast.Module(statements, []))  # What it imports by a string is the target's.
     assert {name.partition(".")[0] for name in imported} <= sys.stdlib_module_names
 
 
@@ -239,3 +244,19 @@ def test_a_built_wheel_works_on_its_own(world, tmp_path):
     command = python.with_name("tfindex.exe" if os.name == "nt" else "tfindex")
     subprocess.run([command, "build", "--python", world.python], check=True, capture_output=True, cwd=tmp_path)
     assert "tf.math.multiply" in subprocess.check_output([command, "query", "tf.mul"], text=True, cwd=tmp_path)
+
+
+def test_no_text_or_list_is_multiplied_by_a_condition():
+    def is_condition(node):
+        is_test = isinstance(node, ast.Call) and ast.unparse(node.func) in ("any", "all", "bool")
+        return is_test or isinstance(node, ast.Compare | ast.BoolOp) or ast.unparse(node).startswith("not ")
+
+    def is_text_or_list(node):
+        return isinstance(node, ast.JoinedStr | ast.List) or isinstance(getattr(node, "value", None), str)
+
+    assert [
+        (module, node.lineno)
+        for module in FILES
+        for node in ast.walk(tree_of(module))
+        if isinstance(node, ast.BinOp) and is_text_or_list(node.left) and is_condition(node.right)
+    ] == []

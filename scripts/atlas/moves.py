@@ -3,7 +3,7 @@
 from collections import defaultdict
 from posixpath import basename, dirname
 
-from tfindex.common.history.releases import TENSORFLOW, bits_of, releases_of, spans_of
+from tfindex.common.history.releases import TENSORFLOW, release_mask, releases_of, spans_of
 from tfindex.making.link.cpp.atlas import tables
 
 SPLIT_FOLDER = "tensorflow/core/kernels"  # Its subfolders were made of its own files.
@@ -95,7 +95,7 @@ def main():
     print(f"Of the {len(of_ops):,} files of ops and kernels:")
     moves = [move for move in atlas.moves if tables.whole_path(move.file, tables.KERNELS_FOLDER) in of_ops]
     for release in indexable_releases():
-        there = [move.folder_there for move in moves if release.bit & bits_of(TENSORFLOW, move.releases)]
+        there = [move.folder_there for move in moves if release.bit & release_mask(TENSORFLOW, move.releases)]
         moved = sum(map(bool, there))
         print(f"{release.version:<8} {moved:>4} in another folder {len(there) - moved:>4} absent")
 

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from naming import Line
 
-from tfindex.common.history.names import Names, file_of
+from tfindex.common.history.names import NameHistory, file_of
 from tfindex.common.history.releases import spans_of
 
 spans = cache(spans_of)
@@ -18,7 +18,7 @@ def merge(package, releases):
     """`releases` has the lines of each release, by name. What was known of those releases is replaced."""
     known, replaced = defaultdict(lambda: defaultdict(int)), sum(release.bit for release in releases)
     if os.path.exists(file_of(package)):
-        history = Names(package)
+        history = NameHistory(package)
         for entry in history.every_entry(~replaced):
             known[entry.name][Line(entry.kind, entry.parameters, entry.like, entry.deprecated)] |= entry.releases
         del history  # Windows does not let a mapped file be written.

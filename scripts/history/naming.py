@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tfindex.common.history.names import OPS
 
 # What makes a name a poorer main name of its definition.
-DEMERITS = (
+PENALTIES = (
     (re.compile(r"\.compat\.v2\b"), 40),
     (re.compile(r"\.compat\.v1\b"), 20),
     (re.compile(r"\.(contrib|examples)\b"), 30),
@@ -46,10 +46,10 @@ class Naming:
 
     def _rank(self, name, number):
         thing = self.things[number]
-        demerit = sum(cost for pattern, cost in DEMERITS if pattern.search(name))
-        demerit += KERAS_OUTSIDE_KERAS * ("keras" in thing.get("module", "") and "keras" not in name)
+        penalty = sum(cost for pattern, cost in PENALTIES if pattern.search(name))
+        penalty += KERAS_OUTSIDE_KERAS * ("keras" in thing.get("module", "") and "keras" not in name)
         is_other_word = thing.get("name", "") != name.rpartition(".")[2] and thing["kind"] != "module"
-        return demerit, self._is_deprecated(name, thing), is_other_word, name.count("."), len(name), name
+        return penalty, self._is_deprecated(name, thing), is_other_word, name.count("."), len(name), name
 
     @staticmethod
     def _is_deprecated(name, thing):

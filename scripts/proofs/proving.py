@@ -10,7 +10,7 @@ from typing import NamedTuple
 from setups import Setup
 
 import tfindex
-from tfindex.asking.query.explain.advice.rules import Proof, Rule
+from tfindex.asking.query.explain.advice.rules import AdviceRule, Proof
 from tfindex.common.cache.environments import key_of
 
 MAX_SETUPS = 3  # Each holds a TensorFlow in memory.
@@ -79,7 +79,7 @@ def rules_for(index: tfindex.Index, ran: Ran) -> list[str]:
         return [cause.rule for paste in pastes if paste.strip() for cause in index.explain(paste).causes]
 
 
-def fault_of(index: tfindex.Index, rule: Rule, broken: Ran, mended: Ran) -> str | None:
+def fault_of(index: tfindex.Index, rule: AdviceRule, broken: Ran, mended: Ran) -> str | None:
     if rule.name not in (chosen := rules_for(index, broken)):
         return f"`explain` chooses {chosen or 'no rule'} for:\n{broken.log[-1200:] or '(it raised nothing)'}"
     if mended.status:

@@ -3,7 +3,7 @@
 import pytest
 
 from tfindex.asking.query.explain.advice import engine, wordings
-from tfindex.asking.query.explain.advice.rules import Proof, Rule
+from tfindex.asking.query.explain.advice.rules import AdviceRule, Proof
 from tfindex.common.grades import Grade
 
 PROVEN = {"proofs": [Proof("pass")], "shows_cause": True}
@@ -22,7 +22,7 @@ KERAS_2, KERAS_3 = paste("keras/src/engine/training.py"), paste("keras/src/train
 def given(monkeypatch):
     def given(**tables):
         made = {
-            name: Rule(name, "soup", **{"wordings": ["too thin"], "problem": name, "cure": "Boil it."} | table)
+            name: AdviceRule(name, "soup", **{"wordings": ["too thin"], "problem": name, "cure": "Boil it."} | table)
             for name, table in tables.items()
         }
         monkeypatch.setattr(engine, "rules", lambda: made)
@@ -48,7 +48,7 @@ def test_the_more_exact_rule_wins_in_either_order_and_stands_alone(small, given,
 
 
 def test_a_rule_that_reads_the_values_beats_one_with_the_words_alone(small, monkeypatch):
-    general = Rule("general", "soup", wordings=["with 6 values, but the requested shape"], problem="No.")
+    general = AdviceRule("general", "soup", wordings=["with 6 values, but the requested shape"], problem="No.")
     monkeypatch.setattr(wordings, "rules", lambda: {"general": general})
     monkeypatch.setattr(engine, "rules", lambda real=engine.rules: real() | {"general": general})
     message = "Input to reshape is a tensor with 6 values, but the requested shape has 8"

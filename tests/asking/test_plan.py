@@ -10,9 +10,9 @@ import pytest
 from packaging.requirements import Requirement
 from samples import write_files
 
-from tfindex.asking.check.dating.requirements import READERS, stated_in
+from tfindex.asking.check.dating.requirements import READERS, read_requirements
 from tfindex.asking.run.preparing import Preparation
-from tfindex.asking.run.request import Request
+from tfindex.asking.run.request import RunRequest
 from tfindex.common.history import installing
 from tfindex.common.history.releases import TENSORFLOW, releases_of
 
@@ -153,7 +153,7 @@ def test_a_notebook_gets_its_own_packages_and_a_kernel(plan):
 def test_a_name_from_one_of_several_stars_is_not_tried(plan):
     code = "from keras.models import *\nfrom keras.layers import *\nimport keras.backend as K\nModel(input=K.tf)"
     plan({"a.py": code + "\ndef f():\n  K.relu"})
-    tried = Preparation(Request("a.py", None, [])).planned.names
+    tried = Preparation(RunRequest("a.py", None, [])).planned.names
     assert set(tried) == {
         "keras.backend",
         "keras.backend.relu",
@@ -295,6 +295,6 @@ def test_any_text_in_a_declaring_file_gives_requirements_that_pip_takes(tmp_path
     chance, file = random.Random(pattern), tmp_path / pattern.replace("*", "")
     for _ in range(400):
         file.write_text("".join(chance.choices(pieces, k=chance.randrange(12))), encoding="utf-8")
-        stated, read = stated_in(tmp_path)
+        stated, read = read_requirements(tmp_path)
         assert str(file) in read
         assert all(Requirement(one.requirement) for one in stated)

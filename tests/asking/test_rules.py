@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tfindex.asking.query.explain.advice.rules import FOLDER, rule_files, rules, rules_in
-from tfindex.common.history.releases import TENSORFLOW, bits_of
+from tfindex.common.history.releases import TENSORFLOW, release_mask
 
 PROOFS = Path(__file__).parents[2] / "scripts" / "proofs"
 CHECKS_ITS_RESULT = re.compile(r"(?m)^(?!- ).*\b(same\(|assert)")
@@ -45,7 +45,7 @@ def test_each_twin_checks_its_result():
 
 def test_each_written_rule_names_a_cause_in_its_own_words():
     assert [rule.name for rule in WRITTEN if not rule.problem or "message says" in (rule.cure or "")] == []
-    assert all(bits_of(TENSORFLOW, rule.releases) for rule in WRITTEN if rule.releases)
+    assert all(release_mask(TENSORFLOW, rule.releases) for rule in WRITTEN if rule.releases)
 
 
 def test_rules_with_the_same_evidence_are_two_at_most_and_each_has_a_sign():

@@ -15,12 +15,12 @@ from samples import World, write_files
 
 from tfindex.common.errors import TfindexError
 from tfindex.common.history import installing
-from tfindex.common.history.releases import TENSORFLOW, members_of
+from tfindex.common.history.releases import TENSORFLOW, releases_in_mask
 from tfindex.making.environments import mirrors
 from tfindex.making.environments.installers import run_installer
 
 PYTHON = "{}.{}".format(*sys.version_info)
-RELEASE = members_of(TENSORFLOW, installing.with_python(PYTHON))[0]
+RELEASE = releases_in_mask(TENSORFLOW, installing.with_python(PYTHON))[0]
 DAY = installing.last_day_of(RELEASE)
 on_posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals or terminals")
 

@@ -7,7 +7,7 @@ from samples import write_files
 
 from tfindex.asking.check.checking import Question, check
 from tfindex.asking.check.code.flow import Flow
-from tfindex.asking.check.code.program import Program, Site
+from tfindex.asking.check.code.program import StepSite, UserProgram
 from tfindex.asking.check.code.project import Project
 from tfindex.asking.check.code.scripts import TEXT_NAME, read_script, script_of
 from tfindex.asking.check.installed import Installed
@@ -17,7 +17,7 @@ TF = "import tensorflow as tf\n"
 
 def program_of(text):
     project = Project([script_of(TEXT_NAME, text)], {})
-    return Program(project, list(project.modules.values()), Installed(None).runtime)
+    return UserProgram(project, list(project.modules.values()), Installed(None).runtime)
 
 
 def called(text):
@@ -126,7 +126,7 @@ FLAG = "import argparse\np = argparse.ArgumentParser()\np.add_argument('--old', 
 )
 def test_whether_a_program_may_be_running_although_a_use_fails(text, may_run):
     program = program_of(TF + text)
-    assert bool(Flow(program).running(Site(use.module, use.at) for use in program.uses_named("log"))) == may_run
+    assert bool(Flow(program).running(StepSite(use.module, use.at) for use in program.uses_named("log"))) == may_run
 
 
 @pytest.mark.parametrize(

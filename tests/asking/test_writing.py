@@ -13,7 +13,7 @@ from tfindex.asking.check.code.scripts import read_script
 from tfindex.asking.check.edits import patches, writing
 from tfindex.asking.check.edits.applying import edited_file, placed
 from tfindex.asking.check.edits.editing import Edit
-from tfindex.asking.check.edits.writing import Change, NotWrittenError, write_all
+from tfindex.asking.check.edits.writing import FileChange, NotWrittenError, write_all
 from tfindex.common.errors import TfindexError
 
 
@@ -21,12 +21,12 @@ from tfindex.common.errors import TfindexError
 def changes(tmp_path):
     (tmp_path / "lib").mkdir()
     found = [
-        Change(str(tmp_path / "a.py"), b"old a", b"a longer new a"),
-        Change(str(tmp_path / "lib/b.py"), b"old b", b"b"),
+        FileChange(str(tmp_path / "a.py"), b"old a", b"a longer new a"),
+        FileChange(str(tmp_path / "lib/b.py"), b"old b", b"b"),
     ]
     for change in found:
         Path(change.path).write_bytes(change.old)
-    return [*found, Change(str(tmp_path / "added.py"), None, b"added")]
+    return [*found, FileChange(str(tmp_path / "added.py"), None, b"added")]
 
 
 def state_of(folder):
@@ -112,7 +112,7 @@ def killed_at(write, changes, monkeypatch):
 @pytest.mark.parametrize("named", [0, 1])
 def test_a_killed_run_is_taken_back_from_any_of_its_folders(changes, tmp_path, monkeypatch, write, named):
     killed_at(write, changes, monkeypatch)
-    writing.take_back(writing.cut_off_in([changes[named].path]))
+    writing.roll_back_interrupted(writing.interrupted_folders([changes[named].path]))
     assert state_of(tmp_path) == BEFORE
 
 
@@ -120,14 +120,14 @@ def test_a_run_whose_first_journal_is_gone_counts_as_done(changes, tmp_path, mon
     monkeypatch.setattr(writing, "_remove_journals", lambda folders, _: (folders[0] / writing.JOURNAL).unlink())
     write_all(changes)
     monkeypatch.undo()
-    writing.take_back(writing.cut_off_in([changes[1].path]))
+    writing.roll_back_interrupted(writing.interrupted_folders([changes[1].path]))
     assert state_of(tmp_path) == AFTER
 
 
 def test_a_write_that_was_cut_in_the_middle_is_taken_back(changes, tmp_path, monkeypatch):
     killed_at(4, changes, monkeypatch)
     Path(changes[0].path).write_bytes(b"a l a")
-    writing.take_back([tmp_path])
+    writing.roll_back_interrupted([tmp_path])
     assert state_of(tmp_path) == BEFORE
 
 
@@ -135,8 +135,8 @@ def test_with_an_original_gone_the_half_done_work_stays_marked(changes, tmp_path
     killed_at(4, changes, monkeypatch)
     (tmp_path / "a.py.orig").unlink()
     with pytest.raises(TfindexError, match="is gone"):
-        writing.take_back([tmp_path])
-    assert len(writing.cut_off_in(change.path for change in changes)) == 2
+        writing.roll_back_interrupted([tmp_path])
+    assert len(writing.interrupted_folders(change.path for change in changes)) == 2
 
 
 def test_one_file_with_two_names_is_written_once(changes, tmp_path):
@@ -149,7 +149,7 @@ def test_what_was_typed_after_a_kill_is_not_taken_back(changes, tmp_path, monkey
     killed_at(4, changes, monkeypatch)
     Path(changes[0].path).write_bytes(b"typed since")
     with pytest.raises(TfindexError, match="has changed since"):
-        writing.take_back([tmp_path])
+        writing.roll_back_interrupted([tmp_path])
     assert (state_of(tmp_path)["a.py"], state_of(tmp_path)["a.py.orig"]) == (b"typed since", b"old a")
 
 
@@ -157,7 +157,7 @@ def test_what_was_typed_after_a_kill_is_not_taken_back(changes, tmp_path, monkey
 def test_a_journal_that_came_with_a_download_touches_nothing(changes, tmp_path, journal):
     (tmp_path / "lib" / writing.JOURNAL).write_text(journal)
     with pytest.raises(TfindexError, match="Delete it"):
-        writing.take_back([tmp_path / "lib"])
+        writing.roll_back_interrupted([tmp_path / "lib"])
     assert (tmp_path / "a.py").read_bytes() == b"old a"
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tfindex.common.history.names import names_of
-from tfindex.common.history.releases import PACKAGES, bits_of, every_release, release_named, releases_of
+from tfindex.common.history.releases import PACKAGES, every_release, release_mask, release_named, releases_of
 
 ALWAYS_THERE = {
     "tensorflow": ["tf.matmul", "tf.nn.conv2d", "tf.Variable.assign", "op.MatMul"],
@@ -51,4 +51,4 @@ def test_the_installed_tensorflow_has_the_names_that_its_history_says():
 
 def test_a_module_of_keras_is_there_though_a_shorter_path_leads_to_its_parent():
     releases = names_of("tensorflow").releases("tf.keras.optimizers.schedules.ExponentialDecay")
-    assert releases == bits_of("tensorflow", "1.14-")
+    assert releases == release_mask("tensorflow", "1.14-")

@@ -17,7 +17,7 @@ from tfindex.making.link.cpp.atlas import tables
 from tfindex.making.link.cpp.atlas.joining import AtlasJoin
 from tfindex.making.link.cpp.implementations import Implementation
 from tfindex.making.link.cpp.includes import Includes
-from tfindex.making.link.cpp.program import Program
+from tfindex.making.link.cpp.program import CppProgram
 
 KERNELS = "tensorflow/core/kernels"
 # Two real ops, with their real files and classes around made-up code.
@@ -117,7 +117,7 @@ def lines_of(folder, name):
 
 
 def join(atlas, version):
-    return AtlasJoin(atlas, version, Program({}, {}, Includes({})))
+    return AtlasJoin(atlas, version, CppProgram({}, {}, Includes({})))
 
 
 def placed(joined, op, device, class_name, constraints="{}"):

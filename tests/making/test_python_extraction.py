@@ -8,7 +8,7 @@ from tfindex.making.extract.op_docs import read_wrapper_doc
 from tfindex.making.extract.python import facts as kinds
 from tfindex.making.extract.python.module import extract_python
 from tfindex.making.link.checks import check_row
-from tfindex.making.link.python.program import Program
+from tfindex.making.link.python.program import PythonProgram
 
 
 def test_definitions():
@@ -77,7 +77,7 @@ def test_raises(body, message):
 )
 def test_names_lead_to_their_definitions(source, expected):
     files = {"p/__init__.py": "", "p/a.py": source, "p/b.py": "def real(): pass"}
-    program = Program({path: extract_python(text.encode()) for path, text in files.items()}, legacy_keras=False)
+    program = PythonProgram({path: extract_python(text.encode()) for path, text in files.items()}, legacy_keras=False)
     found = program.attribute("p.a", "name")
     assert (found and program.definitions[found.id].name) == expected
 

@@ -8,8 +8,8 @@ from samples import WHEEL, code, rows_of, write_files
 
 import tfindex
 from tfindex.making.extract.python.module import extract_python
-from tfindex.making.link.python.half import Beneath, PythonInputs, PythonLink
-from tfindex.making.link.python.program import Program
+from tfindex.making.link.python.linker import PythonInputs, PythonLinker, TensorFlowLinkState
+from tfindex.making.link.python.program import PythonProgram
 from tfindex.making.pipeline.python_jobs import STARTS_IN_A_BATCH
 from tfindex.making.pipeline.python_linking import WORTH_HELPING
 
@@ -21,7 +21,7 @@ def link_of(library, own=None, version="9.1.0"):
     given = PythonInputs(
         facts={path: extract_python(data) for path, data in library.items()},
         own_facts={"mine.py": extract_python(own.encode())} if own else {},
-        beneath=Beneath(),
+        beneath=TensorFlowLinkState(),
         legacy_keras=False,
         version=version,
         own_ops=set(),
@@ -29,7 +29,7 @@ def link_of(library, own=None, version="9.1.0"):
         bound=[],
         extension_modules=[],
     )
-    link = PythonLink(given)
+    link = PythonLinker(given)
     for rows in link.code_rows():
         list(rows)
     return link, link.plan()
@@ -110,7 +110,7 @@ def test_a_constructor_that_calls_itself_many_times():
 def test_modules_that_all_import_everything_from_one_another():
     stars = "".join(f"from m{number} import *\n" for number in range(20))
     files = {f"m{number}.py": extract_python(f"{stars}def f{number}(): pass".encode()) for number in range(20)}
-    program = Program(files, legacy_keras=False)
+    program = PythonProgram(files, legacy_keras=False)
     assert (program.attribute("m0", "len"), program.definitions[program.attribute("m0", "f7").id].name) == (None, "f7")
 
 
@@ -118,8 +118,8 @@ def test_a_long_chain_of_imports_ends_at_the_same_place_whatever_was_asked_befor
     files = {f"m{number}.py": extract_python(f"from m{number - 1} import f".encode()) for number in range(1, 81)}
     files["m0.py"] = extract_python(b"def f(): pass")
     modules = [f"m{number}" for number in range(81)]
-    warm = Program(files, legacy_keras=False)
-    alone = [Program(files, legacy_keras=False).attribute(module, "f") for module in modules]
+    warm = PythonProgram(files, legacy_keras=False)
+    alone = [PythonProgram(files, legacy_keras=False).attribute(module, "f") for module in modules]
     assert [warm.attribute(module, "f") for module in modules] == alone
     assert (alone[40], alone[80]) == (alone[0], None)
 

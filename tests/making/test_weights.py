@@ -8,11 +8,11 @@ from tfindex.asking.query.explain.origin import origin_of
 from tfindex.asking.query.explain.paste import errors_in
 from tfindex.asking.query.explain.ranking import CLUES, Ranking, Row
 from tfindex.asking.query.search import matches
-from tfindex.making.link.python.ops.ranking import WEIGHTS, Way, features_of, score_of, subject_of
+from tfindex.making.link.python.ops.ranking import WEIGHTS, PathToOp, features_of, score_of, subject_of
 
 
 def op_score(op="Fold", function="stir", doc=None, path=(), reached=1, **way):
-    way = Way(**{"unusual": False, "inferred": False, "cost": 1.0, "doubts": 0.0, "via": (), "op": op} | way)
+    way = PathToOp(**{"unusual": False, "inferred": False, "cost": 1.0, "doubts": 0.0, "via": (), "op": op} | way)
     return score_of(features_of(way, subject_of({function}, doc), list(path), Counter({op: reached})))
 
 
@@ -27,7 +27,10 @@ OP_PAIRS = {
     "preparing": ({}, {"op": "Reshape"}),
     "inferred": ({}, {"inferred": True}),
     "other_dimension": ({"op": "Conv2D", "function": "blur2d", "cost": 3.0}, {"op": "Conv3D", "function": "blur2d"}),
-    "volumes": ({"op": "Conv2D", "function": "blur", "cost": 1.1}, {"op": "Conv3D", "function": "blur", "cost": 1.0}),
+    "is_3d_variant": (
+        {"op": "Conv2D", "function": "blur", "cost": 1.1},
+        {"op": "Conv3D", "function": "blur", "cost": 1.0},
+    ),
 }
 
 

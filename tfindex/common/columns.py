@@ -11,13 +11,13 @@ class Column(NamedTuple):
     internal: bool = False  # Its name in SQL begins with `_`, which a field's cannot.
 
 
-class Field(NamedTuple):
+class StoredColumn(NamedTuple):
     name: str  # In SQL.
     holds: type
     column: Column
 
 
-class Table(NamedTuple):
+class StoredTable(NamedTuple):
     name: str
     row: type
     indexes: Sequence[str]  # Each has its columns, separated by spaces.
@@ -26,10 +26,10 @@ class Table(NamedTuple):
     def comment(self) -> str:
         return self.row.__doc__ or ""
 
-    def fields(self) -> list[Field]:
+    def fields(self) -> list[StoredColumn]:
         fields = []
         for name, annotation in self.row.__annotations__.items():
             declared, column = get_args(annotation)
             holds, *_ = get_args(declared) or [declared]  # `int` of `int | None`.
-            fields.append(Field(name=f"_{name}" if column.internal else name, holds=holds, column=column))
+            fields.append(StoredColumn(name=f"_{name}" if column.internal else name, holds=holds, column=column))
         return fields

@@ -9,7 +9,7 @@ WORD = re.compile(r"[^\W\d_]+")
 CHECKSUM_BITS, MAX_LETTERS = 32, 255
 
 
-class Run(NamedTuple):
+class Phrase(NamedTuple):
     """Some words that follow one another in a message."""
 
     fingerprint: int
@@ -31,11 +31,11 @@ def fingerprints_of(template: Sequence[str]) -> list[int]:
     return [_fingerprint(zlib.crc32(phrase.encode()), len(phrase)) for phrase in phrases if phrase]
 
 
-def runs_in(words: Sequence[str]) -> Iterator[Run]:
+def runs_in(words: Sequence[str]) -> Iterator[Phrase]:
     encoded = [word.encode() for word in words]
     for start in range(len(words)):
         checksum = letters = 0
         for end in range(start, len(words)):
             checksum = zlib.crc32(encoded[end], checksum)
             letters += len(words[end])
-            yield Run(_fingerprint(checksum, letters), start, end + 1)
+            yield Phrase(_fingerprint(checksum, letters), start, end + 1)

@@ -7,15 +7,15 @@ with `_` is internal. A change here needs a migration in migrations/versions.
 from collections.abc import Callable, Sequence
 from typing import Annotated, NamedTuple, TypeVar
 
-from tfindex.common.columns import Column, Table
+from tfindex.common.columns import Column, StoredTable
 
 Row = TypeVar("Row")
-TABLES: dict[type, Table] = {}  # By the type of their rows.
+TABLES: dict[type, StoredTable] = {}  # By the type of their rows.
 
 
 def table(name: str, indexes: Sequence[str] = ()) -> Callable[[type[Row]], type[Row]]:
     def register(row: type[Row]) -> type[Row]:
-        TABLES[row] = Table(name, row, indexes)
+        TABLES[row] = StoredTable(name, row, indexes)
         return row
 
     return register

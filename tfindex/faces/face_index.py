@@ -21,10 +21,10 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from tfindex.asking.check.answers import Findings
-    from tfindex.asking.check.reading import Reading
+    from tfindex.asking.check.reading import CursorLookup
     from tfindex.asking.history.answers import History
     from tfindex.asking.query.answers import Check, Symbol
-    from tfindex.asking.query.anything import Taken
+    from tfindex.asking.query.anything import InterpretedQuery
     from tfindex.asking.query.commands.code_diff import SideBySide
     from tfindex.asking.trace.running import Trace
 
@@ -52,8 +52,8 @@ class FaceIndex(Index):
     def has_sources(self) -> bool:
         return bool(self._reader.meta["source"])
 
-    def atlas_doubt(self, answer: object) -> Sequence[str]:
-        return self._reader.atlas_doubt(answer)
+    def atlas_release_warning(self, answer: object) -> Sequence[str]:
+        return self._reader.atlas_release_warning(answer)
 
     @property
     def has_atlas(self) -> bool:
@@ -65,7 +65,7 @@ class FaceIndex(Index):
         problem: str | None = self._reader.meta["_runtime_problem"]
         return problem
 
-    def take(self, text: str, way: str | None) -> Taken:
+    def answer_any_text(self, text: str, way: str | None) -> InterpretedQuery:
         """Answers anything. `way` is `words`, `text`, or None to let the text decide."""
         from tfindex.asking.query import anything
 
@@ -125,7 +125,7 @@ class FaceIndex(Index):
     def indexed_path(self, full_path: str) -> str | None:
         return files.indexed_path(self._reader, full_path)
 
-    def folder(self, path: str) -> Sequence[files.Entry]:
+    def folder(self, path: str) -> Sequence[files.FolderEntry]:
         return files.folder(self._reader, path)
 
     def has_folder(self, path: str) -> bool:
@@ -152,11 +152,11 @@ class FaceIndex(Index):
         """`name` is the one that led to the op. Of the checks in Python, only those on its own way count."""
         return definitions.read_checks(self._reader, op, resolve(self._reader, name)[0].entry)
 
-    def read(self, text: str) -> Reading:
+    def read(self, text: str) -> CursorLookup:
         """What the names in a script of the user's mean."""
-        from tfindex.asking.check.reading import Reading
+        from tfindex.asking.check.reading import CursorLookup
 
-        return Reading(self._reader, text)
+        return CursorLookup(self._reader, text)
 
     def check_document(self, text: str, path: str | None, diff: bool = False) -> Findings:
         """An editor's text, in the place of the file at `path`. It is judged with what it imports, as `check` would."""

@@ -57,12 +57,15 @@ def register(shell: Any) -> None:
     literally = import_module("IPython.core.magic").no_var_expand
     shell.register_magic_function(literally(tfindex), "line_cell")
     shell.register_magic_function(literally(tfindex_data), "line")
-    if _assigning_data not in shell.input_transformers_post:
-        shell.input_transformers_post.append(_assigning_data)
+    if _rewrite_assigned_magics not in shell.input_transformers_post:
+        shell.input_transformers_post.append(_rewrite_assigned_magics)
 
 
-def _assigning_data(lines: list[str]) -> list[str]:
-    """A magic cannot tell whether its value is wanted. One that always gave it would show each answer twice."""
+def _rewrite_assigned_magics(lines: list[str]) -> list[str]:
+    """Rewrites `x = %tfindex ...` to call the magic that returns data.
+
+    The plain magic only prints, or each answer would appear twice.
+    """
     return [ASSIGNED_MAGIC.sub(r"\1'tfindex_data',", line) for line in lines]
 
 

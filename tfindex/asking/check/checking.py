@@ -27,7 +27,7 @@ from tfindex.asking.check.fix.fixing import Fixing
 from tfindex.asking.check.fix.translating import Translator, mismatch_in_words
 from tfindex.asking.check.installed import Installed
 from tfindex.asking.check.programs import reviews_of
-from tfindex.asking.check.review import Asked, Review
+from tfindex.asking.check.review import CheckContext, Review
 from tfindex.asking.check.rules import catalog
 from tfindex.asking.check.rules.judge import Judge
 from tfindex.asking.check.saved import SavedReview, is_model_file
@@ -52,13 +52,13 @@ def check(reader: Reader | None, question: Question) -> Findings:
     """With no index, it has the releases and no findings."""
     _refuse_bad_use(reader, question)
     installed = Installed(reader)
-    asked = Asked(
+    asked = CheckContext(
         installed=installed,
         judge=Judge(reader, installed) if reader else None,
         given=given_in(question.source),
         ignored=catalog.rules_named([question.ignore] if isinstance(question.ignore, str) else question.ignore),
     )
-    with writing.alone() if question.fix else nullcontext():
+    with writing.fix_lock() if question.fix else nullcontext():
         answer = _answer(question, asked)
     answer.warnings += reader.warnings() if reader else []
     return answer
@@ -77,10 +77,10 @@ def _refuse_bad_use(reader: Reader | None, question: Question) -> None:
             raise TfindexError("`check` needs an index of an installed TensorFlow. Run `tfindex build --python EXE`.")
 
 
-def _answer(question: Question, asked: Asked) -> Findings:
+def _answer(question: Question, asked: CheckContext) -> Findings:
     answer = Findings(version=asked.installed.version)
     files = list(dict.fromkeys(file for path in question.paths for file in files_in(os.fspath(path), answer.problems)))
-    is_cut_off = _take_back_a_cut_off_run(files, question, answer)
+    is_cut_off = _recover_interrupted_fix(files, question, answer)
     scripts = list(_scripts([file for file in files if not is_model_file(file)], question, answer.problems))
     project = Project(scripts, answer.problems)
     reviews = reviews_of(project, asked, set(project.modules.values()))
@@ -102,11 +102,14 @@ def _answer(question: Question, asked: Asked) -> Findings:
     return answer
 
 
-def _take_back_a_cut_off_run(files: list[str], question: Question, answer: Findings) -> bool:
-    """Returns whether one is left as it is, as it must be where nothing is to be written."""
-    folders = writing.cut_off_in(files)
+def _recover_interrupted_fix(files: list[str], question: Question, answer: Findings) -> bool:
+    """With `--fix`, rolls back an interrupted earlier run.
+
+    Without it, reports such a run as a problem and returns True.
+    """
+    folders = writing.interrupted_folders(files)
     if folders and question.fix:
-        writing.take_back(folders)
+        writing.roll_back_interrupted(folders)
         answer.warnings.append("An earlier --fix was cut off. This one starts again from the originals.")
         files[:] = [file for file in files if os.path.lexists(file)]
         return False
@@ -149,7 +152,7 @@ def _add_findings(answer: Findings, project: Project, reviews: list[Review], mod
 
 
 def _add_edits(
-    answer: Findings, question: Question, asked: Asked, scripts: list[Script], translators: list[Translator]
+    answer: Findings, question: Question, asked: CheckContext, scripts: list[Script], translators: list[Translator]
 ) -> None:
     named_keys = {key_of(script.path) for script in scripts}
     if any(one.translation for one in translators) and (neighbours := _neighbours(scripts, named_keys)):

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from tfindex.asking.check.answers import FAILING, Finding
-from tfindex.asking.check.code.modules import At, Module
-from tfindex.asking.check.code.program import Site
+from tfindex.asking.check.code.modules import Module, StepRef
+from tfindex.asking.check.code.program import StepSite
 from tfindex.asking.check.code.setups import LAST_OF_KERAS_2
-from tfindex.asking.check.code.uses import Use
+from tfindex.asking.check.code.uses import ApiUse
 from tfindex.asking.check.edits.editing import Editor
 from tfindex.making.extract.facts import line_and_column, place_of
 from tfindex.making.extract.python import facts as kinds
@@ -16,7 +16,7 @@ from tfindex.making.extract.python import facts as kinds
 Remedy = Callable[[Editor], object]
 
 
-class Means(Enum):
+class CompatMeasure(Enum):
     """What the compat route can do about a fault."""
 
     TWINS = auto()  # It finds names, arguments and their meanings anew.
@@ -27,7 +27,7 @@ class Means(Enum):
 
 @dataclass
 class Fault:
-    site: Site
+    site: StepSite
     place: int
     written: str
     name: str
@@ -41,12 +41,12 @@ class Fault:
     # The releases that do take it, as spans, where the history of names does not tell.
     tensorflow: str = "-"
     keras: str = "-"
-    mended_by: Means | None = None
-    is_slip: bool = False  # It says nothing of TensorFlow's age, as a misspelling does not.
-    is_doubt: bool = False  # It holds for only some of the releases that the code fits.
-    is_by_chance: bool = False  # It differs, but only as two runs may. That is listed, and holds no edit back.
+    fixed_by: CompatMeasure | None = None
+    is_unrelated_to_version: bool = False  # It says nothing of TensorFlow's age, as a misspelling does not.
+    is_release_dependent: bool = False  # It holds for only some of the releases that the code fits.
+    is_nondeterministic: bool = False  # It differs, but only as two runs may. That is listed, and holds no edit back.
     requirements: Sequence[str] = ()  # Installing these is all that it takes.
-    use: Use | None = None
+    use: ApiUse | None = None
     is_repeat: bool = False  # It is reported at another place: an import and its uses are one fault.
 
     @property
@@ -83,12 +83,12 @@ class Fault:
         )
 
 
-def fault_of(use: Use, kind: str, message: str, remedy: Remedy | None = None) -> Fault:
-    site = Site(use.module, use.at)
+def fault_of(use: ApiUse, kind: str, message: str, remedy: Remedy | None = None) -> Fault:
+    site = StepSite(use.module, use.at)
     return Fault(site, use.start, use.written, use.name, kind, message, remedy=remedy, use=use)
 
 
-def keyword_fault(use: Use, keyword: str, message: str, remedy: Remedy | None = None) -> Fault:
+def keyword_fault(use: ApiUse, keyword: str, message: str, remedy: Remedy | None = None) -> Fault:
     """At the keyword, or at the call if the argument is given without it."""
     fault = fault_of(use, "argument", message, remedy)
     fault.name = keyword
@@ -97,17 +97,17 @@ def keyword_fault(use: Use, keyword: str, message: str, remedy: Remedy | None = 
     return fault
 
 
-def fault_at(module: Module, at: At, kind: str, message: str) -> Fault:
+def fault_at(module: Module, at: StepRef, kind: str, message: str) -> Fault:
     """At a name, an attribute or a string that is no use of TensorFlow's."""
     step = module.step(at)
     if step.kind == kinds.STRING:
-        return Fault(Site(module, at), step.place + 1, step.text, step.text, kind, message)
-    return Fault(Site(module, at), step.place, step.name, step.name or step.text, kind, message)
+        return Fault(StepSite(module, at), step.place + 1, step.text, step.text, kind, message)
+    return Fault(StepSite(module, at), step.place, step.name, step.name or step.text, kind, message)
 
 
-def only_keras_2(fault: Fault) -> Fault:
+def mark_keras_2_only(fault: Fault) -> Fault:
     fault.tensorflow = fault.keras = "-" + LAST_OF_KERAS_2
-    fault.mended_by = Means.KERAS_2
+    fault.fixed_by = CompatMeasure.KERAS_2
     return fault
 
 

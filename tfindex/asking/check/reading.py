@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from tfindex.asking.check.code.program import Program
+from tfindex.asking.check.code.program import UserProgram
 from tfindex.asking.check.code.project import Project
 from tfindex.asking.check.code.scripts import MAX_SCRIPT_BYTES, TEXT_NAME, script_of
 from tfindex.asking.check.code.setups import Runtime
@@ -14,13 +14,13 @@ from tfindex.making.extract.facts import line_and_column
 
 
 @lru_cache(8)
-def _program(text: str, installed: Runtime) -> Program:
+def _program(text: str, installed: Runtime) -> UserProgram:
     """An editor asks about one text many times."""
     project = Project([script_of(TEXT_NAME, text)], {})
-    return Program(project, list(project.modules.values()), installed)
+    return UserProgram(project, list(project.modules.values()), installed)
 
 
-class Reading:
+class CursorLookup:
     def __init__(self, reader: Reader, text: str) -> None:
         reader.require("_other_names", "Reading your code")
         self.reader, self.installed = reader, Installed(reader)
@@ -33,7 +33,7 @@ class Reading:
             for use in filter(None, (use_at(self.program.evaluation, module, at) for at in module.names.get(line, ()))):
                 start = line_and_column(use.place)[1]
                 if start <= column < start + len(use.written.rpartition(".")[2]):
-                    standing = Judge(self.reader, self.installed).standing(use, self.program.is_legacy_keras)
-                    is_inner = standing.kind == "unknown" and (".python." in standing.name or ".src." in standing.name)
-                    return standing.name if is_inner else standing.public, standing.message or None
+                    status = Judge(self.reader, self.installed).name_status(use, self.program.is_legacy_keras)
+                    is_inner = status.kind == "unknown" and (".python." in status.name or ".src." in status.name)
+                    return status.name if is_inner else status.public, status.message or None
         return None, None

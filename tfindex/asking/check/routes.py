@@ -8,25 +8,25 @@ from tfindex.asking.check.code.program import LEGACY_KERAS
 from tfindex.asking.check.code.project import Project
 from tfindex.asking.check.code.scripts import TEXT_NAME
 from tfindex.asking.check.code.setups import Setup
+from tfindex.asking.check.dating.constraints import ReleaseConstraint, nearest, setups_for
 from tfindex.asking.check.dating.declared import is_declared
-from tfindex.asking.check.dating.eras import Constraint, nearest, setups_for
-from tfindex.asking.check.dating.sources import Given
+from tfindex.asking.check.dating.sources import FromOption
 from tfindex.asking.check.faults import findings_of
 from tfindex.asking.check.fix.translating import Translator
 from tfindex.asking.check.installed import Installed
-from tfindex.asking.check.plan.planning import Wishes, plan_for
+from tfindex.asking.check.plan.planning import PlanOptions, plan_for
 from tfindex.asking.check.plan.survey import Survey
-from tfindex.asking.check.review import Asked, Review
+from tfindex.asking.check.review import CheckContext, Review
 from tfindex.asking.check.saved import SavedReview
 from tfindex.common.history import installing
-from tfindex.common.history.releases import KERAS, TENSORFLOW, TF_KERAS, members_of, numbers_of
+from tfindex.common.history.releases import KERAS, TENSORFLOW, TF_KERAS, numbers_of, releases_in_mask
 from tfindex.making.extract.facts import line_and_column
 
 MAX_LIMITS = 2  # For each end of the releases.
 
 
 def add_routes(
-    answer: Findings, project: Project, translators: list[Translator], models: list[SavedReview], asked: Asked
+    answer: Findings, project: Project, translators: list[Translator], models: list[SavedReview], asked: CheckContext
 ) -> None:
     installed, reviews = asked.installed, [one.review for one in translators]
     declared = {(one.package, one.wanted): one for review in reversed(reviews) for one in review.declared}
@@ -34,8 +34,10 @@ def add_routes(
     constraints = [one for review in reviews for one in review.constraints]
     constraints += [one for model in models for one in model.constraints]
     rejected = [model for model in models if model.is_rejected]
-    is_rejected = bool(rejected) or any(fault.fails and not fault.is_slip for one in reviews for fault in one.faults)
-    is_rejected |= any(fault.is_slip and fault.use for one in reviews for fault in one.faults)
+    is_rejected = bool(rejected) or any(
+        fault.fails and not fault.is_unrelated_to_version for one in reviews for fault in one.faults
+    )
+    is_rejected |= any(fault.is_unrelated_to_version and fault.use for one in reviews for fault in one.faults)
     setups = _add_releases(answer, constraints, asked, is_rejected)
     if installed.reader is None:
         answer.will_fail = installed.tensorflow.name not in answer.releases
@@ -43,7 +45,7 @@ def add_routes(
     if installed.reader and not is_old and installed.tensorflow in preferred:
         preferred = {installed.tensorflow}
     of_models = [one for model in models for one in model.constraints]
-    wishes = Wishes(given=asked.given or Given(), preferred=preferred, of_models=of_models)
+    wishes = PlanOptions(given=asked.given or FromOption(), preferred=preferred, of_models=of_models)
     release = release_route(_survey_of(project, reviews, is_old), wishes, constraints)
     answer.routes = [release] if answer.releases or release.by_hand else []
     old = [one for one in translators if _is_old(one.review) and one.compat]
@@ -68,10 +70,12 @@ def _survey_of(project: Project, reviews: list[Review], is_old: bool) -> Survey:
 
 
 def _is_old(review: Review) -> bool:
-    return bool(review.failing_with_age) or any(fault.kind == "changed" for fault in review.faults)
+    return bool(review.version_failure_sites) or any(fault.kind == "changed" for fault in review.faults)
 
 
-def _add_releases(answer: Findings, constraints: list[Constraint], asked: Asked, is_rejected: bool) -> list[Setup]:
+def _add_releases(
+    answer: Findings, constraints: list[ReleaseConstraint], asked: CheckContext, is_rejected: bool
+) -> list[Setup]:
     """Returns those that come nearest."""
     installed = asked.installed
     setups = nearest(constraints, setups_for(constraints))
@@ -94,7 +98,7 @@ def _add_releases(answer: Findings, constraints: list[Constraint], asked: Asked,
     return setups
 
 
-def _is_unexplained(constraints: list[Constraint], installed: Installed) -> bool:
+def _is_unexplained(constraints: list[ReleaseConstraint], installed: Installed) -> bool:
     """The index finds a fault that the history does not, such as a misspelt name. No release takes that."""
     return all(one.is_met_by(installed.setup) for one in constraints)
 
@@ -110,30 +114,30 @@ def _era(newest: Setup, installed: Installed, will_fail: bool) -> str:
     return "keras_2" if tensorflow < (2, 16) else "tensorflow_2"
 
 
-def _limits(constraints: list[Constraint], setups: list[Setup]) -> list[Limit]:
+def _limits(constraints: list[ReleaseConstraint], setups: list[Setup]) -> list[Limit]:
     """The lines that rule out what comes next, those that rule out what came before, and any that nothing meets."""
     unmet = [one for one in constraints if not one.is_met_by(setups[-1])]
-    upper, lower = list[Constraint](), list[Constraint]()
+    upper, lower = list[ReleaseConstraint](), list[ReleaseConstraint]()
     for package in (TENSORFLOW, KERAS):
         releases = [release for setup in setups if (release := setup.keras if package == KERAS else setup.tensorflow)]
         bits = sum({release.bit for release in releases})
         own = [one for one in constraints if one.package == package and one not in unmet and bits]
-        after, before = members_of(package, 1 << bits.bit_length()), (bits & -bits) >> 1
+        after, before = releases_in_mask(package, 1 << bits.bit_length()), (bits & -bits) >> 1
         upper += [one for one in own if after and not one.releases & after[0].bit]
         lower += [one for one in own if before and not one.releases & before]
     chosen = (one for some in (unmet, upper, lower) for one in list({c.name: c for c in some}.values())[:MAX_LIMITS])
     return [_limit(one) for one in dict.fromkeys(chosen)]
 
 
-def _limit(constraint: Constraint) -> Limit:
+def _limit(constraint: ReleaseConstraint) -> Limit:
     module = constraint.sites[0].module if constraint.sites else None
-    releases = members_of(constraint.package, constraint.releases)
+    releases = releases_in_mask(constraint.package, constraint.releases)
     cell, line = module.script.cell_and_line(line_and_column(constraint.place)[0]) if module else (None, 0)
     path = module.path if module else constraint.name
     return Limit(path, cell, line, constraint.name, constraint.package, [release.name for release in releases])
 
 
-def release_route(survey: Survey, wishes: Wishes, constraints: list[Constraint]) -> Route:
+def release_route(survey: Survey, wishes: PlanOptions, constraints: list[ReleaseConstraint]) -> Route:
     """It is the plan of `run`."""
     planned = plan_for(survey, wishes)
     plan, scripts = planned.plan, [one.path for one in survey.entries]
@@ -150,7 +154,7 @@ def release_route(survey: Survey, wishes: Wishes, constraints: list[Constraint])
         date=plan.date,
         run=f"tfindex run {flag}{script}" if plan.python and scripts else None,
         install=plan.commands,
-        by_hand=sum(not constraint.is_borne_by(planned.setup) for constraint in constraints),
+        by_hand=sum(not constraint.runs_on_setup(planned.setup) for constraint in constraints),
     )
 
 
@@ -194,8 +198,8 @@ def compat_route(translators: list[Translator], installed: Installed, of_models:
 
 def port_route(translators: list[Translator], findings: list[Finding], installed: Installed) -> Route:
     requirements = list(dict.fromkeys(wanted for one in translators for wanted in one.review.requirements))
-    to_mend = [one for one in findings if one.kind != "deprecated" and one.rule != "missing-package"]
-    mechanical = sum(finding.is_mechanical for finding in to_mend)
+    faults_to_fix = [one for one in findings if one.kind != "deprecated" and one.rule != "missing-package"]
+    mechanical = sum(finding.is_mechanical for finding in faults_to_fix)
     return Route(
         kind="port",
         requirements=requirements,
@@ -204,6 +208,6 @@ def port_route(translators: list[Translator], findings: list[Finding], installed
         release=installed.tensorflow.name,
         install=[installing.pip_line(requirements)] if requirements else [],
         mechanical=mechanical,
-        by_hand=len(to_mend) - mechanical,
+        by_hand=len(faults_to_fix) - mechanical,
         flags=_flags(translators, "port"),
     )

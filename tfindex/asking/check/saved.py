@@ -7,8 +7,8 @@ from typing import Any
 
 from tfindex.asking.check.answers import Finding
 from tfindex.asking.check.code.setups import LAST_OF_KERAS_2
-from tfindex.asking.check.dating.eras import Constraint
-from tfindex.asking.check.review import Asked
+from tfindex.asking.check.dating.constraints import ReleaseConstraint
+from tfindex.asking.check.review import CheckContext
 from tfindex.asking.check.rules.catalog import SAVED_MODEL
 from tfindex.asking.query.lines import lines_or_none
 from tfindex.asking.query.model import keras_files
@@ -18,7 +18,7 @@ from tfindex.asking.query.porting.strings import is_valid, valid_strings
 from tfindex.asking.query.reader import Reader
 from tfindex.common.errors import TfindexError
 from tfindex.common.history.names import names_for
-from tfindex.common.history.releases import KERAS, TENSORFLOW, bits_of, numbers_of, release_for
+from tfindex.common.history.releases import KERAS, TENSORFLOW, numbers_of, release_for, release_mask
 
 # The module of Keras that looks a class up, by the end of the key that it stands under.
 MODULES = {"initializer": "initializers", "regularizer": "regularizers", "constraint": "constraints"}
@@ -37,12 +37,12 @@ def is_model_file(path: str) -> bool:
 
 
 class SavedReview:
-    def __init__(self, path: str, asked: Asked, problems: dict[str, str]) -> None:
+    def __init__(self, path: str, asked: CheckContext, problems: dict[str, str]) -> None:
         installed = asked.installed
         self.path, self.installed, self.is_ignored = path, installed, SAVED_MODEL in asked.ignored
         self.findings: list[Finding] = []
         self.outlasting_compat: list[Finding] = []  # Keras 2 needs custom_objects too.
-        self.constraints: list[Constraint] = []
+        self.constraints: list[ReleaseConstraint] = []
         self.layers, self.is_read = 0, False
         self.is_rejected = False  # For a reason that another release mends.
         try:
@@ -58,7 +58,7 @@ class SavedReview:
         self.is_rejected = len(self.findings) > len(self.outlasting_compat)
         self.constraints = list(self._constraints(file.keras_version or "2.0"))
 
-    def _add(self, name: str, kind: str, message: str, outlasts_compat: bool = False) -> None:
+    def _add(self, name: str, kind: str, message: str, fails_with_keras_2_too: bool = False) -> None:
         if self.is_ignored or any(finding.name == name for finding in self.findings):
             return
         finding = Finding(
@@ -76,23 +76,23 @@ class SavedReview:
             for_the_port=message,
         )
         self.findings.append(finding)
-        if outlasts_compat:
+        if fails_with_keras_2_too:
             self.outlasting_compat.append(finding)
 
-    def _constraints(self, version: str) -> Iterator[Constraint]:
+    def _constraints(self, version: str) -> Iterator[ReleaseConstraint]:
         """A later Keras 2 reads what an earlier one wrote."""
         keras = release_for(KERAS, version)
         number = numbers_of(version)
         last = LAST_OF_KERAS_2 if self.is_rejected or not self.installed.reader else ""
         if number >= (3,) and keras:
-            yield Constraint(KERAS, bits_of(KERAS, keras.name + "-"), self.path)
+            yield ReleaseConstraint(KERAS, release_mask(KERAS, keras.name + "-"), self.path)
         elif number < (2,):
-            yield Constraint(KERAS, bits_of(KERAS, "1.2"), self.path)
+            yield ReleaseConstraint(KERAS, release_mask(KERAS, "1.2"), self.path)
         else:
             own = release_for(TENSORFLOW, version) if number >= (2, 5) else None
             first = own.name if own else TF_KERAS_VERSIONS.get(version, "1.15")
             last = first if any(finding.name == "Lambda" for finding in self.findings) else last  # For its Python.
-            yield Constraint(TENSORFLOW, bits_of(TENSORFLOW, f"{first}-{last}"), self.path)
+            yield ReleaseConstraint(TENSORFLOW, release_mask(TENSORFLOW, f"{first}-{last}"), self.path)
 
     def _judge(self, reader: Reader, file: KerasFile) -> None:
         written_by = f"Keras {file.keras_version} wrote it"
@@ -161,7 +161,7 @@ class SavedReview:
             "unusable" if is_refused else "deprecated",
             f"{whose} is a Lambda: code, as bytes that only the Python that saved it reads. If you trust the file, "
             "load it with safe_mode=False. Else build the model in code, and load its weights.",
-            outlasts_compat=numbers_of(file.keras_version or "") >= (3,),
+            fails_with_keras_2_too=numbers_of(file.keras_version or "") >= (3,),
         )
 
     def _judge_values(self, reader: Reader, file: KerasFile, config: dict[str, Any], whose: str, way: str) -> None:
@@ -190,7 +190,9 @@ class SavedReview:
             SELECT symbols.path, symbols.line, end_line FROM api_names JOIN symbols ON id = symbol_id
             WHERE api_names.name = ?
         """
-        places = reader.rows(query, public + ".from_config") + [(HDF5_LOADER, 1, None)] * (not file.is_archive)
+        places = reader.rows(query, public + ".from_config")
+        if not file.is_archive:
+            places.append((HDF5_LOADER, 1, None))
         for path, line, end_line in places:
             location = reader.location(path, line)
             lines = (lines_or_none(reader, location) if location else None) or []

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tfindex.asking.query.commands.diff import SECTIONS, Change, Diff, summary_of
 from tfindex.common.cache.places import is_built
 from tfindex.common.errors import TfindexError
-from tfindex.common.history.names import OPS, Entry, Names, names_of
+from tfindex.common.history.names import OPS, NameHistory, NameRecord, names_of
 from tfindex.common.history.releases import Release, release_in
 from tfindex.common.history.twins import entry_in
 
@@ -46,7 +46,7 @@ def compare_releases(old: Release, new: Release) -> Diff:
     return Diff(old.name, new.name, summary_of(changes), changes, [NEED_INDEXES], unknown, old.package)
 
 
-def _definitions(names: Names, release: Release) -> dict[Entry, list[str]]:
+def _definitions(names: NameHistory, release: Release) -> dict[NameRecord, list[str]]:
     """Each with all of its stated names, but for those that are kept only for old code."""
     entries = [entry for entry in names.every_entry(release.bit) if ".compat.v" not in entry.name]
     spellings = {entry.name: [entry.name] for entry in entries if ".raw_ops." not in entry.name}
@@ -55,24 +55,24 @@ def _definitions(names: Names, release: Release) -> dict[Entry, list[str]]:
     return {e: spellings[e.name] for e in entries if e.kind in COUNTED_KINDS and e.name in spellings}
 
 
-def _counterpart(spellings: list[str], release: Release) -> Entry | None:
+def _counterpart(spellings: list[str], release: Release) -> NameRecord | None:
     return next(filter(None, (entry_in(name, release.bit) for name in spellings)), None)
 
 
-def _is_counted(entry: Entry, other: Release) -> bool:
+def _is_counted(entry: NameRecord, other: Release) -> bool:
     """The members of a class that came or went as a whole are not."""
     return COUNTED_KINDS[entry.kind] != "members" or entry_in(entry.name.rpartition(".")[0], other.bit) is not None
 
 
-def _section(entry: Entry) -> str:
+def _section(entry: NameRecord) -> str:
     return "contrib" if entry.name.startswith(("tf.contrib.", "tf.examples.")) else COUNTED_KINDS[entry.kind]
 
 
-def _shown(entry: Entry) -> str:
+def _shown(entry: NameRecord) -> str:
     return entry.name.removeprefix(OPS + ".")
 
 
-def _differences(before: Entry, after: Entry) -> Iterator[Change]:
+def _differences(before: NameRecord, after: NameRecord) -> Iterator[Change]:
     name = _shown(before)
     if before.deprecated != after.deprecated:
         old, new = ("deprecated" if entry.deprecated else None for entry in (before, after))

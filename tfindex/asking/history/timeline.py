@@ -8,25 +8,25 @@ from tfindex.asking.history.release import python_in, release_facts, releases_fo
 from tfindex.asking.query.names.past_spellings import argument_in, guesses_at, meanings_of
 from tfindex.asking.query.since import FIRST_OF_KERAS_3
 from tfindex.common.history.installing import with_python
-from tfindex.common.history.names import OPS, Entry, names_for
+from tfindex.common.history.names import OPS, NameRecord, names_for
 from tfindex.common.history.releases import (
     KERAS,
     TENSORFLOW,
     Release,
-    bits_of,
-    members_of,
     numbers_of,
     release_in,
+    release_mask,
+    releases_in_mask,
     releases_of,
 )
-from tfindex.common.history.twins import entry_in, same_places, twins_of
+from tfindex.common.history.twins import aliases_in_history, entry_in, matching_positional_count
 from tfindex.common.porting.facts import Fact, name_facts, plain, under_tf
 from tfindex.common.porting.lookup import facts_on_argument, lineage
 
 MAX_ALTERNATIVES, MAX_OTHER_NAMES = 4, 3
 MAY_BE_TAKEN = "**"  # As the only parameter of an entry: the one that was asked about is left to `**kwargs`.
 
-State = tuple[Release, Entry | None]
+State = tuple[Release, NameRecord | None]
 
 
 def history(typed: str, by_index: Callable[[str], str | None]) -> History:
@@ -34,7 +34,7 @@ def history(typed: str, by_index: Callable[[str], str | None]) -> History:
     answer = History(typed)
     if python := python_in(typed):
         answer.python, answer.package, answer.platforms = python, TENSORFLOW, releases_for_python(python)
-        answer.releases = [release.name for release in members_of(TENSORFLOW, with_python(python))]
+        answer.releases = [release.name for release in releases_in_mask(TENSORFLOW, with_python(python))]
         answer.found = bool(answer.releases)
         return answer
     if release := release_in(typed):
@@ -91,17 +91,17 @@ def _timeline(name: str, argument: str | None) -> Timeline:
 def parameters_in(timeline: Timeline, release: str) -> list[str] | None:
     """None if that release lacks the name."""
     name = f"{OPS}.{timeline.name}" if timeline.kind == "op" else timeline.name
-    entry = entry_in(name, bits_of(timeline.package, release))
+    entry = entry_in(name, release_mask(timeline.package, release))
     return entry and _parameters_of(entry)
 
 
-def _parameters_of(entry: Entry) -> list[str]:
+def _parameters_of(entry: NameRecord) -> list[str]:
     return [one.replace(r"\x20", " ") for one in entry.listed()]
 
 
-def _entries(name: str, argument: str | None) -> list[Entry | None]:
+def _entries(name: str, argument: str | None) -> list[NameRecord | None]:
     """One for each release. With an argument, each as if it had no other parameter, or None if it does not take it."""
-    found: list[Entry | None] = []
+    found: list[NameRecord | None] = []
     for release in releases_of(names_for(name).package):
         entry = entry_in(name, release.bit)
         if entry and argument:
@@ -133,7 +133,7 @@ def _tensorflow_of_its_day(keras: Release) -> str:
     return max(FIRST_OF_KERAS_3, *(one.name for one in releases_of(TENSORFLOW) if one.day <= keras.day), key=numbers_of)
 
 
-def _may_take(entry: Entry, parameter: str) -> bool:
+def _may_take(entry: NameRecord, parameter: str) -> bool:
     """Whether its `**kwargs` may hand on a keyword that the history has not seen taken.
 
     For a class that lists parameters, the history has followed the keywords through the constructors of its bases.
@@ -141,17 +141,17 @@ def _may_take(entry: Entry, parameter: str) -> bool:
     if "**" not in entry.parameters or (entry.kind == "class" and entry.defaults()):
         return False
     package = names_for(entry.name).package
-    is_of_keras_3 = entry.releases & bits_of(package, "3.0-" if package == KERAS else FIRST_OF_KERAS_3 + "-")
+    is_of_keras_3 = entry.releases & release_mask(package, "3.0-" if package == KERAS else FIRST_OF_KERAS_3 + "-")
     return not (is_of_keras_3 and facts_on_argument(entry.name, parameter, None, any_new=True))
 
 
-def _how_it_left(entry: Entry, parameter: str) -> str:
+def _how_it_left(entry: NameRecord, parameter: str) -> str:
     if parameter in names_for(entry.name).keywords(entry):
         return "parameter_unlisted"
     return "parameter_in_kwargs" if _may_take(entry, parameter) else "parameter_removed"
 
 
-def _changes(release: str, before: Entry | None, after: Entry | None) -> Iterator[Event]:
+def _changes(release: str, before: NameRecord | None, after: NameRecord | None) -> Iterator[Event]:
     if bool(before) != bool(after):
         yield Event(release, "added" if after else "removed")
     if after and after.deprecated != bool(before and before.deprecated):
@@ -165,18 +165,20 @@ def _changes(release: str, before: Entry | None, after: Entry | None) -> Iterato
         elif old[name] != new[name]:
             yield Event(release, "default_changed", name, old[name], new[name])
     yield from (Event(release, "parameter_added", name, None, new[name]) for name in new if name not in old)
-    if same_places(before, after) < min(len(before.positional()), len(after.positional())) and _is_moved(before, after):
+    if matching_positional_count(before, after) < min(len(before.positional()), len(after.positional())) and _is_moved(
+        before, after
+    ):
         yield Event(release, "reordered", None, ", ".join(before.positional()), ", ".join(after.positional()))
 
 
-def _is_moved(before: Entry, after: Entry) -> bool:
+def _is_moved(before: NameRecord, after: NameRecord) -> bool:
     """Whether a parameter that needs a value has another place. Those with defaults are mostly passed by keyword."""
     was, now = before.positional(), after.positional()
     required = [name for name, default in before.defaults().items() if default is None and name in was]
     return any(name in now and was.index(name) != now.index(name) for name in required)
 
 
-def _other_names(name: str, entries: list[Entry]) -> dict[str, list[str]]:
+def _other_names(name: str, entries: list[NameRecord]) -> dict[str, list[str]]:
     names = names_for(name)
     own = names.releases(name)
     if own.bit_count() == len(releases_of(names.package)) or entries[0].kind in ("method", "property", "constant"):
@@ -187,7 +189,7 @@ def _other_names(name: str, entries: list[Entry]) -> dict[str, list[str]]:
     wider = [other for other in others if names.releases(other) & ~own and ".contrib." not in other]
     wider.sort(key=lambda other: (".compat." in other, len(other), other))
     return {
-        other: [release.name for release in members_of(names.package, names.releases(other))]
+        other: [release.name for release in releases_in_mask(names.package, names.releases(other))]
         for other in wider[:MAX_OTHER_NAMES]
     }
 
@@ -202,7 +204,7 @@ def _add_successor(answer: History, name: str) -> None:
         twins = []
     else:
         facts = _name_facts(name)
-        twins = [twin for twin in twins_of(name) if names_for(twin).releases(twin) & newest]
+        twins = [twin for twin in aliases_in_history(name) if names_for(twin).releases(twin) & newest]
     current = next((twin for twin in twins if ".compat." not in twin), None)
     if facts and not (current and facts[0].old.endswith(".*")):
         answer.advice = plain(facts[0].advice) or None

@@ -21,7 +21,7 @@ AROUND_A_NAME = re.compile(r"^from \S+ import|\(.*")
 
 
 @dataclass
-class Taken:
+class InterpretedQuery:
     """What the text was taken for. Exactly one of the five answers is given."""
 
     text: str  # Without the quotes that ask for exact text.
@@ -33,28 +33,28 @@ class Taken:
     no_such_name: Answer | None = None  # It is written like a name, but means nothing. This has the suggestions.
 
 
-def take_as_words(reader: Reader, text: str) -> Taken:
-    return Taken(text, words=search(reader, text, MAX_MATCHES))
+def take_as_words(reader: Reader, text: str) -> InterpretedQuery:
+    return InterpretedQuery(text, words=search(reader, text, MAX_MATCHES))
 
 
-def take_as_exact(reader: Reader, text: str) -> Taken:
-    return Taken(text, exact=grep(reader, text, ignore_case=False, regex=False, first_only=False))
+def take_as_exact(reader: Reader, text: str) -> InterpretedQuery:
+    return InterpretedQuery(text, exact=grep(reader, text, ignore_case=False, regex=False, first_only=False))
 
 
-def take(reader: Reader, text: str) -> Taken:
+def take(reader: Reader, text: str) -> InterpretedQuery:
     if quoted := QUOTED.fullmatch(text):
         return take_as_exact(reader, quoted[2])
     if (past := in_history(reader, text)) and past.kind == "release":
-        return Taken(text, release=past.release)
+        return InterpretedQuery(text, release=past.release)
     if _is_surely_an_error(text):
-        return Taken(text, error=explain(reader, text))
+        return InterpretedQuery(text, error=explain(reader, text))
     answer = query(reader, text, None, None, False) if _may_be_a_name(text) else None
     if answer and answer.found:
-        return Taken(text, name=answer)
+        return InterpretedQuery(text, name=answer)
     if len(text.split()) >= MIN_MESSAGE_WORDS:
         explained = explain(reader, text)
         if explained.sites and explained.sites[0].certain:
-            return Taken(text, error=explained)
+            return InterpretedQuery(text, error=explained)
     taken = take_as_words(reader, text)
     has_leads = (taken.words and taken.words.results) or (answer and answer.suggestions)
     if not has_leads:

@@ -67,7 +67,7 @@ class Reader:
 
     def was_asked_about(self, device: str) -> bool:
         """Whether the installation's registry is the whole truth about a device."""
-        needs = ["XLA"] * device.startswith("XLA") + ["GPU"] * ("GPU" in device)
+        needs = [kind for kind in ("XLA", "GPU") if kind in device]
         return bool(self.devices) and all(need in self.devices for need in needs)
 
     def why_not_asked(self, device: str) -> str:
@@ -197,7 +197,7 @@ class Reader:
         """One line, or none if they are indexed."""
         return [] if self.meta["source"] else [f"C++ sources not indexed. For {what}: {HOW_TO_ADD_SOURCES}"]
 
-    def atlas_doubt(self, answer: object) -> list[str]:
+    def atlas_release_warning(self, answer: object) -> list[str]:
         """One line if the answer has files from the atlas, and those are of another release."""
         if self.meta.get("atlas_certainty") != Grade.LIKELY:
             return []

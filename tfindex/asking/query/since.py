@@ -6,13 +6,12 @@ from tfindex.common.cache.places import is_built
 from tfindex.common.history.names import OPS, names_for
 from tfindex.common.history.releases import (
     KERAS,
-    PACKAGE_TITLES,
     TENSORFLOW,
-    in_words,
-    members_of,
     release_for,
+    releases_in_mask,
     releases_of,
     runs_of,
+    with_title,
 )
 
 FIRST_OF_KERAS_3 = "2.16"  # From this TensorFlow on, tf.keras is whichever Keras is installed.
@@ -39,7 +38,7 @@ def where_it_is(name: str) -> str | None:
     """Such as `TensorFlow 0.12 to 1.15`."""
     names = names_for(name)
     having = names.releases(name)
-    return f"{PACKAGE_TITLES[names.package]} {in_words(names.package, having)}" if having else None
+    return with_title(names.package, having) if having else None
 
 
 def releases_with(name: str) -> str | None:
@@ -48,12 +47,12 @@ def releases_with(name: str) -> str | None:
     return where and f"It is in {where}."
 
 
-def way_to_the_code(name: str) -> list[str]:
+def old_source_hint(name: str) -> list[str]:
     """For a name that the installation lacks: the commands that show it in the last release which has it."""
     spellings = (name, f"tf.{name}", f"{OPS}.{name}")
     having = (names_for(one).releases(one) for one in spellings if names_for(one).package == TENSORFLOW)
     if not (bits := next(filter(None, having), 0)):
         return []
-    release = members_of(TENSORFLOW, bits)[-1].name
+    release = releases_in_mask(TENSORFLOW, bits)[-1].name
     building = "" if is_built(release) else f"`tfindex build --release {release}`, and then "
     return [f"For its code, run {building}`tfindex source {name} --db {release}`."]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tfindex.asking.query.explain.origin import WITH_TENSORFLOW, whose
 from tfindex.asking.query.explain.paste import errors_in
 from tfindex.asking.run.lacking import lacking_in_words
-from tfindex.asking.run.request import Ready, Request
+from tfindex.asking.run.request import Ready, RunRequest
 from tfindex.common.history.installing import PYTHON_2, days_after, with_python
 from tfindex.common.history.releases import TENSORFLOW, release_named, releases_of
 
@@ -28,7 +28,7 @@ class Failure:
     next_step: str | None
 
 
-def failure_of(traceback: str, request: Request, ready: Ready) -> Failure:
+def failure_of(traceback: str, request: RunRequest, ready: Ready) -> Failure:
     if (missing := NO_MODULE.search(traceback)) and missing[1] not in ("tensorflow", "keras"):
         return Failure(False, lacking_in_words(request, [missing[1]]))
     environment, error = ready.environment, next(errors_in(traceback))
@@ -49,7 +49,7 @@ def failure_of(traceback: str, request: Request, ready: Ready) -> Failure:
     return Failure(is_ours, earlier and f"If the project is older than this environment, run: {earlier.line()}")
 
 
-def _earlier(request: Request, ready: Ready, is_ours: bool) -> Request | None:
+def _earlier(request: RunRequest, ready: Ready, is_ours: bool) -> RunRequest | None:
     day = ready.environment.day and days_after(ready.environment.day, STEP_IN_DAYS)
     by_day = request._replace(date=day[:7], release=None) if day and day >= releases_of(TENSORFLOW)[0].day else None
     by_release = request._replace(release=ready.other_release, date=None) if ready.other_release else None

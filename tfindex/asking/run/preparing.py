@@ -8,14 +8,14 @@ from pathlib import Path
 
 from tfindex.asking.check.code.scripts import Script, UnreadableError, read_script
 from tfindex.asking.check.dating.declared import PYTHON, declared_by, package_of
-from tfindex.asking.check.dating.requirements import Stated, of_conda, stated_by
-from tfindex.asking.check.dating.sources import Given, given_in
+from tfindex.asking.check.dating.requirements import DeclaredRequirement, of_conda, parse_requirement
+from tfindex.asking.check.dating.sources import FromOption, given_in
+from tfindex.asking.check.plan.collect_requirements import NOT_ON_THE_INDEX
 from tfindex.asking.check.plan.neighbours import distribution_named
-from tfindex.asking.check.plan.planning import Planned, Wishes, plan_for
+from tfindex.asking.check.plan.planning import PlanOptions, PlanWithRecipe, plan_for
 from tfindex.asking.check.plan.survey import Survey
-from tfindex.asking.check.plan.wants import NOT_ON_THE_INDEX
 from tfindex.asking.run.lacking import lacking_in_words
-from tfindex.asking.run.request import Ready, Request, as_a_line, kernel_line, remember
+from tfindex.asking.run.request import Ready, RunRequest, as_a_line, kernel_line, remember
 from tfindex.common.errors import TfindexError
 from tfindex.common.history import installing
 from tfindex.common.history.releases import KERAS, TENSORFLOW, release_named, releases_of
@@ -27,11 +27,11 @@ MAX_NAMES_SHOWN = 3
 
 
 class Preparation:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: RunRequest) -> None:
         self.request = request
         wishes = _wishes_of(request)
         self.survey = Survey(_entries_of(request), Path(request.start), {})
-        self.planned: Planned = plan_for(self.survey, wishes)
+        self.planned: PlanWithRecipe = plan_for(self.survey, wishes)
         self.plan, self.recipe = self.planned.plan, self.planned.recipe
         self._refuse_what_has_no_wheel()
         python = next((one for one in self.plan.python if installed_python(one)), self.plan.python[0])
@@ -73,7 +73,7 @@ class Preparation:
         return ready
 
 
-def _about_failing_names(request: Request, failing: dict[str, str], names: dict[str, str | None]) -> list[str]:
+def _about_failing_names(request: RunRequest, failing: dict[str, str], names: dict[str, str | None]) -> list[str]:
     """The script is started all the same, since it may not get to them."""
     absent = sorted({name.partition(".")[0] for name in failing if not names.get(name)})
     others = [name for name in failing if names.get(name)]
@@ -81,7 +81,7 @@ def _about_failing_names(request: Request, failing: dict[str, str], names: dict[
     return warnings + [f"{name} does not import there: {failing[name]}" for name in others[:MAX_NAMES_SHOWN]]
 
 
-def _entries_of(request: Request) -> list[Script]:
+def _entries_of(request: RunRequest) -> list[Script]:
     """None for a module that is no file of the project, such as pytest."""
     if request.script:
         path = os.path.join(request.script, "__main__.py") if os.path.isdir(request.script) else request.script
@@ -105,9 +105,9 @@ def _entries_of(request: Request) -> list[Script]:
         raise TfindexError(f"{request.script or request.module} {error}.") from None
 
 
-def _wishes_of(request: Request) -> Wishes:
+def _wishes_of(request: RunRequest) -> PlanOptions:
     packages = [_package_in(text) for text in request.packages]
-    given = given_in(request.release, "--release") or Given()
+    given = given_in(request.release, "--release") or FromOption()
     if (patch := re.match(r"\d+\.\d+\.\d+", request.release or "")) and TENSORFLOW not in map(package_of, packages):
         packages.append(_package_in(f"{TENSORFLOW}=={patch[0]}"))
     for declared in (one for one in map(declared_by, packages) if one and one.package in (TENSORFLOW, KERAS)):
@@ -115,13 +115,13 @@ def _wishes_of(request: Request) -> Wishes:
         if own and own.name not in declared.releases:
             raise TfindexError(f"--release {request.release} and --with {declared.wanted} disagree. Give one of them.")
         given = given._replace(**{declared.package: own or release_named(declared.package, declared.releases[-1])})
-    return Wishes(given=given, day=request.date and _day_in(request.date), packages=packages)
+    return PlanOptions(given=given, day=request.date and _day_in(request.date), packages=packages)
 
 
-def _package_in(text: str) -> Stated:
-    stated = stated_by("--with", text.strip())
+def _package_in(text: str) -> DeclaredRequirement:
+    stated = parse_requirement("--with", text.strip())
     if re.fullmatch(r"(?i)python ?=+ ?\d\.\d+(\.[\d*]+)?", text):
-        return of_conda("--with", re.sub(r"=+", "=", text).lower()) or Stated("--with", PYTHON, text)
+        return of_conda("--with", re.sub(r"=+", "=", text).lower()) or DeclaredRequirement("--with", PYTHON, text)
     if stated is None or stated.name == PYTHON:
         raise TfindexError(
             f'--with takes one package as pip names it, such as "scipy<1.3", or a Python, as python=3.7; not "{text}".'

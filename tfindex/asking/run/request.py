@@ -12,7 +12,7 @@ from tfindex.common.cache import environments
 from tfindex.common.cache.environments import Environment
 
 
-class Request(NamedTuple):
+class RunRequest(NamedTuple):
     script: str | None
     module: str | None
     arguments: list[str]
@@ -62,12 +62,12 @@ class Ready(NamedTuple):
     warnings: list[str]
 
 
-def _identity(request: Request) -> object:
+def _identity(request: RunRequest) -> object:
     script = request.script and os.path.realpath(request.script)
     return request._replace(script=script, arguments=[]), request.start, tfindex.__version__
 
 
-def _stamps(request: Request, files: list[str]) -> list[object]:
+def _stamps(request: RunRequest, files: list[str]) -> list[object]:
     """A new module counts only beside the script, or where a file that imports it has changed too."""
     stamps: list[object] = [sorted(name for name in os.listdir(request.start) if name.endswith(".py"))]
     stamps += [str(file) for folder in project_folders(Path(request.start)) for file in files_of(folder)]
@@ -77,13 +77,13 @@ def _stamps(request: Request, files: list[str]) -> list[object]:
     return stamps
 
 
-def remember(request: Request, files: list[str], ready: Ready) -> None:
+def remember(request: RunRequest, files: list[str], ready: Ready) -> None:
     """`files` are those that decided it."""
     content = ready._asdict() | {"environment": ready.environment.folder}
     environments.note("run", _identity(request), {"files": files, "stamps": _stamps(request, files), "ready": content})
 
 
-def remembered(request: Request) -> Ready | None:
+def remembered(request: RunRequest) -> Ready | None:
     noted = environments.recall("run", _identity(request))
     if not noted or noted["stamps"] != _stamps(request, noted["files"]):
         return None

@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 
-from tfindex.asking.run.request import Ready, Request
+from tfindex.asking.run.request import Ready, RunRequest
 from tfindex.asking.trace.waiting import run_to_its_end
 from tfindex.common.cache.environments import HOOK_VARIABLE
 from tfindex.making.locate.child import environment_for
@@ -35,7 +35,7 @@ IGNORED_BY_PYTHON = ("SIGPIPE", "SIGXFSZ")
 MAX_REPEATED = 2000  # Characters of arguments in an advised command. They travel in a variable, which has a limit.
 
 
-def start(request: Request, ready: Ready, explainer: str) -> int:
+def start(request: RunRequest, ready: Ready, explainer: str) -> int:
     """`explainer` is the module that explains a failure. It gets the request and what was ready, as JSON."""
     command, variables = [ready.environment.interpreter, *request.for_python], _variables(ready)
     if len(json.dumps(request.arguments)) > MAX_REPEATED:

@@ -123,7 +123,7 @@ def trace(
         if raised and not is_interrupted
         else None,
         interrupted=is_interrupted,
-        missing=reader.atlas_doubt(ops) + reader.missing("each kernel's line"),
+        missing=reader.atlas_release_warning(ops) + reader.missing("each kernel's line"),
         warnings=warnings,
         status=None if is_interrupted else status,
         traced_functions=seen.get("traced", {}),

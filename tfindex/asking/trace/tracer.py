@@ -46,7 +46,7 @@ SAVE_EVERY = 2.0  # Seconds. A crash leaves no time to write.
 UNKNOWN_SIZE = 32  # For a dimension of a model's input that may have any.
 
 
-class Ran(NamedTuple):
+class ExecutedOp(NamedTuple):
     op: str
     types: "tuple[tuple[str, tuple[str, ...]], ...]"
     device: str
@@ -200,9 +200,9 @@ class Tracer:
     def __init__(self, output: str) -> None:
         self.output = output
         self.tf: Any = None
-        self.counts: Counter[Ran] = Counter()
+        self.counts: Counter[ExecutedOp] = Counter()
         self.made: dict[tuple[str, str], Any] = {}  # The lines that made each node, by its graph's name and its own.
-        self.graphs: dict[Any, Counter[Ran]] = {}
+        self.graphs: dict[Any, Counter[ExecutedOp]] = {}
         self.op_defs: dict[str, Any] = {}
         self.saved_at = time.monotonic()
         self.lock = threading.RLock()
@@ -295,7 +295,7 @@ class Tracer:
         types = self.types_of(op, given)
         made = self.made_into(op, types, attrs)
         runs_as = made if made and made != op else None
-        found = Counter([Ran(op, types, device, False, "eager", *lines, runs_as, as_written=made is None)])
+        found = Counter([ExecutedOp(op, types, device, False, "eager", *lines, runs_as, as_written=made is None)])
         for attr in self.op_def(op).attr:
             name = getattr(given.get(attr.name), "name", None) if attr.type == "func" else None
             if name and op in CALLS:
@@ -319,7 +319,7 @@ class Tracer:
             return next(iter(known), None)
         return next((made for made, spelt in known.items() if repr(attrs) in spelt), None)
 
-    def called(self, name: Any, device: str, prefix: str = "") -> "Counter[Ran]":
+    def called(self, name: Any, device: str, prefix: str = "") -> "Counter[ExecutedOp]":
         """What a call of a function runs. That is as it was traced, if TensorFlow has not shown what it made of it."""
         name = name.decode() if isinstance(name, bytes) else name
         traced = self.function(name, device, False, "graph")
@@ -331,7 +331,7 @@ class Tracer:
                 if claimed:
                     partitions, library = claimed
                     self.optimised[name] = self.ready(partitions, library, written)
-        optimised: Counter[Ran] | None = self.optimised[name]
+        optimised: Counter[ExecutedOp] | None = self.optimised[name]
         return traced if optimised is None else optimised
 
     def inlined(
@@ -349,13 +349,13 @@ class Tracer:
                         name, self.definition(name).node_def, f"{prefix}{node.name}/{part}", depth + 1
                     )
 
-    def ready(self, partitions: Any, library: Any, written: "dict[str, Written]") -> "Counter[Ran]":
+    def ready(self, partitions: Any, library: Any, written: "dict[str, Written]") -> "Counter[ExecutedOp]":
         """The ops of graphs that are ready to run, each with the lines of the node that it comes from."""
         for function in library.function:  # The optimiser's own copies are nowhere else.
             self.definitions[function.signature.name] = self.definition(function.signature.name) or function
         nodes = {INLINED.sub(r"/\1/", node.name): node for part in partitions for node in part.node}
         order = {name: position for position, name in enumerate(written)}
-        found: Counter[Ran] = Counter()
+        found: Counter[ExecutedOp] = Counter()
         for name, node in sorted(nodes.items(), key=lambda pair: order.get(pair[0], len(order))):
             if EDGES.fullmatch(node.op):
                 continue
@@ -370,7 +370,9 @@ class Tracer:
                 if "op_names" in node.attr:  # A chain of elementwise ops says itself what it is made from.
                     made_from = tuple(name.decode() for name in node.attr["op_names"].list.s)
                 types = self.types_of_node(node)
-                found[Ran(op, types, node.device, False, within, user, library_line, runs_as, made_from, False)] += 1
+                found[
+                    ExecutedOp(op, types, node.device, False, within, user, library_line, runs_as, made_from, False)
+                ] += 1
                 if source and (op, user) not in self.shapes and (source.op, user) in self.shapes:
                     self.shapes[op, user] = self.shapes[source.op, user]
         return found
@@ -398,7 +400,7 @@ class Tracer:
                 known[asked] = self.nodes("", _needed(nodes, wanted), "", False, "graph")
         self.count(known[asked], (None, None))
 
-    def count(self, found: "Counter[Ran]", lines: Any) -> None:
+    def count(self, found: "Counter[ExecutedOp]", lines: Any) -> None:
         with self.lock:
             for ran, times in found.items():
                 self.counts[ran if ran.user else ran._replace(user=lines[0])] += times
@@ -419,7 +421,7 @@ class Tracer:
         values = ((name, given[name] if isinstance(given[name], (list, tuple)) else [given[name]]) for name in names)
         return tuple((name, tuple(self.tf.as_dtype(one).base_dtype.name for one in many)) for name, many in values)
 
-    def function(self, name: Any, device: str, compiled: bool, within: str) -> "Counter[Ran]":
+    def function(self, name: Any, device: str, compiled: bool, within: str) -> "Counter[ExecutedOp]":
         name = name.decode() if isinstance(name, bytes) else name
         key = name, device, compiled, within
         if key not in self.graphs:
@@ -447,14 +449,16 @@ class Tracer:
         graph = re.sub(r"\W", "_", bare[1] if bare else "")
         return self.made.get((function, node)) or self.made.get((graph, node)) or (None, None)
 
-    def nodes(self, function: str, nodes: "Iterable[Any]", device: str, compiled: bool, within: str) -> "Counter[Ran]":
-        found: Counter[Ran] = Counter()
+    def nodes(
+        self, function: str, nodes: "Iterable[Any]", device: str, compiled: bool, within: str
+    ) -> "Counter[ExecutedOp]":
+        found: Counter[ExecutedOp] = Counter()
         for node in nodes:
             user, library = self.lines_that_made(function, node.name)
             found += self.inside(node, device, compiled, within, user)
             if not self.is_call(node):
                 types = self.types_of_node(node)
-                found[Ran(node.op, types, node.device or device, compiled, within, user, library)] += 1
+                found[ExecutedOp(node.op, types, node.device or device, compiled, within, user, library)] += 1
         return found
 
     def is_call(self, node: Any) -> bool:
@@ -465,10 +469,10 @@ class Tracer:
             node.op, {name: attr.type or list(attr.list.type) or None for name, attr in node.attr.items()}
         )
 
-    def inside(self, node: Any, device: str, compiled: bool, within: str, user: Any) -> "Counter[Ran]":
+    def inside(self, node: Any, device: str, compiled: bool, within: str, user: Any) -> "Counter[ExecutedOp]":
         """The ops of the functions that a node runs."""
         self.note_seed(node.op, any(name in node.attr and node.attr[name].i for name in ("seed", "seed2")))
-        found: Counter[Ran] = Counter()
+        found: Counter[ExecutedOp] = Counter()
         called = [f.name for attr in node.attr.values() for f in [attr.func, *attr.list.func] if f.name]
         is_call = self.is_call(node)
         for name in called or ([node.op] if is_call else []):

@@ -6,7 +6,15 @@ from functools import cache, reduce
 from operator import or_
 from typing import NamedTuple
 
-from tfindex.common.history.releases import KERAS, TENSORFLOW, Release, bits_of, members_of, numbers_of, releases_of
+from tfindex.common.history.releases import (
+    KERAS,
+    TENSORFLOW,
+    Release,
+    numbers_of,
+    release_mask,
+    releases_in_mask,
+    releases_of,
+)
 from tfindex.common.tables import read_rows
 
 PLATFORM_TITLES = {
@@ -66,7 +74,7 @@ class Companion(NamedTuple):
 def companions() -> list[Companion]:
     def by_word(cell: str) -> dict[str, int]:
         pairs = (word.rpartition("@") for word in cell.split())
-        return {name: bits_of(TENSORFLOW, spans) for name, _, spans in pairs}
+        return {name: release_mask(TENSORFLOW, spans) for name, _, spans in pairs}
 
     rows = read_rows(__file__, "companions.txt")
     return [Companion(package, module, by_word(fits), by_word(needs)) for package, module, fits, needs in rows]
@@ -113,11 +121,15 @@ def distribution_of(tensorflow: Release, platform: str) -> str:
 
 
 def tensorflows_for(release: Release) -> list[Release]:
-    return [release] if release.package == TENSORFLOW else members_of(TENSORFLOW, bits_of(TENSORFLOW, release.fits))
+    return (
+        [release]
+        if release.package == TENSORFLOW
+        else releases_in_mask(TENSORFLOW, release_mask(TENSORFLOW, release.fits))
+    )
 
 
 def keras_for(tensorflow: Release, package: str = KERAS) -> list[Release]:
-    return [keras for keras in releases_of(package) if bits_of(TENSORFLOW, keras.fits) & tensorflow.bit]
+    return [keras for keras in releases_of(package) if release_mask(TENSORFLOW, keras.fits) & tensorflow.bit]
 
 
 def requirements_of(

@@ -18,13 +18,13 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from tfindex.common.history.releases import KERAS, TENSORFLOW, TF_KERAS, bits_of, every_release
+from tfindex.common.history.releases import KERAS, TENSORFLOW, TF_KERAS, every_release, release_mask
 
 OPS = "op"  # The module that ops are filed under.
 ROOTS = {"tf": TENSORFLOW, OPS: TENSORFLOW, "keras": KERAS, "tf_keras": TF_KERAS}
 
 
-class Entry(NamedTuple):
+class NameRecord(NamedTuple):
     """What a name meant in some releases."""
 
     name: str  # The main name of that definition.
@@ -52,15 +52,15 @@ def file_of(package: str) -> str:
     return os.path.join(os.path.dirname(__file__), package + ".txt")
 
 
-class Names:
+class NameHistory:
     def __init__(self, package: str) -> None:
         self.package = package
         with open(file_of(package), "rb") as file:
             self._text = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         self._paragraphs: dict[str, dict[str, list[str]]] = {}
-        self._stated: dict[str, list[Entry]] = {}
-        self._meanings: dict[str, list[Entry]] = {}
-        self._keywords: dict[Entry, dict[str, int]] = {}
+        self._stated: dict[str, list[NameRecord]] = {}
+        self._meanings: dict[str, list[NameRecord]] = {}
+        self._keywords: dict[NameRecord, dict[str, int]] = {}
 
     def _paragraph(self, owner: str) -> dict[str, list[str]]:
         """Its lines, by their members' names."""
@@ -80,17 +80,17 @@ class Names:
             low, high = (end, high) if text[start : start + len(heading)] < heading else (low, start)
         return b""
 
-    def _entries(self, name: str, line: str) -> list[Entry]:
+    def _entries(self, name: str, line: str) -> list[NameRecord]:
         """One for each set of releases in which the same words hold."""
         _, spans, kind, *words = line.split(" ")
-        groups, held = [bits_of(self.package, spans)], []
+        groups, held = [release_mask(self.package, spans)], []
         for word, _, only in (word.partition("@") for word in words):
-            held.append((word, bits := bits_of(self.package, only or spans)))
+            held.append((word, bits := release_mask(self.package, only or spans)))
             if only:
                 groups = [part for group in groups for part in (group & bits, group & ~bits) if part]
         return [_entry(name, group, kind, [word for word, bits in held if bits & group]) for group in sorted(groups)]
 
-    def stated(self, name: str) -> list[Entry]:
+    def stated(self, name: str) -> list[NameRecord]:
         if name not in self._stated:
             owner, _, last = name.rpartition(".")
             lines = self._paragraph(owner).get(last, ())
@@ -112,7 +112,7 @@ class Names:
     def ending_in(self, last: str, any_case: bool = False) -> list[str]:
         return self._names_matching(f"\n{re.escape(last)} ", re.IGNORECASE if any_case else 0)
 
-    def every_entry(self, releases: int) -> Iterator[Entry]:
+    def every_entry(self, releases: int) -> Iterator[NameRecord]:
         """As stated, aliases too."""
         owner = ""
         for line in self._text[:].decode().split("\n"):
@@ -120,10 +120,10 @@ class Names:
                 owner = line[1:-1]
             elif line:
                 last, spans, _ = line.split(" ", 2)
-                if bits_of(self.package, spans) & releases:
+                if release_mask(self.package, spans) & releases:
                     yield from _within(self._entries(f"{owner}.{last}".lstrip("."), line), releases)
 
-    def meanings(self, name: str) -> list[Entry]:
+    def meanings(self, name: str) -> list[NameRecord]:
         """Of a whole dotted name. No two of them share a release."""
         if name not in self._meanings:
             owner, _, last = name.rpartition(".")
@@ -131,7 +131,7 @@ class Names:
             self._meanings[name] = self.stated(name) if found is None else found
         return self._meanings[name]
 
-    def member(self, owner: Entry, name: str) -> Iterator[Entry]:
+    def member(self, owner: NameRecord, name: str) -> Iterator[NameRecord]:
         remaining = owner.releases
         for entry in _within(self.stated(f"{owner.name}.{name}"), remaining):
             remaining &= ~entry.releases
@@ -143,7 +143,7 @@ class Names:
         for base in self.bases(owner._replace(releases=remaining)):
             yield from self.member(base, name)
 
-    def bases(self, entry: Entry) -> list[Entry]:
+    def bases(self, entry: NameRecord) -> list[NameRecord]:
         return _within(self.stated(entry.like), entry.releases) if entry.like and entry.releases else []
 
     def releases(self, name: str) -> int:
@@ -156,7 +156,8 @@ class Names:
         return name
 
     def may_have(self, name: str) -> int:
-        """The releases that have as much of a name as any has, and those in which it lies in what is not known."""
+        """Returns the mask of releases that may have the name: those with its longest known prefix, plus those in
+        which the parent's members were not recorded."""
         name = self.reach(name)
         owner, entries = name.rpartition(".")[0], self.meanings(name)
         if not owner or all(entry.kind in ("inner", "module") for entry in entries):
@@ -164,7 +165,7 @@ class Names:
         listed = sum(entry.releases for entry in self.meanings(owner) if entry.kind in ("module", "class"))
         return self.releases(name) | (self.may_have(owner) & ~listed)
 
-    def keywords(self, entry: Entry) -> dict[str, int]:
+    def keywords(self, entry: NameRecord) -> dict[str, int]:
         """Each that it takes, listed or not, with the releases in which it does."""
         if entry in self._keywords:
             return self._keywords[entry]
@@ -177,19 +178,19 @@ class Names:
         self._keywords[entry] = found
         return found
 
-    def member_names(self, owner: Entry) -> set[str]:
+    def member_names(self, owner: NameRecord) -> set[str]:
         """All that it may have, in any of its releases."""
         return set(self._paragraph(owner.name)).union(*map(self.member_names, self.bases(owner)))
 
-    def other_names(self, entry: Entry) -> list[str]:
+    def other_names(self, entry: NameRecord) -> list[str]:
         """The main name and the stated aliases of that very definition, in any of its releases."""
         stated = (one for name in self._names_matching(f" <{re.escape(entry.name)}[ @\n]") for one in self.stated(name))
         aliases = (one for one in stated if one.kind == "alias" and one.like == entry.name)
         return list(dict.fromkeys([entry.name, *(one.name for one in aliases if one.releases & entry.releases)]))
 
 
-def _entry(name: str, releases: int, kind: str, words: list[str]) -> Entry:
-    return Entry(
+def _entry(name: str, releases: int, kind: str, words: list[str]) -> NameRecord:
+    return NameRecord(
         name=name,
         releases=releases,
         kind=kind,
@@ -199,13 +200,13 @@ def _entry(name: str, releases: int, kind: str, words: list[str]) -> Entry:
     )
 
 
-def _within(entries: list[Entry], releases: int) -> list[Entry]:
+def _within(entries: list[NameRecord], releases: int) -> list[NameRecord]:
     return [one._replace(releases=one.releases & releases) for one in entries if one.releases & releases]
 
 
-names_of = cache(Names)
+names_of = cache(NameHistory)
 
 
-def names_for(name: str) -> Names:
+def names_for(name: str) -> NameHistory:
     """The history that a name from `tf`, `op`, `keras` or `tf_keras` stands in."""
     return names_of(ROOTS.get(name.partition(".")[0], TENSORFLOW))

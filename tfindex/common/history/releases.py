@@ -61,7 +61,7 @@ def every_release(package: str) -> int:
 
 
 @cache
-def bits_of(package: str, spans: str) -> int:
+def release_mask(package: str, spans: str) -> int:
     """For `0.12-1.4,1.6`. Either end of a span may be left open."""
     positions = {release.name: release.position for release in releases_of(package)}
     bits = 0
@@ -73,29 +73,44 @@ def bits_of(package: str, spans: str) -> int:
     return bits
 
 
-def members_of(package: str, bits: int) -> list[Release]:
+def releases_in_mask(package: str, bits: int) -> list[Release]:
     return [release for release in releases_of(package) if bits & release.bit]
 
 
 def runs_of(package: str, bits: int) -> list[tuple[str, str]]:
     """The first and the last release of each unbroken run."""
-    members = members_of(package, bits)
+    members = releases_in_mask(package, bits)
     firsts = [one.name for one in members if not bits & one.bit >> 1]
     lasts = [one.name for one in members if not bits & one.bit << 1]
     return list(zip(firsts, lasts, strict=True))
 
 
+def _spelt(package: str, bits: int, between: str, open_end: str) -> list[str]:
+    newest = releases_of(package)[-1].name
+    spans = []
+    for first, last in runs_of(package, bits):
+        if last == newest:
+            spans.append(first + open_end)
+        elif first == last:
+            spans.append(first)
+        else:
+            spans.append(first + between + last)
+    return spans
+
+
 def spans_of(package: str, bits: int) -> str:
     """One that reaches the newest release is left open, so that adding a release changes few lines."""
-    newest = releases_of(package)[-1].name
-    return ",".join(f"{a}-" if b == newest else a if a == b else f"{a}-{b}" for a, b in runs_of(package, bits))
+    return ",".join(_spelt(package, bits, between="-", open_end="-"))
 
 
 def in_words(package: str, bits: int) -> str:
     """`0.12 to 1.15`, `2.6 and later`."""
-    newest = releases_of(package)[-1].name
-    runs = runs_of(package, bits)
-    return ", ".join(f"{a} and later" if b == newest else a if a == b else f"{a} to {b}" for a, b in runs)
+    return ", ".join(_spelt(package, bits, between=" to ", open_end=" and later"))
+
+
+def with_title(package: str, bits: int) -> str:
+    """`Keras 2.0 to 2.3`."""
+    return f"{PACKAGE_TITLES[package]} {in_words(package, bits)}"
 
 
 def last_of(bits: int) -> int:

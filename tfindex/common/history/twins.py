@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from tfindex.common.history.names import Entry, names_for
+from tfindex.common.history.names import NameRecord, names_for
 from tfindex.common.history.releases import last_of
 
 HARMLESS_DEFAULTS = frozenset({"name", "dtype", "seed", "jit_compile", "verbose", "trainable"})
@@ -10,7 +10,7 @@ UNSET = (None, "None")
 
 
 @lru_cache(20_000)
-def entry_in(name: str, releases: int) -> Entry | None:
+def entry_in(name: str, releases: int) -> NameRecord | None:
     """What a name meant in the newest of these releases that has it."""
     entries = [one for one in names_for(name).meanings(name) if one.releases & releases]
     newest = max(entries, key=lambda one: one.releases & releases, default=None)
@@ -18,7 +18,7 @@ def entry_in(name: str, releases: int) -> Entry | None:
 
 
 @lru_cache(4096)
-def twins_of(name: str, releases: int = -1) -> list[str]:
+def aliases_in_history(name: str, releases: int = -1) -> list[str]:
     """Its other names in the last of those releases that had it, the likeliest to be current first."""
     if (entry := entry_in(name, releases)) is None or entry.kind in ("constant", "inner"):
         return []
@@ -27,14 +27,17 @@ def twins_of(name: str, releases: int = -1) -> list[str]:
     return sorted(others, key=lambda other: (".compat." in other, not other.endswith("." + last), other.count(".")))
 
 
-def changed_defaults(old: Entry, new: Entry) -> list[str]:
-    """None is how many signatures say "the usual value", so a change from or to it does not count."""
+def changed_defaults(old: NameRecord, new: NameRecord) -> list[str]:
+    """Returns the parameters whose default differs between the two entries.
+
+    It skips HARMLESS_DEFAULTS and changes from or to an unset value such as None.
+    """
     before, after = old.defaults(), new.defaults()
     shared = (name for name in before if name in after and name not in HARMLESS_DEFAULTS)
     return [name for name in shared if before[name] != after[name] and {before[name], after[name]}.isdisjoint(UNSET)]
 
 
-def same_places(old: Entry, new: Entry) -> int:
+def matching_positional_count(old: NameRecord, new: NameRecord) -> int:
     """How many positional arguments mean in both what they meant. A parameter may have been renamed in its place."""
     before, after = old.positional(), new.positional()
     for position, (was, now) in enumerate(zip(before, after, strict=False)):

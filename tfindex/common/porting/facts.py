@@ -10,20 +10,20 @@ from tfindex.common.tables import expanded, read_rows
 SAME = re.compile(r"same(?:\((\d),?(.*)\))?")
 
 
-class Shape(NamedTuple):
+class CallShape(NamedTuple):
     """How a name is called."""
 
     positional: int
     keywords: frozenset[str]  # With `*` or `**` if arguments are unpacked.
 
 
-class Keeps(NamedTuple):
+class SafeCallShape(NamedTuple):
     """The calls in which an edit keeps the result."""
 
     most_positional: int | None = None  # None for any call, and for any other use.
     keywords: frozenset[str] = frozenset()
 
-    def allows(self, call: Shape | None) -> bool:
+    def allows(self, call: CallShape | None) -> bool:
         if self.most_positional is None:
             return True
         return call is not None and call.positional <= self.most_positional and call.keywords <= self.keywords
@@ -34,7 +34,7 @@ class Fact(NamedTuple):
     argument: str
     new: str
     marks: frozenset[str]
-    keeps: Keeps | None
+    keeps: SafeCallShape | None
     advice: str
 
     @property
@@ -51,7 +51,7 @@ def _facts() -> Iterator[Fact]:
     for olds, new, marks, advice in read_rows(__file__, "facts.txt"):
         keeps = None
         if same := SAME.search(marks):
-            keeps = Keeps(int(same[1]), frozenset(same[2].split(","))) if same[1] else Keeps()
+            keeps = SafeCallShape(int(same[1]), frozenset(same[2].split(","))) if same[1] else SafeCallShape()
         for old, _, argument in (word.removesuffix(")").partition("(") for word in expanded(olds)):
             own_new = new.replace("*", old.rpartition(".")[2].removesuffix("_summary"))
             yield Fact(under_tf(old), argument, own_new, frozenset(marks.split()), keeps, advice)

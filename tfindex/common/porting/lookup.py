@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from tfindex.common.history.names import Entry, names_for
+from tfindex.common.history.names import NameRecord, names_for
 from tfindex.common.history.twins import entry_in
 from tfindex.common.porting.facts import Fact, argument_facts, under_tf
 
@@ -25,7 +25,7 @@ def is_about(fact: Fact, name: str) -> bool:
     return fact.old in lineage(name) or (last == their_last and bool(owner) and their_owner in lineage(owner))
 
 
-def facts_on_argument(name: str, argument: str, now: Entry | None, any_new: bool = False) -> list[Fact]:
+def facts_on_argument(name: str, argument: str, now: NameRecord | None, any_new: bool = False) -> list[Fact]:
     """Unless `any_new`, those whose new argument is one that `now` takes."""
     taken = names_for(now.name).keywords(now) if now else {}
     is_unlisted = now is not None and not now.defaults()

@@ -25,7 +25,7 @@ KERAS_PREFIX = "keras-"
 FIRST_OF_A_LINE = ((1, 0), (2, 0), (2, 16))  # A release is never taken for one on the other side of these.
 
 
-class Outcome(NamedTuple):
+class ProbeResult(NamedTuple):
     """How one call came out in each column."""
 
     family: str  # The names of one family can stand in one another's place.
@@ -36,22 +36,24 @@ class Outcome(NamedTuple):
     letters: dict[str, str]  # By column.
 
 
-class Table(NamedTuple):
+class ProbeTable(NamedTuple):
     columns: list[str]
-    outcomes: dict[str, list[Outcome]]  # By name. Empty for a name that gave the same values everywhere.
+    outcomes: dict[str, list[ProbeResult]]  # By name. Empty for a name that gave the same values everywhere.
 
 
 @cache
-def table() -> Table:
+def table() -> ProbeTable:
     (_, titles), *rows = read_rows(__file__, "meanings.txt")
-    columns, outcomes = titles.split(), defaultdict[str, list[Outcome]](list)
+    columns, outcomes = titles.split(), defaultdict[str, list[ProbeResult]](list)
     for row in rows:
         if row[0] == "same":
             outcomes[row[1]] = []
         else:
             family, aspect, when, name, pin, letters = row
-            outcomes[name].append(Outcome(family, aspect, when, name, pin, dict(zip(columns, letters, strict=True))))
-    return Table(columns, dict(outcomes))
+            outcomes[name].append(
+                ProbeResult(family, aspect, when, name, pin, dict(zip(columns, letters, strict=True)))
+            )
+    return ProbeTable(columns, dict(outcomes))
 
 
 @cache

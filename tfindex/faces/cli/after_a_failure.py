@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 
 from tfindex.asking.run.failure import failure_of
-from tfindex.asking.run.request import Ready, Request
+from tfindex.asking.run.request import Ready, RunRequest
 from tfindex.common.cache import places
 from tfindex.common.cache.environments import Environment
 from tfindex.common.errors import TfindexError
@@ -38,7 +38,7 @@ def index_for(environment: Environment) -> str | None:
         shutil.rmtree(places.work_folder(own), ignore_errors=True)
 
 
-def explain(traceback: str, request: Request, ready: Ready) -> None:
+def explain(traceback: str, request: RunRequest, ready: Ready) -> None:
     failure, screen = failure_of(traceback, request, ready), Screen()
     with suppress(KeyboardInterrupt, TfindexError):
         if failure.is_of_tensorflow and (path := index_for(ready.environment)):
@@ -55,4 +55,4 @@ def explain(traceback: str, request: Request, ready: Ready) -> None:
 if __name__ == "__main__":
     asked, (held, *rest) = json.loads(sys.argv[1])
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    explain(sys.stdin.buffer.read().decode(errors="replace"), Request(*asked), Ready(Environment(*held), *rest))
+    explain(sys.stdin.buffer.read().decode(errors="replace"), RunRequest(*asked), Ready(Environment(*held), *rest))

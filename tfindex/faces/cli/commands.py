@@ -190,7 +190,7 @@ def run(
     as_json: arg.PlanAsJson = False,
 ) -> int:
     """RUN an old script, unedited, with the packages of its day. It needs no index and no TensorFlow."""
-    from tfindex.asking.run.request import Request
+    from tfindex.asking.run.request import RunRequest
     from tfindex.faces.cli.running import print_plan, run_script
 
     arguments = list(script or ())
@@ -200,7 +200,7 @@ def run(
     if path is not None and not os.path.exists(path):
         step = f"Leave out `{path}`." if path in ("python", "python3") else "Give a script, or -m and a module."
         raise TfindexError(f"There is no script {path}. {step}")
-    request = Request(path, module, arguments, release, date, tuple(packages or ()))
+    request = RunRequest(path, module, arguments, release, date, tuple(packages or ()))
     return print_plan(request, as_json) if plan or as_json else run_script(request, may_ask=not yes)
 
 

@@ -12,7 +12,7 @@ from tfindex.common.errors import TfindexError
 from tfindex.faces.cli import commands
 from tfindex.faces.cli.delivery import BAD_INPUT, INTERRUPTED
 from tfindex.faces.cli.handlers import handler_of
-from tfindex.faces.cli.quick import read_quickly
+from tfindex.faces.cli.quick import parse_without_typer
 from tfindex.faces.render.screen import complain
 
 VALUES_OF_RUN = ("-m", "--release", "--date", "--with", "--db")
@@ -20,7 +20,7 @@ VALUES_OF_RUN = ("-m", "--release", "--date", "--with", "--db")
 
 def start() -> None:
     """The whole of a process. A look-up leaves nothing to close, so it skips the interpreter's slow shutdown."""
-    is_a_look_up = read_quickly(sys.argv[1:]) is not None
+    is_a_look_up = parse_without_typer(sys.argv[1:]) is not None
     if is_a_look_up:
         gc.disable()  # What it makes lives until it ends.
     try:
@@ -60,15 +60,15 @@ def run(arguments: list[str]) -> int:
     name, *rest = arguments or [""]
     if name == "history" and re.match(r"python \d", " ".join(rest[:2]), re.IGNORECASE) and rest[0].isalpha():
         arguments = [name, " ".join(rest[:2]), *rest[2:]]  # `history python 3.7` needs no quotes.
-    if call := read_quickly(arguments):
+    if call := parse_without_typer(arguments):
         return call.handler.run(call.given)
     if name == "run":
-        own, script = _apart_from_the_script(rest)
+        own, script = _split_run_arguments(rest)
         if script and not own:
             return commands.run(script)
         arguments = [name, *own, "--", *script]
     elif name == "trace":
-        arguments = _with_script_apart(arguments)
+        arguments = _split_trace_arguments(arguments)
     elif _takes_free_text(name) and "--" not in rest:
         texts = [word for word in rest if _is_text_with_dashes(word)]
         if texts:
@@ -84,7 +84,7 @@ def _takes_free_text(name: str) -> bool:
     return name in COMMANDS and any(one.argument.is_free_text for one in handler_of(COMMANDS[name]).arguments)
 
 
-def _apart_from_the_script(arguments: list[str]) -> tuple[list[str], list[str]]:
+def _split_run_arguments(arguments: list[str]) -> tuple[list[str], list[str]]:
     """For `run`. As with `python`, all that follows the script or the module is its own."""
     own, remaining = list[str](), iter(arguments)
     for argument in remaining:
@@ -98,7 +98,7 @@ def _apart_from_the_script(arguments: list[str]) -> tuple[list[str], list[str]]:
     return own, list(remaining)
 
 
-def _with_script_apart(arguments: list[str]) -> list[str]:
+def _split_trace_arguments(arguments: list[str]) -> list[str]:
     """After a script's name, all is the script's but these flags of tfindex's own, and after `--` those too.
 
     As with `python`, a `--` after the script, the code or the module is one of its arguments.

@@ -15,7 +15,7 @@ class Call(NamedTuple):
     given: dict[str, Any]
 
 
-def read_quickly(words: list[str]) -> Call | None:
+def parse_without_typer(words: list[str]) -> Call | None:
     """None for all that Typer must read: other commands, numbers, repeated flags, mistakes and --help."""
     command = COMMANDS.get(words[0]) if words else None
     if command is None or not (is_method(command) or command.name in OTHER_LOOK_UPS):

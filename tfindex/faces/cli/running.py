@@ -2,7 +2,7 @@
 
 import sys
 
-from tfindex.asking.run.request import Ready, Request, kernel_line, remembered
+from tfindex.asking.run.request import Ready, RunRequest, kernel_line, remembered
 from tfindex.asking.run.starting import start
 from tfindex.common.errors import TfindexError
 from tfindex.faces.cli.delivery import ANSWERED, deliver
@@ -11,14 +11,14 @@ from tfindex.faces.render.screen import Screen, complain, styled
 EXPLAINER = "tfindex.faces.cli.after_a_failure"
 
 
-def print_plan(request: Request, as_json: bool) -> int:
+def print_plan(request: RunRequest, as_json: bool) -> int:
     from tfindex.asking.run.preparing import Preparation
     from tfindex.faces.render.plans import show_plan
 
     return deliver(Preparation(request).plan, as_json, show_plan)
 
 
-def run_script(request: Request, may_ask: bool) -> int:
+def run_script(request: RunRequest, may_ask: bool) -> int:
     ready = remembered(request) or _prepare(request, may_ask)
     environment = ready.environment
     Screen(sys.stderr).line(styled("dim", f"{environment.title}: {environment.interpreter}"))
@@ -31,7 +31,7 @@ def run_script(request: Request, may_ask: bool) -> int:
     return start(request, ready, EXPLAINER)
 
 
-def _prepare(request: Request, may_ask: bool) -> Ready:
+def _prepare(request: RunRequest, may_ask: bool) -> Ready:
     from tfindex.asking.run.preparing import Preparation
     from tfindex.faces.cli.bars import Bars
     from tfindex.faces.render.plans import show_choice

@@ -7,13 +7,13 @@ from lsprotocol import types
 from tfindex.asking.query.answers import Answer, KernelGroup, Op, RepositoryFile
 from tfindex.asking.query.ops.definitions import signature_of
 from tfindex.common.grades import Grade
-from tfindex.faces.lsp.places import Places
+from tfindex.faces.lsp.places import LocationConverter
 from tfindex.faces.render.symbols import bare_class_of, call_form, runs_several_ops, since_in_words
 
 MAX_OPS = 6
 
 
-def definitions(answer: Answer, places: Places) -> list[types.Location]:
+def definitions(answer: Answer, places: LocationConverter) -> list[types.Location]:
     if answer.definition:
         return places.of([answer.definition])
     if answer.op is None:
@@ -21,7 +21,7 @@ def definitions(answer: Answer, places: Places) -> list[types.Location]:
     return places.on_disk([answer.op.location]) or places.of([*answer.op.python[-1:]])
 
 
-def implementations(answer: Answer, places: Places) -> list[types.Location]:
+def implementations(answer: Answer, places: LocationConverter) -> list[types.Location]:
     """The op and its kernels, the C++ behind a binding, the calls in which a composite works, and overrides."""
     found = places.of([answer.runs, *(call.compiled for call in answer.work)])
     if op := answer.op:
@@ -68,7 +68,8 @@ def hover_text(answer: Answer, warning: str | None) -> str:
         chain.append(f"op `{op.name}`, which TensorFlow has removed. {_text(op.deprecation)}")
     elif op:
         named = map(_kernel, {group.device: group for group in reversed(op.kernels)}.values())
-        chain += [f"{'likely ' * runs_several_ops(answer)}op `{op.name}`", ", ".join(sorted(named)) or "no kernel"]
+        label = "likely op" if runs_several_ops(answer) else "op"
+        chain += [f"{label} `{op.name}`", ", ".join(sorted(named)) or "no kernel"]
         chain += [f"its gradient `{gradient.function}`" for gradient in op.gradients[:1] if gradient.function]
     elif compiled := answer.runs or next((call.compiled for call in answer.work if call.compiled), None):
         chain.append(f"C++ `{compiled.name}`")

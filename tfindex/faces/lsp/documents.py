@@ -24,20 +24,20 @@ class Document(TextDocument):
 
 
 @dataclass
-class Part:
+class DocumentSlice:
     document: TextDocument
     lines: list[str]
     lines_before: int  # In the program.
 
 
 @dataclass
-class Program:
+class JoinedDocument:
     """A script, or the Python cells of a notebook one after another."""
 
     text: str
-    parts: list[Part]
+    parts: list[DocumentSlice]
 
-    def part_of(self, document: TextDocument) -> Part:
+    def part_of(self, document: TextDocument) -> DocumentSlice:
         return next(part for part in self.parts if part.document.uri == document.uri)
 
 
@@ -72,18 +72,18 @@ def code_cells(workspace: Workspace, notebook: types.NotebookDocument) -> list[T
     return [cell for cell in map(workspace.get_text_document, uris) if is_python(cell)]
 
 
-def program_around(workspace: Workspace, document: TextDocument) -> Program:
+def program_around(workspace: Workspace, document: TextDocument) -> JoinedDocument:
     cells = _cells_beside(workspace, document)
     if document not in cells:
         lines = lines_of(document)
-        return Program("\n".join(lines), [Part(document, lines, lines_before=0)])
+        return JoinedDocument("\n".join(lines), [DocumentSlice(document, lines, lines_before=0)])
     code, parts = list[str](), []
     for cell in cells:
         lines = lines_of(cell)
-        parts.append(Part(cell, lines, lines_before=len(code)))
+        parts.append(DocumentSlice(cell, lines, lines_before=len(code)))
         python = without_magics("\n".join(lines)).split("\n")
         code += python + [""] * (len(lines) - len(python))  # Nothing is left of a cell in another language.
-    return Program("\n".join(code), parts)
+    return JoinedDocument("\n".join(code), parts)
 
 
 def _cells_beside(workspace: Workspace, document: TextDocument) -> list[TextDocument]:

@@ -11,7 +11,7 @@ from tfindex.asking.check.answers import Edited, Fixed
 from tfindex.common.line_ends import line_end_of
 from tfindex.faces.edits import text_of_new
 from tfindex.faces.face_index import FaceIndex
-from tfindex.faces.lsp.documents import Part, Program, path_of
+from tfindex.faces.lsp.documents import DocumentSlice, JoinedDocument, path_of
 from tfindex.faces.render.screen import counted
 
 BETWEEN_CELLS = "\n# tfindex: the next cell\n"  # It survives the edits, and so tells which cell each one is in.
@@ -20,7 +20,7 @@ Edits = dict[str, list[types.TextEdit]]  # By document.
 
 
 def whole_fix(
-    index: FaceIndex, program: Program, codec: PositionCodec, kind: types.CodeActionKind, can_create: bool
+    index: FaceIndex, program: JoinedDocument, codec: PositionCodec, kind: types.CodeActionKind, can_create: bool
 ) -> types.CodeAction | None:
     """None unless all of the edits can be made. Some of a route's edits alone would break what ran."""
     lines = program.text.split("\n")
@@ -55,7 +55,7 @@ def _title(fixed: Fixed, whole: str, new_files: list[Edited]) -> str:
     return f"{title} ({'; '.join(remarks)})" if remarks else title
 
 
-def _edits(part: Part, old: list[str], new: list[str], codec: PositionCodec) -> list[types.TextEdit] | None:
+def _edits(part: DocumentSlice, old: list[str], new: list[str], codec: PositionCodec) -> list[types.TextEdit] | None:
     """Only the lines that change, so that marks and folds stay. None if one of them was read without its magic."""
     ending = line_end_of(part.document.source)
     end_of_text = types.Position(len(old) - 1, codec.client_num_units(part.lines[-1]))

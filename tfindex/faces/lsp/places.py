@@ -21,7 +21,7 @@ def own_name(symbol: Symbol) -> str:
     return (symbol.qualified_name or symbol.name).replace("::", ".").rpartition(".")[2]
 
 
-class Places:
+class LocationConverter:
     def __init__(self, codec: PositionCodec) -> None:
         self.codec = codec
         self._lines: dict[str, list[str]] = {}

@@ -17,9 +17,17 @@ from tfindex.asking.query.commands.outline import OWNER
 from tfindex.common.errors import TfindexError
 from tfindex.faces.face_index import FaceIndex, open_for_face
 from tfindex.faces.lsp.answers import definitions, hover_text, implementations
-from tfindex.faces.lsp.documents import Part, adopt_documents, code_cells, is_python, lines_of, path_of, program_around
+from tfindex.faces.lsp.documents import (
+    DocumentSlice,
+    adopt_documents,
+    code_cells,
+    is_python,
+    lines_of,
+    path_of,
+    program_around,
+)
 from tfindex.faces.lsp.fixes import whole_fix
-from tfindex.faces.lsp.places import Places, own_name, range_in
+from tfindex.faces.lsp.places import LocationConverter, own_name, range_in
 
 PAUSE = 0.3  # Seconds without typing, after which a text is checked.
 MAX_SYMBOLS = 50
@@ -70,8 +78,8 @@ class Server(LanguageServer):
             return document, lines_of(document)
         return None
 
-    def places(self) -> Places:
-        return Places(self.workspace.position_codec)
+    def places(self) -> LocationConverter:
+        return LocationConverter(self.workspace.position_codec)
 
     def name_at(self, index: FaceIndex, params: AtCursor) -> tuple[str | None, str | None]:
         """A name that `query` takes, and what is wrong with the one that is written."""
@@ -119,7 +127,7 @@ class Server(LanguageServer):
             for part in program.parts
         }
 
-    def _diagnostic(self, finding: Finding, part: Part) -> types.Diagnostic:
+    def _diagnostic(self, finding: Finding, part: DocumentSlice) -> types.Diagnostic:
         line, is_deprecated = finding.line - part.lines_before, finding.kind == "deprecated"
         return types.Diagnostic(
             range=range_in(self.workspace.position_codec, part.lines, line, finding.column, len(finding.written)),
@@ -226,7 +234,7 @@ def _answer_requests(server: Server) -> None:
             refs, places = index.refs(name), server.places()
             length = len(own_name(refs.definition)) if refs.definition else 0
             found = [places.at(use.location, use.column, length) for use in refs.uses if use.certain]
-            return places.of([refs.definition] * params.context.include_declaration) + found
+            return places.of([refs.definition]) + found if params.context.include_declaration else found
 
         return server.at_cursor(params, uses)
 

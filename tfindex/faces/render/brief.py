@@ -2,9 +2,9 @@
 
 from tfindex.asking.query.answers import Answer, KernelGroup, Op
 from tfindex.asking.query.ops.onednn import SWITCH
-from tfindex.faces.render.beneath import show_rewrites
 from tfindex.faces.render.code import highlighted
-from tfindex.faces.render.rewrites import dtypes_shown, libraries_in_words, when_it_runs
+from tfindex.faces.render.kernel_details import show_rewrites
+from tfindex.faces.render.rewrites import dtypes_shown, libraries_in_words, onednn_note
 from tfindex.faces.render.screen import Screen, place, styled
 from tfindex.faces.render.symbols import bare_class_of
 
@@ -55,10 +55,10 @@ def _show_device(screen: Screen, op: Op, device: str) -> None:
     if first.runs_as:
         otherwise = f" For other dtypes, or with {SWITCH}=0:" if other else ""
         screen.prose(
-            f"That is for {' '.join(dtypes_shown(first))}, {when_it_runs(op, first)}.{otherwise}", margin, "dim"
+            f"That is for {' '.join(dtypes_shown(first))}, {onednn_note(op, first)}.{otherwise}", margin, "dim"
         )
     elif other:
-        screen.prose(f"For {' '.join(dtypes_shown(other))}, {when_it_runs(op, other)}:", margin, "dim")
+        screen.prose(f"For {' '.join(dtypes_shown(other))}, {onednn_note(op, other)}:", margin, "dim")
     if other:
         _show_kernel(screen, _label(""), other)
 
@@ -67,7 +67,11 @@ def _show_kernel(screen: Screen, label: str, group: KernelGroup) -> None:
     method, name = group.logic or group.method, bare_class_of(group)
     called = f"{name}::{method.name.rpartition('::')[2]}" if method and method.kind == "method" and name else name
     where = place(method.location if method else next(iter(group.registered), None))
-    remark = "  (not in this installation)" if group.in_runtime is False else "  (computes on the CPU)" * group.on_host
+    remark = ""
+    if group.in_runtime is False:
+        remark = "  (not in this installation)"
+    elif group.on_host:
+        remark = "  (computes on the CPU)"
     libraries = f"  ({libraries_in_words(group)})" if group.libraries else ""
     screen.line(label, called or "has a kernel", "   ", where, styled("yellow", remark), styled("dim", libraries))
 

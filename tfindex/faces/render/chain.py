@@ -6,9 +6,9 @@ from tfindex.asking.query.answers import Answer, KernelGroup, Op, Support, Symbo
 from tfindex.asking.query.ops.definitions import signature_of
 from tfindex.common.grades import Grade
 from tfindex.common.kernels import GENERATED
-from tfindex.faces.render.beneath import beside_its_code, show_libraries, show_rewrites
 from tfindex.faces.render.brief import show_example, show_op_in_brief, show_op_warnings
-from tfindex.faces.render.rewrites import dtypes_shown, grounds_of_ops, libraries_in_words, when_it_runs
+from tfindex.faces.render.kernel_details import format_kernel_location, show_libraries, show_rewrites
+from tfindex.faces.render.rewrites import dtypes_shown, libraries_in_words, onednn_note, ops_evidence_text
 from tfindex.faces.render.screen import Screen, counted, place, styled
 from tfindex.faces.render.symbols import (
     class_of,
@@ -20,6 +20,7 @@ from tfindex.faces.render.symbols import (
     show_notes,
     show_title,
 )
+from tfindex.faces.render.wording import marked
 
 FULL_GROUPS = {"CPU": 2, "GPU": 2}  # On other devices one group is shown in full.
 BRIEF_GROUPS, MAX_TAKERS = 2, 4
@@ -91,7 +92,7 @@ class _Chain:
             self.gradients(op)
             self.checks(op)
         if answer.family and answer.family.derived:
-            from tfindex.faces.render.relatives import show_derived
+            from tfindex.faces.render.related_code import show_derived
 
             show_derived(screen, answer, self.everything)
         show_candidates(screen, "Read in", answer.read_in, with_places=True)
@@ -110,18 +111,18 @@ class _Chain:
             self.screen.flow(["  would work  "], alternative.split())
 
     def definition(self, symbol: Symbol) -> None:
-        from tfindex.faces.render import relatives
+        from tfindex.faces.render import related_code
 
         screen, answer = self.screen, self.answer
         show_title(screen, symbol.kind.replace("_", " ").replace("lite", "Lite"), symbol.name, answer.version)
         if answer.lite_op:
-            relatives.show_lite_op(screen, answer.lite_op)
+            related_code.show_lite_op(screen, answer.lite_op)
         if answer.lite_op or answer.read_in:
             return
         if symbol.summary:
             screen.prose(symbol.summary, 2, most=self.most(2))
         show_definition(screen, symbol, self.most(5), answer.since)
-        relatives.show_relatives(screen, answer, symbol, self.everything)
+        related_code.show_relatives(screen, answer, symbol, self.everything)
         is_unlisted = symbol.kind == "module" or (symbol.kind == "class" and not answer.family)
         if is_unlisted and symbol.language == "python" and not answer.relations:
             screen.line(styled("dim", "  members     "), f"tfindex list {symbol.name}")
@@ -137,7 +138,7 @@ class _Chain:
         if answer.example and self.is_brief:
             show_example(screen, answer.example)
         if answer.work:
-            relatives.show_work(
+            related_code.show_work(
                 screen, answer.work, {run.op for run in answer.ops_run if run.inferred}, self.everything
             )
             self.work_key()
@@ -150,7 +151,7 @@ class _Chain:
 
     def work_key(self) -> None:
         answer = self.answer
-        parts = [grounds_of_ops(answer, self.everything)]
+        parts = [ops_evidence_text(answer, self.everything)]
         if any(run.inferred and run.op in call.ops for run in answer.ops_run for call in answer.work):
             parts.append("? is inferred from an operator.")
         if more := answer.other_ops + len(answer.ops_run) - sum(len(call.ops) for call in answer.work):
@@ -159,10 +160,12 @@ class _Chain:
 
     def ops_run(self) -> None:
         screen, runs = self.screen, self.answer.ops_run
-        names = [run.op + "?" * run.inferred for run in runs if run.usual]
+        names = [marked(run.op, run.inferred) for run in runs if run.usual]
         shown = names if self.everything or len(names) <= 9 else names[:8]
         more = len(names) - len(shown) + self.answer.other_ops
-        keys = ["(? is inferred)"] * any(name.endswith("?") for name in shown) + [f"({more} more: --all)"] * bool(more)
+        keys = ["(? is inferred)"] if any(name.endswith("?") for name in shown) else []
+        if more:
+            keys.append(f"({more} more: --all)")
         label = "  may run     "
         if self.answer.observed_on:
             label = "  seen to run "
@@ -172,7 +175,7 @@ class _Chain:
                 [styled("dim", label)],
                 [styled("bold", shown[0]), *shown[1:], *(styled("dim", key) for key in keys)],
             )
-        if unusual := [run.op + "?" * run.inferred for run in runs if not run.usual]:
+        if unusual := [marked(run.op, run.inferred) for run in runs if not run.usual]:
             screen.flow([styled("dim", "  otherwise   ")], unusual)
         for run in [] if self.is_brief else runs:
             if len(run.via) > 1:
@@ -245,7 +248,7 @@ class _Chain:
             if len(values) < 5
         ]
         marks = [f"label {group.label}"] if group.label else []
-        if when := when_it_runs(op, group):
+        if when := onednn_note(op, group):
             marks.append(when)
         if group.in_runtime is False:
             marks.append("not in this installation")
@@ -280,7 +283,7 @@ class _Chain:
                 if method.kind == "method" and owner not in (name or "").partition("<")[0].split("::")
                 else ""
             )
-            declared = "  (declaration only)" * method.declaration
+            declared = "  (declaration only)" if method.declaration else ""
             screen.line(MARGIN, f"{own_name:<11} ", place(method.location), styled("dim", inherited + declared))
         if group.functor:
             screen.line(
@@ -301,7 +304,7 @@ class _Chain:
     def registrations(self, group: KernelGroup) -> None:
         screen = self.screen
         first, *others = group.registered
-        first_line = [MARGIN, "registered  ", beside_its_code(first, group)]
+        first_line = [MARGIN, "registered  ", format_kernel_location(first, group)]
         names = [other.path.rpartition("/")[2] for other in others]
         if self.everything or not others:
             screen.line(*first_line)
@@ -318,7 +321,7 @@ class _Chain:
         screen.heading("Gradient")
         python = [gradient for gradient in op.gradients if gradient.language == "python"]
         if not python:
-            screen.line(styled("yellow", "  no gradient" + " in Python" * bool(op.gradients)))
+            screen.line(styled("yellow", "  no gradient in Python" if op.gradients else "  no gradient"))
         for gradient in op.gradients if self.everything or not python else python:
             readers = f"C++, read only by {gradient.registry.read_by}" if gradient.registry else "C++"
             language = styled("dim", f"  ({readers})" if gradient.language == "cpp" else "")

@@ -8,10 +8,10 @@ from itertools import groupby
 
 from tfindex.asking.check.answers import Edited, Finding, Findings, Fixed, Limit, Route
 from tfindex.common.history.installing import pip_line
-from tfindex.common.history.releases import KERAS, PACKAGE_TITLES, TENSORFLOW
+from tfindex.common.history.releases import KERAS, TENSORFLOW
 from tfindex.faces.render.code import show_unified
 from tfindex.faces.render.screen import Screen, counted, place, styled
-from tfindex.faces.render.wording import spans_in_words
+from tfindex.faces.render.wording import titled_spans
 
 MAX_REPEATS, MAX_KINDS, MAX_REMAINING, MAX_LIMITS = 12, 40, 5, 4
 NEW_FILE = "(new: it downloads and reads MNIST, as the old reader did)"
@@ -48,7 +48,8 @@ def show_findings(screen: Screen, answer: Findings, everything: bool = False) ->
             _show_releases(screen, answer)
             for number, route in enumerate(answer.routes, 1):
                 _show_route(screen, number, route, answer)
-        screen.write("\n" * bool(answer.findings))
+        if answer.findings:
+            screen.line()
         _show_list(screen, answer.findings, None if everything or not screen.is_terminal else MAX_KINDS)
     for path, problem in answer.problems.items():
         if not (answer.fixed and answer.fixed.left_alone.get(path) == f"It {problem}."):
@@ -84,19 +85,15 @@ def verdict_of(answer: Findings) -> str:
     return said + (f" {counted(len(answer.problems), 'file')} could not be checked whole." if answer.problems else "")
 
 
-def _spans(package: str, releases: list[str]) -> str:
-    return f"{PACKAGE_TITLES[package]} {spans_in_words(package, releases)}"
-
-
 def releases_in_words(answer: Findings) -> str:
     if not answer.releases:
         return "No release takes all of it as it stands."
-    keras = f", with {_spans(KERAS, answer.keras_releases)}" if answer.keras_releases else ""
-    return f"As it stands, it is taken by {_spans(TENSORFLOW, answer.releases)}{keras}."
+    keras = f", with {titled_spans(KERAS, answer.keras_releases)}" if answer.keras_releases else ""
+    return f"As it stands, it is taken by {titled_spans(TENSORFLOW, answer.releases)}{keras}."
 
 
 def limit_in_words(limit: Limit) -> str:
-    needs = f"needs {_spans(limit.package, limit.releases)}" if limit.releases else "is in no release"
+    needs = f"needs {titled_spans(limit.package, limit.releases)}" if limit.releases else "is in no release"
     return f"{limit.name} {needs}" if limit.line else needs
 
 
@@ -133,7 +130,8 @@ def route_in_words(route: Route, answer: Findings) -> str:
 
 
 def _show_route(screen: Screen, number: int, route: Route, answer: Findings) -> None:
-    screen.write("\n" * (number == 1))
+    if number == 1:
+        screen.line()
     screen.flow([styled("name", f"{number}. {route.kind}".ljust(len(MARGIN)))], route_in_words(route, answer).split())
     if route.run:
         screen.line(MARGIN, "  ", styled("green", route.run))
@@ -230,5 +228,5 @@ def _show(screen: Screen, first: Finding, repeats: list[Finding]) -> None:
     else:  # One line for each, for the tools that read linters.
         screen.line(*lead, f"{first.for_the_port} [{first.rule}]")
     if repeats:
-        more = f" and {len(repeats) - MAX_REPEATS} more" * (len(repeats) > MAX_REPEATS)
+        more = f" and {len(repeats) - MAX_REPEATS} more" if len(repeats) > MAX_REPEATS else ""
         screen.prose(f"also at {', '.join(_where(one)[1:] for one in repeats[:MAX_REPEATS])}{more}", 4, "dim")

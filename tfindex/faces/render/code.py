@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from tfindex.faces.render.screen import Screen, harmless, styled
+from tfindex.faces.render.screen import Screen, escape_control_chars, styled
 
 DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
 def highlighted(screen: Screen, code: str, language: str) -> list[str]:
-    code = harmless(code)
+    code = escape_control_chars(code)
     if screen.colour:
         from pygments import highlight
         from pygments.formatters.terminal import TerminalFormatter

@@ -85,7 +85,7 @@ def _show_cause(screen: Screen, cause: Cause) -> None:
         screen.prose(" ".join(filter(None, [cause.grounds, cause.sign])), 2, "dim")
     if cause.cure:
         screen.heading("What to do")
-        _show_cure(screen, cause)
+        _show_fix(screen, cause)
 
 
 def _show_one_of_some(screen: Screen, title: str, cause: Cause) -> None:
@@ -94,7 +94,7 @@ def _show_one_of_some(screen: Screen, title: str, cause: Cause) -> None:
     _show_details(screen, cause)
     if cause.sign:
         screen.prose(cause.sign, 2, "yellow")
-    _show_cure(screen, cause)
+    _show_fix(screen, cause)
 
 
 def _show_details(screen: Screen, cause: Cause) -> None:
@@ -102,7 +102,7 @@ def _show_details(screen: Screen, cause: Cause) -> None:
         screen.flow([f"    {label}: "], detail.split())
 
 
-def _show_cure(screen: Screen, cause: Cause) -> None:
+def _show_fix(screen: Screen, cause: Cause) -> None:
     screen.prose(cause.cure or "", 2)
     for command in cause.commands:
         screen.line("    ", styled("green", command))
@@ -156,6 +156,6 @@ def _show_best(screen: Screen, site: Site, in_full: bool, everything: bool) -> N
         if site.only_when:
             screen.flow([styled("dim", "  only when   ")], site.only_when.split(), most=2)
     for position, value in enumerate(site.values[:MAX_VALUES]):
-        text = value.value[:MAX_VALUE_LENGTH] + "..." * (len(value.value) > MAX_VALUE_LENGTH)
+        text = value.value[:MAX_VALUE_LENGTH] + "..." if len(value.value) > MAX_VALUE_LENGTH else value.value
         label = styled("dim", " " * 14 if position else "  where       ")
         screen.line(label, f"{value.expression} = ", styled("bold", text))

@@ -28,7 +28,8 @@ def show_history(screen: Screen, answer: History) -> None:
             screen.prose(f"Did you mean (suggestions, not matches): {', '.join(answer.suggestions)}")
         return
     for position, timeline in enumerate(answer.timelines):
-        screen.write("\n" * bool(position))
+        if position:
+            screen.line()
         _show_timeline(screen, timeline, answer.argument, is_brief=bool(position))
     if answer.successor or answer.advice:
         screen.line()
@@ -93,7 +94,8 @@ def _show_release(screen: Screen, facts: ReleaseFacts) -> None:
 
     screen.line(styled("name", f"{PACKAGE_TITLES[facts.package]} {facts.release}"), f"   last patch {facts.version}")
     if facts.package != "tensorflow":
-        fact("TensorFlow", _range(facts.tensorflow) + f"; below is {facts.tensorflow[-1]}" * bool(facts.tensorflow[1:]))
+        described = f"; the facts below are for {facts.tensorflow[-1]}" if len(facts.tensorflow) > 1 else ""
+        fact("TensorFlow", _range(facts.tensorflow) + described)
     for position, (pythons, platforms) in enumerate(wheels_by_pythons(facts)):
         fact("" if position else "Python", f"{' '.join(pythons)} on {', '.join(platforms)}")
     if facts.earlier_patches:

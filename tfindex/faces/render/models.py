@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tfindex.asking.query.model.answers import KerasModel, Need, Needs, Port
-from tfindex.faces.render.beneath import show_refusing
+from tfindex.faces.render.kernel_details import show_determinism_errors
 from tfindex.faces.render.rewrites import additions_in_words
 from tfindex.faces.render.screen import Screen, complain, counted, styled
 from tfindex.faces.render.tables import cell_of, write_table
@@ -25,7 +25,8 @@ def show_needs(screen: Screen, answer: Needs, table_format: str) -> None:
         return
     if table_format != "table":
         columns = ["op", "nodes", "device", "status", "class_name", "location", "reason", "outcome", "part", "runs_as"]
-        columns += ["kind", "version", "types"] * any(need.version for need in answer.ops)
+        if any(need.version for need in answer.ops):
+            columns += ["kind", "version", "types"]
         rows = ([cell_of(getattr(need, column)) for column in columns] for need in answer.ops)
         write_table(screen, columns, rows, table_format)
         return
@@ -62,7 +63,7 @@ def _show_what_becomes_of_them(screen: Screen, answer: Needs) -> None:
         screen.heading("The optimiser may add")
         for line in additions_in_words(answer.may_add):
             screen.flow(["  "], line.split(), indent=6)
-    show_refusing(screen, answer.refusing)
+    show_determinism_errors(screen, answer.refusing)
     if answer.no_builtin:
         screen.heading("No builtin in Lite, unless the converter folds or fuses them")
         screen.flow(["  "], answer.no_builtin)

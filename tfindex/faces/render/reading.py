@@ -101,6 +101,6 @@ def show_source(screen: Screen, source: Source, everything: bool = False) -> Non
             show_code(screen, snippet.code, snippet.language, snippet.first_line)
         else:
             _show_folded(screen, snippet)
-    more = f", of {len(source.overrides)}" * (len(source.overrides) > MAX_OVERRIDES)
+    more = f", of {len(source.overrides)}" if len(source.overrides) > MAX_OVERRIDES else ""
     show_candidates(screen, f"Overrides{more}", source.overrides[:MAX_OVERRIDES], with_places=True)
     show_missing(screen, source.missing)

@@ -1,15 +1,17 @@
 """Shows the answers to `refs`, `callers` and `callees`."""
 
+from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from tfindex.asking.query.answers import Place
 from tfindex.asking.query.commands.call_path import Hop
 from tfindex.asking.query.commands.lookup import Lookup
-from tfindex.asking.query.commands.references import QUOTED_OF_EACH_ROLE, Callees, Callers, Refs, Use
+from tfindex.asking.query.commands.references import QUOTED_OF_EACH_ROLE, Callee, Callees, Caller, Callers, Refs, Use
 from tfindex.common.grades import Grade
 from tfindex.faces.render.screen import Screen, counted, place, styled
 from tfindex.faces.render.symbols import show_missing, show_not_found, show_notes, show_suggestions
+from tfindex.faces.render.wording import marked
 
 MAX_ROWS, MAX_USES = 20, 16
 ROLE_TITLES = {
@@ -42,7 +44,7 @@ LIKELY_HOPS = {
 UNCERTAIN = "? is likely: another thing of that name may be meant."
 
 
-class _Row(NamedTuple):
+class _ReferenceLine(NamedTuple):
     name: str
     location: Place | None
 
@@ -58,6 +60,10 @@ def _show_head(screen: Screen, answer: Lookup) -> bool:
     return True
 
 
+def _key_to_marks(listed: Sequence[Use | Caller | Callee]) -> list[str]:
+    return [] if all(one.certain for one in listed) else [UNCERTAIN]
+
+
 def _show_foot(screen: Screen, keys: list[str], unresolved: int = 0) -> None:
     if keys or unresolved:
         screen.line()
@@ -68,7 +74,7 @@ def _show_foot(screen: Screen, keys: list[str], unresolved: int = 0) -> None:
         show_notes(screen, [f"{said}: the type of the object is not known there. `tfindex grep` finds them."])
 
 
-def _show_rows(screen: Screen, title: str, rows: list[_Row], everything: bool, most: int = MAX_ROWS) -> None:
+def _show_rows(screen: Screen, title: str, rows: list[_ReferenceLine], everything: bool, most: int = MAX_ROWS) -> None:
     if not rows:
         return
     screen.heading(f"{title} ({len(rows):,})")
@@ -91,14 +97,16 @@ def show_refs(screen: Screen, answer: Refs, everything: bool) -> None:
             _show_uses(screen, ROLE_TITLES[role], uses, len(uses) if everything else share)
     _show_files(screen, answer, BELONGING_TITLES, everything)
     for title, symbols in (("Overrides", answer.overrides), ("Subclasses", answer.subclasses)):
-        _show_rows(screen, title, [_Row(symbol.name, symbol.location) for symbol in symbols], everything, most=8)
-    _show_foot(screen, [UNCERTAIN] * any(not use.certain for use in answer.uses), answer.unresolved)
+        _show_rows(
+            screen, title, [_ReferenceLine(symbol.name, symbol.location) for symbol in symbols], everything, most=8
+        )
+    _show_foot(screen, _key_to_marks(answer.uses), answer.unresolved)
     show_missing(screen, answer.missing)
 
 
 def _show_files(screen: Screen, answer: Refs, titles: dict[str, str], everything: bool) -> None:
     for role, title in titles.items():
-        files = [_Row(file.name or "", file.location) for file in answer.files if file.role == role]
+        files = [_ReferenceLine(file.name or "", file.location) for file in answer.files if file.role == role]
         _show_rows(screen, title, files, everything, most=5)
 
 
@@ -126,7 +134,9 @@ def show_callers(screen: Screen, answer: Callers, everything: bool) -> None:
     if not _show_head(screen, answer) or answer.definition is None:
         return
     for title, is_main in (("Does the work of", True), ("May also be run by", False)):
-        rows = [_Row(r.name + "?" * r.inferred, r.location) for r in answer.runners if (r.rank == 1) == is_main]
+        rows = [
+            _ReferenceLine(marked(r.name, r.inferred), r.location) for r in answer.runners if (r.rank == 1) == is_main
+        ]
         _show_rows(screen, title, rows, everything)
     for through, callers in groupby(answer.callers, key=lambda caller: caller.through):
         title = (
@@ -136,9 +146,13 @@ def show_callers(screen: Screen, answer: Callers, everything: bool) -> None:
             if answer.definition.kind == "op"
             else "Called by"
         )
-        _show_rows(screen, title, [_Row(c.name + "?" * (not c.certain), c.location) for c in callers], everything)
-    keys = ["? is inferred from an operator, or through an abstract method."] * any(r.inferred for r in answer.runners)
-    _show_foot(screen, keys + [UNCERTAIN] * any(not caller.certain for caller in answer.callers), answer.unresolved)
+        _show_rows(
+            screen, title, [_ReferenceLine(marked(c.name, not c.certain), c.location) for c in callers], everything
+        )
+    keys = []
+    if any(runner.inferred for runner in answer.runners):
+        keys.append("? is inferred from an operator, or through an abstract method.")
+    _show_foot(screen, keys + _key_to_marks(answer.callers), answer.unresolved)
     show_missing(screen, answer.missing)
 
 
@@ -151,12 +165,13 @@ def show_callees(screen: Screen, answer: Callees, everything: bool) -> None:
         show_suggestions(screen, answer.suggestions)
     elif answer.to is None and answer.found:
         rows = [
-            _Row(callee.symbol.name + "?" * (not callee.certain), callee.symbol.location) for callee in answer.callees
+            _ReferenceLine(marked(callee.symbol.name, not callee.certain), callee.symbol.location)
+            for callee in answer.callees
         ]
         _show_rows(screen, "Calls, in the order of its code", rows, everything, most=2 * MAX_ROWS)
-        overrides = [_Row(symbol.name, symbol.location) for symbol in answer.overrides]
+        overrides = [_ReferenceLine(symbol.name, symbol.location) for symbol in answer.overrides]
         _show_rows(screen, "A call of it may run one of its overrides", overrides, everything)
-        keys = [UNCERTAIN] * any(not callee.certain for callee in answer.callees)
+        keys = _key_to_marks(answer.callees)
         _show_foot(screen, [*keys, "Calls of other libraries, and on objects of unknown type, are not listed."])
     show_missing(screen, answer.missing)
 

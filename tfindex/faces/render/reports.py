@@ -150,7 +150,8 @@ def show_schema(screen: Screen, columns: Sequence[ColumnInfo], table_format: str
         return
     for position, column in enumerate(columns):
         if column.column is None:
-            screen.write("\n" * bool(position))
+            if position:
+                screen.line()
             screen.flow([styled("name", column.relation), "  "], column.description.split(), indent=2)
         else:
             screen.flow([f"  {column.column:<18} "], column.description.split())

@@ -9,7 +9,7 @@ from tfindex.asking.query.answers import Answer, Determinism, KernelGroup, Op, R
 from tfindex.asking.query.ops.onednn import SWITCH
 from tfindex.common.grades import Grade
 from tfindex.common.kernels import GENERATED, unversioned
-from tfindex.faces.render.screen import briefly
+from tfindex.faces.render.screen import short_location
 
 MAX_NEIGHBOURS, FEW, MAX_BUILTINS = 5, 3, 6
 
@@ -18,7 +18,7 @@ def listed(names: list[str], most: int | None = None) -> str:
     return ", ".join(names[:most]) + (", ..." if most and len(names) > most else "")
 
 
-def grounds_of_ops(answer: Answer, everything: bool) -> str:
+def ops_evidence_text(answer: Answer, everything: bool) -> str:
     """How the ops of a composite are known."""
     if answer.observed_on:
         how = "default arguments" if any(run.usual for run in answer.ops_run) else "training=True"
@@ -29,7 +29,7 @@ def grounds_of_ops(answer: Answer, everything: bool) -> str:
     return f"Likely, from reading the code{'' if everything else ' with default arguments'}."
 
 
-def when_it_runs(op: Op, group: KernelGroup) -> str:
+def onednn_note(op: Op, group: KernelGroup) -> str:
     """For a CPU kernel that oneDNN replaces, or that is the replacement. Empty for any other."""
     needs = f", if {group.condition}" if group.condition else ""
     if group.runs_as and group.runs_here:
@@ -59,11 +59,11 @@ def libraries_in_words(group: KernelGroup) -> str:
     first, *others = group.libraries
     if first.name == GENERATED:
         return GENERATED
-    at = f" at {briefly(first.location)}" if first.location and first.location.line else ""
+    at = f" at {short_location(first.location)}" if first.location and first.location.line else ""
     return f"likely {first.name}{at}" + "".join(f", or {other.name}" for other in others)
 
 
-def _once_each(ops: list[str]) -> list[str]:
+def _without_version_duplicates(ops: list[str]) -> list[str]:
     """FusedBatchNormV3 adds nothing to FusedBatchNorm."""
     return [op for op in ops if unversioned(op) == op or unversioned(op) not in ops]
 
@@ -71,14 +71,16 @@ def _once_each(ops: list[str]) -> list[str]:
 def fusions_in_words(fusions: list[Rewrite], everything: bool = False) -> str:
     """The first, and how many others there are."""
     first, *others = fusions
-    neighbours = listed(_once_each(first.ops[1:]), None if everything else FEW if others else MAX_NEIGHBOURS)
+    neighbours = listed(
+        _without_version_duplicates(first.ops[1:]), None if everything else FEW if others else MAX_NEIGHBOURS
+    )
     onednn = " (oneDNN)" if first.needs_onednn else ""
     rest = f"; {len(others)} more: --all" if others else ""
     return f"inside tf.function, with {neighbours} into {first.becomes[0]}{onednn}{rest}"
 
 
 def origin_in_words(origin: Rewrite, op: str, everything: bool = False) -> str:
-    ops = listed(_once_each(origin.ops), None if everything else MAX_BUILTINS)
+    ops = listed(_without_version_duplicates(origin.ops), None if everything else MAX_BUILTINS)
     onednn = ", with oneDNN on" if origin.needs_onednn else ""
     if not origin.is_fusion:
         return f"{ops}{onednn}{f', if {origin.condition}' if origin.condition else ''}"

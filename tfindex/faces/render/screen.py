@@ -14,7 +14,7 @@ STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "
 PIPE_WIDTH = 120
 
 
-def harmless(text: str) -> str:
+def escape_control_chars(text: str) -> str:
     """Indexed files and pasted text must not be able to drive the terminal."""
     return CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
@@ -48,8 +48,8 @@ class Screen:
 
     def paint(self, piece: str) -> str:
         if self.colour and isinstance(piece, Styled) and piece:
-            return f"\x1b[{STYLES[piece.style]}m{harmless(piece)}\x1b[0m"
-        return harmless(piece)
+            return f"\x1b[{STYLES[piece.style]}m{escape_control_chars(piece)}\x1b[0m"
+        return escape_control_chars(piece)
 
     def line(self, *pieces: str) -> None:
         self.write("".join(map(self.paint, pieces)).rstrip(" ") + "\n")
@@ -64,7 +64,8 @@ class Screen:
         margin = used if indent is None else indent
         pieces, count, is_fresh = list(lead), 1, True
         for word in words:
-            if not is_fresh and used + 1 + len(word) > self.width - 4 * (count == most):
+            room = self.width - len(" ...") if count == most else self.width
+            if not is_fresh and used + 1 + len(word) > room:
                 if count == most:
                     pieces.append(" ...")
                     break
@@ -84,7 +85,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
-def briefly(place: Place) -> str:
+def short_location(place: Place) -> str:
     """Its file's name, with the line where that is known."""
     name = place.path.rpartition("/")[2]
     return f"{name}:{place.line}" if place.line else name

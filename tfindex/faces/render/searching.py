@@ -13,7 +13,7 @@ from tfindex.faces.render.tables import write_table
 
 if TYPE_CHECKING:
     from tfindex.asking.query.commands.grep import Lines
-    from tfindex.asking.query.commands.listing import ListedOp, Listing
+    from tfindex.asking.query.commands.listing import ListedOp, Listing, Member
     from tfindex.asking.query.search.matches import Matches
 
 
@@ -66,9 +66,7 @@ def _show_tables(screen: Screen, answer: Listing, table_format: str) -> None:
         )
         write_table(screen, ["name", "code", "versions", "location"], lite, table_format)
     elif answer.members:
-        rows = [
-            (m.name, m.signature or m.kind, "Deprecated. " * m.deprecated + (m.summary or "")) for m in answer.members
-        ]
+        rows = [(m.name, m.signature or m.kind, _summary(m)) for m in answer.members]
         write_table(screen, ["name", "signature", "summary"], rows, table_format)
     elif any(op.determinism for op in answer.ops):
         effects = ((one.op, determinism_in_words(one), one.location) for op in answer.ops for one in op.determinism)
@@ -79,11 +77,18 @@ def _show_tables(screen: Screen, answer: Listing, table_format: str) -> None:
     else:
         for position, (category, ops) in enumerate(groupby(answer.ops, key=lambda op: op.category)):
             title = (category or "other").replace("_", " ")
-            screen.line("\n" * bool(position), styled("bold", f"## {title}\n" if table_format == "markdown" else title))
+            if position:
+                screen.line()
+            screen.line(styled("bold", f"## {title}\n" if table_format == "markdown" else title))
             in_category = ((op.name, op.signature, _devices(op), op.summary or "") for op in ops)
             write_table(screen, ["name", "signature", "devices", "summary"], in_category, table_format)
 
 
+def _summary(member: Member) -> str:
+    summary = member.summary or ""
+    return f"Deprecated. {summary}" if member.deprecated else summary
+
+
 def _devices(op: ListedOp) -> str:
-    known = (device + "(host)" * (device in op.on_host) for device in op.devices)
+    known = (f"{device}(host)" if device in op.on_host else device for device in op.devices)
     return " ".join([*known, *(f"{device}?" for device in op.unknown)])

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 
 from tfindex.common.line_ends import unix_lines
-from tfindex.faces.render.screen import Screen, harmless, styled
+from tfindex.faces.render.screen import Screen, escape_control_chars, styled
 
 Row = Sequence[object]
 SAMPLE, SAMPLE_BYTES = 300, 1_000_000  # The first rows decide the columns' widths.
@@ -64,12 +64,12 @@ def _csv_cell(value: object, screen: Screen) -> object:
     if not isinstance(value, str):
         return _plain(value)
     text = "'" + value if FORMULA.match(value) else value
-    return harmless(text) if screen.is_terminal else unix_lines(text)
+    return escape_control_chars(text) if screen.is_terminal else unix_lines(text)
 
 
 def _one_line(value: object) -> str:
     text = "" if value is None else str(_plain(value))
-    return text if text.isprintable() else harmless(" ".join(text.split()))
+    return text if text.isprintable() else escape_control_chars(" ".join(text.split()))
 
 
 def _markdown_cell(value: object) -> str:
@@ -109,7 +109,9 @@ def _write_aligned(screen: Screen, columns: list[str], sample: list[Row], rows: 
     for position, row in enumerate(chain([columns], rows)):
         cells = []
         for i, text in enumerate(map(_one_line, row)):
-            text = text[: widths[i] - 3] + "..." if i in cut and len(text) > widths[i] else text
-            cells.append(text + " " * (min(widths[i], MAX_PADDING if i not in cut else widths[i]) - _cells(text)))
+            width = widths[i] if i in cut else min(widths[i], MAX_PADDING)
+            if i in cut and len(text) > width:
+                text = text[: width - 3] + "..."
+            cells.append(text + " " * (width - _cells(text)))
         line = "  ".join(cells).rstrip()
         screen.line(line if position else styled("dim", line))

@@ -7,8 +7,8 @@ import re
 import sys
 
 from tfindex.asking.trace.running import Trace, Traced
-from tfindex.faces.render.beneath import show_refusing
 from tfindex.faces.render.explanation import show_explanation
+from tfindex.faces.render.kernel_details import show_determinism_errors
 from tfindex.faces.render.rewrites import listed
 from tfindex.faces.render.screen import Screen, complain, counted, place, styled
 from tfindex.faces.render.tables import cell_of, write_table
@@ -76,16 +76,14 @@ def _weight(op: Traced) -> int:
     """How many numbers it takes and gives, with a product counted as many times more work."""
     sizes = (re.findall(r"\d+", shape) for shape in (op.shapes or "").split())
     is_product = re.search(r"MatMul|Conv|Einsum|Pool|Norm|RNN|Softmax", op.op)
-    return (
-        sum(math.prod(map(int, shape)) for shape in sizes if shape) * (1000 if is_product else 1)
-        + bool(is_product) * 1000
-    )
+    numbers = sum(math.prod(map(int, shape)) for shape in sizes if shape)
+    return 1000 * (numbers + 1) if is_product else numbers
 
 
 def _show_ops(screen: Screen, ops: list[Traced]) -> None:
     by_line: dict[str | None, dict[tuple[str, ...], list[Traced]]] = {}
     for op in ops:
-        key = op.runs_as or op.op, " ".join(op.dtypes), op.device, "?" * (not op.certain)
+        key = op.runs_as or op.op, " ".join(op.dtypes), op.device, "" if op.certain else "?"
         by_line.setdefault(op.user_line, {}).setdefault(key, []).append(op)
     for line, groups in by_line.items():
         screen.line(styled("bold", line or "Under no line of yours"))
@@ -98,7 +96,7 @@ def _show_ops(screen: Screen, ops: list[Traced]) -> None:
                 f"{count:>8} ",
                 styled("name", name.ljust(widths[0])),
                 f"  {dtypes[:24]:<{min(widths[1], 24)}}  {device:<{widths[2]}}  ",
-                styled("dim", re.sub(r"^.*-packages[/\\]", "", asker) + f" and {others} more" * bool(others)),
+                styled("dim", re.sub(r"^.*-packages[/\\]", "", asker) + (f" and {others} more" if others else "")),
                 styled("dim", _origin(alike[0])),
             )
     kernels = dict.fromkeys((op.runs_as or op.op, str(op.location)) for op in ops if op.location)
@@ -110,7 +108,7 @@ def _show_ops(screen: Screen, ops: list[Traced]) -> None:
 
 def _show_foot(screen: Screen, answer: Trace, everything: bool) -> None:
     ops = answer.ops
-    show_refusing(screen, answer.refusing)
+    show_determinism_errors(screen, answer.refusing)
     if functions := sorted(answer.traced_functions.items(), key=lambda pair: -pair[1]):
         screen.line()
         times = (
@@ -128,5 +126,6 @@ def _show_foot(screen: Screen, answer: Trace, everything: bool) -> None:
         notes.append("? is in a branch, a loop or a dataset's function, and may have run more often or not at all.")
     if ops and not everything:
         notes.append("--all lists every op, with its kernel.")
-    screen.write("\n" * bool(ops))
+    if ops:
+        screen.line()
     screen.prose(" ".join(notes), style="dim")

@@ -1,8 +1,16 @@
-"""Words for releases, which every face shares."""
+"""Small pieces of wording that the faces share."""
 
-from tfindex.common.history.releases import bits_of, in_words
+from tfindex.common.history.releases import in_words, release_mask, with_title
 
 
 def spans_in_words(package: str, releases: list[str]) -> str:
     """For the releases as an answer lists them."""
-    return in_words(package, bits_of(package, ",".join(releases)))
+    return in_words(package, release_mask(package, ",".join(releases)))
+
+
+def titled_spans(package: str, releases: list[str]) -> str:
+    return with_title(package, release_mask(package, ",".join(releases)))
+
+
+def marked(name: str, is_unsure: bool) -> str:
+    return f"{name}?" if is_unsure else name

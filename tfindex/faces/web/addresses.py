@@ -100,4 +100,5 @@ def with_arguments(**arguments: str) -> str:
 def linked_names(text: str) -> list[tuple[str, str | None]]:
     """The pieces of a sentence, each with an address if it is a public name."""
     pieces = re.split(r"(?<![\w.])((?:tf|keras)\.[\w.]*\w)", text)
-    return [(one, of_name(one) if n % 2 and index().knows(under_tf(one)) else None) for n, one in enumerate(pieces)]
+    public = {name for name in pieces[1::2] if index().knows(under_tf(name))}  # Every second piece is a name.
+    return [(piece, of_name(piece) if piece in public else None) for piece in pieces]

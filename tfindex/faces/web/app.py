@@ -15,7 +15,7 @@ from tfindex.faces.render.explanation import no_cause, title_of
 from tfindex.faces.render.references import keys_of
 from tfindex.faces.render.screen import counted
 from tfindex.faces.render.symbols import call_form, class_of, runs_several_ops, versions_of
-from tfindex.faces.render.wording import spans_in_words
+from tfindex.faces.render.wording import spans_in_words, titled_spans
 from tfindex.faces.web import addresses, checking, comparing, history, reading, searching, tables, wording
 from tfindex.faces.web.docstrings import summary_html
 from tfindex.faces.web.source import snippet
@@ -58,6 +58,7 @@ IN_TEMPLATES = (
     runs_several_ops,
     snippet,
     spans_in_words,
+    titled_spans,
     summary_html,
     text_of_new,
     no_cause,

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from tfindex.asking.query.answers import Answer, Op, Place, Symbol
 from tfindex.asking.query.ops.grid import Grid
-from tfindex.faces.render.screen import briefly
+from tfindex.faces.render.screen import short_location
 from tfindex.faces.render.symbols import bare_class_of, runs_several_ops
 from tfindex.faces.web.addresses import of_name, of_place, of_symbol, short
 
@@ -51,14 +51,16 @@ def _address(location: Place | None) -> str | None:
 
 def _code(symbol: Symbol) -> Box:
     at = symbol.location
-    return Box(short(symbol.qualified_name or symbol.name), _address(at), briefly(at) if at else "compiled")
+    return Box(short(symbol.qualified_name or symbol.name), _address(at), short_location(at) if at else "compiled")
 
 
 def _up_to_the_op(answer: Answer, op: Op | None) -> list[Stage]:
     own = answer.definition
     python = [own] if own and own.language == "python" and not answer.relations.get("gradient_of") else []
-    wrappers = [s for s in [*python, *(op.python if op else [])] if s.location and "/gen_" in s.location.path][:1]
-    python = python or (op.python[:1] if op else [])
+    of_the_op = op.python if op else []
+    generated = [one for one in python + of_the_op if one.location and "/gen_" in one.location.path]
+    wrappers = generated[:1]
+    python = python or of_the_op[:1]
     names = [name for symbol in python for name in [symbol.name, *symbol.aliases] if name.startswith("tf.")]
     names = [name for name in names if ".compat." not in name] or names
     wrapping = {symbol.key for symbol in wrappers}
@@ -86,7 +88,7 @@ def _in_place_of_an_op(answer: Answer) -> list[Stage]:
 
 def _op(answer: Answer, op: Op) -> Stage:
     address = of_place(op.location) if op.location and not answer.definition else of_name(op.name)
-    box = Box(op.name, address, briefly(op.location) if op.location else "")
+    box = Box(op.name, address, short_location(op.location) if op.location else "")
     return Stage("Likely op" if runs_several_ops(answer) else "Op", [box])
 
 

@@ -17,7 +17,7 @@ pages = Blueprint("checking", __name__)
 
 
 @dataclass
-class Alike:
+class FindingGroup:
     """The findings that have one message."""
 
     first: Finding
@@ -25,12 +25,12 @@ class Alike:
     other_lines: list[int]
 
 
-def _grouped(findings: list[Finding], code: str) -> list[Alike]:
+def _grouped(findings: list[Finding], code: str) -> list[FindingGroup]:
     lines, groups = unix_lines(code).split("\n"), dict[str, list[Finding]]()
     for finding in findings:
         groups.setdefault(finding.message, []).append(finding)
     return [
-        Alike(
+        FindingGroup(
             first=first,
             code=lines[first.line - 1].strip(),
             other_lines=sorted({other.line for other in others} - {first.line}),

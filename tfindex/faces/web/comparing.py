@@ -18,7 +18,7 @@ from tfindex.faces.web.history import indexed_release
 pages = Blueprint("comparing", __name__)
 
 
-class Parameter(NamedTuple):
+class ComparedParameter(NamedTuple):
     text: str
     is_shared: bool  # The other release has it too, with the same default.
 
@@ -26,7 +26,7 @@ class Parameter(NamedTuple):
 @dataclass
 class Side:
     release: str
-    parameters: list[Parameter] | None  # None if the release lacks the name.
+    parameters: list[ComparedParameter] | None  # None if the release lacks the name.
     has_index: bool
 
 
@@ -73,8 +73,8 @@ def _last_change_before(timeline: Timeline, new: str) -> str:
     return (built or [one for one in before_a_change if one in having] or having[:1] or earlier or [new])[-1]
 
 
-def _marked(own: list[str] | None, others: list[str] | None) -> list[Parameter] | None:
-    return None if own is None else [Parameter(text, others is None or text in others) for text in own]
+def _marked(own: list[str] | None, others: list[str] | None) -> list[ComparedParameter] | None:
+    return None if own is None else [ComparedParameter(text, others is None or text in others) for text in own]
 
 
 def _code(name: str, old: str, new: str, own: str | None) -> SideBySide:

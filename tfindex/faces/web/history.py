@@ -15,7 +15,7 @@ pages = Blueprint("history", __name__)
 
 
 @dataclass
-class Cell:
+class ReleaseCell:
     release: str
     state: str  # present, deprecated or absent.
     events: list[Event]
@@ -30,7 +30,7 @@ def indexed_release(package: str) -> Release | None:
     return release_for(package, index().keras_version if package == KERAS else index().version)
 
 
-def strip_of(timeline: Timeline) -> list[Cell]:
+def strip_of(timeline: Timeline) -> list[ReleaseCell]:
     installed = indexed_release(timeline.package)
     cells, is_deprecated = [], False
     for release in timeline.all_releases:
@@ -38,7 +38,7 @@ def strip_of(timeline: Timeline) -> list[Cell]:
         changes = {event.change for event in events}
         is_deprecated = "deprecated" in changes or (is_deprecated and not changes & {"undeprecated", "removed"})
         cells.append(
-            Cell(
+            ReleaseCell(
                 release=release,
                 state="absent" if release not in timeline.releases else "deprecated" if is_deprecated else "present",
                 events=events,

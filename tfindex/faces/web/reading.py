@@ -20,7 +20,7 @@ USES_A_PAGE, KEPT_PAGES = 300, 16
 pages = Blueprint("reading", __name__)
 
 
-def _meant(name: str) -> str:
+def _disambiguated_name(name: str) -> str:
     """Overloads and namesakes share a name. `at` tells them apart, for as long as the definition stays there."""
     at = request.args.get("at", "")
     there = index().meanings(at, 1) if at else []
@@ -41,7 +41,7 @@ def _by_role_and_file(uses: list[Use]) -> list[tuple[str, list[tuple[str, list[U
 
 @pages.get("/name/<path:name>")
 def name_page(name: str) -> tuple[str, int]:
-    meant, opened = _meant(name), index()
+    meant, opened = _disambiguated_name(name), index()
     answer = opened.query(meant, all="all" in request.args)
     device, dtype = request.args.get("device") or None, request.args.get("dtype") or None
     own, op, histories = answer.definition, answer.op, histories_for(answer)

@@ -48,7 +48,7 @@ def search() -> Redirect | str:
     typed, way = request.args.get("q", "").strip(), request.args.get("as")
     if not typed:
         return redirect("/")
-    taken = index().take(typed, way)
+    taken = index().answer_any_text(typed, way)
     if taken.name:
         return redirect(_address_of(taken.name))
     if taken.release:

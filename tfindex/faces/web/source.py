@@ -13,6 +13,7 @@ from itertools import accumulate
 from markupsafe import Markup
 
 from tfindex.asking.query.commands.files import File
+from tfindex.faces.render.screen import counted
 from tfindex.faces.web.addresses import of_definition, of_file, of_name, of_place
 
 BLOCK_LINES = 200  # The browser lays out only the blocks in view. The style sheet knows their height.
@@ -105,12 +106,12 @@ def linked(file: File) -> Markup:
         marked[line - 1] += f'<a class="chip" href="{of_place(location)}">C++</a>'
     for line, kernels in file.kernels.items():
         rows = "".join(
-            f'<tr{" class=absent" * (k.in_runtime == 0)}><td><a href="{of_name(k.op)}">{escape(k.op)}</a>'
+            f'<tr{" class=absent" if k.in_runtime == 0 else ""}><td><a href="{of_name(k.op)}">{escape(k.op)}</a>'
             f"<td>{escape(k.device)}<td>{escape(k.dtypes or 'any')}<td>{escape(k.class_name or '')}"
-            f"<td>{'not in this installation' * (k.in_runtime == 0)}"
+            f"<td>{'not in this installation' if k.in_runtime == 0 else ''}"
             for k in kernels
         )
-        summary = f"{len(kernels)} kernel{'s' * (len(kernels) > 1)}"
+        summary = counted(len(kernels), "kernel")
         marked[min(line, len(marked)) - 1] += f"<details><summary>{summary}</summary><table>{rows}</table></details>"
     rows_of_page = [_row(number, html) for number, html in enumerate(marked, 1)]
     blocks = ("".join(rows_of_page[start : start + BLOCK_LINES]) for start in range(0, len(marked), BLOCK_LINES))

@@ -34,7 +34,7 @@ RUNNING = threading.BoundedSemaphore(MAX_RUNNING)
 pages = Blueprint("tables", __name__)
 
 
-class Cell(NamedTuple):
+class TableCell(NamedTuple):
     text: str | None
     address: str | None
 
@@ -69,7 +69,7 @@ def ops() -> tuple[str, int]:
 @dataclass
 class _Result:
     columns: list[str] = field(default_factory=list)
-    rows: list[list[Cell]] = field(default_factory=list)
+    rows: list[list[TableCell]] = field(default_factory=list)
     problem: str | None = None
     needs_the_command: bool = False  # There is more than this page can give.
     status: int = 200
@@ -107,7 +107,7 @@ def _sql_page(query: str, result: _Result) -> tuple[str, int]:
     return page, result.status
 
 
-def _cells(columns: list[str], row: tuple[Any, ...]) -> list[Cell]:
+def _cells(columns: list[str], row: tuple[Any, ...]) -> list[TableCell]:
     by_name, cells = dict(zip(columns, row, strict=True)), []
     for column, value in zip(columns, row, strict=True):
         text = None if value is None else value[:MAX_CELL].hex() if isinstance(value, bytes) else str(value)
@@ -120,7 +120,7 @@ def _cells(columns: list[str], row: tuple[Any, ...]) -> list[Cell]:
                 address = of_name(value)
         if text and len(text) > MAX_CELL:
             text = text[:MAX_CELL] + "..."
-        cells.append(Cell(text, address))
+        cells.append(TableCell(text, address))
     return cells
 
 

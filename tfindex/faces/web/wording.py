@@ -19,22 +19,22 @@ LONG_PIECE = 20  # Characters. A shorter one is kept whole.
 
 
 @dataclass(frozen=True)
-class Mark:
+class VerdictIcon:
     style: str
     sign: str
     meaning: str
 
 
-YES = Mark("yes", "●", "runs")
-LIKELY = Mark("likely", "○", "likely runs")
-HOST = Mark("host", "H", "is placed there, but computes on the CPU")
-NO = Mark("no", "✕", "no kernel, or not allowed")
-UNKNOWN = Mark("unknown", "?", "unknown")
+YES = VerdictIcon("yes", "●", "runs")
+LIKELY = VerdictIcon("likely", "○", "likely runs")
+HOST = VerdictIcon("host", "H", "is placed there, but computes on the CPU")
+NO = VerdictIcon("no", "✕", "no kernel, or not allowed")
+UNKNOWN = VerdictIcon("unknown", "?", "unknown")
 MARKS = (YES, LIKELY, HOST, NO, UNKNOWN)
 VERDICTS = {True: "Yes", False: "No", None: "Unknown"}
 
 
-def mark_of(support: Support) -> Mark:
+def mark_of(support: Support) -> VerdictIcon:
     if support.supported is None:
         return UNKNOWN
     if not support.supported:
@@ -44,7 +44,7 @@ def mark_of(support: Support) -> Mark:
     return LIKELY if support.certainty is Grade.LIKELY else YES
 
 
-def mark_on(op: ListedOp, device: str) -> Mark:
+def mark_on(op: ListedOp, device: str) -> VerdictIcon:
     if op.removed is not None:
         return NO
     for devices, mark in ((op.unknown, UNKNOWN), (op.on_host, HOST), (op.likely, LIKELY), (op.devices, YES)):

@@ -18,10 +18,10 @@ NO_CONNECTION = re.compile(
 )
 # They would send packages elsewhere, or bring the user's own into a build.
 LEFT_OUT_VARIABLES = ("PYTHONHOME", "PYTHONPATH", "PIP_TARGET", "PIP_PREFIX", "PIP_USER", "PIP_REQUIRE_VIRTUALENV")
-MAX_SAID = 700
+MAX_ERROR_LENGTH = 700
 
 
-class UnmetError(Exception):
+class UnsatisfiableError(Exception):
     """The requirements cannot be resolved or built. The message is the installer's."""
 
 
@@ -41,23 +41,25 @@ def disk_is_full() -> TfindexError:
     )
 
 
-def need_the_extra() -> None:
+def require_run_extra() -> None:
     if not (find_spec("uv") and find_spec("rattler")):
         raise TfindexError('Making an environment needs uv and py-rattler. In the clone, run: pip install ".[run]"')
 
 
-def from_the_error(said: str) -> str:
+def strip_leading_warnings(said: str) -> str:
     """Without the warnings before it. pip writes the word in capitals."""
     return re.split(r"(?im)^error: ", said, maxsplit=1)[-1]
 
 
 def in_brief(said: str) -> str:
     """The error without its warnings and hints, on one line."""
-    error = from_the_error(said).partition("\nhint:")[0]
+    error = strip_leading_warnings(said).partition("\nhint:")[0]
     text = " ".join(error.replace("cause: ", "").split())
-    return (text if len(text) <= MAX_SAID else f"{text[: MAX_SAID // 2]} ... {text[-MAX_SAID // 2 :]}").rstrip(
-        "."
-    ) + "."
+    return (
+        text
+        if len(text) <= MAX_ERROR_LENGTH
+        else f"{text[: MAX_ERROR_LENGTH // 2]} ... {text[-MAX_ERROR_LENGTH // 2 :]}"
+    ).rstrip(".") + "."
 
 
 def run_installer(command: list[str], variables: dict[str, str]) -> str:
@@ -79,7 +81,7 @@ def run_installer(command: list[str], variables: dict[str, str]) -> str:
         raise disk_is_full()
     if NO_CONNECTION.search(" ".join(said.split())):
         raise NoConnectionError(said)
-    raise UnmetError(said)
+    raise UnsatisfiableError(said)
 
 
 def run_uv(*arguments: str) -> str:

@@ -50,8 +50,11 @@ def pip_settings() -> dict[str, str]:
     return {key.lower().replace("_", "-"): value for key, value in pairs if value}
 
 
-def _that_exist(places: str) -> list[str]:
-    """pip passes over a local one that is not there, and uv stops."""
+def _existing_locations(places: str) -> list[str]:
+    """Splits a list of package locations and drops the local ones that do not exist.
+
+    pip ignores those, but uv fails on them.
+    """
 
     def exists(place: str) -> bool:
         if place.startswith("file:"):
@@ -69,13 +72,13 @@ def _with_proxy(proxy: str | None, certificates: object) -> dict[str, str]:
 def variables_for_uv() -> dict[str, str]:
     """Addresses may hold passwords, so they stay off the command line. What the user has set for uv itself wins."""
     pip = pip_settings()
-    extra = _that_exist(pip.get("extra-index-url", ""))
+    extra = _existing_locations(pip.get("extra-index-url", ""))
     has_own_index = "UV_INDEX_URL" in os.environ
     translated = {
         "UV_DEFAULT_INDEX": "" if has_own_index else pip.get("index-url", ""),
         "UV_INDEX": " ".join(extra),
         "UV_INDEX_STRATEGY": "unsafe-best-match" if extra else "",  # As pip chooses among several.
-        "UV_FIND_LINKS": ",".join(_that_exist(pip.get("find-links", ""))),
+        "UV_FIND_LINKS": ",".join(_existing_locations(pip.get("find-links", ""))),
         "UV_INSECURE_HOST": " ".join(pip.get("trusted-host", "").split()),
         "UV_HTTP_TIMEOUT": (pip.get("timeout") or pip.get("default-timeout", "")).partition(".")[0],
         "UV_SYSTEM_CERTS": "1",  # pip trusts the system's certificates too.

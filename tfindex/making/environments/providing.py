@@ -11,17 +11,17 @@ from tfindex.common.cache.environments import Environment
 from tfindex.common.errors import TfindexError
 from tfindex.common.history.installing import PYTHON_2
 from tfindex.making.environments import pythons, store
-from tfindex.making.environments.installers import UnmetError, disk_is_full, need_the_extra
+from tfindex.making.environments.import_check import Names, failing_names, recipes_for_other_dates
+from tfindex.making.environments.installers import UnsatisfiableError, disk_is_full, require_run_extra
 from tfindex.making.environments.recipe import Recipe
 from tfindex.making.environments.resolving import (
-    MAX_EASINGS,
+    MAX_RELAXATIONS,
     CannotBeMetError,
     Resolution,
-    eased,
+    relax_requirements,
     resolve_exactly,
-    resolve_nearly,
+    resolve_with_fallbacks,
 )
-from tfindex.making.environments.trying import Names, failing_names, steps_from
 from tfindex.making.progress import Progress
 
 MAX_STEPS = 5  # How many other environments are tried for names that do not import.
@@ -38,7 +38,7 @@ class Provided:
 
 
 @dataclass
-class _Tried:
+class _EnvironmentAttempt:
     resolution: Resolution
     environment: Environment
     failing: dict[str, str]
@@ -48,25 +48,25 @@ def provide(recipe: Recipe, names: Names, progress: Progress, approve: Approval 
     with _in_the_cache():
         if known := _provided_before(recipe, names):
             return known
-        need_the_extra()
+        require_run_extra()
         is_here = {python: bool(pythons.installed_python(python)) for python in recipe.pythons}
         nearest_first = replace(recipe, pythons=tuple(sorted(recipe.pythons, key=lambda python: not is_here[python])))
         progress.step("Finding versions")
         if approve:
             _ask(nearest_first, approve)
-        with store.alone(progress):
+        with store.environments_locked(progress):
             if known := _provided_before(recipe, names):
                 return known
-            provided = _Making(names, progress).best_for(nearest_first)
+            provided = _EnvironmentBuilder(names, progress).best_for(nearest_first)
             environments.write_record(provided.environment)
             if provided.is_settled:
                 _remember(recipe, names, provided)
             return provided
 
 
-def provide_files(recipe: Recipe, progress: Progress) -> Environment:
-    """Those of a recipe for Linux, on a platform that cannot run them."""
-    with _in_the_cache(), store.alone(progress):
+def unpack_linux_wheels(recipe: Recipe, progress: Progress) -> Environment:
+    """Unpacks the recipe's Linux wheels, so that they can be indexed on a platform that cannot run them."""
+    with _in_the_cache(), store.environments_locked(progress):
         return store.unpack_for_linux(recipe, progress)
 
 
@@ -88,7 +88,7 @@ def _ask(recipe: Recipe, approve: Approval) -> None:
     if python == PYTHON_2:
         return approve(python, None)
     try:
-        resolution = resolve_nearly(recipe)
+        resolution = resolve_with_fallbacks(recipe)
     except CannotBeMetError:
         if all(map(pythons.installed_python, recipe.pythons)):
             raise
@@ -127,7 +127,7 @@ def _remember(recipe: Recipe, names: Names, provided: Provided) -> None:
     environments.note("recipe", recipe, [*(one for one in before if one is not same), entry])
 
 
-class _Making:
+class _EnvironmentBuilder:
     def __init__(self, names: Names, progress: Progress) -> None:
         self.names, self.progress = names, progress
 
@@ -135,7 +135,7 @@ class _Making:
         first = best = self._first(recipe)
         seen, steps = {store.folder_for(first.resolution)}, self._steps(first)
         while steps and len(seen) <= MAX_STEPS:
-            with suppress(UnmetError):
+            with suppress(UnsatisfiableError):
                 resolution = resolve_exactly(steps.pop(0), first.resolution.python)
                 if store.folder_for(resolution) not in seen:
                     seen.add(store.folder_for(resolution))
@@ -148,34 +148,36 @@ class _Making:
         notes = [*first.resolution.notes, *_changes(first, best)]
         return Provided(best.environment, best.failing, notes, is_settled=not (lost and best.failing))
 
-    def _steps(self, tried: _Tried) -> list[Recipe]:
-        return list(steps_from(tried.resolution, {one for name in tried.failing if (one := self.names[name])}))
+    def _steps(self, tried: _EnvironmentAttempt) -> list[Recipe]:
+        return list(
+            recipes_for_other_dates(tried.resolution, {one for name in tried.failing if (one := self.names[name])})
+        )
 
-    def _first(self, recipe: Recipe) -> _Tried:
+    def _first(self, recipe: Recipe) -> _EnvironmentAttempt:
         """A package that resolves may still fail to build. Then it gives way like one that does not."""
         notes: list[str] = []
-        for _ in range(MAX_EASINGS):
+        for _ in range(MAX_RELAXATIONS):
             if recipe.pythons == (PYTHON_2,):
                 resolution = Resolution(replace(recipe, day=None), PYTHON_2, ())
             else:
                 if not any(map(pythons.installed_python, recipe.pythons)):
                     self._interpreter(recipe.pythons[0])  # Another is downloaded only if the packages need that.
-                resolution = resolve_nearly(recipe)
+                resolution = resolve_with_fallbacks(recipe)
             try:
                 return self._tried(replace(resolution, notes=(*notes, *resolution.notes)))
-            except UnmetError as error:
-                recipe, said = eased(resolution.recipe, error)
+            except UnsatisfiableError as error:
+                recipe, said = relax_requirements(resolution.recipe, error)
                 recipe = replace(recipe, ceilings=()) if resolution.python == PYTHON_2 else recipe
                 notes += [*resolution.notes, *said]
         raise TfindexError("Too many of the packages fail to build. Choose another --release or --date.")
 
-    def _tried(self, resolution: Resolution) -> _Tried:
+    def _tried(self, resolution: Resolution) -> _EnvironmentAttempt:
         interpreter = None if resolution.python == PYTHON_2 else self._interpreter(resolution.python)
         self.progress.step(f"Installing TensorFlow {resolution.recipe.release} for Python {resolution.python}")
         environment = store.install(resolution, interpreter)
         if self.names:
             self.progress.step("Trying the project's imports")
-        return _Tried(resolution, environment, failing_names(environment, self.names))
+        return _EnvironmentAttempt(resolution, environment, failing_names(environment, self.names))
 
     def _interpreter(self, version: str) -> str:
         if installed := pythons.installed_python(version):
@@ -184,7 +186,7 @@ class _Making:
         return pythons.download_python(version)
 
 
-def _changes(first: _Tried, best: _Tried) -> list[str]:
+def _changes(first: _EnvironmentAttempt, best: _EnvironmentAttempt) -> list[str]:
     if best is first:
         return []
     changed = [one for one in best.resolution.packages if one not in first.resolution.packages]

@@ -15,7 +15,13 @@ from tfindex.common.cache import places
 from tfindex.common.errors import TfindexError
 from tfindex.common.history.releases import numbers_of
 from tfindex.making.environments import mirrors
-from tfindex.making.environments.installers import NoConnectionError, UnmetError, in_brief, run_installer, run_uv
+from tfindex.making.environments.installers import (
+    NoConnectionError,
+    UnsatisfiableError,
+    in_brief,
+    run_installer,
+    run_uv,
+)
 from tfindex.making.locate.child import environment_for
 from tfindex.making.locate.interpreters import interpreter_in, registered_conda_environments
 
@@ -63,7 +69,7 @@ def create_with_conda(prefix: Path, *specs: str) -> None:
     command = [sys.executable, "-m", f"{__package__}.conda", mirrors.conda_channel(), downloads, str(prefix), *specs]
     try:
         run_installer(command, mirrors.variables_for_conda())
-    except UnmetError as error:
+    except UnsatisfiableError as error:
         raise TfindexError(
             f"{specs[0]} cannot be had from conda-forge: {in_brief(str(error))} "
             "Check the connection and ~/.condarc, or install that Python yourself; tfindex then finds it."
@@ -94,7 +100,7 @@ def _download_with_uv(version: str, folder: Path) -> bool:
         run_uv("python", "install", "--no-bin", "--no-registry", "--install-dir", str(unpacked), version)
         folder.parent.mkdir(parents=True, exist_ok=True)
         max(unpacked.glob(f"cpython-{version}.*")).rename(folder)
-    except (NoConnectionError, UnmetError):
+    except (NoConnectionError, UnsatisfiableError):
         return False
     finally:
         shutil.rmtree(unpacked, ignore_errors=True)

@@ -26,7 +26,7 @@ class Firmness(IntEnum):
 
 
 @dataclass(frozen=True)
-class Want:
+class WantedPackage:
     requirement: str  # As pip takes it.
     firmness: Firmness
     day: str | None = None  # Its own, in the place of the recipe's.
@@ -45,16 +45,16 @@ class Want:
 
 
 def without_password(text: str) -> str:
-    """For all that is shown."""
+    """Replaces the user name and password in each URL with `****`. Use it on any text that is shown."""
     return re.sub(r"(?<=://)(?!git@)[^/\s]+@", "****@", text)
 
 
-def versions_of(want: Want) -> str:
+def versions_of(want: WantedPackage) -> str:
     return "" if want.is_an_address else str(Requirement(want.requirement).specifier)
 
 
-def tightest(*versions: str) -> str:
-    """All of those bounds, with only the lowest of the upper ones."""
+def intersect_specifiers(*versions: str) -> str:
+    """Joins version specifiers into one. Of the `<` bounds, only the lowest is kept."""
     bounds = [bound for some in versions for bound in SpecifierSet(some)]
     upper = sorted((bound for bound in bounds if bound.operator == "<"), key=lambda bound: Version(bound.version))
     return ",".join([*sorted(str(bound) for bound in bounds if bound.operator != "<"), *map(str, upper[:1])])
@@ -65,11 +65,11 @@ class Recipe:
     release: str  # Of TensorFlow.
     pythons: tuple[str, ...]  # Best first. Empty if this platform has no wheel.
     day: str | None  # No later package is taken. None where days do not count.
-    wants: tuple[Want, ...]
+    wants: tuple[WantedPackage, ...]
     ceilings: tuple[str, ...] = ()  # The day as bounds on versions, for pip and for an index that gives no days.
     compiled: tuple[str, ...] = COMPILED_FOR_TENSORFLOW  # These are never built from their sources.
 
-    def replacing(self, old: Want, new: Want | None) -> "Recipe":
+    def replacing(self, old: WantedPackage, new: WantedPackage | None) -> "Recipe":
         wants = (new if want == old else want for want in self.wants)
         return replace(self, wants=tuple(want for want in wants if want))
 
@@ -77,9 +77,13 @@ class Recipe:
         """A package that any version will do for is held to those of the day."""
         ceilings = {Requirement(one).name: str(Requirement(one).specifier) for one in self.ceilings}
 
-        def held(want: Want) -> str:
+        def held(want: WantedPackage) -> str:
             is_plain = want.name in ceilings and not re.search(r"[;\[@]", want.requirement)
-            return want.name + tightest(versions_of(want), ceilings[want.name]) if is_plain else want.requirement
+            return (
+                want.name + intersect_specifiers(versions_of(want), ceilings[want.name])
+                if is_plain
+                else want.requirement
+            )
 
         return [held(want) for want in self.wants]
 
@@ -113,7 +117,7 @@ class Recipe:
         return [*making, without_password(self.install_line(python))]
 
 
-def recipe_of(tensorflow: Release, platform: str) -> Recipe:
+def default_recipe(tensorflow: Release, platform: str) -> Recipe:
     """The release by itself, as on the last day on which it was the newest."""
     own, *pins = installing.requirements_of(tensorflow, platform=platform)
     day = installing.last_day_of(tensorflow)
@@ -121,5 +125,8 @@ def recipe_of(tensorflow: Release, platform: str) -> Recipe:
         release=tensorflow.name,
         pythons=tuple(installing.pythons_for_a_day(tensorflow, platform, day)),
         day=day,
-        wants=(Want(own, Firmness.FIXED, is_dated=False), *(Want(pin, Firmness.FIXED) for pin in pins)),
+        wants=(
+            WantedPackage(own, Firmness.FIXED, is_dated=False),
+            *(WantedPackage(pin, Firmness.FIXED) for pin in pins),
+        ),
     )

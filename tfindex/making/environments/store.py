@@ -15,7 +15,7 @@ from tfindex.common.cache.locks import holding
 from tfindex.common.history.installing import PYTHON_2, pip_upgrade
 from tfindex.common.history.releases import numbers_of
 from tfindex.making.environments import mirrors
-from tfindex.making.environments.installers import UnmetError, need_the_extra, run_installer, run_uv
+from tfindex.making.environments.installers import UnsatisfiableError, require_run_extra, run_installer, run_uv
 from tfindex.making.environments.pythons import create_with_conda
 from tfindex.making.environments.recipe import Recipe
 from tfindex.making.environments.resolving import Resolution, arguments_for, cannot_be_met
@@ -29,7 +29,7 @@ PARTS = {"tensorflow-estimator": ((1, 13), (2, 15)), "keras": ((2, 6), (2, 15))}
 
 
 @contextmanager
-def alone(progress: Progress) -> Iterator[None]:
+def environments_locked(progress: Progress) -> Iterator[None]:
     """One process at a time makes environments. What it leaves unfinished is removed, now or by the next one."""
     os.makedirs(places.environments_folder(), exist_ok=True)
     waiting = partial(progress.step, "Waiting for another tfindex, which is making an environment")
@@ -48,7 +48,10 @@ def _remove_unfinished() -> None:
 
 
 def folder_for(resolution: Resolution) -> Path:
-    """Equal packages share one."""
+    """Returns the environment's folder in the cache.
+
+    Resolutions with the same Python and packages get the same folder.
+    """
     held = [f"{one.name} {one.version}" for one in resolution.packages] or resolution.recipe.for_pip()
     return Path(
         places.environments_folder(), f"tensorflow-{resolution.recipe.release}-{key_of(resolution.python, held)}"
@@ -100,10 +103,13 @@ def unpack_for_linux(recipe: Recipe, progress: Progress) -> Environment:
     folder = Path(places.environments_folder(), f"tensorflow-{recipe.release}-linux")
     if whole := read_environment(str(folder)):
         return whole
-    need_the_extra()
+    require_run_extra()
     progress.step(f"Downloading TensorFlow {recipe.release} for Linux")
     shutil.rmtree(folder, ignore_errors=True)
-    wanted = [recipe.wants[0].requirement, *(f"{name}=={recipe.release}.*" for name in parts_of(recipe.release))]
+    wanted = [
+        recipe.wants[0].requirement,
+        *(f"{name}=={recipe.release}.*" for name in companion_packages(recipe.release)),
+    ]
     target = [
         "--python-version",
         recipe.pythons[0],
@@ -114,7 +120,7 @@ def unpack_for_linux(recipe: Recipe, progress: Progress) -> Environment:
     ]
     try:
         run_uv("pip", "install", "--python", sys.executable, "--no-deps", "--only-binary", ":all:", *target, *wanted)
-    except UnmetError as error:
+    except UnsatisfiableError as error:
         raise cannot_be_met(recipe, error) from None
     # It has no interpreter. Its own folder stands in, as what must exist for it to be whole.
     environment = Environment(str(folder), str(folder), str(folder), recipe.release, recipe.pythons[0], None, {})
@@ -122,7 +128,7 @@ def unpack_for_linux(recipe: Recipe, progress: Progress) -> Environment:
     return environment
 
 
-def parts_of(release: str) -> list[str]:
+def companion_packages(release: str) -> list[str]:
     """The distributions that hold some of `tf.*`, and have TensorFlow's number."""
     return [name for name, (first, last) in PARTS.items() if first <= numbers_of(release) <= last]
 

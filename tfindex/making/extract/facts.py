@@ -37,16 +37,16 @@ def records_of(kind: type[Record], columns: tuple[tuple[object, ...], ...]) -> R
     return Records(map(new_record, repeat(kind), zip(*columns, strict=True)))
 
 
-class Hole(NamedTuple):
+class MessagePlaceholder(NamedTuple):
     """A part of a message that is only known at run time."""
 
     expression: str
 
 
-Piece = str | Hole
+Piece = str | MessagePlaceholder
 
 
-class Check(NamedTuple):
+class ErrorSite(NamedTuple):
     """A place that makes an error, or writes a line to the log."""
 
     owner: int  # Position of the enclosing definition in the file's facts; -1 at file level.
@@ -89,7 +89,7 @@ def line_and_column(place: int) -> tuple[int, int]:
 def template_of(pieces: Iterable[Piece]) -> tuple[str, ...]:
     template = [""]
     for piece in pieces:
-        if isinstance(piece, Hole):
+        if isinstance(piece, MessagePlaceholder):
             template += [one_line(piece.expression), ""]
         else:
             template[-1] += piece

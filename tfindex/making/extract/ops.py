@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
-class Argument(NamedTuple):
+class OpArgDef(NamedTuple):
     name: str
     type: str  # As REGISTER_OP spells it: `T`, `int32`, `N * T`, `Ref(T)`.
 
@@ -17,10 +17,10 @@ class Attr(NamedTuple):
 
 
 @dataclass(slots=True)
-class Op:
+class OpDef:
     name: str
-    inputs: list[Argument] = field(default_factory=list)
-    outputs: list[Argument] = field(default_factory=list)
+    inputs: list[OpArgDef] = field(default_factory=list)
+    outputs: list[OpArgDef] = field(default_factory=list)
     attrs: list[Attr] = field(default_factory=list)
     stateful: bool = False
     deprecation: str | None = None
@@ -32,16 +32,16 @@ class Op:
     live: bool = True  # False under an `#if` that the usual Linux wheel does not take.
 
 
-class Constraint(NamedTuple):
+class KernelConstraint(NamedTuple):
     attr: str
     values: tuple[str, ...]
     is_type: bool = True
 
 
-class Kernel(NamedTuple):
+class KernelDef(NamedTuple):
     op: str
     device: str
-    constraints: tuple[Constraint, ...] = ()
+    constraints: tuple[KernelConstraint, ...] = ()
     label: str | None = None
     priority: int = 0
     host_memory: tuple[str, ...] = ()

@@ -8,7 +8,7 @@ from tfindex.making.extract.facts import COLUMN_BITS, LINE_BITS, decoded
 LAST_COLUMN, LAST_LINE = (1 << COLUMN_BITS) - 1, (1 << LINE_BITS) - 1
 
 
-class Places:
+class OffsetToLine:
     def __init__(self, data: bytes) -> None:
         self.data = data
         self.lines = data.split(b"\n")

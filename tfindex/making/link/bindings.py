@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tfindex.making.extract.cpp.facts import Binding
+from tfindex.making.extract.cpp.facts import PybindDef
 
 
 class Bound(NamedTuple):
@@ -12,7 +12,9 @@ class Bound(NamedTuple):
     symbol_id: int  # Of its `.def`.
 
 
-def name_bindings(files: Iterable[tuple[str, int, Iterable[Binding]]], extension_modules: Iterable[str]) -> list[Bound]:
+def name_bindings(
+    files: Iterable[tuple[str, int, Iterable[PybindDef]]], extension_modules: Iterable[str]
+) -> list[Bound]:
     """Each file comes with its first symbol's id. The sources know only the last part of a module's name."""
     by_stem: dict[str, list[str]] = {}
     for whole in sorted(extension_modules):

@@ -5,20 +5,20 @@ from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 from tfindex.common.rows import CheckRow, LogLineRow, SettingRow
-from tfindex.making.extract.facts import Check, Setting
+from tfindex.making.extract.facts import ErrorSite, Setting
 from tfindex.making.store.batches import Rows
 
 
-class Messages(Protocol):
-    checks: list[Check]
-    log_lines: list[Check]
+class MessageTables(Protocol):
+    checks: list[ErrorSite]
+    log_lines: list[ErrorSite]
     settings: list[Setting]
 
 
 class MessageRows:
     """Checks and log lines are numbered together, so that one full-text index serves both."""
 
-    def __init__(self, first_id: int, files: Iterable[tuple[str, int, Messages]]) -> None:
+    def __init__(self, first_id: int, files: Iterable[tuple[str, int, MessageTables]]) -> None:
         """Each file comes with its path and the id of its first symbol."""
         self.files = list(files)
         each = [(path, first, check) for path, first, facts in self.files for check in facts.checks]
@@ -43,7 +43,7 @@ class MessageRows:
         )
 
 
-def check_row(check_id: int, check: Check, symbol_id: int, path: str) -> CheckRow:
+def check_row(check_id: int, check: ErrorSite, symbol_id: int, path: str) -> CheckRow:
     parts = check.template
     message = "".join(f"{{{part}}}" if position % 2 else part for position, part in enumerate(parts))
     return CheckRow(

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
-from tfindex.common.history.names import Entry, names_of
+from tfindex.common.history.names import NameRecord, names_of
 from tfindex.common.history.releases import PACKAGES, every_release, releases_of, runs_of
 from tfindex.common.rows import HistoryRow, ReleaseRow
 from tfindex.making.store.batches import Rows
@@ -18,7 +18,10 @@ def history_rows() -> Iterator[Rows]:
 
 def _name_rows(package: str) -> list[HistoryRow]:
     names = names_of(package)
-    stated, parameters = defaultdict[str, list[Entry]](list), defaultdict[str, dict[str, int]](lambda: defaultdict(int))
+    stated, parameters = (
+        defaultdict[str, list[NameRecord]](list),
+        defaultdict[str, dict[str, int]](lambda: defaultdict(int)),
+    )
     for entry in names.every_entry(every_release(package)):
         if entry.kind not in ("absent", "inner"):
             stated[entry.name].append(entry)

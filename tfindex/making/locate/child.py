@@ -53,7 +53,10 @@ class Child:
             return self.output.read_bytes()
         lines = self.log.read_text(encoding="utf-8", errors="replace").strip().splitlines()
         raised = [line for line in lines if line.partition(":")[0].endswith("Error")]
-        raise ChildError((raised or lines)[-1][:300] if status == 1 and lines else how_it_ended(status))
+        if status != 1 or not lines:
+            raise ChildError(how_it_ended(status))
+        last_error = (raised or lines)[-1]
+        raise ChildError(last_error[:300])
 
     def stop(self) -> None:
         self.process.kill()

@@ -17,7 +17,7 @@ from tfindex.common.cache import places
 from tfindex.common.cache.locks import holding
 from tfindex.common.errors import TfindexError
 from tfindex.making.pipeline.inputs import Inputs, code_stamp, gather
-from tfindex.making.pipeline.options import Options, Settled, settle, stored_meta
+from tfindex.making.pipeline.options import Options, ResolvedOptions, resolve_options, stored_meta
 from tfindex.making.pipeline.shelf import DamagedShelfError, Shelf
 from tfindex.making.progress import Progress
 
@@ -34,8 +34,8 @@ class Built(NamedTuple):
 
 def build(given: Options, db: str | None, jobs: int | None, force: bool, forget: bool, progress: Progress) -> Built:
     try:
-        named = _named(db, given)
-        inputs = _gather(settle(given, named, forget, progress), progress, afresh=force)
+        named = _explicit_index_path(db, given)
+        inputs = _gather(resolve_options(given, named, forget, progress), progress, afresh=force)
         if named and re.fullmatch(places.INDEX_NAME, os.path.basename(named)) and f"-{inputs.version}-" not in named:
             named = None  # TensorFlow was upgraded. The old version's index stays, for `diff`.
         origin = None if inputs.options.release else inputs.origin
@@ -56,15 +56,21 @@ def build(given: Options, db: str | None, jobs: int | None, force: bool, forget:
         ) from None
 
 
-def _named(db: str | None, given: Options) -> str | None:
-    """A release has its own index, so TFINDEX_DB does not count for it, nor a `--db` that is only its version."""
+def _explicit_index_path(db: str | None, given: Options) -> str | None:
+    """Returns the index path that the user chose, if any.
+
+    With `--release`, TFINDEX_DB and a `--db` that is only a version number are ignored.
+    """
     if given.release and (db is None or places.is_a_version(db)):
         return None
     return places.named_index(db)
 
 
-def _gather(settled: Settled, progress: Progress, afresh: bool) -> Inputs:
-    """Sources that were only offered are no reason to end with no index."""
+def _gather(settled: ResolvedOptions, progress: Progress, afresh: bool) -> Inputs:
+    """Collects the build's inputs, and may offer to download the sources.
+
+    If that attempt fails, it warns and goes on without them.
+    """
     options, installation = settled.options, settled.installation
     if installation and settled.may_offer_sources and progress.confirm(OFFER.format(installation.version)):
         try:

@@ -3,15 +3,15 @@
 from contextlib import closing
 from pathlib import Path
 
-from tfindex.making.extract.cpp.facts import Step
+from tfindex.making.extract.cpp.facts import CppStep
 from tfindex.making.extract.runtime.registries import read_registries
-from tfindex.making.link.cpp.half import CppInputs, CppLink
+from tfindex.making.link.cpp.linker import CppInputs, CppLinker
 from tfindex.making.link.cpp.references import FileLinks
 from tfindex.making.pipeline import slots
 from tfindex.making.pipeline.extracting import stamp_of
 from tfindex.making.pipeline.numbering import Numbering
 from tfindex.making.pipeline.shelf import Item, Shelf, quick_digest
-from tfindex.making.pipeline.workers import keeping_everything
+from tfindex.making.pipeline.workers import gc_disabled
 from tfindex.making.store.writer import write_rows
 
 LINKS_IN_A_BATCH = 500
@@ -26,7 +26,7 @@ class _ShelvedBodies:
         self._stamps = {file.path: f"{program} {stamp_of(file)} {numbering.file_ids[file.path]}" for file in notes}
         self._shelved = shelf.stamps(slots.LINKS)
 
-    def steps(self, path: str) -> list[Step]:
+    def steps(self, path: str) -> list[CppStep]:
         return self.shelf.get(slots.BODY_STEPS, path)
 
     def linked_before(self, path: str) -> FileLinks | None:
@@ -39,11 +39,11 @@ class _ShelvedBodies:
             self.new.clear()
 
 
-class _Kept:
-    link: CppLink
+class _CppWorkerState:
+    link: CppLinker
 
 
-@keeping_everything()
+@gc_disabled()
 def write_code(part: Path, shelf_path: Path, numbering: Numbering, version: str) -> None:
     def paths(language: str) -> list[str]:
         return [file.path for file in numbering.with_facts(language)]
@@ -64,13 +64,13 @@ def write_code(part: Path, shelf_path: Path, numbering: Numbering, version: str)
             file_ids=numbering.file_ids,
             bound=numbering.bound,
         )
-        _Kept.link = CppLink(given)
-        write_rows(part, _Kept.link.code_rows(bodies))
+        _CppWorkerState.link = CppLinker(given)
+        write_rows(part, _CppWorkerState.link.code_rows(bodies))
         shelf.put(bodies.new)
 
 
-@keeping_everything()
+@gc_disabled()
 def write_ops(part: Path, shelf_path: Path) -> None:
     with closing(Shelf(shelf_path)) as shelf:
         answer = shelf.find(slots.PROBE)
-    write_rows(part, _Kept.link.op_rows(read_registries(answer) if answer else None))
+    write_rows(part, _CppWorkerState.link.op_rows(read_registries(answer) if answer else None))

@@ -19,7 +19,7 @@ from tfindex.making.extract.python.module import extract_python
 from tfindex.making.locate.files import SourceFile
 from tfindex.making.pipeline import slots
 from tfindex.making.pipeline.shelf import Item, Shelf, quick_digest
-from tfindex.making.pipeline.slots import Note
+from tfindex.making.pipeline.slots import FileSummary
 
 MAX_FILE_BYTES = 8 * 1024**2  # TensorFlow's largest has under 2 MB.
 
@@ -54,29 +54,29 @@ def _read(file: SourceFile) -> list[Item]:
         else:
             return list(_extract(file, data))
     except OSError as error:
-        note = Note(indexed=not file.optional, problem=f"cannot be read: {error.strerror}", try_again=True)
+        note = FileSummary(indexed=not file.optional, problem=f"cannot be read: {error.strerror}", try_again=True)
         return [slots.NOTE.item(file.path, "", note)]
     except Exception as error:  # One bad file never stops a build.
         problem = f"could not be parsed: {error!r}"
-    return [slots.NOTE.item(file.path, stamp_of(file), Note(indexed=not file.optional, problem=problem))]
+    return [slots.NOTE.item(file.path, stamp_of(file), FileSummary(indexed=not file.optional, problem=problem))]
 
 
 def _extract(file: SourceFile, data: bytes) -> Iterator[Item]:
     path, stamp = file.path, stamp_of(file)
     if file.language == "api_def":
         yield slots.API_DEFS.item(path, stamp, read_api_def(data))
-        yield slots.NOTE.item(path, stamp, Note(has_facts=True))
+        yield slots.NOTE.item(path, stamp, FileSummary(has_facts=True))
         return
     if file.language == "mentions":
         yield slots.MENTIONS.item(path, stamp, read_mentions(path, data))
-        yield slots.NOTE.item(path, stamp, Note(has_facts=True))
+        yield slots.NOTE.item(path, stamp, FileSummary(has_facts=True))
         return
     if file.language == "tablegen":
         yield slots.TABLEGEN.item(path, stamp, read_tablegen(data))
-        yield slots.NOTE.item(path, stamp, Note(has_facts=True))
+        yield slots.NOTE.item(path, stamp, FileSummary(has_facts=True))
         return
     if not file.is_wanted(data):
-        yield slots.NOTE.item(path, stamp, Note(indexed=False))
+        yield slots.NOTE.item(path, stamp, FileSummary(indexed=False))
         return
     yield slots.WORDS.item(path, stamp, b" ".join(sorted(set(words_of(b" ".join(set(data.split())))))))
     if file.language == "python":
@@ -84,10 +84,12 @@ def _extract(file: SourceFile, data: bytes) -> Iterator[Item]:
         yield slots.PYTHON.item(path, stamp, module)
         if wrappers := {definition.op: definition.doc or "" for definition in module.definitions if definition.op}:
             yield slots.WRAPPERS.item(path, stamp, wrappers)
-        yield slots.NOTE.item(path, stamp, Note(problem=module.problem, has_facts=True, has_wrappers=bool(wrappers)))
+        yield slots.NOTE.item(
+            path, stamp, FileSummary(problem=module.problem, has_facts=True, has_wrappers=bool(wrappers))
+        )
         return
     facts, body_steps, directives = extract_cpp(data, path)
-    note = Note(
+    note = FileSummary(
         problem=facts.problem,
         has_facts=True,
         includes=tuple(directive.text for directive in directives if directive.kind == "include"),
@@ -103,7 +105,7 @@ def _extract(file: SourceFile, data: bytes) -> Iterator[Item]:
     yield slots.NOTE.item(path, stamp, note)
 
 
-class _Expansion:
+class _MacroExpansionJob:
     """A header is preprocessed once, on its own, and what it defines is reused for every includer."""
 
     def __init__(self, shelf: Path) -> None:
@@ -125,7 +127,7 @@ class _Expansion:
         return Preprocessor(path, directives, lambda name: self.exported[headers[name]] if name in headers else {})
 
 
-_expansion = cache(_Expansion)
+_expansion = cache(_MacroExpansionJob)
 
 
 def expand_files(shelf_path: Path, stamps: list[tuple[str, str]]) -> None:

@@ -5,11 +5,11 @@ from itertools import accumulate
 from tfindex.common.format import FIRST_CPP_ID
 from tfindex.making.link.bindings import Bound, name_bindings
 from tfindex.making.locate.files import SourceFile
-from tfindex.making.pipeline.slots import Note
+from tfindex.making.pipeline.slots import FileSummary
 
 
 class Numbering:
-    def __init__(self, notes: dict[SourceFile, Note], extension_modules: list[str]) -> None:
+    def __init__(self, notes: dict[SourceFile, FileSummary], extension_modules: list[str]) -> None:
         # TensorFlow's Python comes first and the user's last. The symbols of bindings come before other C++.
         numbered = sorted(notes, key=lambda file: (is_own_python(file), file.language != "python", file))
         self.file_ids = {file.path: number for number, file in enumerate(numbered, 1)}

@@ -34,7 +34,7 @@ class Options:
         return json.dumps(asdict(self))
 
 
-class Settled(NamedTuple):
+class ResolvedOptions(NamedTuple):
     options: Options
     installation: Installation | None
     may_offer_sources: bool  # It is the first build, and nothing has said whether they are wanted.
@@ -69,7 +69,7 @@ def _stored(index: str | None, query: str, *values: object) -> list[Any]:
     return []
 
 
-def settle(given: Options, index: str | None, forget: bool, progress: Progress) -> Settled:
+def resolve_options(given: Options, index: str | None, forget: bool, progress: Progress) -> ResolvedOptions:
     if given.python and given.release:
         raise TfindexError("--python and --release both name the TensorFlow to index. Give one of them.")
     if given.source and given.download_source:
@@ -108,11 +108,11 @@ def settle(given: Options, index: str | None, forget: bool, progress: Progress) 
         if not os.path.isdir(folder):
             raise TfindexError(f"--extra {folder} is not a folder. Give the right one, or drop it with --forget.")
     is_first = not (forget or earlier.python or earlier.release or options.source or options.download_source)
-    return Settled(options, installation, may_offer_sources=is_first)
+    return ResolvedOptions(options, installation, may_offer_sources=is_first)
 
 
 def _activated_python() -> str | None:
-    """Where tfindex has an environment to itself, as pipx gives it."""
+    """Returns the activated environment's Python if it has TensorFlow and tfindex's own has none, as under pipx."""
     activated = None if places.running_tensorflow() else places.activated_tensorflow()
     return find_interpreter(activated[0]) if activated else None
 

@@ -5,10 +5,10 @@ from pathlib import Path
 from tfindex.making.pipeline import slots, writing_jobs
 from tfindex.making.pipeline.shelf import FILES, Shelf
 from tfindex.making.pipeline.workers import Worker
-from tfindex.making.store.assembly import Blank
+from tfindex.making.store.assembly import EmptyIndex
 
 
-class Part:
+class PartialIndex:
     def __init__(self, path: Path, shelf: Shelf, writer: Worker) -> None:
         self.path = path
         self.shelf = shelf
@@ -19,7 +19,7 @@ class Part:
         """Empty if the shelf does not have it."""
         return self.shelf.stamp(FILES, self.path.name) or ""
 
-    def begin(self, blank: Blank) -> None:
+    def begin(self, blank: EmptyIndex) -> None:
         self.path.write_bytes(blank.data)
 
     async def shelved_or_fetched(self) -> Path:
@@ -36,14 +36,14 @@ class Parts:
         self.scratch = scratch
         self.shelf = shelf
         self.writer = writer
-        self.python = Part(scratch / "python", shelf, writer)  # TensorFlow's. This part grows into the index.
-        self.history = Part(scratch / "history", shelf, writer)
-        self.cpp = Part(scratch / "cpp", shelf, writer)
-        self.cpp_ops = Part(scratch / "cpp ops", shelf, writer)  # Ops, kernels and checks.
-        self.python_ops = Part(scratch / "python ops", shelf, writer)  # What the op search found.
-        self.own_python = Part(scratch / "own python", shelf, writer)  # It is never kept.
+        self.python = PartialIndex(scratch / "python", shelf, writer)  # TensorFlow's. This part grows into the index.
+        self.history = PartialIndex(scratch / "history", shelf, writer)
+        self.cpp = PartialIndex(scratch / "cpp", shelf, writer)
+        self.cpp_ops = PartialIndex(scratch / "cpp ops", shelf, writer)  # Ops, kernels and checks.
+        self.python_ops = PartialIndex(scratch / "python ops", shelf, writer)  # What the op search found.
+        self.own_python = PartialIndex(scratch / "own python", shelf, writer)  # It is never kept.
 
-    async def blank(self) -> Blank:
+    async def blank(self) -> EmptyIndex:
         if (blank := self.shelf.find(slots.BLANK)) is None:
             blank = await self.writer.run(writing_jobs.make_blank, self.scratch / "blank")
             self.shelf.put([slots.BLANK.item("", "", blank)])

@@ -50,10 +50,10 @@ class Probe:
         try:
             self.shelf.put([slots.PROBE.item("", self.stamp, self._child.answer())])
         except ChildError as error:
-            self._go_without(f"importing TensorFlow failed: {error}", progress)
+            self._continue_without_runtime(f"importing TensorFlow failed: {error}", progress)
         self.ended.set()
 
-    def _go_without(self, problem: str, progress: Progress) -> None:
+    def _continue_without_runtime(self, problem: str, progress: Progress) -> None:
         if earlier := stored_registries(str(self.index), self.inputs.runtime_stamp):
             progress.warn(f"This time, {problem}. It has not changed, so its ops and kernels are kept as they were.")
             self.shelf.put([slots.PROBE.item("", digest(earlier), earlier)])

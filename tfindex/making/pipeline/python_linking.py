@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tfindex.making.pipeline import python_jobs
-from tfindex.making.pipeline.python_jobs import Planned, PythonTask
+from tfindex.making.pipeline.python_jobs import BatchedSearchPlan, PythonTask
 from tfindex.making.pipeline.shelf import Item
 from tfindex.making.pipeline.workers import Worker
 
@@ -22,7 +22,7 @@ class PythonLinking:
         self.linker, *self.helpers = workers[:MAX_SEARCHERS]
         self._waiting = deque[slice]()
         self._results = asyncio.Queue[bytes]()
-        self._planned: asyncio.Future[Planned] = asyncio.get_running_loop().create_future()
+        self._planned: asyncio.Future[BatchedSearchPlan] = asyncio.get_running_loop().create_future()
 
     async def run(self, part: Path, ops_part: Path, probed: asyncio.Event, when_written: Callable[[], None]) -> Item:
         """Fills `part`, and then `ops_part`. Returns what the user's files need to know of these."""

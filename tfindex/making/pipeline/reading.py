@@ -8,19 +8,19 @@ from tfindex.making.locate.files import SourceFile
 from tfindex.making.pipeline import extracting, slots
 from tfindex.making.pipeline.extracting import stamp_of
 from tfindex.making.pipeline.shelf import Shelf, quick_digest
-from tfindex.making.pipeline.slots import Note
+from tfindex.making.pipeline.slots import FileSummary
 from tfindex.making.pipeline.workers import Worker, share_out
 from tfindex.making.progress import Progress
 
 MAX_BATCH_BYTES, MAX_BATCH_FILES = 400_000, 100  # About a tenth of a second's work.
 
 
-class Reading:
+class FileReadingStage:
     def __init__(self, shelf: Shelf, workers: list[Worker], progress: Progress) -> None:
         self.shelf = shelf
         self.workers = workers
         self.progress = progress
-        self.notes: dict[SourceFile, Note] = {}  # Of the files that are indexed.
+        self.notes: dict[SourceFile, FileSummary] = {}  # Of the files that are indexed.
         self.files_read = 0
         self._stamps = shelf.stamps(slots.NOTE)
         self._asked: set[str] = set()  # Read now, or found on the shelf.
@@ -46,7 +46,7 @@ class Reading:
         notes = self.shelf.each(slots.NOTE, [file.path for file in files])
         self.notes |= {file: notes[file.path] for file in files if notes[file.path].indexed}
 
-    def forget_the_rest(self) -> None:
+    def drop_stale_cache_entries(self) -> None:
         self.shelf.discard(slots.OF_A_FILE, self._stamps.keys() - self._asked)
 
     async def expand(self) -> None:

@@ -143,7 +143,10 @@ class Shelf:
         return value
 
     def each(self, slot: Slot[Kept], paths: Iterable[str]) -> dict[str, Kept]:
-        """For what must be there. The file is let go before they are unpacked, since others may wait to write."""
+        """Returns the cached value for each path, and raises DamagedShelfError if one is missing.
+
+        All rows are fetched before unpacking, so that writers are not blocked.
+        """
         wanted = list(paths)
         query = """
             SELECT items.path, CAST(items.value AS BLOB)

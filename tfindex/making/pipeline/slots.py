@@ -2,18 +2,18 @@
 
 from typing import NamedTuple
 
-from tfindex.making.extract.cpp.facts import Binding, CppFacts, Directive, Registrations, Step, TableGen
+from tfindex.making.extract.cpp.facts import CppFacts, CppStep, Directive, PybindDef, Registrations, TableGen
 from tfindex.making.extract.mentions import Mention
 from tfindex.making.extract.ops import OpDoc
 from tfindex.making.extract.python.facts import PythonFacts
 from tfindex.making.link.cpp.includes import Includes
 from tfindex.making.link.cpp.references import FileLinks
-from tfindex.making.link.python.half import Beneath
+from tfindex.making.link.python.linker import TensorFlowLinkState
 from tfindex.making.pipeline.shelf import Slot
-from tfindex.making.store.assembly import Blank
+from tfindex.making.store.assembly import EmptyIndex
 
 
-class Note(NamedTuple):
+class FileSummary(NamedTuple):
     """What the building process needs to know of a file."""
 
     indexed: bool = True
@@ -25,16 +25,16 @@ class Note(NamedTuple):
     has_wrappers: bool = False
     try_again: bool = False  # The fault may pass while the file stays as it is.
     symbols: int = 0
-    bindings: tuple[Binding, ...] = ()
+    bindings: tuple[PybindDef, ...] = ()
     interface: str = ""  # A digest of all that the references of other files can depend on.
 
 
-NOTE = Slot[Note]("note")  # One for every file that was read, even if nothing came of it.
+NOTE = Slot[FileSummary]("note")  # One for every file that was read, even if nothing came of it.
 WORDS = Slot[bytes]("words")
 PYTHON = Slot[PythonFacts]("python")
 WRAPPERS = Slot[dict[str, str]]("wrappers")  # Each op of a generated file, with its docstring.
 CPP = Slot[CppFacts]("cpp")
-BODY_STEPS = Slot[list[Step]]("body steps")
+BODY_STEPS = Slot[list[CppStep]]("body steps")
 DIRECTIVES = Slot[list[Directive]]("directives")
 REGISTRATIONS = Slot[Registrations]("registrations")
 LINKS = Slot[FileLinks]("links")
@@ -46,5 +46,5 @@ OF_A_FILE += [slot.name for slot in (CPP, BODY_STEPS, DIRECTIVES, REGISTRATIONS,
 
 INCLUDES = Slot[Includes]("includes")
 PROBE = Slot[bytes]("probe")
-BLANK = Slot[Blank]("blank")
-BENEATH = Slot[Beneath]("beneath")
+BLANK = Slot[EmptyIndex]("blank")
+BENEATH = Slot[TensorFlowLinkState]("beneath")

@@ -16,21 +16,21 @@ from tfindex.making.pipeline import cpp_jobs, slots, writing_jobs
 from tfindex.making.pipeline.extracting import may_be_generated
 from tfindex.making.pipeline.inputs import Inputs
 from tfindex.making.pipeline.numbering import Numbering, is_own_python
-from tfindex.making.pipeline.parts import Part, Parts
+from tfindex.making.pipeline.parts import PartialIndex, Parts
 from tfindex.making.pipeline.probing import Probe
 from tfindex.making.pipeline.python_jobs import PythonTask
 from tfindex.making.pipeline.python_linking import PythonLinking
-from tfindex.making.pipeline.reading import Reading
+from tfindex.making.pipeline.reading import FileReadingStage
 from tfindex.making.pipeline.shelf import Shelf, digest
 from tfindex.making.pipeline.workers import Worker, default_jobs
 from tfindex.making.progress import Progress
 from tfindex.making.store import assembly
-from tfindex.making.store.assembly import Blank
+from tfindex.making.store.assembly import EmptyIndex
 
 
 class Stages:
     # What goes on at the same time. Each waits for the others that it needs.
-    _blank: asyncio.Task[Blank]
+    _blank: asyncio.Task[EmptyIndex]
     _history: asyncio.Task[None]
     _python: asyncio.Task[None]
     _cpp_reading: asyncio.Task[Numbering]
@@ -47,7 +47,7 @@ class Stages:
         self.progress = progress
         self.workers = [Worker() for _ in range(jobs or default_jobs())]
         self.writer = Worker() if len(self.workers) > 1 else self.workers[0]
-        self.reading = Reading(shelf, self.workers, progress)
+        self.reading = FileReadingStage(shelf, self.workers, progress)
         self.parts = Parts(scratch, shelf, self.writer)
         self._python_is_written, self._cpp_is_written = asyncio.Event(), asyncio.Event()  # The code, without the ops.
 
@@ -97,7 +97,7 @@ class Stages:
     async def _read_own_python(self) -> Numbering:
         await self._cpp_reading
         await self.reading.read("Reading your Python", [file for file in self.inputs.files if is_own_python(file)])
-        self.reading.forget_the_rest()
+        self.reading.drop_stale_cache_entries()
         return self._number()
 
     def _number(self) -> Numbering:
@@ -172,7 +172,7 @@ class Stages:
             self._cpp_is_written.set()
             await worker.run(cpp_jobs.write_ops, ops.path, self.shelf.path)
 
-    async def _are_kept(self, basis: str, *parts: Part) -> bool:
+    async def _are_kept(self, basis: str, *parts: PartialIndex) -> bool:
         """`basis` is a digest of all that they are linked from, but for the probe's answer."""
         if not all(part.kept_stamp().startswith(basis) for part in parts):
             return False

@@ -174,8 +174,8 @@ def _outcome(job: Callable[[], object]) -> tuple[object, Exception | None]:
 
 
 @contextmanager
-def keeping_everything() -> Iterator[None]:
-    """For a job that frees next to nothing. Looking for garbage in what it makes would be lost time, now and later."""
+def gc_disabled() -> Iterator[None]:
+    """Turns the garbage collector off for the block, then freezes all objects so that later collections skip them."""
     gc.disable()
     try:
         yield

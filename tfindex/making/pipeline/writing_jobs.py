@@ -12,12 +12,12 @@ from tfindex.making.pipeline import slots
 from tfindex.making.pipeline.numbering import Numbering
 from tfindex.making.pipeline.shelf import Shelf
 from tfindex.making.store import assembly
-from tfindex.making.store.assembly import Blank
+from tfindex.making.store.assembly import EmptyIndex
 from tfindex.making.store.batches import Rows
 from tfindex.making.store.writer import write_rows
 
 
-def make_blank(path: Path) -> Blank:
+def make_blank(path: Path) -> EmptyIndex:
     from tfindex.making.store.create import create_empty_index  # Only one worker needs SQLAlchemy.
 
     create_empty_index(path)

@@ -17,20 +17,20 @@ NAME_TABLES = ("api_names", "renames", "_argument_renames", "wrappers")
 CODE_TABLES = ("files", "symbols", "_refs", "_unresolved", "calls", "bases", "overrides", "bindings", "gradients")
 
 
-class Blank(NamedTuple):
+class EmptyIndex(NamedTuple):
     """An empty index. It lacks its SQL indexes, which are made faster after the rows are in."""
 
     data: bytes
     lookups: Lookups
 
 
-def blank_of(path: Path) -> Blank:
+def blank_of(path: Path) -> EmptyIndex:
     with writing(path) as connection:
         query = "SELECT name, tbl_name, sql FROM sqlite_master WHERE type = 'index' AND sql NOT NULL"
         lookups = connection.execute(query).fetchall()
         for name, _, _ in lookups:
             connection.execute(f'DROP INDEX "{name}"')
-    return Blank(path.read_bytes(), [(table, sql) for _, table, sql in lookups])
+    return EmptyIndex(path.read_bytes(), [(table, sql) for _, table, sql in lookups])
 
 
 def complete_python(part: Path, history: Path, lookups: Lookups) -> None:
@@ -52,7 +52,7 @@ def complete(index: Path, parts: list[Path], lookups: Lookups, meta: dict[str, s
 def _merge(index: Path, parts: list[Path], then: list[str]) -> None:
     with writing(index) as connection:
         connection.execute("PRAGMA cache_size = -65536")  # For sorting.
-        connection.create_function("spaced", 1, _spaced, deterministic=True)
+        connection.create_function("spaced", 1, _searchable_spellings, deterministic=True)
         copies = []
         for number, part in enumerate(parts):
             connection.execute(f"ATTACH ? AS part{number}", [str(part)])
@@ -60,7 +60,7 @@ def _merge(index: Path, parts: list[Path], then: list[str]) -> None:
         connection.executescript(";".join(["BEGIN", *copies, *then, "COMMIT"]))
 
 
-def _spaced(names: str) -> str:
+def _searchable_spellings(names: str) -> str:
     """`MatMul` is found as `matmul` and as `mat mul`."""
     whole = re.findall(r"[^\W_]+", names)
     words = [*map(str.lower, whole), *(word for name in whole for word in words_in(name))]

@@ -10,7 +10,7 @@ from tfindex.common.rows import TABLES, ColumnRow
 SQL_TYPES: dict[type, Any] = {str: Text, int: Integer, bool: Integer, float: Float, bytes: LargeBinary}
 
 
-def _column(field: columns.Field) -> Column[Any]:
+def _column(field: columns.StoredColumn) -> Column[Any]:
     declared = field.column
     references = [ForeignKey(declared.refers_to)] if declared.refers_to else []
     return Column(field.name, SQL_TYPES[field.holds], *references, comment=declared.comment, primary_key=declared.key)

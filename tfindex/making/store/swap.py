@@ -21,7 +21,7 @@ def swap_in(new: Path, index: Path) -> str | None:
     """Returns a warning if the old file had to be kept."""
     warning = None
     if index.exists() and index.stat().st_size:
-        if left := _carry_additions(index, new):
+        if left := _copy_user_objects(index, new):
             warning = f"Could not carry over from the old index: {'; '.join(left)}. It is kept as {_keep(index)}."
         shutil.copymode(index, new)
     with new.open("rb+") as file:
@@ -52,7 +52,7 @@ def _replace(new: Path, index: Path) -> None:
     raise TfindexError(f"Cannot replace {index}. Close the program that has it open, then build again.")
 
 
-def _carry_additions(old: Path, new: Path) -> list[str]:
+def _copy_user_objects(old: Path, new: Path) -> list[str]:
     """Returns what could not be carried."""
     with closing(sqlite3.connect(old, isolation_level=None)) as guard, writing(new) as connection:
         try:
@@ -83,7 +83,8 @@ def _carry(connection: sqlite3.Connection, kind: str, name: str, statement: str)
     if kind == "table" and not statement.upper().startswith("CREATE VIRTUAL"):
         stored = connection.execute("SELECT name FROM pragma_table_info(?, 'old')", [name])
         has_rowid = "WITHOUT ROWID" not in " ".join(statement.rpartition(")")[2].upper().split())
-        columns = ", ".join(["_rowid_"] * has_rowid + [_quoted(column) for (column,) in stored])
+        names = [_quoted(column) for (column,) in stored]
+        columns = ", ".join(["_rowid_", *names] if has_rowid else names)
         connection.execute(f"DELETE FROM main.{_quoted(name)}")
         connection.execute(f"INSERT INTO main.{_quoted(name)} ({columns}) SELECT {columns} FROM old.{_quoted(name)}")
 

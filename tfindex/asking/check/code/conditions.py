@@ -7,9 +7,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from tfindex.asking.check.code.evaluation import Evaluation
-from tfindex.asking.check.code.modules import At, Module
+from tfindex.asking.check.code.modules import Module, StepRef
 from tfindex.asking.check.code.setups import Runtime, under_v1
-from tfindex.asking.check.code.values import ByRelease, Foreign, Named
+from tfindex.asking.check.code.values import TensorFlowName, ThirdPartyName, VersionDependent
 from tfindex.common.history import installing
 from tfindex.common.history.releases import numbers_of
 from tfindex.making.extract.python import facts as kinds
@@ -69,22 +69,22 @@ class Conditions:
 
     def __init__(self, evaluation: Evaluation, runtime: Runtime, has_v1_names: bool = False) -> None:
         self.evaluation, self.runtime, self.has_v1_names = evaluation, runtime, has_v1_names
-        self._truths: dict[tuple[Module, At], bool | None] = {}
+        self._truths: dict[tuple[Module, StepRef], bool | None] = {}
 
-    def truth(self, module: Module, at: At) -> bool | None:
+    def truth(self, module: Module, at: StepRef) -> bool | None:
         if (module, at) not in self._truths:
             value = self.value(module, at)
             self._truths[module, at] = None if isinstance(value, UnknownError) else bool(value)
         return self._truths[module, at]
 
-    def value(self, module: Module, at: At) -> object:
+    def value(self, module: Module, at: StepRef) -> object:
         """An UnknownError if it cannot be told."""
         try:
             return self._value(module, at, 0)
         except (UnknownError, TypeError, ValueError, LookupError, ArithmeticError, AttributeError, SyntaxError):
             return UnknownError()
 
-    def _value(self, module: Module, at: At, depth: int) -> Any:
+    def _value(self, module: Module, at: StepRef, depth: int) -> Any:
         step, meant = module.step(at), self.evaluation.value(module, at)
         if depth > MAX_DEPTH:
             raise UnknownError
@@ -92,17 +92,17 @@ class Conditions:
             return ast.literal_eval(step.text)
         if step.kind == kinds.STRING:
             return step.text
-        if isinstance(meant, ByRelease) and meant != (module, at):
+        if isinstance(meant, VersionDependent) and meant != (module, at):
             return self._value(*meant, depth + 1)
         if step.kind == kinds.ATTRIBUTE and step.text in MEMBERS:
             return getattr(self._value(module, module.operand(at), depth + 1), step.text)
-        if isinstance(meant, Named | Foreign):
+        if isinstance(meant, TensorFlowName | ThirdPartyName):
             return self._named(meant.name)
         if (source := module.source_of(at)) is not None:
             return self._value(module, source, depth + 1)
         return self._computed(module, at, depth + 1)
 
-    def _computed(self, module: Module, at: At, depth: int) -> Any:
+    def _computed(self, module: Module, at: StepRef, depth: int) -> Any:
         step, operands = module.step(at), module.operands(at)
         if step.kind == kinds.OPERATOR and step.text in ("and", "or"):
             return self._either(module, operands, step.text == "or")
@@ -123,21 +123,21 @@ class Conditions:
             return values[0][step.position]
         raise UnknownError
 
-    def _either(self, module: Module, operands: list[At], deciding: bool) -> bool:
+    def _either(self, module: Module, operands: list[StepRef], deciding: bool) -> bool:
         """One side can settle `and` and `or`, whatever the other is."""
         truths = [self.truth(module, operand) for operand in operands]
         if deciding not in truths and None in truths:
             raise UnknownError
         return deciding if deciding in truths else not deciding
 
-    def _asked_for(self, module: Module, operands: list[At], depth: int) -> bool | Members | None:
+    def _asked_for(self, module: Module, operands: list[StepRef], depth: int) -> bool | Members | None:
         callee, holder, *_ = [self.evaluation.value(module, operand) for operand in operands] + [None]
-        if not isinstance(holder, Named):
+        if not isinstance(holder, TensorFlowName):
             return None
         members = Members(holder.name, self._has)
-        if callee == Foreign("builtins.hasattr"):
+        if callee == ThirdPartyName("builtins.hasattr"):
             return self._value(module, operands[2], depth) in members
-        return members if callee == Foreign("builtins.dir") else None
+        return members if callee == ThirdPartyName("builtins.dir") else None
 
     def _has(self, name: str) -> bool:
         has = self.runtime.has(under_v1(name) if self.has_v1_names else name)

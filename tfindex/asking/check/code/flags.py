@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from tfindex.asking.check.code.conditions import Conditions, UnknownError
-from tfindex.asking.check.code.modules import At, Module
+from tfindex.asking.check.code.modules import Module, StepRef
 from tfindex.making.extract.python import facts as kinds
 
 PARSING = ("parse_args", "parse_known_args")
@@ -13,11 +13,11 @@ DEFAULTS_BY_ACTION = {"store_true": False, "store_false": True, "store": None}
 
 class Flag(NamedTuple):
     module: Module
-    keywords: dict[str, At]  # Of its `add_argument`.
+    keywords: dict[str, StepRef]  # Of its `add_argument`.
 
 
 class WithNoArguments(Conditions):
-    def _value(self, module: Module, at: At, depth: int) -> Any:
+    def _value(self, module: Module, at: StepRef, depth: int) -> Any:
         step = module.step(at)
         flags = self._flags.get(step.text, []) if step.kind == kinds.ATTRIBUTE else []
         flags = [flag for flag in flags if flag.module is module] or flags
@@ -42,7 +42,7 @@ class WithNoArguments(Conditions):
                     found.setdefault(names[0][2:].replace("-", "_"), []).append(Flag(module, keywords))
         return found
 
-    def _default(self, module: Module, keywords: dict[str, At], depth: int) -> Any:
+    def _default(self, module: Module, keywords: dict[str, StepRef], depth: int) -> Any:
         if "default" in keywords:
             return self._value(module, keywords["default"], depth)
         action = module.step(keywords["action"]).text if "action" in keywords else "store"
@@ -51,7 +51,7 @@ class WithNoArguments(Conditions):
         return DEFAULTS_BY_ACTION[action]
 
 
-def _is_parsed(module: Module, at: At) -> bool:
+def _is_parsed(module: Module, at: StepRef) -> bool:
     step = module.step(at := module.origin(at))
     if step.kind == kinds.ELEMENT:
         return _is_parsed(module, module.operand(at))

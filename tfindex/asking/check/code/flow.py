@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 from tfindex.asking.check.code.evaluation import depends_on_the_release
 from tfindex.asking.check.code.flags import WithNoArguments
-from tfindex.asking.check.code.guards import EVERY_ERROR, OF_OTHER_RELEASES, Reach, parent_of
-from tfindex.asking.check.code.modules import At, Module
-from tfindex.asking.check.code.program import Program, Site
+from tfindex.asking.check.code.guards import EVERY_ERROR, OF_OTHER_RELEASES, Reachability, parent_of
+from tfindex.asking.check.code.modules import Module, StepRef
+from tfindex.asking.check.code.program import StepSite, UserProgram
 from tfindex.asking.check.code.saving import ModelFile, loaded_by, saved_by
-from tfindex.asking.check.code.values import Foreign, Named, Object, Own
+from tfindex.asking.check.code.values import Object, TensorFlowName, ThirdPartyName, UserDefinition
 from tfindex.making.extract.python import facts as kinds
 from tfindex.making.extract.python.facts import MODULE, NO_STEP
 
 RUN_BY_A_CALL = ("__call__", "build", "call")
 MAY_CALL_NONE = ("cond", "case", "switch_case", "switch", "function")  # Of the functions that they are given.
-PLAIN_DECORATORS = frozenset(Foreign(f"builtins.{name}") for name in ("property", "staticmethod", "classmethod"))
+PLAIN_DECORATORS = frozenset(ThirdPartyName(f"builtins.{name}") for name in ("property", "staticmethod", "classmethod"))
 # Calls that work in any code and compute nothing.
 SETTING_UP = ("config", "logging", "flags", "test", "seed", "logger", "autograph", "disable_", "enable_", "version")
 
@@ -30,20 +30,20 @@ class Block(NamedTuple):
     branch: int = 0
 
 
-class Way(NamedTuple):
+class FlowEdge(NamedTuple):
     to: Block
     is_sure: bool
     is_direct: bool = True  # Else a function is only named, and someone else may call it.
-    is_shut: bool = False  # By a test of constants.
+    is_disabled: bool = False  # By a test of constants.
 
 
 class Flow:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: UserProgram) -> None:
         self.program, self.evaluation = program, program.evaluation
         self.conditions = WithNoArguments(program.evaluation, program.runtime)
         self.entries = self._entries()
-        self.ways: dict[Block, list[Way]] = defaultdict(list)
-        self._alternatives: dict[tuple[Module, At], list[Block]] = defaultdict(list)  # The arms of each test.
+        self.ways: dict[Block, list[FlowEdge]] = defaultdict(list)
+        self._alternatives: dict[tuple[Module, StepRef], list[Block]] = defaultdict(list)  # The arms of each test.
         self._by_name: dict[str, list[Block]] = defaultdict(list)
         for module in program.modules:
             for scope in module.defined:
@@ -52,7 +52,7 @@ class Flow:
             self._read(module)
 
     def _entries(self) -> list[Module]:
-        """Those that no other loads. Of a circle, the first."""
+        """Returns the modules that no other module imports, plus modules of import cycles that those do not reach."""
         project, modules = self.program.project, self.program.modules
         loaded = {other for module in modules for other in project.loaded_by(module)}
         entries = [module for module in modules if module not in loaded]
@@ -62,7 +62,7 @@ class Flow:
             reached.update(project.reached_from([module]))
         return entries
 
-    def block_of(self, module: Module, at: At) -> Block:
+    def block_of(self, module: Module, at: StepRef) -> Block:
         """A parameter's default runs with the `def`."""
         parameters = module.facts.definitions[at.scope].parameters
         if parameters and at.position < max(parameters) and not module.step(at).branch:
@@ -71,17 +71,17 @@ class Flow:
 
     def _read(self, module: Module) -> None:
         self.ways[Block(module, MODULE)] += [
-            Way(Block(other, MODULE), is_sure=False) for other in self.program.project.loaded_by(module)
+            FlowEdge(Block(other, MODULE), is_sure=False) for other in self.program.project.loaded_by(module)
         ]
         for scope, steps in enumerate(module.scopes):
             for position, step in enumerate(steps):
-                at = At(scope, position)
+                at = StepRef(scope, position)
                 if step.kind >= kinds.WHEN:
                     self._add_branch(module, at)
                 elif ways := list(self._ways_from(module, at)):
                     self.ways[self.block_of(module, at)] += ways
 
-    def _add_branch(self, module: Module, at: At) -> None:
+    def _add_branch(self, module: Module, at: StepRef) -> None:
         step, block = module.step(at), Block(module, *at)
         parent = Block(module, at.scope, parent_of(step))
         if step.kind in (kinds.WHEN, kinds.UNLESS):
@@ -93,9 +93,9 @@ class Flow:
             is_sure = not caught & (EVERY_ERROR | {"ValueError", "RuntimeError"} | OF_OTHER_RELEASES)
         else:
             is_sure = step.kind == kinds.INSIDE
-        self.ways[parent].append(Way(block, is_sure, step.kind != kinds.LATER, self._is_shut(module, at)))
+        self.ways[parent].append(FlowEdge(block, is_sure, step.kind != kinds.LATER, self._is_shut(module, at)))
 
-    def _is_shut(self, module: Module, branch: At) -> bool:
+    def _is_shut(self, module: Module, branch: StepRef) -> bool:
         step = module.step(branch)
         if step.kind not in (kinds.WHEN, kinds.UNLESS) or step.text in ("raise", "refuse"):
             return False
@@ -103,15 +103,15 @@ class Flow:
         truth = self.program.guards.conditions(self.program.runtime).truth(module, test)
         return truth == (step.kind != kinds.WHEN) and not depends_on_the_release(self.evaluation.value(module, test))
 
-    def _truth(self, module: Module, test: At) -> bool | None:
+    def _truth(self, module: Module, test: StepRef) -> bool | None:
         step = module.step(test)
         names = {module.step(operand).text for operand in module.operands(test)}
         if step.kind == kinds.OPERATOR and step.text == "==" and names == {"__name__", "__main__"}:
             return True if module in self.entries else None
         truth = self.conditions.truth(module, test)
-        return True if truth is None and _comes_round(module, test) else truth
+        return True if truth is None and _is_modulo_test(module, test) else truth
 
-    def _ways_from(self, module: Module, at: At) -> Iterator[Way]:
+    def _ways_from(self, module: Module, at: StepRef) -> Iterator[FlowEdge]:
         step = module.step(at)
         if step.kind == kinds.CALL:
             yield from self._ways_of_a_call(module, at)
@@ -120,69 +120,76 @@ class Flow:
         elif step.kind == kinds.IMPORT:
             names = (step.text, f"{step.text}.{step.member}")
             loaded = filter(None, (self.program.project.module_for(module, name) for name in names))
-            yield from (Way(Block(other, MODULE), is_sure=True) for other in loaded)
+            yield from (FlowEdge(Block(other, MODULE), is_sure=True) for other in loaded)
         if step.kind in (kinds.NAME, kinds.ATTRIBUTE, kinds.STRING):
-            yield from self._ways_of_a_name(module, at)
+            yield from self._edges_from_name(module, at)
 
-    def _ways_of_a_name(self, module: Module, at: At) -> Iterator[Way]:
-        """What is not known for another thing may be any function of that name."""
+    def _edges_from_name(self, module: Module, at: StepRef) -> Iterator[FlowEdge]:
+        """Yields possible call edges for a name.
+
+        If the name is not resolved, every function of that name is a target.
+        """
         name, meant = module.step(at).text, self.evaluation.value(module, at)
-        if isinstance(meant, Own) and meant.scope != MODULE:
+        if isinstance(meant, UserDefinition) and meant.scope != MODULE:
             named = [Block(*meant)]
         else:
-            named = [] if isinstance(meant, Named) else self._by_name.get(name, [])
+            named = [] if isinstance(meant, TensorFlowName) else self._by_name.get(name, [])
         for block in named:
             for callee in [block, *self._called_by_others(block)]:
-                yield Way(callee, is_sure=False, is_direct=False)
+                yield FlowEdge(callee, is_sure=False, is_direct=False)
 
     def _called_by_others(self, cls: Block) -> Iterator[Block]:
         """The methods that Python, or a base class that is not the user's, calls without the code naming them."""
         if cls.module.facts.definitions[cls.scope].kind != "class":
             return
-        own = Own(cls.module, cls.scope)
+        own = UserDefinition(cls.module, cls.scope)
         for module, scope in self.evaluation.classes_of(own):
             for name, method in module.members[scope].items():
                 if name.startswith("__") or self.evaluation.has_foreign_base(own):
                     yield Block(module, method)
 
-    def _ways_of_a_definition(self, module: Module, scope: int) -> Iterator[Way]:
+    def _ways_of_a_definition(self, module: Module, scope: int) -> Iterator[FlowEdge]:
         if module.facts.definitions[scope].kind == "class":
-            yield Way(Block(module, scope), is_sure=True)
+            yield FlowEdge(Block(module, scope), is_sure=True)
         decorators = (self.evaluation.value(module, at) for at in module.decorators.get(scope, ()))
-        if any(not isinstance(one, Named) and one not in PLAIN_DECORATORS for one in decorators):
-            yield Way(Block(module, scope), is_sure=False, is_direct=False)  # It may be registered somewhere.
+        if any(not isinstance(one, TensorFlowName) and one not in PLAIN_DECORATORS for one in decorators):
+            yield FlowEdge(Block(module, scope), is_sure=False, is_direct=False)  # It may be registered somewhere.
 
-    def _ways_of_a_call(self, module: Module, at: At) -> Iterator[Way]:
+    def _ways_of_a_call(self, module: Module, at: StepRef) -> Iterator[FlowEdge]:
         callee_at, *arguments = module.operands(at)
         callee = self.evaluation.value(module, callee_at)
-        yield from (Way(block, is_sure=True) for block in self._bodies(module, callee_at))
+        yield from (FlowEdge(block, is_sure=True) for block in self._bodies(module, callee_at))
         is_called = isinstance(callee, Object) and callee.member is None
         cls = callee.own if isinstance(callee, Object) and is_called else callee
-        is_a_layer = isinstance(cls, Own) and "keras" in self._base_of(cls)  # No one makes a layer and never calls it.
+        is_a_layer = isinstance(cls, UserDefinition) and "keras" in self._base_of(
+            cls
+        )  # No one makes a layer and never calls it.
         for name in RUN_BY_A_CALL if is_called or is_a_layer else ():
-            if isinstance(cls, Own) and isinstance(method := self.evaluation.own_member(cls, name), Own):
-                yield Way(Block(*method), is_sure=True, is_direct=is_called)
-        is_ours = isinstance(callee, Named) or (isinstance(callee, Object) and callee.member)
+            if isinstance(cls, UserDefinition) and isinstance(
+                method := self.evaluation.own_member(cls, name), UserDefinition
+            ):
+                yield FlowEdge(Block(*method), is_sure=True, is_direct=is_called)
+        is_ours = isinstance(callee, TensorFlowName) or (isinstance(callee, Object) and callee.member)
         if is_ours and module.step(callee_at).name not in MAY_CALL_NONE:
             given = [module.origin(argument) for argument in arguments]
             given += [item for one in given if module.step(one).text == "all" for item in module.operands(one)]
             for body in (body for argument in given for body in self._bodies(module, argument)):
-                yield Way(body, is_sure=True, is_direct=False)
+                yield FlowEdge(body, is_sure=True, is_direct=False)
 
-    def _base_of(self, own: Own) -> str:
+    def _base_of(self, own: UserDefinition) -> str:
         return self.evaluation.base_of(own) if own.module.facts.definitions[own.scope].kind == "class" else ""
 
-    def _bodies(self, module: Module, at: At) -> Iterator[Block]:
+    def _bodies(self, module: Module, at: StepRef) -> Iterator[Block]:
         """What runs when this value is called."""
         origin, meant = module.origin(at), self.evaluation.value(module, at)
         if (step := module.step(origin)).kind == kinds.ITEMS and step.text == "lambda":
             yield Block(module, origin.scope, step.position)
-        if isinstance(meant, Own) and meant.module.facts.definitions[meant.scope].kind == "class":
+        if isinstance(meant, UserDefinition) and meant.module.facts.definitions[meant.scope].kind == "class":
             meant = self.evaluation.own_member(meant, "__init__")
-        if isinstance(meant, Own) and meant.scope != MODULE:
+        if isinstance(meant, UserDefinition) and meant.scope != MODULE:
             yield Block(*meant)
 
-    def reached(self, starts: Iterable[Block], may_take: Callable[[Way], bool] = lambda _: True) -> set[Block]:
+    def reached(self, starts: Iterable[Block], may_take: Callable[[FlowEdge], bool] = lambda _: True) -> set[Block]:
         blocks = list(starts)
         seen = set(blocks)
         for block in blocks:
@@ -193,19 +200,21 @@ class Flow:
         return seen
 
     @cached_property
-    def _working(self) -> set[Block]:
+    def _computing_blocks(self) -> set[Block]:
         """Those in which TensorFlow computes something."""
         calls = (use for use in self.program.every_use if use.arguments is not None)
         computing = (use for use in calls if not any(word in use.name.lower() for word in SETTING_UP))
         runtime = self.program.runtime
         return {
-            self.block_of(use.module, use.at) for use in computing if self.program.reach(use, runtime) > Reach.NEVER
+            self.block_of(use.module, use.at)
+            for use in computing
+            if self.program.reach(use, runtime) > Reachability.NEVER
         }
 
     @cached_property
     def scripts(self) -> list[Module]:
         """The entries that use TensorFlow when they are run. The others are libraries."""
-        return [entry for entry in self.entries if self.reached([Block(entry, MODULE)]) & self._working]
+        return [entry for entry in self.entries if self.reached([Block(entry, MODULE)]) & self._computing_blocks]
 
     def _writers_for(self, script: Module) -> list[Module]:
         """The other scripts that save a model which this one loads, by its very name."""
@@ -237,33 +246,33 @@ class Flow:
     @cached_property
     def _alive(self) -> set[Block]:
         starts = (start for entry in self.entries for start in self._starts(entry))
-        return self.reached(starts, lambda way: not way.is_shut)
+        return self.reached(starts, lambda way: not way.is_disabled)
 
-    def is_dead(self, module: Module, at: At) -> bool:
+    def is_dead(self, module: Module, at: StepRef) -> bool:
         """Nothing leads to its function, or a constant keeps its branch shut."""
         return self.block_of(module, at) not in self._alive
 
-    def surely_run(self, sites: Iterable[Site]) -> set[Site]:
+    def surely_run(self, sites: Iterable[StepSite]) -> set[StepSite]:
         sure = self.reached((Block(entry, MODULE) for entry in self.entries), lambda way: way.is_sure)
         return {site for site in sites if self.block_of(*site) in sure}
 
     @cached_property
-    def _surely_from(self) -> dict[Block, list[Block]]:
+    def _certain_predecessors(self) -> dict[Block, list[Block]]:
         found = defaultdict(list)
         for block, ways in self.ways.items():
             for way in (way for way in ways if way.is_sure):
                 found[way.to].append(block)
         return found
 
-    def _doomed(self, failing: Iterable[Site]) -> set[Block]:
+    def _blocks_that_must_fail(self, failing: Iterable[StepSite]) -> set[Block]:
         """The blocks that cannot get to their end."""
         blocks = list({self.block_of(*site) for site in failing})
         doomed = set(blocks)
         for block in blocks:
-            causes = list(self._surely_from.get(block, ()))
-            step = block.module.step(At(block.scope, block.branch)) if block.branch else NO_STEP
+            causes = list(self._certain_predecessors.get(block, ()))
+            step = block.module.step(StepRef(block.scope, block.branch)) if block.branch else NO_STEP
             if step.kind in (kinds.WHEN, kinds.UNLESS):
-                arms = self._alternatives[block.module, At(block.scope, step.operands[1])]
+                arms = self._alternatives[block.module, StepRef(block.scope, step.operands[1])]
                 if len(arms) == 2 and step.operands[1] and doomed.issuperset(arms):
                     causes.append(block._replace(branch=step.operands[0]))
             definitions = block.module.facts.definitions
@@ -274,15 +283,18 @@ class Flow:
             doomed.update(causes)
         return doomed
 
-    def running(self, failing: Iterable[Site]) -> list[Module]:
-        """The entries that may compute something although those steps fail. Libraries go with the scripts."""
-        doomed = self._doomed(failing)
+    def running(self, failing: Iterable[StepSite]) -> list[Module]:
+        """Returns the entry modules that may still compute with TensorFlow when the `failing` steps raise.
+
+        If there are scripts, libraries are included only when every script qualifies.
+        """
+        doomed = self._blocks_that_must_fail(failing)
 
         def computes(entry: Module) -> bool:
             if Block(entry, MODULE) in doomed:
                 return False
             starts = (start for start in self._starts(entry) if start not in doomed)
-            return bool(self.reached(starts, lambda way: way.to not in doomed) & self._working)
+            return bool(self.reached(starts, lambda way: way.to not in doomed) & self._computing_blocks)
 
         computing = {entry for entry in self.scripts if computes(entry)}
         scripts = [one for one in self.scripts if one in computing and computing.issuperset(self._writers_for(one))]
@@ -292,8 +304,11 @@ class Flow:
         return libraries if any(map(computes, libraries)) else []
 
 
-def _comes_round(module: Module, test: At) -> bool:
-    """`step % 100 == 0`, which some turn of a loop meets."""
+def _is_modulo_test(module: Module, test: StepRef) -> bool:
+    """Whether the test compares a remainder for equality, as `step % 100 == 0` does.
+
+    A loop meets such a test sooner or later.
+    """
     step, operands = module.step(test), [module.step(operand) for operand in module.operands(test)]
     is_an_equation = step.text == "==" or (step.kind == kinds.CALL and operands[0].name == "equal")
     return is_an_equation and any(one.kind == kinds.OPERATOR and one.text == "%" for one in operands)

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from tfindex.asking.check.code.modules import At, Module
+from tfindex.asking.check.code.modules import Module, StepRef
 from tfindex.making.extract.python import facts as kinds
 
 BY_NAME = ("import_module", "__import__", "run_module")
@@ -14,26 +14,26 @@ FIXED_START = re.compile(r"[\w.]*")
 MAX_LEVELS_UP = 3
 
 
-def _strings_in(module: Module, at: At) -> list[str]:
+def _strings_in(module: Module, at: StepRef) -> list[str]:
     parts = (part for part in module.parts_of(at) if module.step(part).kind in (kinds.STRING, kinds.SOME_STRING))
     return [module.string_as_written(part) for part in parts]
 
 
-def _places(module: Module, expression: At) -> Iterator[str]:
+def _places(module: Module, expression: StepRef) -> Iterator[str]:
     """The paths that an expression may stand for. Its strings are taken from the script's folder or one above."""
     pieces = [piece for text in _strings_in(module, expression) for piece in re.split(r"[/\\]+|\{.*?\}", text) if piece]
     for up in range(MAX_LEVELS_UP + 1):
         yield os.path.normpath(os.path.join(os.path.dirname(module.path), *[os.pardir] * up, *pieces))
 
 
-def _is_sys_path(module: Module, at: At) -> bool:
+def _is_sys_path(module: Module, at: StepRef) -> bool:
     step = module.step(at := module.origin(at))
     if step.kind == kinds.ATTRIBUTE and step.text == "path":
         return module.step(module.origin(module.operand(at))).text == "sys"
     return step.kind == kinds.IMPORT and (step.text, step.member) == ("sys", "path")
 
 
-def _added_to_the_path(module: Module) -> Iterator[At]:
+def _added_to_the_path(module: Module) -> Iterator[StepRef]:
     for name in ("insert", "append", "extend"):
         for method in module.attributes_by_name.get(name, ()):
             if method in module.calls and _is_sys_path(module, module.operand(method)):

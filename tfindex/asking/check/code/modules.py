@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tfindex.asking.check.code.scripts import TEXT_NAME, Script, is_python
 from tfindex.making.extract.facts import COLUMN_BITS, line_and_column
 from tfindex.making.extract.python import facts as kinds
-from tfindex.making.extract.python.facts import MODULE, Step
+from tfindex.making.extract.python.facts import MODULE, PythonStep
 from tfindex.making.extract.python.layout import Layout
 from tfindex.making.extract.python.module import extract_python
 
@@ -19,7 +19,7 @@ EVERY_RULE = "*"
 MAX_PARTS = 200  # Of one expression, with what its variables hold.
 
 
-class At(NamedTuple):
+class StepRef(NamedTuple):
     """A step of a module."""
 
     scope: int
@@ -33,25 +33,25 @@ class Module:
         self.script = script
         self.path = script.path
         self.facts = extract_python(script.code.encode(errors="replace"), is_users=True)
-        self.scopes: list[Sequence[Step]] = [definition.steps for definition in self.facts.definitions]
-        self.calls: dict[At, At] = {}  # By their callees.
-        self.calls_by_name: dict[str, list[At]] = defaultdict(list)
-        self.attributes_by_name: dict[str, list[At]] = defaultdict(list)  # Those that are read.
-        self.operators: dict[str, list[At]] = defaultdict(list)  # By their signs.
-        self.holders: set[At] = set()  # Those whose attribute is taken.
-        self.stores: list[At] = []
-        self.stars: list[Step] = []
-        self.strings: list[At] = []  # Those whose values are known.
-        self.defined: dict[int, At] = {}  # The `def` or `class` of each scope.
-        self.names: dict[int, list[At]] = defaultdict(list)  # By line.
+        self.scopes: list[Sequence[PythonStep]] = [definition.steps for definition in self.facts.definitions]
+        self.calls: dict[StepRef, StepRef] = {}  # By their callees.
+        self.calls_by_name: dict[str, list[StepRef]] = defaultdict(list)
+        self.attributes_by_name: dict[str, list[StepRef]] = defaultdict(list)  # Those that are read.
+        self.operators: dict[str, list[StepRef]] = defaultdict(list)  # By their signs.
+        self.holders: set[StepRef] = set()  # Those whose attribute is taken.
+        self.stores: list[StepRef] = []
+        self.stars: list[PythonStep] = []
+        self.strings: list[StepRef] = []  # Those whose values are known.
+        self.defined: dict[int, StepRef] = {}  # The `def` or `class` of each scope.
+        self.names: dict[int, list[StepRef]] = defaultdict(list)  # By line.
         for scope, steps in enumerate(self.scopes):
             for position, step in enumerate(steps):
-                self._note(At(scope, position), step, steps)
+                self._note(StepRef(scope, position), step, steps)
 
-    def _note(self, at: At, step: Step, steps: Sequence[Step]) -> None:
+    def _note(self, at: StepRef, step: PythonStep, steps: Sequence[PythonStep]) -> None:
         kind = step.kind
         if kind == kinds.CALL:
-            self.calls[At(at.scope, step.operands[0])] = at
+            self.calls[StepRef(at.scope, step.operands[0])] = at
             self.calls_by_name[steps[step.operands[0]].name].append(at)
         elif kind == kinds.STORE:
             self.stores.append(at)
@@ -66,7 +66,7 @@ class Module:
         elif kind == kinds.DEFINED:
             self.defined[step.definition] = at
         if kind == kinds.ATTRIBUTE:
-            self.holders.add(At(at.scope, step.operands[0]))
+            self.holders.add(StepRef(at.scope, step.operands[0]))
             self.attributes_by_name[step.text].append(at)
 
     @property
@@ -74,29 +74,29 @@ class Module:
         """For the start of a sentence."""
         return "The code" if self.path == TEXT_NAME else self.path
 
-    def step(self, at: At) -> Step:
+    def step(self, at: StepRef) -> PythonStep:
         return self.scopes[at.scope][at.position]
 
-    def operand(self, at: At, which: int = 0) -> At:
-        return At(at.scope, self.step(at).operands[which])
+    def operand(self, at: StepRef, which: int = 0) -> StepRef:
+        return StepRef(at.scope, self.step(at).operands[which])
 
-    def operands(self, at: At) -> list[At]:
-        return [At(at.scope, position) for position in self.step(at).operands]
+    def operands(self, at: StepRef) -> list[StepRef]:
+        return [StepRef(at.scope, position) for position in self.step(at).operands]
 
-    def source_of(self, at: At) -> At | None:
+    def source_of(self, at: StepRef) -> StepRef | None:
         """For a variable or a keyword, the step that gave its value, if just one can have."""
         step = self.step(at)
         if at in self.unsure:
             return None
         if step.kind == kinds.OUTER:
-            return At(step.definition, step.position)
+            return StepRef(step.definition, step.position)
         if step.kind in (kinds.NAME, kinds.KEYWORD) and step.operands:
             return self.operand(at)
         assigned = self.facts.assigned.get(step.text, ()) if step.kind == kinds.NAME else ()
-        return At(MODULE, assigned[0]) if len(assigned) == 1 else None
+        return StepRef(MODULE, assigned[0]) if len(assigned) == 1 else None
 
     @cached_property
-    def unsure(self) -> set[At]:
+    def unsure(self) -> set[StepRef]:
         """The variables that another function, or an earlier turn of a loop, may have set to something else."""
         names = {name for name, values in self.facts.assigned.items() if 0 in values}
         names.update(self.step(at).member for at in self.operators.get("nonlocal", ()))
@@ -105,17 +105,17 @@ class Module:
             steps = self.scopes[scope]
             carried = set(steps[end].operands)
             found.update(
-                At(scope, one) for one in range(steps[end].position, end) if carried & set(steps[one].operands)
+                StepRef(scope, one) for one in range(steps[end].position, end) if carried & set(steps[one].operands)
             )
         return {at for at in found if self.step(at).kind == kinds.NAME}
 
-    def gives_away(self, name: str, scope: int) -> bool:
+    def rebinds_name(self, name: str, scope: int) -> bool:
         """Whether the code gives that name to something that is no import, there or in a scope around it."""
         while name not in self.facts.bound.get(scope, ()) and scope != MODULE:
             scope = self.facts.definitions[scope].parent
         return name in self.facts.bound.get(scope, ())
 
-    def origin(self, at: At) -> At:
+    def origin(self, at: StepRef) -> StepRef:
         """Where a value was made, past the variables that it went through."""
         for _ in range(MAX_PARTS):
             if (source := self.source_of(at)) is None:
@@ -123,7 +123,7 @@ class Module:
             at = source
         return at
 
-    def parts_of(self, at: At) -> Iterator[At]:
+    def parts_of(self, at: StepRef) -> Iterator[StepRef]:
         """An expression and all that it is computed from, in the order of writing."""
         pending = [at]
         for _ in range(MAX_PARTS):
@@ -133,13 +133,13 @@ class Module:
             if self.step(part).kind < kinds.WHEN:
                 pending += reversed(self.operands(part))
 
-    def string_as_written(self, at: At) -> str:
+    def string_as_written(self, at: StepRef) -> str:
         """What stands between its quotes."""
         step = self.step(at)
         string = self.layout.string_at(step.place) if step.kind == kinds.SOME_STRING and step.place else None
         return self.script.code[string.content.start : string.content.end] if string else step.text
 
-    def line_of(self, at: At) -> int:
+    def line_of(self, at: StepRef) -> int:
         return line_and_column(self.step(at).place)[0]
 
     def place_in_words(self, place: int) -> str:
@@ -182,16 +182,16 @@ class Module:
         return found
 
     @cached_property
-    def attributes(self) -> dict[tuple[int, str], list[At]]:
+    def attributes(self) -> dict[tuple[int, str], list[StepRef]]:
         """The steps that set `self.name`, by class and name."""
         found, definitions = defaultdict(list), self.facts.definitions
         for store in self.facts.stores:
             attribute = definitions[store.attribute]
-            found[attribute.parent, attribute.name].append(At(store.method, store.step))
+            found[attribute.parent, attribute.name].append(StepRef(store.method, store.step))
         return found
 
     @cached_property
-    def decorators(self) -> dict[int, list[At]]:
+    def decorators(self) -> dict[int, list[StepRef]]:
         """By the scope that they decorate."""
         decorated = (self.operands(at) for at in self.operators.get("decorate", ()))
         return {self.step(defined).definition: decorators for defined, *decorators in decorated}

@@ -108,7 +108,10 @@ class Project:
                 yield package
 
     def _starting_with(self, key: str, start: str) -> Iterator[str]:
-        """A name that is computed may be that of any such file. With no fixed start, of any that the code names."""
+        """Yields the files that a computed import may load: those whose names begin with `start`.
+
+        With no prefix, those that the script's strings name, or else all scripts under its folder.
+        """
         script = self.scripts[key]
         if start.strip("."):
             for folder in (os.path.dirname(script.path), *self._folders.get(key, ())):
@@ -156,11 +159,11 @@ class Project:
     def programs(self) -> list[list[Module]]:
         """The sets of modules that imports join. A helper with no TensorFlow joins none, and may be in several."""
         pairs = [(key, other) for key in self._joining for other in self._imports[key] & self._joining]
-        groups = joined([key for key in self.scripts if key in self._joining], pairs)
+        groups = connected_components([key for key in self.scripts if key in self._joining], pairs)
         return [self.reached_from(self.modules[key] for key in group) for group in groups]
 
 
-def joined(keys: list[str], pairs: Iterable[tuple[str, str]]) -> list[list[str]]:
+def connected_components(keys: list[str], pairs: Iterable[tuple[str, str]]) -> list[list[str]]:
     """The groups that those pairs make, in the order of the keys."""
     neighbours: dict[str, set[str]] = defaultdict(set)
     for one, other in pairs:

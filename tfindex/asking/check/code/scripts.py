@@ -38,7 +38,7 @@ class UnreadableError(Exception):
     """The message goes on from the file's name."""
 
 
-class Cell(NamedTuple):
+class NotebookCell(NamedTuple):
     first_line: int  # In the script's code.
     number: int  # From 1, over all cells.
 
@@ -46,13 +46,13 @@ class Cell(NamedTuple):
 class Script(NamedTuple):
     path: str
     code: str  # With Unix line ends, and with IPython's own lines blanked.
-    cells: tuple[Cell, ...] = ()
+    cells: tuple[NotebookCell, ...] = ()
     written: str = ""  # The code as the user wrote it.
     python: str | None = None  # The version that a notebook says that it ran on.
     broken_line: int | None = None  # The first that does not parse, of a notebook.
     digest: str | None = None  # Of the file's bytes. None for a text that is no file, or that an editor holds.
 
-    def cell_at(self, line: int) -> Cell:
+    def cell_at(self, line: int) -> NotebookCell:
         return self.cells[bisect_right(self.cells, line, key=lambda one: one.first_line) - 1]
 
     def cell_and_line(self, line: int) -> tuple[int | None, int]:
@@ -172,7 +172,7 @@ def _notebook(path: str, data: bytes) -> Script:
     written = _limited("\n".join(sources.values()))
     lines, cells, broken_line = list[str](), [], None
     for number, source in sources.items():
-        cells.append(Cell(len(lines) + 1, number))
+        cells.append(NotebookCell(len(lines) + 1, number))
         code = without_magics(source)
         own = code.split("\n")
         if not is_python(code) and (line := first_error_line(code)):  # An open quote must not swallow the next cells.
@@ -197,7 +197,7 @@ def without_magics(cell: str) -> str:
     if not (SHELL_LINE.search(cell) or BARE_MAGIC.search(cell)) or is_python(cell):  # Python has lines with `%` too.
         return cell
     cell = TIMING_MAGIC.sub(lambda found: found[1] + "0;".ljust(len(found[2])), cell)
-    cell = SHELL_LINE.sub(lambda found: (found[1] or found[2] or "") + "pass" + "\n" * found[0].count("\n"), cell)
+    cell = SHELL_LINE.sub(_as_pass, cell)
     return BARE_MAGIC.sub(lambda found: found[0] if is_python(found[0]) else "pass", cell)
 
 
@@ -208,3 +208,9 @@ def is_python(code: str) -> bool:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     return True
+
+
+def _as_pass(shell_line: re.Match[str]) -> str:
+    """With the same indent, and as many lines."""
+    indent = shell_line[1] or shell_line[2] or ""
+    return indent + "pass" + "\n" * shell_line[0].count("\n")

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from tfindex.common.history.names import ROOTS, Entry, names_for
+from tfindex.common.history.names import ROOTS, NameRecord, names_for
 from tfindex.common.history.releases import TENSORFLOW, TF_KERAS, Release, numbers_of, release_for, release_named
 from tfindex.common.history.twins import entry_in
 
@@ -48,8 +48,8 @@ class Runtime(NamedTuple):
     is_legacy_keras: bool = False  # `tf.keras` is tf_keras.
     is_graph_mode: bool = False
 
-    def entry(self, name: str) -> Entry | None:
-        name = without_detour(name)
+    def entry(self, name: str) -> NameRecord | None:
+        name = collapse_double_compat(name)
         release = self._release_of(name)
         return entry_in(name, release.bit) if release else None
 
@@ -70,7 +70,7 @@ class Runtime(NamedTuple):
         return release_named(TENSORFLOW, LAST_OF_KERAS_2) if is_switched else self.setup.release_of(name)
 
 
-def without_detour(name: str) -> str:
+def collapse_double_compat(name: str) -> str:
     """Once `tf` stands for `tf.compat.v1`, the code's own `tf.compat.v1.a` goes through that twice."""
     return name.replace(f"{V1}.compat.v", "tf.compat.v")
 

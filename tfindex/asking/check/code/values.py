@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tfindex.asking.check.code.modules import At, Module
+from tfindex.asking.check.code.modules import Module, StepRef
 from tfindex.common.porting.lookup import lineage
 
 # The packages whose names are followed, with the roots that those names have here.
@@ -13,18 +13,18 @@ FOLLOWED |= {
 MODEL, LAYER = "tf.keras.Model", "tf.keras.layers.Layer"
 
 
-class Named(NamedTuple):
+class TensorFlowName(NamedTuple):
     name: str  # From one of the roots.
     imported: int = 0  # How many of its parts an import statement spelt.
 
 
-class Foreign(NamedTuple):
+class ThirdPartyName(NamedTuple):
     """A name of another package, such as `numpy.float` or `builtins.getattr`."""
 
     name: str
 
 
-class Own(NamedTuple):
+class UserDefinition(NamedTuple):
     """A module, a class or a function of the user's."""
 
     module: Module
@@ -34,11 +34,11 @@ class Own(NamedTuple):
 class Object(NamedTuple):
     cls: str  # As the code names it. For an object of the user's own class, the base; empty if that is not known.
     member: str | None = None
-    own: Own | None = None
+    own: UserDefinition | None = None
     is_guess: bool = False  # It may be something else as well. That is enough for a finding, but not for an edit.
 
 
-class Text(NamedTuple):
+class StringValue(NamedTuple):
     ending: str
     is_whole: bool
 
@@ -55,47 +55,61 @@ class Logs(NamedTuple):
     kind: str = "logs"
 
 
-class Tensor(NamedTuple):
+class InferredTensor(NamedTuple):
     """What an op gave, with the step of that call."""
 
     module: Module
-    at: At
+    at: StepRef
 
 
-class ByRelease(NamedTuple):
+class VersionDependent(NamedTuple):
     """A value that depends on what is installed, with the step that computes it."""
 
     module: Module
-    at: At
+    at: StepRef
 
 
-Value = Named | Foreign | Own | Object | Text | Symbolic | Logs | Tensor | ByRelease | None
+Value = (
+    TensorFlowName
+    | ThirdPartyName
+    | UserDefinition
+    | Object
+    | StringValue
+    | Symbolic
+    | Logs
+    | InferredTensor
+    | VersionDependent
+    | None
+)
 
 
-def imported(dotted: str) -> Named | None:
+def imported(dotted: str) -> TensorFlowName | None:
     root, dot, rest = dotted.partition(".")
-    return Named(FOLLOWED[root] + dot + rest, dotted.count(".") + 1) if root in FOLLOWED else None
+    return TensorFlowName(FOLLOWED[root] + dot + rest, dotted.count(".") + 1) if root in FOLLOWED else None
 
 
 def is_a(value: Value, base: str) -> bool:
     return isinstance(value, Object) and bool(value.cls) and base in lineage(value.cls)
 
 
-def agreed(values: list[Value]) -> Value:
-    """What to take a value for that is one of these. A use fails if it fails for any of them that is an object."""
+def merge_values(values: list[Value]) -> Value:
+    """Merges the possible values of an expression into one, or returns None if they conflict.
+
+    A symbolic value wins; an object mixed with unknown values is marked as a guess.
+    """
     known = [value for value in values if value is not None]
     if Symbolic() in known:
         return Symbolic()
     if not known or any(type(value) is not type(known[0]) for value in known):
         return None
     first, are_all_known = known[0], len(known) == len(values)
-    if isinstance(first, Named | Foreign):
+    if isinstance(first, TensorFlowName | ThirdPartyName):
         return first if are_all_known and len({value[:1] for value in known}) == 1 else None
     if isinstance(first, Object):
         return _agreed_object([value for value in known if isinstance(value, Object)], are_all_known)
-    if isinstance(first, Text) and len(set(known)) > 1:
+    if isinstance(first, StringValue) and len(set(known)) > 1:
         return first._replace(is_whole=False) if are_all_known else None
-    if isinstance(first, Tensor):
+    if isinstance(first, InferredTensor):
         return first if are_all_known else None
     return first if len(set(known)) == 1 else None
 

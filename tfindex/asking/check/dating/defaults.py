@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfindex.common.history.names import Entry, names_for
-from tfindex.common.porting.facts import Shape
+from tfindex.common.history.names import NameRecord, names_for
+from tfindex.common.porting.facts import CallShape
 from tfindex.common.porting.lookup import facts_on_argument
 
 # These choose names, files, messages, speed or memory. No number depends on them.
@@ -35,13 +35,13 @@ def _plain(written: str | None) -> object:
     return SAME_AS.get(value.lower(), value.lower()) if isinstance(value, str) else value
 
 
-def _new_name(name: str, parameter: str, new: Entry) -> str:
+def _new_name(name: str, parameter: str, new: NameRecord) -> str:
     if parameter in new.defaults():
         return parameter
     return next((fact.new for fact in facts_on_argument(name, parameter, new) if fact.new), parameter)
 
 
-def _first_default(name: str, parameter: str, old: Entry) -> str | None:
+def _first_default(name: str, parameter: str, old: NameRecord) -> str | None:
     """A parameter is added with the default that keeps what the function did before."""
     later = (one for one in names_for(name).meanings(name) if one.releases > old.releases)
     having = [one for one in later if parameter in one.defaults()]
@@ -49,7 +49,7 @@ def _first_default(name: str, parameter: str, old: Entry) -> str | None:
     return first.defaults()[parameter] if first else None
 
 
-def defaults_relied_on(name: str, old: Entry, new: Entry, call: Shape | None) -> Iterator[ChangedDefault]:
+def defaults_relied_on(name: str, old: NameRecord, new: NameRecord, call: CallShape | None) -> Iterator[ChangedDefault]:
     """`old` is what `name` was. With no call, any default may be relied on."""
     if old.parameters == new.parameters or not old.defaults():
         return

@@ -64,7 +64,7 @@ def is_a_package(folder: Path) -> bool:
 
 
 def _highest_with_a_readme(folders: list[Path]) -> Path | None:
-    """Of an unbroken run of them."""
+    """Returns the last of the first consecutive folders that hold a file of MARKS_OF_THE_TOP."""
     highest = None
     for folder in folders:
         if any(fnmatch(name.lower(), mark) for name in _names_in(folder) for mark in MARKS_OF_THE_TOP):

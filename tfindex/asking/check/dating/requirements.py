@@ -29,7 +29,7 @@ NAMES_NO_PACKAGE = re.compile(r"-|\.[/\\]?(\[.*\])?$|$")  # An option, or the pr
 Problems = dict[str, str]  # By the path of each file that was read. Empty where nothing is wrong.
 
 
-class Stated(NamedTuple):
+class DeclaredRequirement(NamedTuple):
     path: str
     name: str  # As an index spells it. For an address with no name, the address.
     requirement: str  # As pip takes it.
@@ -47,8 +47,8 @@ class Stated(NamedTuple):
         return False
 
 
-def stated_in(folder: Path) -> tuple[list[Stated], Problems]:
-    found, read = list[Stated](), Problems()
+def read_requirements(folder: Path) -> tuple[list[DeclaredRequirement], Problems]:
+    found, read = list[DeclaredRequirement](), Problems()
     for file, pattern in folders.files_of(folder).items():
         read[str(file)] = ""
         if folders.is_shared(folder):
@@ -68,14 +68,14 @@ def _text_of(file: Path) -> str:
     return data.decode(json.detect_encoding(data), "replace")  # PowerShell's `pip freeze >` writes UTF-16.
 
 
-def stated_by(path: str, line: str) -> Stated | None:
+def parse_requirement(path: str, line: str) -> DeclaredRequirement | None:
     """None for what is no package, such as an option or the project's own folder."""
     if address := ADDRESS.fullmatch(re.sub(r"\s+;.*", "", line)):
         with suppress(InvalidWheelFilename):
             name, version, _, _ = parse_wheel_filename(address[1].rpartition("/")[2])
             if name in ("tensorflow", "tensorflow-gpu", "tensorflow-cpu"):  # Such a wheel is for one platform only.
-                return Stated(path, name, f"{name}=={version}", f"=={version}")
-        return Stated(path, address[1], address[1])
+                return DeclaredRequirement(path, name, f"{name}=={version}", f"=={version}")
+        return DeclaredRequirement(path, address[1], address[1])
     local = re.search(r"\s*@\s*file:.*", line)  # conda leaves such paths in `pip freeze`.
     plain = re.sub(r"\s+--.*", "", line[: local.start()] if local else line)
     try:
@@ -84,10 +84,10 @@ def stated_by(path: str, line: str) -> Stated | None:
         return None
     if parsed.name.endswith((".whl", ".zip", ".gz")) or parsed.url:
         return None
-    return Stated(path, canonicalize_name(parsed.name), str(parsed), str(parsed.specifier), bool(local))
+    return DeclaredRequirement(path, canonicalize_name(parsed.name), str(parsed), str(parsed.specifier), bool(local))
 
 
-def _in_lines(file: Path, lines: Iterable[object], read: Problems) -> Iterator[Stated]:
+def _in_lines(file: Path, lines: Iterable[object], read: Problems) -> Iterator[DeclaredRequirement]:
     for line in (re.sub(r"(^|\s)#.*", "", str(line)).strip() for line in lines):
         if included := INCLUDE.fullmatch(line):
             other = Path(os.path.realpath(file.parent / included[1]))
@@ -96,13 +96,13 @@ def _in_lines(file: Path, lines: Iterable[object], read: Problems) -> Iterator[S
                 is_a_constraint = line.startswith(("-c", "--constraint"))
                 stated = _in_requirements(other, _text_of(other), read)
                 yield from (one for one in stated if not is_a_constraint or one.name in ("tensorflow", "keras"))
-        elif one := of_conda(str(file), line) if OF_CONDA_LIST.fullmatch(line) else stated_by(str(file), line):
+        elif one := of_conda(str(file), line) if OF_CONDA_LIST.fullmatch(line) else parse_requirement(str(file), line):
             yield one
         elif not NAMES_NO_PACKAGE.match(line):
             read[str(file)] = f"has a line that names no package of an index, which is left out: {line[:60]}"
 
 
-def _in_requirements(file: Path, text: str, read: Problems) -> Iterator[Stated]:
+def _in_requirements(file: Path, text: str, read: Problems) -> Iterator[DeclaredRequirement]:
     """Some people save `conda list --export` under this name."""
     stated = list(_in_lines(file, re.sub(r"\\\r?\n", " ", text).splitlines(), read))
     if OTHER_INDEX.search(text):
@@ -111,17 +111,17 @@ def _in_requirements(file: Path, text: str, read: Problems) -> Iterator[Stated]:
     yield from stated
 
 
-def of_conda(path: str, spec: str) -> Stated | None:
+def of_conda(path: str, spec: str) -> DeclaredRequirement | None:
     """`numpy=1.16.4=py37_0`. With one `=` or none, the version is the start of those that will do."""
     if not (found := CONDA_SPEC.fullmatch(spec.strip())):
         return None
     name, sign, version = found.groups()
     versions = f"=={version.rstrip('.*')}.*" if version and sign in ("", "=") else sign + version
-    stated = stated_by(path, name + versions) or stated_by(path, name)
+    stated = parse_requirement(path, name + versions) or parse_requirement(path, name)
     return stated and stated._replace(is_from_elsewhere=not spec.rstrip().endswith("=pypi_0"))
 
 
-def _in_conda_file(file: Path, text: str, read: Problems) -> Iterator[Stated]:
+def _in_conda_file(file: Path, text: str, read: Problems) -> Iterator[DeclaredRequirement]:
     import yaml
 
     try:
@@ -135,7 +135,7 @@ def _in_conda_file(file: Path, text: str, read: Problems) -> Iterator[Stated]:
             yield stated
 
 
-def _in_table(file: Path, table: dict[str, Any]) -> Iterator[Stated]:
+def _in_table(file: Path, table: dict[str, Any]) -> Iterator[DeclaredRequirement]:
     """Of a Pipfile, or of Poetry."""
     for name, wanted in table.items():
         first = wanted[0] if isinstance(wanted, list) and wanted else wanted  # Poetry lists them by Python.
@@ -147,7 +147,7 @@ def _in_table(file: Path, table: dict[str, Any]) -> Iterator[Stated]:
             line = f"{name} @ {address}"
         else:
             line = name + _as_for_pip(str(details.get("version", "")))
-        stated = stated_by(str(file), line) or stated_by(str(file), name)
+        stated = parse_requirement(str(file), line) or parse_requirement(str(file), name)
         index = str(details.get("source") or details.get("index") or "pypi")
         is_elsewhere = not details.keys().isdisjoint(("git", "url", "file", "path")) or index.lower() != "pypi"
         if stated and not details.get("optional"):
@@ -162,7 +162,7 @@ def _as_for_pip(versions: str) -> str:
     return "" if versions == "*" else f"=={versions}" if versions[:1].isdigit() else versions
 
 
-def _in_pipfile(file: Path, text: str, read: Problems) -> Iterator[Stated]:
+def _in_pipfile(file: Path, text: str, read: Problems) -> Iterator[DeclaredRequirement]:
     import tomllib
 
     content = tomllib.loads(text)
@@ -170,7 +170,7 @@ def _in_pipfile(file: Path, text: str, read: Problems) -> Iterator[Stated]:
     yield from _in_table(file, content.get("packages", {}) | ({"python": f"=={python}.*"} if python else {}))
 
 
-def _in_pyproject(file: Path, text: str, read: Problems) -> Iterator[Stated]:
+def _in_pyproject(file: Path, text: str, read: Problems) -> Iterator[DeclaredRequirement]:
     import tomllib
 
     content = tomllib.loads(text)
@@ -183,7 +183,7 @@ def _python(versions: object) -> list[str]:
     return [f"python{versions}"] if versions else []
 
 
-def _in_setup_py(file: Path, text: str, read: Problems) -> Iterator[Stated]:
+def _in_setup_py(file: Path, text: str, read: Problems) -> Iterator[DeclaredRequirement]:
     """It takes the strings of a list that stands in the call, or in a variable."""
     with warnings.catch_warnings(action="ignore"):
         nodes = list(ast.walk(ast.parse(text)))
@@ -204,14 +204,14 @@ def _in_setup_py(file: Path, text: str, read: Problems) -> Iterator[Stated]:
             yield from _in_lines(file, _python("".join(map(str, strings(keyword.value)))), read)
 
 
-def _in_setup_cfg(file: Path, text: str, read: Problems) -> Iterator[Stated]:
+def _in_setup_cfg(file: Path, text: str, read: Problems) -> Iterator[DeclaredRequirement]:
     parser = configparser.RawConfigParser(strict=False)
     parser.read_string(text)
     lines = parser.get("options", "install_requires", fallback="").splitlines()
     yield from _in_lines(file, [*lines, *_python(parser.get("options", "python_requires", fallback=""))], read)
 
 
-READERS: dict[str, Callable[[Path, str, Problems], Iterator[Stated]]] = {
+READERS: dict[str, Callable[[Path, str, Problems], Iterator[DeclaredRequirement]]] = {
     folders.REQUIREMENTS: _in_requirements,
     folders.CONDA_FILE: _in_conda_file,
     folders.PIPFILE: _in_pipfile,

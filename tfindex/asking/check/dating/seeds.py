@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfindex.asking.check.code.program import Program, Site
+from tfindex.asking.check.code.program import StepSite, UserProgram
 from tfindex.asking.check.code.setups import Runtime, Setup, under_v1
-from tfindex.asking.check.code.uses import Use
-from tfindex.asking.check.dating.meanings import letters_of, source_columns, target_columns
+from tfindex.asking.check.code.uses import ApiUse
+from tfindex.asking.check.dating.behaviour_changes import letters_of, source_columns, target_columns
 from tfindex.common.history.twins import entry_in
 from tfindex.common.porting import meanings
 from tfindex.common.porting.meanings import EVERY_SEED, OF_KERAS, OF_NUMPY, OF_TENSORFLOW
@@ -32,19 +32,19 @@ DRAWS = {
 
 
 class SeedDifference(NamedTuple):
-    site: Site
+    site: StepSite
     drawn: str
     setups: list[Setup]
 
 
-def _seeders(program: Program) -> dict[str, Site]:
+def _seeders(program: UserProgram) -> dict[str, StepSite]:
     uses = program.uses_named("set_random_seed", "set_seed")
-    found = {OF_KERAS if "keras" in use.name else OF_TENSORFLOW: Site(use.module, use.at) for use in reversed(uses)}
+    found = {OF_KERAS if "keras" in use.name else OF_TENSORFLOW: StepSite(use.module, use.at) for use in reversed(uses)}
     of_numpy = [site for site in program.foreign.get(OF_NUMPY, ()) if site.at in site.module.calls]
     return found | {OF_NUMPY: of_numpy[0]} if of_numpy else found
 
 
-def _has_random_weights(use: Use, keywords: tuple[str, ...]) -> bool:
+def _has_random_weights(use: ApiUse, keywords: tuple[str, ...]) -> bool:
     entry = entry_in(use.name, -1)
     for keyword in (keyword for keyword in keywords if entry and keyword in entry.defaults()):
         given = use.argument(keyword)
@@ -54,7 +54,7 @@ def _has_random_weights(use: Use, keywords: tuple[str, ...]) -> bool:
     return False
 
 
-def _draws(program: Program) -> Iterator[str]:
+def _draws(program: UserProgram) -> Iterator[str]:
     """The aspects that the program has."""
     calls = [use for use in program.uses if use.arguments is not None and "seed" not in use.keywords]
     trains = bool(program.attributes_named("fit", "fit_generator", "train_on_batch"))
@@ -73,13 +73,13 @@ def _draws(program: Program) -> Iterator[str]:
             yield "shuffling"
 
 
-def _is_false(use: Use, keyword: str) -> bool:
+def _is_false(use: ApiUse, keyword: str) -> bool:
     given = use.argument(keyword)
     step = given and use.module.step(use.module.origin(given))
     return step is not None and (step.kind, step.text) == (kinds.LITERAL, "False")
 
 
-def seed_differences(program: Program, setups: list[Setup], runtime: Runtime) -> list[SeedDifference]:
+def seed_differences(program: UserProgram, setups: list[Setup], runtime: Runtime) -> list[SeedDifference]:
     """One at most. Numbers that its seeds did not settle on the old release were no result."""
     seeders = _seeders(program)
     if not seeders:

@@ -8,34 +8,34 @@ from typing import Literal, NamedTuple
 from tfindex.asking.check.answers import Declared
 from tfindex.asking.check.code.flow import Flow
 from tfindex.asking.check.code.setups import LAST_OF_KERAS_2, Setup
+from tfindex.asking.check.dating.constraints import ReleaseConstraint, nearest, setups_for
 from tfindex.asking.check.dating.declared import is_declared
-from tfindex.asking.check.dating.eras import Constraint, nearest, setups_for
 from tfindex.common.errors import TfindexError
 from tfindex.common.history import installing
 from tfindex.common.history.releases import (
     KERAS,
     TENSORFLOW,
     Release,
-    bits_of,
-    in_words,
     numbers_of,
     release_in,
+    release_mask,
     releases_of,
+    with_title,
 )
 
 LAST_SEPARATE_KERAS = (2, 3)  # From 2.4 on, the keras package is `tf.keras`.
 Basis = Literal["given", "declared", "code"]
 
 
-class Given(NamedTuple):
+class FromOption(NamedTuple):
     """What `--from` names."""
 
     tensorflow: Release | None = None
     keras: Release | None = None
 
 
-def given_in(source: str | None, flag: str = "--from") -> Given | None:
-    given = Given()
+def given_in(source: str | None, flag: str = "--from") -> FromOption | None:
+    given = FromOption()
     for text in source.split(",") if source else ():
         release = None if text.strip().lower().endswith("x") else release_in(text)
         if release is None or release.package not in given._fields:
@@ -49,40 +49,42 @@ def given_in(source: str | None, flag: str = "--from") -> Given | None:
 
 
 @dataclass
-class Source:
+class SourceReleases:
     setups: list[Setup]  # Those before the installed one, oldest first.
     likely: list[Setup]  # Those of them that take the most of the code.
     basis: Basis
-    may_be_today: bool  # Then what works on the installed release keeps the meaning that it has there.
-    mismatch: Constraint | None = None  # A line that the given release cannot have run.
+    may_target_installed: bool  # Then what works on the installed release keeps the meaning that it has there.
+    mismatch: ReleaseConstraint | None = None  # A line that the given release cannot have run.
 
     @property
     def is_old(self) -> bool:
         """Whether the code is known to have run on `setups`, so that it has a meaning there to keep."""
-        return not (self.may_be_today or self.mismatch)
+        return not (self.may_target_installed or self.mismatch)
 
     @property
     def is_version_1(self) -> bool:
-        return bool(self.setups) and not self.may_be_today and self.setups[-1].is_version_1
+        return bool(self.setups) and not self.may_target_installed and self.setups[-1].is_version_1
 
 
 def setups_in_words(setups: Sequence[Setup]) -> str:
     """`TensorFlow 1.13 to 1.15`, or by the Keras where the code has that package."""
     if keras := {setup.keras.bit for setup in setups if setup.keras}:
-        return f"Keras {in_words(KERAS, sum(keras))}"
-    return f"TensorFlow {in_words(TENSORFLOW, sum({setup.tensorflow.bit for setup in setups}))}"
+        return with_title(KERAS, sum(keras))
+    return f"{with_title(TENSORFLOW, sum({setup.tensorflow.bit for setup in setups}))}"
 
 
-def source_given(given: Given, constraints: list[Constraint], flow: Flow, installed: Setup) -> Source:
+def source_given(
+    given: FromOption, constraints: list[ReleaseConstraint], flow: Flow, installed: Setup
+) -> SourceReleases:
     setups = nearest(constraints, _setups_given(given, has_keras=setups_for(constraints)[-1].keras is not None))
-    of_another_line = [one for one in constraints if _is_of_another_line(one, setups[-1])]
+    of_another_line = [one for one in constraints if _excludes_release_series(one, setups[-1])]
     sure = flow.surely_run([site for one in of_another_line for site in one.sites])
     mismatch = next((one for one in of_another_line if not sure.isdisjoint(one.sites)), None)
     older = _before(setups, installed)
-    return Source(older, older, "given", may_be_today=not older, mismatch=mismatch if older else None)
+    return SourceReleases(older, older, "given", may_target_installed=not older, mismatch=mismatch if older else None)
 
 
-def _setups_given(given: Given, has_keras: bool) -> list[Setup]:
+def _setups_given(given: FromOption, has_keras: bool) -> list[Setup]:
     if given.tensorflow:
         tensorflows = [given.tensorflow]
     else:
@@ -99,28 +101,31 @@ def keras_near(tensorflow: Release) -> list[Release]:
     return next(filter(None, map(installing.keras_for, earlier)))
 
 
-def _is_of_another_line(constraint: Constraint, setup: Setup) -> bool:
-    """No release of its kind takes it: TensorFlow 1, TensorFlow 2 with Keras 2, or with Keras 3."""
+def _excludes_release_series(constraint: ReleaseConstraint, setup: Setup) -> bool:
+    """Whether the constraint rules out the setup's whole series: TensorFlow 1, 2 with Keras 2, or 2 with Keras 3."""
     if setup.has_keras_3:
         line = "3.0-" if constraint.package == KERAS else "2.16-"
     elif constraint.package == KERAS:
         line = "-" + LAST_OF_KERAS_2
     else:
         line = "-1.15" if setup.is_version_1 else "2.0-" + LAST_OF_KERAS_2
-    return bool(constraint.releases) and not constraint.releases & bits_of(constraint.package, line)
+    return bool(constraint.releases) and not constraint.releases & release_mask(constraint.package, line)
 
 
 def _before(setups: list[Setup], installed: Setup) -> list[Setup]:
     return [setup for setup in setups if setup.tensorflow.position < installed.tensorflow.position]
 
 
-def source_found(
-    constraints: list[Constraint], flow: Flow, declared: list[Declared], installed: Setup, runs_today: bool
-) -> Source:
-    """A line that some release refuses rules that release out only if the program can do nothing without it."""
+def infer_source_releases(
+    constraints: list[ReleaseConstraint], flow: Flow, declared: list[Declared], installed: Setup, runs_today: bool
+) -> SourceReleases:
+    """Infers the releases that the program was written for, from its code and its declared versions.
+
+    A release that rejects some lines stays a candidate if the program can still compute without them.
+    """
 
     @cache
-    def may_run(unmet: tuple[Constraint, ...]) -> bool:
+    def may_run(unmet: tuple[ReleaseConstraint, ...]) -> bool:
         return not unmet or bool(flow.running(site for one in unmet for site in one.sites))
 
     live = [one for one in constraints if not all(flow.is_dead(*site) for site in one.sites)]
@@ -137,7 +142,7 @@ def source_found(
         allowed = [setup for setup in setups if is_declared(setup, one)]
         is_about_it = one.package == TENSORFLOW or (one.package == KERAS and every[-1].keras)
         if is_about_it and not allowed:
-            bearing = (setup for setup in _before(every, installed) if all(need.is_borne_by(setup) for need in live))
+            bearing = (setup for setup in _before(every, installed) if all(need.runs_on_setup(setup) for need in live))
             allowed = [setup for setup in bearing if is_declared(setup, one)]
         if is_about_it and runs_today and is_declared(installed, one):
             setups = allowed
@@ -146,12 +151,12 @@ def source_found(
         elif allowed and not runs_today:  # A Python says little, and so only narrows what is known to be old.
             setups = allowed
     likely = nearest(constraints, setups) if setups else []
-    return Source(setups, likely, basis, may_be_today=runs_today or not setups)
+    return SourceReleases(setups, likely, basis, may_target_installed=runs_today or not setups)
 
 
-def _is_newer(constraint: Constraint, setup: Setup) -> bool:
+def _is_newer(constraint: ReleaseConstraint, setup: Setup) -> bool:
     release = setup.keras if constraint.package == KERAS else setup.tensorflow
-    return release is not None and _is_of_another_line(constraint, setup) and constraint.releases > release.bit
+    return release is not None and _excludes_release_series(constraint, setup) and constraint.releases > release.bit
 
 
 def has_its_own_keras(setup: Setup) -> bool:

@@ -6,10 +6,10 @@ from functools import cached_property
 from itertools import chain, count
 from typing import NamedTuple
 
-from tfindex.asking.check.code.modules import At, Module
-from tfindex.asking.check.code.uses import Use
+from tfindex.asking.check.code.modules import Module, StepRef
+from tfindex.asking.check.code.uses import ApiUse
 from tfindex.making.extract.facts import place_of
-from tfindex.making.extract.python.layout import Argument, CallLayout, ImportItem, Span, StringLayout
+from tfindex.making.extract.python.layout import ArgumentLayout, CallLayout, CharSpan, ImportItem, StringLayout
 
 COMMA = re.compile(r"\s*,[ \t]*")
 MAX_NEIGHBOURS = 20  # Of the edits that were made last, which may be of the same call.
@@ -24,7 +24,7 @@ class Edit(NamedTuple):
 class NewCall(NamedTuple):
     """It takes the place of a string, under whatever name the module's imports allow."""
 
-    span: Span
+    span: CharSpan
     place: int
     scope: int
     name: str
@@ -41,13 +41,13 @@ class Editor:
         self.code = module.script.code
         self.edits: list[Edit] = []
         self.new_files: dict[str, str] = {}
-        self.targets: dict[Use, str] = {}  # The new names.
-        self.replaced: set[Use] = set()  # By something that is no name.
+        self.targets: dict[ApiUse, str] = {}  # The new names.
+        self.replaced: set[ApiUse] = set()  # By something that is no name.
         self.new_calls: list[NewCall] = []
-        self.dropped_imports: dict[Span, ImportItem] = {}
+        self.dropped_imports: dict[CharSpan, ImportItem] = {}
         self._functions: dict[str, str] = {}  # The names that added functions got.
 
-    def replace(self, span: Span, text: str) -> None:
+    def replace(self, span: CharSpan, text: str) -> None:
         self.edits.append(Edit(span.start, span.end, text))
 
     def insert(self, offset: int, text: str) -> None:
@@ -105,32 +105,32 @@ class Editor:
         insertions = [edit for edit in self.edits if edit.end == edit.start]
         return sorted([*insertions, *replacements], key=lambda edit: (edit.start, edit.end))
 
-    def rename(self, use: Use, target: str) -> None:
+    def rename(self, use: ApiUse, target: str) -> None:
         self.targets[use] = target
 
-    def _name_span(self, at: At) -> Span:
+    def _name_span(self, at: StepRef) -> CharSpan:
         if (span := self.module.layout.name_at(self.module.step(at).place)) is None:
             raise UneditableError
         return span
 
-    def replace_name(self, at: At, name: str) -> None:
+    def replace_name(self, at: StepRef, name: str) -> None:
         """All of a dotted name."""
         self.replace(self._name_span(at), name)
 
-    def rename_last_name(self, at: At, name: str) -> None:
+    def rename_last_name(self, at: StepRef, name: str) -> None:
         end = self._name_span(at).end
-        self.replace(Span(end - len(self.module.step(at).text), end), name)
+        self.replace(CharSpan(end - len(self.module.step(at).text), end), name)
 
-    def drop_attribute(self, at: At) -> None:
+    def drop_attribute(self, at: StepRef) -> None:
         end = self._name_span(at).end
-        self.replace(Span(self.code.rindex(".", 0, end), end), "")
+        self.replace(CharSpan(self.code.rindex(".", 0, end), end), "")
 
-    def call_of(self, use: Use) -> CallLayout:
+    def call_of(self, use: ApiUse) -> CallLayout:
         if (call := self.module.layout.call_at(use.place)) is None:
             raise UneditableError
         return call
 
-    def argument(self, use: Use, keyword: str, position: int | None = None) -> Argument:
+    def argument(self, use: ApiUse, keyword: str, position: int | None = None) -> ArgumentLayout:
         arguments = self.call_of(use).arguments
         named = (one for one in arguments if one.keyword == keyword)
         placed = (one for number, one in enumerate(arguments) if number == position and not one.keyword)
@@ -138,13 +138,13 @@ class Editor:
             return found
         raise UneditableError
 
-    def rename_keyword(self, use: Use, old: str, new: str) -> None:
+    def rename_keyword(self, use: ApiUse, old: str, new: str) -> None:
         if new in use.keywords:
             raise UneditableError
         start = self.argument(use, old).span.start
-        self.replace(Span(start, start + len(old)), new)
+        self.replace(CharSpan(start, start + len(old)), new)
 
-    def drop_keyword(self, use: Use, keyword: str) -> None:
+    def drop_keyword(self, use: ApiUse, keyword: str) -> None:
         """With the comma after it. A comment stays, and so does a line that has one."""
         span = self.argument(use, keyword).span
         comma = COMMA.match(self.code, span.end)
@@ -158,9 +158,9 @@ class Editor:
         for edit in [edit for edit in recent if not edit.text and edit.start <= end and start <= edit.end]:
             self.edits.remove(edit)  # Two neighbours may both claim the comma between them.
             start, end = min(start, edit.start), max(end, edit.end)
-        self.replace(Span(start, end), "")
+        self.replace(CharSpan(start, end), "")
 
-    def add_keywords(self, use: Use, values: dict[str, str]) -> None:
+    def add_keywords(self, use: ApiUse, values: dict[str, str]) -> None:
         """`values` are Python's spellings of constants."""
         call = self.call_of(use)
         added = ", ".join(f"{keyword}={value}" for keyword, value in values.items())
@@ -172,7 +172,7 @@ class Editor:
         indent = self.line_before(last.start)
         self.insert(last.end, f", {added}" if indent.strip() else f",\n{indent}{added}")
 
-    def name_arguments(self, use: Use, keywords: Sequence[str], first: int = 0) -> None:
+    def name_arguments(self, use: ApiUse, keywords: Sequence[str], first: int = 0) -> None:
         """Gives the positional arguments from `first` on their keywords."""
         positional = [one for one in self.call_of(use).arguments if not one.keyword]
         if len(positional) > len(keywords) or "*" in use.keywords:
@@ -180,18 +180,18 @@ class Editor:
         for argument, keyword in list(zip(positional, keywords, strict=False))[first:]:
             self.insert(argument.span.start, keyword + "=")
 
-    def wrap(self, span: Span, before: str, after: str) -> None:
+    def wrap(self, span: CharSpan, before: str, after: str) -> None:
         self.insert(span.start, before)
         self.insert(span.end, after)
 
-    def _string(self, at: At) -> StringLayout:
+    def _string(self, at: StepRef) -> StringLayout:
         if (string := self.module.layout.string_at(self.module.step(at).place)) is None:
             raise UneditableError
         return string
 
-    def replace_string(self, at: At, new: str) -> None:
+    def replace_string(self, at: StepRef, new: str) -> None:
         self.replace(self._string(at).content, new)
 
-    def replace_string_by_a_call(self, at: At, name: str, values: dict[str, str]) -> None:
+    def replace_string_by_a_call(self, at: StepRef, name: str, values: dict[str, str]) -> None:
         arguments = ", ".join(f"{keyword}={value}" for keyword, value in values.items())
         self.new_calls.append(NewCall(self._string(at).span, self.module.step(at).place, at.scope, name, arguments))

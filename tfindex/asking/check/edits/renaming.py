@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tfindex.asking.check.code.setups import V1
-from tfindex.asking.check.code.uses import Use
-from tfindex.asking.check.code.values import FOLLOWED, Named, imported
+from tfindex.asking.check.code.uses import ApiUse
+from tfindex.asking.check.code.values import FOLLOWED, TensorFlowName, imported
 from tfindex.asking.check.edits.editing import Editor
 from tfindex.making.extract.facts import line_and_column
 from tfindex.making.extract.python import facts as kinds
 from tfindex.making.extract.python.facts import MODULE
-from tfindex.making.extract.python.layout import MODULE_BLOCK, ImportItem, ImportLayout, Span
+from tfindex.making.extract.python.layout import MODULE_BLOCK, CharSpan, ImportItem, ImportLayout
 
 PACKAGES = {root: package for package, root in FOLLOWED.items()}
 # These are attributes that stand for modules. `from ... import` cannot go through them.
@@ -40,38 +40,44 @@ class Alias(NamedTuple):
     line: int
 
 
-def new_roots(uses: list[Use], targets: dict[Use, str], rebased: Callable[[str], str | None]) -> dict[str, str | None]:
+def new_roots(
+    uses: list[ApiUse], targets: dict[ApiUse, str], rebased: Callable[[str], str | None]
+) -> dict[str, str | None]:
     """What each name that is imported, or kept in a variable, is to stand for. None for one that has no twin.
 
     `rebased` gives the name that a module or a class has in the new place, if it has one.
     """
     under: dict[str, set[str]] = defaultdict(set)
     for use in uses:
-        if not use.is_import and isinstance(use.meant, Named) and (target := targets.get(use) or rebased(use.name)):
+        if (
+            not use.is_import
+            and isinstance(use.meant, TensorFlowName)
+            and (target := targets.get(use) or rebased(use.name))
+        ):
             root = use.name.rpartition(".")[0] if _is_from_a_star(use) else use.root
             rest = use.name.removeprefix(root)
             under[root].add(target.removesuffix(rest) if target.endswith(rest) else "")
     roots: dict[str, str | None] = {}
     for use in uses:
         is_kept = use.is_import or (use.arguments is None and use.name in under)
-        if is_kept and isinstance(use.meant, Named) and use.name not in roots:
+        if is_kept and isinstance(use.meant, TensorFlowName) and use.name not in roots:
             agreed = next(iter(under[use.name])) if len(under[use.name]) == 1 and "." in use.name else ""
             roots[use.name] = agreed or targets.get(use) or rebased(use.name)
     return roots
 
 
-def _is_from_a_star(use: Use) -> bool:
+def _is_from_a_star(use: ApiUse) -> bool:
     root = use.module.step(use.root_at)
     is_unassigned = root.kind == kinds.NAME and not root.operands and root.text not in use.module.facts.assigned
-    return is_unassigned and isinstance(use.meant, Named) and use.root.count(".") >= use.meant.imported
+    return is_unassigned and isinstance(use.meant, TensorFlowName) and use.root.count(".") >= use.meant.imported
 
 
 class Renaming:
     """`uses` are the module's own. An import that is not among them stays as it is."""
 
-    def __init__(self, editor: Editor, uses: list[Use], roots: dict[str, str | None]) -> None:
+    def __init__(self, editor: Editor, uses: list[ApiUse], roots: dict[str, str | None]) -> None:
         self.editor, self.roots, self.layout = editor, roots, editor.module.layout
-        self.uses = sorted((use for use in uses if isinstance(use.meant, Named)), key=lambda use: use.start)
+        self.uses = sorted((use for use in uses if isinstance(use.meant, TensorFlowName)), key=lambda use: use.start)
         self.ours = [one for one in self.layout.imports if any(imported(item.name) for item in one.items)]
         self.by_line = {line: one for one in self.ours for line in range(one.line, one.last_line + 1)}
         lines = {use.line for use in self.uses if use.is_import}
@@ -80,7 +86,7 @@ class Renaming:
         self.first_lines = {cell.first_line for cell in editor.module.script.cells}
         self.written: set[tuple[int, object]] = set()  # Two old imports may become one. A cell keeps its own.
         self.added: dict[str, str] = {}  # The alias of each package that an import is added for.
-        self.after: dict[Span, list[str]] = defaultdict(list)  # Statements that are to follow an import.
+        self.after: dict[CharSpan, list[str]] = defaultdict(list)  # Statements that are to follow an import.
         self.untranslated = {use.name for use in self.uses if not use.is_import and self._target(use) == use.name}
 
     def _bound(self, item: ImportItem, is_from: bool) -> tuple[str, str] | None:
@@ -94,7 +100,7 @@ class Renaming:
     def _new(self, old: str) -> str | None:
         return self.roots.get(old, old)
 
-    def _target(self, use: Use) -> str:
+    def _target(self, use: ApiUse) -> str:
         kept = self.roots.get(use.name) if use.arguments is None else None
         return kept or self.editor.targets.get(use) or use.name
 
@@ -122,7 +128,7 @@ class Renaming:
         def is_usable(alias: Alias) -> bool:
             is_beside = anchor is not None and alias.block == anchor.block and alias.line <= anchor.line
             is_there = is_beside or (alias.block == MODULE_BLOCK and alias.line < line)
-            return is_there and not self.editor.module.gives_away(alias.written, scope)
+            return is_there and not self.editor.module.rebinds_name(alias.written, scope)
 
         fitting = [alias for alias in self.aliases if _leads_to(name, alias.meant) and is_usable(alias)]
         alias = max(fitting, key=lambda one: len(one.meant)) if fitting else self._add_import(name, line, anchor)
@@ -178,8 +184,8 @@ class Renaming:
         for statement in self.layout.imports:
             self._rewrite(statement)
 
-    def _rename(self, use: Use) -> None:
-        assert isinstance(use.meant, Named)
+    def _rename(self, use: ApiUse) -> None:
+        assert isinstance(use.meant, TensorFlowName)
         target = self._target(use)
         root = use.name.rpartition(".")[0] if _is_from_a_star(use) and use.root not in self.roots else use.root
         origin = use.module.step(use.module.origin(use.root_at))
@@ -230,7 +236,7 @@ class Renaming:
         is_emptied = not (text or statement.comments or is_last_of_a_cell) and self.editor.code.startswith(
             "\n", statement.span.end
         )
-        self.editor.replace(Span(statement.span.start, statement.span.end + is_emptied), own)
+        self.editor.replace(CharSpan(statement.span.start, statement.span.end + is_emptied), own)
         if statement.comments:
             line_end = (self.editor.code + "\n").index("\n", statement.span.end)
             self.editor.insert(line_end, ("  " if own else "") + "  ".join(statement.comments))
@@ -255,7 +261,10 @@ class Renaming:
         if (new := self._new(old) or old) == old and not is_submodule_gone:
             return item.name, item.alias
         whole = _dotted(new)
-        return (whole + ".*", None) if alias == "*" else (whole, None if whole.rpartition(".")[2] == alias else alias)
+        if alias == "*":
+            return whole + ".*", None
+        needs_alias = whole.rpartition(".")[2] != alias
+        return whole, alias if needs_alias else None
 
 
 def _leads_to(name: str, module: str) -> bool:

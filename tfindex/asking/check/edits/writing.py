@@ -24,7 +24,7 @@ from tfindex.common.errors import TfindexError
 JOURNAL, PART = ".tfindex-fix.json", ".tfindex-fix.part"
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     path: str
     old: bytes | None  # None for a new file.
     new: bytes
@@ -38,7 +38,7 @@ class NotWrittenError(Exception):
         self.path = path
 
 
-class Entry(NamedTuple):
+class JournalEntry(NamedTuple):
     """One file of a journal. It names files of its own folder only, since anyone may have written it."""
 
     name: str
@@ -50,10 +50,10 @@ class Entry(NamedTuple):
 class Journal(NamedTuple):
     run: str
     folders: list[str]  # From its own. The first one leads.
-    entries: list[Entry]
+    entries: list[JournalEntry]
 
 
-def write_all(changes: list[Change]) -> dict[str, str]:
+def write_all(changes: list[FileChange]) -> dict[str, str]:
     """Returns where each original is kept. A link is followed, so that it stays a link."""
     files = {change: Path(change.path).resolve() for change in _one_for_each_file(changes)}
     entries = {change: _entry_for(change, file) for change, file in files.items()}
@@ -62,7 +62,7 @@ def write_all(changes: list[Change]) -> dict[str, str]:
         _refuse_what_cannot_be_written(change, file)
         by_folder[file.parent].append(entries[change])
     run, folders, path = uuid.uuid4().hex, list(by_folder), ""
-    torn: Change | None = None
+    torn: FileChange | None = None
     try:
         for folder in folders:
             path = next(change.path for change, file in files.items() if file.parent == folder)
@@ -98,9 +98,9 @@ def write_all(changes: list[Change]) -> dict[str, str]:
     return {change.path: str(files[change].with_name(one.original)) for change, one in entries.items() if one.original}
 
 
-def _one_for_each_file(changes: list[Change]) -> list[Change]:
+def _one_for_each_file(changes: list[FileChange]) -> list[FileChange]:
     """Two programs may reach one file by two hard links."""
-    found: dict[object, Change] = {}
+    found: dict[object, FileChange] = {}
     for change in changes:
         first = found.setdefault(identity_of(change.path), change)
         if first.new != change.new:
@@ -112,10 +112,10 @@ def _relative(other: Path, folder: Path) -> str:
     return os.path.relpath(other, folder) if other.drive == folder.drive else str(other)
 
 
-def _entry_for(change: Change, file: Path) -> Entry:
+def _entry_for(change: FileChange, file: Path) -> JournalEntry:
     names = (f"{file.name}.orig" if number == 1 else f"{file.name}.orig.{number}" for number in count(1))
     original = next(name for name in names if not os.path.lexists(file.with_name(name)))
-    return Entry(
+    return JournalEntry(
         name=file.name,
         original=None if change.old is None else original,
         old_digest=digest_of(change.old or b""),
@@ -123,13 +123,13 @@ def _entry_for(change: Change, file: Path) -> Entry:
     )
 
 
-def _refuse_what_cannot_be_written(change: Change, file: Path) -> None:
+def _refuse_what_cannot_be_written(change: FileChange, file: Path) -> None:
     _refuse_a_changed_file(change, file)
     if change.old is not None and not (os.access(file, os.W_OK) and file.stat().st_mode & 0o222):
         raise NotWrittenError(change.path, "It is read-only. Make it writable, and fix again.")
 
 
-def _refuse_a_changed_file(change: Change, file: Path) -> None:
+def _refuse_a_changed_file(change: FileChange, file: Path) -> None:
     if _content_of(file) != change.old:
         raise NotWrittenError(change.path, "It changed while it was being checked. Fix again.")
 
@@ -165,7 +165,7 @@ def _overwrite(file: Path, data: bytes) -> None:
 def _journal_in(folder: Path) -> Journal | None:
     try:
         run, folders, rows = json.loads((folder / JOURNAL).read_bytes())
-        journal = Journal(str(run), [str(one) for one in folders], [Entry(*row) for row in rows])
+        journal = Journal(str(run), [str(one) for one in folders], [JournalEntry(*row) for row in rows])
         names = [name for entry in journal.entries for name in (entry.name, entry.original or entry.name)]
         is_text = all(isinstance(entry.new, str) for entry in journal.entries)
         if not (journal.folders and is_text) or any(name != os.path.basename(name) for name in names):
@@ -190,19 +190,19 @@ def _undo(folders: list[Path], run: str, is_own: bool = False) -> None:
     _remove_journals(folders, run)
 
 
-def _original_of(folder: Path, entry: Entry) -> bytes | None:
+def _original_of(folder: Path, entry: JournalEntry) -> bytes | None:
     old = _content_of(folder / entry.original) if entry.original else None
     return old if old is not None and digest_of(old) == entry.old_digest else None
 
 
-def _is_of_this_run(content: bytes, old: bytes, entry: Entry) -> bool:
+def _is_of_this_run(content: bytes, old: bytes, entry: JournalEntry) -> bool:
     """The new bytes, or as many of them as were written over the old ones."""
     new = entry.new.encode("latin-1", "replace")
     written = sum(takewhile(bool, map(eq, content, new)))
     return content == new or content[written:] == old[written:]
 
 
-def _refuse_what_cannot_be_undone(folder: Path, entry: Entry) -> None:
+def _refuse_what_cannot_be_undone(folder: Path, entry: JournalEntry) -> None:
     file = folder / entry.name
     content, old = _content_of(file), _original_of(folder, entry)
     if entry.original is None or content is None or digest_of(content) == entry.old_digest:
@@ -219,7 +219,7 @@ def _refuse_what_cannot_be_undone(folder: Path, entry: Entry) -> None:
         )
 
 
-def _undo_one(folder: Path, entry: Entry) -> None:
+def _undo_one(folder: Path, entry: JournalEntry) -> None:
     """A file that someone else has changed is left as it is."""
     file, old = folder / entry.name, _original_of(folder, entry)
     content = None if file.is_symlink() else _content_of(file)
@@ -237,8 +237,11 @@ def _remove_journals(folders: list[Path], run: str) -> None:
             (folder / JOURNAL).unlink()
 
 
-def alone() -> AbstractContextManager[object]:
-    """A run that is under way must not be taken for one that was cut off."""
+def fix_lock() -> AbstractContextManager[object]:
+    """Returns a lock that lets one `--fix` run at a time, so that a running one is not mistaken for an interrupted one.
+
+    It locks nothing if the cache is not writable.
+    """
     from filelock import FileLock
 
     with suppress(OSError):
@@ -246,13 +249,13 @@ def alone() -> AbstractContextManager[object]:
     return FileLock(os.path.join(cache_folder(), "fix.lock")) if os.access(cache_folder(), os.W_OK) else nullcontext()
 
 
-def cut_off_in(paths: Iterable[str]) -> list[Path]:
+def interrupted_folders(paths: Iterable[str]) -> list[Path]:
     """The folders of those files in which a run was cut off."""
     folders = dict.fromkeys(Path(path).resolve().parent for path in paths)
     return [folder for folder in folders if (folder / JOURNAL).exists()]
 
 
-def take_back(folders: list[Path]) -> None:
+def roll_back_interrupted(folders: list[Path]) -> None:
     """Undoes the runs that were cut off there, in all of their folders."""
     for folder in folders:
         if journal := _journal_in(folder):

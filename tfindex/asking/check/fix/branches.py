@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from functools import partial
 
-from tfindex.asking.check.code.guards import Reach
-from tfindex.asking.check.code.modules import At, Module
-from tfindex.asking.check.code.program import Program
+from tfindex.asking.check.code.guards import Reachability
+from tfindex.asking.check.code.modules import Module, StepRef
+from tfindex.asking.check.code.program import UserProgram
 from tfindex.asking.check.code.setups import Runtime, Setup
-from tfindex.asking.check.code.uses import Use
-from tfindex.asking.check.code.values import ByRelease
+from tfindex.asking.check.code.uses import ApiUse
+from tfindex.asking.check.code.values import VersionDependent
 from tfindex.asking.check.dating.sources import setups_in_words
 from tfindex.asking.check.edits.editing import Editor
 from tfindex.asking.check.faults import Fault, fault_at
@@ -20,25 +20,33 @@ ASKING = ("startswith", "hasattr")
 VERSIONS = ("tf.__version__", "tf.VERSION", "tf.version.VERSION", "keras.__version__")
 
 
-def changed_branches(program: Program, setups: list[Setup], runtime: Runtime, has_v1_names: bool) -> Iterator[Fault]:
+def changed_branches(
+    program: UserProgram, setups: list[Setup], runtime: Runtime, has_v1_names: bool
+) -> Iterator[Fault]:
     """Such a test is given the old version in writing, and so takes the branch that is translated."""
     olds = [Runtime(setup, is_graph_mode=program.runtime.is_graph_mode) for setup in setups]
     after = program.guards.conditions(runtime, has_v1_names)
     for module in program.modules:
-        for at in (at for at in _tests_in(module) if program.evaluation.value(module, at) == ByRelease(module, at)):
+        for at in (
+            at for at in _tests_in(module) if program.evaluation.value(module, at) == VersionDependent(module, at)
+        ):
             was, now = program.guards.conditions(olds[-1]).truth(module, at), after.truth(module, at)
-            if None in (was, now) or was == now or program.guards.reach(module, at, olds[-1]) is Reach.NEVER:
+            if None in (was, now) or was == now or program.guards.reach(module, at, olds[-1]) is Reachability.NEVER:
                 continue
             agreeing = [old.setup for old in olds if program.guards.conditions(old).truth(module, at) == was]
             message = f"This test gave {was} in {setups_in_words(agreeing)}, and would now give {now}."
             fault = fault_at(module, at, "changed", message)
-            fault.rule, fault.name, fault.is_doubt = VERSION_TEST, "a test of the release", agreeing != setups
+            fault.rule, fault.name, fault.is_release_dependent = (
+                VERSION_TEST,
+                "a test of the release",
+                agreeing != setups,
+            )
             if versions := _versions_in(program, module, at):
                 fault.remedy = partial(_write_out, versions=versions, setup=setups[-1])
             yield fault
 
 
-def _tests_in(module: Module) -> list[At]:
+def _tests_in(module: Module) -> list[StepRef]:
     """Whole ones, and not their parts."""
     joined = [at for sign in JOINING for at in module.operators.get(sign, ())]
     tests = joined + [at for sign in COMPARING for at in module.operators.get(sign, ())]
@@ -47,14 +55,14 @@ def _tests_in(module: Module) -> list[At]:
     return [at for at in tests if at not in parts]
 
 
-def _versions_in(program: Program, module: Module, test: At) -> list[Use]:
+def _versions_in(program: UserProgram, module: Module, test: StepRef) -> list[ApiUse]:
     """None of them if the test asks something else too."""
     parts = set(module.parts_of(test))
     uses = [use for use in program.every_use if use.module is module and use.at in parts and not use.is_import]
     return uses if all(use.name.startswith(VERSIONS) and use.root_at != use.at for use in uses) else []
 
 
-def _write_out(editor: Editor, versions: list[Use], setup: Setup) -> None:
+def _write_out(editor: Editor, versions: list[ApiUse], setup: Setup) -> None:
     for use in versions:
         release = setup.release_of(use.name) or setup.tensorflow
         name = next(name for name in VERSIONS if use.name.startswith(name))

@@ -5,23 +5,23 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 
-from tfindex.asking.check.code.guards import Reach
+from tfindex.asking.check.code.guards import Reachability
 from tfindex.asking.check.code.modules import Module
 from tfindex.asking.check.code.program import LEGACY_KERAS, TURNS_EAGER_ON
 from tfindex.asking.check.code.setups import NEEDS_KERAS_2, NOT_IN_V1, V1, Runtime, Setup
-from tfindex.asking.check.code.uses import Use
-from tfindex.asking.check.code.values import Named
-from tfindex.asking.check.dating.meanings import DEFAULT, FORMULA
-from tfindex.asking.check.dating.meant import TRAINING, Meant, meant_in, traits_of
+from tfindex.asking.check.code.uses import ApiUse
+from tfindex.asking.check.code.values import TensorFlowName
+from tfindex.asking.check.dating.behaviour_changes import DEFAULT, FORMULA
+from tfindex.asking.check.dating.compared_calls import TRAINING, ComparedCall, calls_to_compare, traits_of
 from tfindex.asking.check.dating.seeds import seed_differences
 from tfindex.asking.check.dating.shifts import may_have_two_kernel_sizes
 from tfindex.asking.check.dating.sources import has_its_own_keras
-from tfindex.asking.check.faults import Fault, Means
+from tfindex.asking.check.faults import CompatMeasure, Fault
 from tfindex.asking.check.fix import mnist
 from tfindex.asking.check.fix.branches import changed_branches
-from tfindex.asking.check.fix.keeping import Kept, doubt_about, kept_from
-from tfindex.asking.check.fix.mending import Mending
-from tfindex.asking.check.fix.twins import Twins
+from tfindex.asking.check.fix.compat_edits import CompatEdits
+from tfindex.asking.check.fix.compat_names import CompatNames
+from tfindex.asking.check.fix.preserving_calls import PreservingCall, ambiguous_release_fault, find_preserving_call
 from tfindex.asking.check.review import Review
 from tfindex.asking.check.rules import catalog
 from tfindex.asking.check.rules.changed import seed_fault
@@ -56,7 +56,7 @@ class Compat:
             is_legacy_keras=may_have_keras_2 or self.program.runtime.is_legacy_keras,
             is_graph_mode=self.has_graph_mode or self.program.runtime.is_graph_mode,
         )
-        self.twins = Twins(
+        self.twins = CompatNames(
             self.written_for, self.runtime, self.has_v1_names, bool(self.program.attributes_named(*TRAINING))
         )
         self.targets = {use: self._target(use) for use in self.uses}
@@ -65,11 +65,11 @@ class Compat:
         is_of_keras = any(NEEDS_KERAS_2.match(name) or "keras" in name or "_hub" in name for name in reached)
         self.has_keras_2 = may_have_keras_2 and (self.has_slim or is_of_keras)
 
-    def _is_translated(self, use: Use) -> bool:
+    def _is_translated(self, use: ApiUse) -> bool:
         """What a guard kept the old release from is left as it is, to fail again."""
         if use.name.partition(".")[0] not in ROOTS or mnist.is_about(use):
             return False
-        return self.program.reach(use, Runtime(self.written_for)) > Reach.NEVER
+        return self.program.reach(use, Runtime(self.written_for)) > Reachability.NEVER
 
     def _needs_graph_mode(self, names: set[str]) -> bool:
         newest = self.written_for
@@ -89,8 +89,8 @@ class Compat:
         has_eager_ops = not newest.is_version_1 and any(name.startswith("tf.") for name in names)
         return not (has_new_keys or has_eager_ops)
 
-    def _target(self, use: Use) -> str | None:
-        if isinstance(use.meant, Named):
+    def _target(self, use: ApiUse) -> str | None:
+        if isinstance(use.meant, TensorFlowName):
             return self.twins.target(use.name, use.root, use.shape)
         return self.twins.member_target(use, use.meant)
 
@@ -119,10 +119,10 @@ class Compat:
         return {LEGACY_KERAS: "1"} if self.has_keras_2 else {}
 
     @cached_property
-    def kept(self) -> list[tuple[Meant, dict[Setup, Kept]]]:
+    def kept(self) -> list[tuple[ComparedCall, dict[Setup, PreservingCall]]]:
         """How each call is to be written, for each release that gets to it. Like calls share one answer."""
-        found, known = [], dict[object, dict[Setup, Kept]]()
-        for meant in meant_in(self.program, self.uses):
+        found, known = [], dict[object, dict[Setup, PreservingCall]]()
+        for meant in calls_to_compare(self.program, self.uses):
             use, lookup = meant.use, meant.lookup
             target = self.twins.string_target(meant.call.name) if lookup else self.targets[use]
             if target is None:
@@ -133,29 +133,31 @@ class Compat:
             key = (like, meant.call, target, use.is_guess, lookup and lookup.is_in_place, ignored)
             if key not in known:
                 setups = self.program.setups_reaching(use, self.setups)
-                known[key] = {setup: kept_from(meant, setup, target, self.runtime, ignored) for setup in setups}
+                known[key] = {
+                    setup: find_preserving_call(meant, setup, target, self.runtime, ignored) for setup in setups
+                }
             found.append((meant, known[key]))
         return found
 
-    def _ignored_at(self, meant: Meant) -> tuple[str, ...]:
+    def _ignored_at(self, meant: ComparedCall) -> tuple[str, ...]:
         module, ignored = meant.use.module, self.review.asked.ignored
         lines = (meant.use.line, module.line_of(meant.lookup.at) if meant.lookup else 0)
         return tuple(rule for rule in (DEFAULT, FORMULA) if catalog.is_ignored(rule, module, lines, ignored))
 
-    def _is_heeded(self, fault: Fault) -> bool:
+    def _is_not_silenced(self, fault: Fault) -> bool:
         return not catalog.is_silenced(fault, self.review.asked.ignored)
 
     @cached_property
     def doubts(self) -> list[Fault]:
         """The uses on whose meaning the releases do not agree."""
         distinct = {id(kept): kept for _, kept in self.kept}
-        agreed = {key for key, kept in distinct.items() if len({one.gist() for one in kept.values()}) == 1}
+        agreed = {key for key, kept in distinct.items() if len({one.comparison_key() for one in kept.values()}) == 1}
         unsettled = ((meant, kept) for meant, kept in self.kept if id(kept) not in agreed)
-        found = [fault for meant, kept in unsettled if (fault := doubt_about(meant, kept, self.runtime))]
-        found += [fault for fault, setups in self._seeds if setups != self.setups and not fault.is_by_chance]
-        found += [fault for fault in (*self._own_faults, *self._branches) if fault.is_doubt]
+        found = [fault for meant, kept in unsettled if (fault := ambiguous_release_fault(meant, kept, self.runtime))]
+        found += [fault for fault, setups in self._seeds if setups != self.setups and not fault.is_nondeterministic]
+        found += [fault for fault in (*self._own_faults, *self._branches) if fault.is_release_dependent]
         flow = self.review.subject.flow
-        return [fault for fault in found if self._is_heeded(fault) and not flow.is_dead(*fault.site)]
+        return [fault for fault in found if self._is_not_silenced(fault) and not flow.is_dead(*fault.site)]
 
     @cached_property
     def _seeds(self) -> list[tuple[Fault, list[Setup]]]:
@@ -165,29 +167,33 @@ class Compat:
     @cached_property
     def _branches(self) -> list[Fault]:
         return list(
-            filter(self._is_heeded, changed_branches(self.program, self.setups, self.runtime, self.has_v1_names))
+            filter(self._is_not_silenced, changed_branches(self.program, self.setups, self.runtime, self.has_v1_names))
         )
 
     @cached_property
     def _own_faults(self) -> list[Fault]:
         """Those of today that the route does nothing about by itself."""
-        means = {Means.TWINS: True, Means.KERAS_2: self.has_keras_2, Means.GRAPH_MODE: self.has_graph_mode}
-        means[Means.V1_TENSORS] = self.has_graph_mode or self.has_v1_tensors
-        return [fault for fault in self.review.to_mend if not (fault.mended_by and means[fault.mended_by])]
+        means = {
+            CompatMeasure.TWINS: True,
+            CompatMeasure.KERAS_2: self.has_keras_2,
+            CompatMeasure.GRAPH_MODE: self.has_graph_mode,
+        }
+        means[CompatMeasure.V1_TENSORS] = self.has_graph_mode or self.has_v1_tensors
+        return [fault for fault in self.review.faults_to_fix if not (fault.fixed_by and means[fault.fixed_by])]
 
     @cached_property
     def _faults(self) -> list[Fault]:
-        mending = Mending(self.review, self.twins, self.targets)
+        mending = CompatEdits(self.review, self.twins, self.targets)
         found = [*mnist.faults_in(self.program), *mending.of_names(), *mending.of_meanings(self._newest_kept())]
         told = {fault.site for fault in found if not fault.remedy}
         found += [replace(fault) for fault in self._own_faults if fault.site not in told]
-        found += [fault for fault, setups in self._seeds if self.written_for in setups or fault.is_by_chance]
+        found += [fault for fault, setups in self._seeds if self.written_for in setups or fault.is_nondeterministic]
         found += self._branches
         for fault in (fault for fault in found if fault.use and fault.use.is_guess and fault.message):
             fault.remedy = None
         return found
 
-    def _newest_kept(self) -> Iterator[tuple[Meant, Kept]]:
+    def _newest_kept(self) -> Iterator[tuple[ComparedCall, PreservingCall]]:
         return ((meant, kept[self.written_for]) for meant, kept in self.kept)
 
     @property
@@ -196,7 +202,7 @@ class Compat:
 
     @property
     def left(self) -> list[Fault]:
-        return [fault for fault in self._faults if not fault.remedy and self._is_heeded(fault)]
+        return [fault for fault in self._faults if not fault.remedy and self._is_not_silenced(fault)]
 
     def needs_edits(self, module: Module) -> bool:
         """Else all that runs of it means the same as it stands, once the process has the route's switches."""
@@ -213,9 +219,11 @@ class Compat:
             return True
         if any(self.twins.moved(use.name, "") != use.name or self.runtime.has(use.name) is False for use in live):
             return True
-        as_written = partial(kept_from, setup=self.written_for, runtime=self.runtime, ignored=self.review.asked.ignored)
+        as_written = partial(
+            find_preserving_call, setup=self.written_for, runtime=self.runtime, ignored=self.review.asked.ignored
+        )
         own = (meant for meant, _ in self.kept if meant.use in live and not meant.lookup)
-        if any(as_written(meant, target=meant.call.name) != Kept(meant.call.name) for meant in own):
+        if any(as_written(meant, target=meant.call.name) != PreservingCall(meant.call.name) for meant in own):
             return True
         return any(fault.use in live and fault.message for fault in self._faults)
 

@@ -11,18 +11,18 @@ from tfindex.asking.check.code.scripts import TEXT_NAME, Script, digest_of, scri
 from tfindex.asking.check.edits.applying import edited, edited_file, placed
 from tfindex.asking.check.edits.editing import Edit, UneditableError
 from tfindex.asking.check.edits.patches import diff_of
-from tfindex.asking.check.edits.writing import Change, NotWrittenError, write_all
+from tfindex.asking.check.edits.writing import FileChange, NotWrittenError, write_all
 from tfindex.asking.check.faults import Fault, findings_of
 from tfindex.asking.check.fix.compat import Compat
-from tfindex.asking.check.fix.planning import Plan, plan_of
-from tfindex.asking.check.fix.rechecking import flaw_in
-from tfindex.asking.check.fix.translating import Refusal, Translation, Translator
+from tfindex.asking.check.fix.planning import EditPlan, plan_of
+from tfindex.asking.check.fix.rechecking import reason_to_reject_edits
+from tfindex.asking.check.fix.translating import FixRefusal, Translation, Translator
 
 MAX_PATHS = 5  # That a sentence lists.
 
 
 class RefusedError(Exception):
-    def __init__(self, refusal: Refusal) -> None:
+    def __init__(self, refusal: FixRefusal) -> None:
         super().__init__(refusal.reason)
         self.refusal = refusal
 
@@ -30,7 +30,7 @@ class RefusedError(Exception):
 class NewFile(NamedTuple):
     script: Script  # As it is after the edits.
     before: str | None  # Its code. None if it is added.
-    change: Change | None  # None for a text that is no file.
+    change: FileChange | None  # None for a text that is no file.
 
 
 class Fixing:
@@ -69,8 +69,8 @@ class Fixing:
         self._require(translation.compat.requirements() if translation.compat else requirements)
         self.fixed.environment |= translation.compat.environment() if translation.compat else {}
 
-    def _leave_alone(self, translator: Translator, refusal: Refusal) -> None:
-        faulty = {fault.module for fault in translator.review.to_mend}
+    def _leave_alone(self, translator: Translator, refusal: FixRefusal) -> None:
+        faulty = {fault.module for fault in translator.review.faults_to_fix}
         named = self.named.intersection(translator.modules)
         shown = faulty & named or named or faulty
         self.fixed.left_alone |= {module.path: refusal.reason for module in translator.modules if module in shown}
@@ -85,26 +85,26 @@ class Fixing:
             raise RefusedError(translation.refusal)
         self._refuse_to_reach_further(translator, translation.compat)
         untouched = self._untouched(translator, translation.compat)
-        translation.left += [fault for fault in translator.review.to_mend if fault.module in untouched]
+        translation.left += [fault for fault in translator.review.faults_to_fix if fault.module in untouched]
         plan = plan_of(translator.review, translation, untouched)
         translation.left += plan.uneditable
-        if refusal := translator.finished(translation).refusal:
+        if refusal := translator.refuse_if_incomplete(translation).refusal:
             raise RefusedError(refusal)
         try:
             files = {module: _new_file(module, edits) for module, edits in plan.edits.items()}
         except UneditableError as error:
-            raise RefusedError(Refusal(str(error))) from None
+            raise RefusedError(FixRefusal(str(error))) from None
         for file in files.values():
             if self.files.get(file.script.path, file) != file:
-                raise RefusedError(Refusal(f"It shares {file.script.path} with another program. Fix again."))
+                raise RefusedError(FixRefusal(f"It shares {file.script.path} with another program. Fix again."))
         scripts = {module: file.script for module, file in files.items()}
-        if files and (flaw := flaw_in(translator.review, scripts, plan, translation.left)):
-            raise RefusedError(Refusal(f"{flaw} Port it by hand, or run it on its own release."))
+        if files and (flaw := reason_to_reject_edits(translator.review, scripts, plan, translation.left)):
+            raise RefusedError(FixRefusal(f"{flaw} Port it by hand, or run it on its own release."))
         return [*files.values(), *_added_files(plan)]
 
     def _maybe_running(self, translator: Translator) -> list[Translator]:
         """The other programs that the compat route of this one could disturb."""
-        return [one for one in self.translators if one is not translator and one.source.may_be_today]
+        return [one for one in self.translators if one is not translator and one.source.may_target_installed]
 
     def _untouched(self, translator: Translator, compat: Compat | None) -> set[Module]:
         """Those that may not be edited: outside the named paths, or shared with a program that works."""
@@ -120,16 +120,16 @@ class Fixing:
         if needed := [one for one in outside if one in translator.faulty or (compat and compat.needs_edits(one))]:
             paths = _listed([os.path.realpath(one.path) if os.path.islink(one.path) else one.path for one in needed])
             raise RefusedError(
-                Refusal(f"The program also needs edits in {paths}. Name those files too, or their folder.")
+                FixRefusal(f"The program also needs edits in {paths}. Name those files too, or their folder.")
             )
         for other in self._maybe_running(translator):
             for module in (module for module in other.modules if compat and compat.needs_edits(module)):
                 raise RefusedError(_shared_with(other.review.subject.flow.entries[0].path, f"uses {module.path}"))
         if compat and compat.has_keras_2:
-            self._refuse_to_leave_a_reader_behind(translator, self._maybe_running(translator))
+            self._refuse_if_model_loader_unedited(translator, self._maybe_running(translator))
 
     @staticmethod
-    def _refuse_to_leave_a_reader_behind(translator: Translator, others: list[Translator]) -> None:
+    def _refuse_if_model_loader_unedited(translator: Translator, others: list[Translator]) -> None:
         saved = saved_by(translator.review.program)
         readers = (one.review.program for one in others if saved and not one.review.program.is_translated)
         for file in (file for program in readers for file in loaded_by(program)):
@@ -161,9 +161,9 @@ class Fixing:
             file.original = originals.get(file.path)
 
 
-def _shared_with(script: str, how: str) -> Refusal:
+def _shared_with(script: str, how: str) -> FixRefusal:
     reason = f"{script} {how}, and may be running on the installed release, which the edits would change."
-    return Refusal(f"{reason} If both are old, name their release with --from.", asks_for_a_release=True)
+    return FixRefusal(f"{reason} If both are old, name their release with --from.", asks_for_a_release=True)
 
 
 def _listed(paths: list[str]) -> str:
@@ -185,17 +185,17 @@ def _new_file(module: Module, edits: list[Edit]) -> NewFile:
     if digest_of(data) != script.digest:
         raise UneditableError(f"{script.path} changed while it was being checked. Fix again.")
     new = edited_file(data, script, own)
-    return NewFile(script_from(script.path, new), script.written, Change(script.path, data, new))
+    return NewFile(script_from(script.path, new), script.written, FileChange(script.path, data, new))
 
 
-def _added_files(plan: Plan) -> list[NewFile]:
+def _added_files(plan: EditPlan) -> list[NewFile]:
     """The reader of MNIST. Beside a text that is no file, it is only shown."""
     files = []
     is_for_a_text = any(module.script.digest is None for module in plan.edits)
     for path, text in plan.new_files.items():
         if not os.path.lexists(path) or any(module.path == TEXT_NAME for module in plan.edits):
-            change = None if is_for_a_text else Change(path, None, text.encode())
+            change = None if is_for_a_text else FileChange(path, None, text.encode())
             files.append(NewFile(Script(path, text, written=text), None, change))
         elif not (os.path.isfile(path) and b"def read_data_sets" in Path(path).read_bytes()):
-            raise RefusedError(Refusal(f"{path} has the name of the reader that the edits import. Rename it."))
+            raise RefusedError(FixRefusal(f"{path} has the name of the reader that the edits import. Rename it."))
     return files

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from tfindex.asking.check.code.program import Program
+from tfindex.asking.check.code.program import UserProgram
 from tfindex.asking.check.code.project import MNIST_READER
-from tfindex.asking.check.code.uses import Use
+from tfindex.asking.check.code.uses import ApiUse
 from tfindex.asking.check.edits.editing import Editor, UneditableError
 from tfindex.asking.check.faults import Fault, fault_of
 
@@ -16,17 +16,17 @@ READER = re.compile(
 )
 
 
-def is_about(use: Use) -> bool:
+def is_about(use: ApiUse) -> bool:
     return bool(READER.fullmatch(use.name)) and (use.is_import or bool(READER.fullmatch(use.root)))
 
 
-def faults_in(program: Program) -> Iterator[Fault]:
+def faults_in(program: UserProgram) -> Iterator[Fault]:
     for use in program.uses:
         if use.is_import and is_about(use):
             yield fault_of(use, "missing", "The tutorials' reader of MNIST is gone.", partial(_fall_back, use=use))
 
 
-def _fall_back(editor: Editor, use: Use) -> None:
+def _fall_back(editor: Editor, use: ApiUse) -> None:
     statement = next((one for one in reversed(editor.module.layout.imports) if one.line <= use.line), None)
     indent = editor.line_before(statement.span.start) if statement else ";"
     if statement is None or indent.strip() or statement.items[1:] or not (statement.module or statement.items[0].alias):
@@ -34,7 +34,8 @@ def _fall_back(editor: Editor, use: Use) -> None:
     alias = statement.items[0].alias or use.name.rpartition(".")[2]
     fallback = f"import {MNIST_READER} as {alias}"
     if use.name.endswith("read_data_sets"):
-        fallback = f"from {MNIST_READER} import read_data_sets" + f" as {alias}" * (alias != "read_data_sets")
+        renaming = "" if alias == "read_data_sets" else f" as {alias}"
+        fallback = f"from {MNIST_READER} import read_data_sets{renaming}"
     editor.wrap(statement.span, f"try:\n{indent}    ", f"\n{indent}except ImportError:\n{indent}    {fallback}")
     with open(os.path.join(os.path.dirname(__file__), MNIST_READER + ".txt"), encoding="utf-8") as file:
         editor.new_files[os.path.join(os.path.dirname(editor.module.path), MNIST_READER + ".py")] = file.read()

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from tfindex.asking.check.code.modules import Module
-from tfindex.asking.check.code.uses import Use
+from tfindex.asking.check.code.uses import ApiUse
 from tfindex.asking.check.edits.editing import Edit, Editor, UneditableError
 from tfindex.asking.check.edits.renaming import Renaming, new_roots
 from tfindex.asking.check.edits.switches import set_legacy_keras
@@ -16,14 +16,14 @@ from tfindex.asking.check.review import Review
 BY_HAND = "is written in a way that needs a hand."
 
 
-class Plan(NamedTuple):
+class EditPlan(NamedTuple):
     edits: dict[Module, list[Edit]]
     new_files: dict[str, str]
     uneditable: list[Fault]
     called: dict[Module, set[str]]  # The names that each is to call afterwards.
 
 
-def plan_of(review: Review, translation: Translation, untouched: set[Module]) -> Plan:
+def plan_of(review: Review, translation: Translation, untouched: set[Module]) -> EditPlan:
     compat = translation.compat
     editors = {module: Editor(module) for module in review.program.modules if module not in untouched}
     uneditable = []
@@ -36,9 +36,9 @@ def plan_of(review: Review, translation: Translation, untouched: set[Module]) ->
             uneditable.append(fault)
     uses = [use for use in (compat.uses if compat else review.program.uses) if use.module in editors]
     targets = {use: new for editor in editors.values() for use, new in editor.targets.items()}
-    broken = {fault.use.name for fault in review.to_mend if fault.use and fault.use.is_import}
+    broken = {fault.use.name for fault in review.faults_to_fix if fault.use and fault.use.is_import}
     roots = new_roots(uses, targets, compat.twins.rebased if compat else lambda name: None if name in broken else name)
-    by_module: dict[Module, list[Use]] = defaultdict(list)
+    by_module: dict[Module, list[ApiUse]] = defaultdict(list)
     for use in uses:
         by_module[use.module].append(use)
     for module, editor in editors.items():
@@ -46,7 +46,7 @@ def plan_of(review: Review, translation: Translation, untouched: set[Module]) ->
         if compat:
             _add_switches(review, compat, renaming, by_module[module])
         renaming.finish()
-    return Plan(
+    return EditPlan(
         edits={module: editor.in_order() for module, editor in editors.items() if editor.edits},
         new_files={path: text for editor in editors.values() for path, text in editor.new_files.items()},
         uneditable=uneditable,
@@ -59,7 +59,7 @@ def _called(editor: Editor) -> set[str]:
     return {editor.targets[use] for use in renamed if use.arguments is not None}
 
 
-def _add_switches(review: Review, compat: Compat, renaming: Renaming, uses: list[Use]) -> None:
+def _add_switches(review: Review, compat: Compat, renaming: Renaming, uses: list[ApiUse]) -> None:
     """In each module that imports TensorFlow, since any of them may be the first to."""
     editor = renaming.editor
     if not any(use.is_import for use in uses):

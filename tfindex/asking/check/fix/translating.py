@@ -5,7 +5,7 @@ from functools import cached_property
 
 from tfindex.asking.check.code.modules import Module
 from tfindex.asking.check.code.setups import Setup
-from tfindex.asking.check.dating.sources import Source, has_its_own_keras, setups_in_words
+from tfindex.asking.check.dating.sources import SourceReleases, has_its_own_keras, setups_in_words
 from tfindex.asking.check.faults import Fault
 from tfindex.asking.check.fix import port
 from tfindex.asking.check.fix.compat import Compat
@@ -14,7 +14,7 @@ from tfindex.asking.check.rules.catalog import UNFINISHED
 
 
 @dataclass
-class Refusal:
+class FixRefusal:
     reason: str  # Whole sentences, with the next step.
     faults: list[Fault] = field(default_factory=list)
     asks_for_a_release: bool = False
@@ -25,7 +25,7 @@ class Translation:
     compat: Compat | None  # None for the port.
     edits: list[Fault] = field(default_factory=list)  # Each has a remedy.
     left: list[Fault] = field(default_factory=list)  # What will still fail or differ.
-    refusal: Refusal | None = None
+    refusal: FixRefusal | None = None
 
     @property
     def route(self) -> str:
@@ -38,8 +38,11 @@ class Translator:
 
     @cached_property
     def compat(self) -> Compat | None:
-        """For code that may be of today, as it would be if the code is old."""
-        setups = self.source.likely if self.source.may_be_today else self.source.setups
+        """Returns the compat plan, or None if none applies.
+
+        Code that may be current is planned as if written for its likeliest old releases.
+        """
+        setups = self.source.likely if self.source.may_target_installed else self.source.setups
         return (
             Compat(self.review, setups)
             if setups and self.review.installed.is_version_2 and not self.source.mismatch
@@ -51,29 +54,29 @@ class Translator:
         """None if there is nothing to do."""
         review, source = self.review, self.source
         is_asked_for = source.basis == "given" and bool(source.setups) and not review.program.is_translated
-        if not (review.to_mend or is_asked_for):
+        if not (review.faults_to_fix or is_asked_for):
             return None
         if refusal := self._refusal_of_the_files():
             return Translation(self.compat, refusal=refusal)
         if source.mismatch and not review.program.is_translated:
-            return Translation(None, refusal=Refusal(mismatch_in_words(source)))
+            return Translation(None, refusal=FixRefusal(mismatch_in_words(source)))
         edits, left = port.edits_of(review)
-        is_whole = all(fault.is_slip for fault in left)
+        is_whole = all(fault.is_unrelated_to_version for fault in left)
         if not source.is_old or self.compat is None:
             return self._port_if_safe(edits, left)
-        if is_whole and not port.doubts(review, source.setups) and port.keeps_the_rest(review):
-            return self.finished(Translation(None, edits, left))
+        if is_whole and not port.doubts(review, source.setups) and port.is_rest_safe_to_port(review):
+            return self.refuse_if_incomplete(Translation(None, edits, left))
         if self.compat.doubts:
             return Translation(self.compat, refusal=self._doubt(self.compat.doubts))
-        return self.finished(Translation(self.compat, self.compat.edits, self.compat.left))
+        return self.refuse_if_incomplete(Translation(self.compat, self.compat.edits, self.compat.left))
 
-    def _refusal_of_the_files(self) -> Refusal | None:
+    def _refusal_of_the_files(self) -> FixRefusal | None:
         for module in self.review.program.modules:
             if module.problem:
-                return Refusal(f"{module.title} does not parse. Correct that, and fix again.")
+                return FixRefusal(f"{module.title} does not parse. Correct that, and fix again.")
             if module.python_2_line:
-                faults = [fault for fault in self.review.to_mend if fault.name == "Python 2"]
-                return Refusal(f"{module.title} is Python 2. Convert it, as 2to3 does, and fix again.", faults)
+                faults = [fault for fault in self.review.faults_to_fix if fault.name == "Python 2"]
+                return FixRefusal(f"{module.title} is Python 2. Convert it, as 2to3 does, and fix again.", faults)
         return None
 
     def _port_if_safe(self, edits: list[Fault], left: list[Fault]) -> Translation:
@@ -82,34 +85,36 @@ class Translator:
         may_be_old = bool(source.setups) and self.compat is not None
         if may_be_old and (doubts := port.doubts(review, source.setups)):
             return Translation(self.compat, refusal=self._doubt(doubts))
-        live = [fault for fault in review.to_mend if not (fault.is_slip or flow.is_dead(*fault.site))]
-        if may_be_old and live and not (port.keeps_the_rest(review) and all(fault not in left for fault in live)):
+        live = [
+            fault for fault in review.faults_to_fix if not (fault.is_unrelated_to_version or flow.is_dead(*fault.site))
+        ]
+        if may_be_old and live and not (port.is_rest_safe_to_port(review) and all(fault not in left for fault in live)):
             return Translation(self.compat, refusal=self._doubt([]))
-        return self.finished(Translation(None, edits, left))
+        return self.refuse_if_incomplete(Translation(None, edits, left))
 
-    def _doubt(self, doubts: list[Fault]) -> Refusal:
+    def _doubt(self, doubts: list[Fault]) -> FixRefusal:
         source, today = self.source, self.review.installed.tensorflow.name
         last_of_each_line = {setup.is_version_1: setup for setup in source.likely}.values()
         flags = " or ".join(map(_flags_for, last_of_each_line))
-        if source.may_be_today:
+        if source.may_target_installed:
             reason = f"It looks like code for {setups_in_words(source.likely)}, but a part of it runs here as it is."
             step = f"Say where it ran: {flags} brings the old meaning back, and --from {today} keeps today's."
         else:
             reason = f"It fits {setups_in_words(source.setups)}, and those do not agree on the lines below."
             step = f"Name the release that it ran on, as in {flags}."
-        return Refusal(f"{reason} {step}", doubts, asks_for_a_release=True)
+        return FixRefusal(f"{reason} {step}", doubts, asks_for_a_release=True)
 
-    def finished(self, translation: Translation) -> Translation:
+    def refuse_if_incomplete(self, translation: Translation) -> Translation:
         """Refuses it if what is left may run. Half of a translation runs neither here nor on the old release."""
         flow = self.review.subject.flow
-        live = [fault for fault in translation.left if not (fault.is_by_chance or flow.is_dead(*fault.site))]
+        live = [fault for fault in translation.left if not (fault.is_nondeterministic or flow.is_dead(*fault.site))]
         if changed := [fault for fault in live if not fault.fails]:
             rules = " ".join(f"--ignore {rule}" for rule in sorted({fault.rule for fault in changed}))
             reason = "No edit keeps the old result of the lines below. Run the code on its own release"
-            translation.refusal = Refusal(f"{reason}, or pass {rules} to accept other numbers.", live)
+            translation.refusal = FixRefusal(f"{reason}, or pass {rules} to accept other numbers.", live)
         elif live and translation.edits and UNFINISHED not in self.review.asked.ignored:
             reason = "It would still fail at the lines below. Correct them by hand and fix again"
-            translation.refusal = Refusal(
+            translation.refusal = FixRefusal(
                 f"{reason}, or pass --ignore {UNFINISHED} to get the other edits first.", live
             )
         return translation
@@ -117,7 +122,9 @@ class Translator:
     @cached_property
     def faulty(self) -> set[Module]:
         """The modules with a fault that may run."""
-        return {fault.module for fault in self.review.to_mend if not self.review.subject.flow.is_dead(*fault.site)}
+        return {
+            fault.module for fault in self.review.faults_to_fix if not self.review.subject.flow.is_dead(*fault.site)
+        }
 
     @property
     def modules(self) -> list[Module]:
@@ -129,7 +136,7 @@ def _flags_for(setup: Setup) -> str:
     return f"--from {setup.tensorflow.name}{keras}"
 
 
-def mismatch_in_words(source: Source) -> str:
+def mismatch_in_words(source: SourceReleases) -> str:
     assert source.mismatch
     module = source.mismatch.sites[0].module
     place = module.place_in_words(source.mismatch.place)

@@ -6,41 +6,41 @@ from functools import partial
 
 from tfindex.asking.check.answers import Declared
 from tfindex.asking.check.code.setups import Setup
+from tfindex.asking.check.dating.constraints import ReleaseConstraint, nearest
 from tfindex.asking.check.dating.declared import PYTHON, is_declared
-from tfindex.asking.check.dating.eras import Constraint, nearest
-from tfindex.asking.check.dating.sources import Given, keras_near
-from tfindex.asking.check.plan.days import Clue
+from tfindex.asking.check.dating.sources import FromOption, keras_near
+from tfindex.asking.check.plan.days import DateEvidence
 from tfindex.asking.check.plan.imports import place_in
 from tfindex.asking.check.plan.survey import Survey
 from tfindex.common.history import installing
-from tfindex.common.history.releases import KERAS, TENSORFLOW, Release, in_words, numbers_of, releases_of
+from tfindex.common.history.releases import KERAS, TENSORFLOW, Release, numbers_of, releases_of, with_title
 from tfindex.making.extract.facts import line_and_column
 
 # A declared release counts until the code has this many more names that it lacks than another release does.
 MOST_MISSES_OF_A_DECLARED = 3
 # The last releases before the changes that broke the most code.
-LASTS_OF_A_LINE = ("2.15", "2.10", "2.3", "1.15", "1.12", "1.8", "1.4")
+LAST_RELEASES_OF_SERIES = ("2.15", "2.10", "2.3", "1.15", "1.12", "1.8", "1.4")
 
 
 @dataclass
-class Evidence:
+class ReleaseEvidence:
     survey: Survey
-    needed: list[Constraint]  # Of what the script gets to.
-    of_the_rest: list[Constraint]
+    needed: list[ReleaseConstraint]  # Of what the script gets to.
+    of_the_rest: list[ReleaseConstraint]
     declared: list[Declared]  # At most one for each package.
-    clues: list[Clue]
+    clues: list[DateEvidence]
     has_keras: bool
     platform: str
     python: str | None = None  # If only one will do.
-    given: Given = field(default_factory=Given)
+    given: FromOption = field(default_factory=FromOption)
     preferred: Collection[Release] = ()  # What an index adds: the releases of TensorFlow to keep to, if they fit.
 
 
 @dataclass
-class Choice:
+class ReleaseChoice:
     setup: Setup
     reasons: list[str]
-    clues: list[Clue]  # Those that it keeps to.
+    clues: list[DateEvidence]  # Those that it keeps to.
     other: Release | None  # The next to try.
 
 
@@ -58,18 +58,18 @@ class _Narrowing:
         return bool(kept)
 
 
-def choose(evidence: Evidence) -> Choice:
+def choose(evidence: ReleaseEvidence) -> ReleaseChoice:
     left, survey = _Narrowing(_every_setup(evidence)), evidence.survey
     tensorflow, keras = evidence.given
     left.keep(lambda setup: tensorflow in (None, setup.tensorflow) and keras in (None, setup.keras))
     left.reasons += ["You asked for it."] if tensorflow or keras else []
     if python := evidence.python:
         having = installing.with_python(python)
-        why = f"Python {python} has wheels of TensorFlow {in_words(TENSORFLOW, having)}."
+        why = f"Python {python} has wheels of {with_title(TENSORFLOW, having)}."
         left.keep(lambda setup: setup.tensorflow.bit & having, why)
     taking = nearest(evidence.needed, left.setups)
     for declared in (one for one in evidence.declared if one.package != PYTHON):
-        _heed(left, declared, evidence)
+        _apply_declared_version(left, declared, evidence)
     _keep_nearest(left, evidence.needed, survey)
     left.keep(lambda setup: setup.tensorflow in evidence.preferred)
     why = f"Later releases that fit have no wheel for {installing.PLATFORM_TITLES[evidence.platform]}."
@@ -85,18 +85,21 @@ def choose(evidence: Evidence) -> Choice:
     has_a_keras_of_its_day = left.keep(partial(_was_out_by, installing.last_day_of(last)))
     chosen = left.setups[-1] if has_a_keras_of_its_day else left.setups[0]
     reasons = left.reasons or ["It is the newest, and nothing in the project rules it out."]
-    return Choice(chosen, reasons, clues, _next_to_try(chosen, taking))
+    return ReleaseChoice(chosen, reasons, clues, _next_to_try(chosen, taking))
 
 
 def _next_to_try(chosen: Setup, taking: list[Setup]) -> Release | None:
-    """Two lines back, since one is seldom enough. Only the keras package hides the step down to TensorFlow 1."""
+    """Returns an older TensorFlow to suggest if the chosen one fails: the last release of the series two back, or else
+    one back. It prefers the same major version unless the code uses the keras package."""
     earlier = [one for one in taking if one.tensorflow.position < chosen.tensorflow.position]
     alike = [one for one in earlier if chosen.keras or one.is_version_1 == chosen.is_version_1]
-    lasts = list(dict.fromkeys(one.tensorflow for one in alike or earlier if one.tensorflow.name in LASTS_OF_A_LINE))
+    lasts = list(
+        dict.fromkeys(one.tensorflow for one in alike or earlier if one.tensorflow.name in LAST_RELEASES_OF_SERIES)
+    )
     return next(iter(lasts[-2:]), None)
 
 
-def _every_setup(evidence: Evidence) -> list[Setup]:
+def _every_setup(evidence: ReleaseEvidence) -> list[Setup]:
     """Oldest first. A Keras that the project or the user pairs with a TensorFlow is taken at their word."""
     if not evidence.has_keras:
         return [Setup(release, None) for release in releases_of(TENSORFLOW)]
@@ -110,7 +113,7 @@ def _every_setup(evidence: Evidence) -> list[Setup]:
     return sorted(pairs, key=lambda setup: (setup.tensorflow.position, setup.keras and setup.keras.position))
 
 
-def _may_be_paired(tensorflow: Release, keras: Release, evidence: Evidence) -> bool:
+def _may_be_paired(tensorflow: Release, keras: Release, evidence: ReleaseEvidence) -> bool:
     """From 2.5 on, TensorFlow asks for a Keras itself."""
     return evidence.given.keras is not None or (
         numbers_of(tensorflow.name) < (2, 5) and numbers_of(keras.name) < (2, 5)
@@ -121,11 +124,14 @@ def _was_out_by(day: str, setup: Setup) -> bool:
     return all(release.day <= day for release in setup if release)
 
 
-def _heed(left: _Narrowing, declared: Declared, evidence: Evidence) -> None:
-    """A bot often raises the declared version of a project that was never changed for it."""
+def _apply_declared_version(left: _Narrowing, declared: Declared, evidence: ReleaseEvidence) -> None:
+    """Narrows the candidates to the declared version, unless the code fits other releases clearly better.
+
+    Bots often raise a declared version without changing the code.
+    """
 
     def fewest_misses(setups: list[Setup]) -> int:
-        return min(sum(not one.is_borne_by(setup) for one in evidence.needed) for setup in setups)
+        return min(sum(not one.runs_on_setup(setup) for one in evidence.needed) for setup in setups)
 
     said = f"{evidence.survey.shown(declared.path)} asks for {declared.wanted}"
     if not (allowed := [setup for setup in left.setups if is_declared(setup, declared)]):
@@ -138,16 +144,15 @@ def _heed(left: _Narrowing, declared: Declared, evidence: Evidence) -> None:
         left.reasons.append(f"{said}, which does not take this code.")
 
 
-def _keep_nearest(left: _Narrowing, constraints: list[Constraint], survey: Survey) -> None:
+def _keep_nearest(left: _Narrowing, constraints: list[ReleaseConstraint], survey: Survey) -> None:
     kept = nearest(constraints, left.setups)
     following = left.setups[left.setups.index(kept[-1]) + 1 :][:1]
     ruling = (one for later in following for one in constraints if one.is_met_by(kept[-1]) and not one.is_met_by(later))
     left.keep(kept.__contains__, next((_in_words(one, survey) for one in ruling), None))
 
 
-def _in_words(constraint: Constraint, survey: Survey) -> str:
-    title = "Keras" if constraint.package == KERAS else "TensorFlow"
-    needs = f"needs {title} {in_words(constraint.package, constraint.releases)}"
+def _in_words(constraint: ReleaseConstraint, survey: Survey) -> str:
+    needs = f"needs {with_title(constraint.package, constraint.releases)}"
     if not constraint.sites:
         return f"{constraint.name} {needs}."
     place = place_in(survey, constraint.sites[0].module, line_and_column(constraint.place)[0])

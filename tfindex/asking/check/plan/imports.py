@@ -6,11 +6,11 @@ import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfindex.asking.check.code.modules import At, Module
-from tfindex.asking.check.code.program import Program
+from tfindex.asking.check.code.modules import Module, StepRef
+from tfindex.asking.check.code.program import UserProgram
 from tfindex.asking.check.code.project import NEVER_OWN
 from tfindex.asking.check.code.scripts import is_python
-from tfindex.asking.check.code.uses import Use
+from tfindex.asking.check.code.uses import ApiUse
 from tfindex.asking.check.code.values import FOLLOWED
 from tfindex.asking.check.plan.neighbours import distribution_giving
 from tfindex.asking.check.plan.survey import Survey
@@ -38,7 +38,7 @@ ONLY_IN_PYTHON_3 = (
 SYNTAX_OF_PYTHON_3 = (ast.JoinedStr, ast.AnnAssign, ast.Nonlocal, ast.MatMult, ast.YieldFrom, ast.NamedExpr)
 
 
-class Taken(NamedTuple):
+class ThirdPartyImport(NamedTuple):
     """A dotted name from another package, at one place."""
 
     name: str
@@ -57,17 +57,19 @@ class Taken(NamedTuple):
         return self.is_reached and self.is_at_the_top and not self.is_guarded
 
 
-def taken_by(survey: Survey) -> list[Taken]:
+def third_party_imports(survey: Survey) -> list[ThirdPartyImport]:
     """The standard library's are among them only where they are Python 2's."""
     found = list(_taken_in(survey, survey.program, list(survey.reached), is_reached=True))
     return found + list(_taken_in(survey, survey.program_of_the_rest, survey.rest, is_reached=False))
 
 
-def _taken_in(survey: Survey, program: Program, modules: list[Module], is_reached: bool) -> Iterator[Taken]:
-    def taken(name: str, module: Module, at: At) -> Taken:
+def _taken_in(
+    survey: Survey, program: UserProgram, modules: list[Module], is_reached: bool
+) -> Iterator[ThirdPartyImport]:
+    def taken(name: str, module: Module, at: StepRef) -> ThirdPartyImport:
         step = module.step(at)
         is_at_the_top = step.kind == kinds.IMPORT and at.scope == MODULE
-        return Taken(
+        return ThirdPartyImport(
             name, module, module.line_of(at), is_reached, bool(program.guards.around(module, at)), is_at_the_top
         )
 
@@ -86,17 +88,17 @@ def _taken_in(survey: Survey, program: Program, modules: list[Module], is_reache
             yield taken(name, module, at)
 
 
-def _is_starred(use: Use) -> bool:
+def _is_starred(use: ApiUse) -> bool:
     """Of several `import *`, the history cannot tell which one gives a name in a certain release."""
     root = use.module.step(use.root_at)
     return root.kind == kinds.NAME and not root.operands and root.text not in use.module.facts.assigned
 
 
-def imports_of(module: Module) -> Iterator[tuple[At, str]]:
+def imports_of(module: Module) -> Iterator[tuple[StepRef, str]]:
     for scope, steps in enumerate(module.scopes):
         for position, step in enumerate(steps):
             if step.kind == kinds.IMPORT and step.text and not step.text.startswith("."):
-                yield At(scope, position), step.text + (f".{step.member}" if step.member not in ("", "*") else "")
+                yield StepRef(scope, position), step.text + (f".{step.member}" if step.member not in ("", "*") else "")
 
 
 def _is_of_another_package(survey: Survey, module: Module, name: str) -> bool:
@@ -110,14 +112,14 @@ def _is_of_another_package(survey: Survey, module: Module, name: str) -> bool:
     return root in FOLLOWED or distribution_giving(name) is not None or root not in survey.own_names
 
 
-def sign_of_python_2(survey: Survey, taken: list[Taken], may_be_a_slip: bool) -> str | None:
-    """In words, if what the script gets to runs only there. An old builtin does not count where it `may_be_a_slip`."""
+def sign_of_python_2(survey: Survey, taken: list[ThirdPartyImport], ignore_old_builtins: bool) -> str | None:
+    """Says why the code needs Python 2, if it does."""
     for module in (module for module in survey.reached if module.python_2_line):
         return f"{place_in(survey, module, module.python_2_line or 1)} has a statement that only Python 2 has"
     for one in (one for one in taken if one.is_needed and one.root in ONLY_IN_PYTHON_2):
         return f"{place_in(survey, one.module, one.line)} imports {one.root}, which only Python 2 has"
     program = survey.program
-    for name in () if may_be_a_slip else OF_PYTHON_2:
+    for name in () if ignore_old_builtins else OF_PYTHON_2:
         for module, at in program.foreign.get(f"builtins.{name}", ()):
             if not program.guards.around(module, at):
                 sign = f"{place_in(survey, module, module.line_of(at))} has {name}, which only Python 2 has"
@@ -125,7 +127,7 @@ def sign_of_python_2(survey: Survey, taken: list[Taken], may_be_a_slip: bool) ->
     return None
 
 
-def _needs_python_3(program: Program) -> bool:
+def _needs_python_3(program: UserProgram) -> bool:
     """A project that was ported may have kept an `xrange` in a corner."""
     named = (site for name, sites in program.foreign.items() if name.startswith(ONLY_IN_PYTHON_3) for site in sites)
     if any(not program.guards.around(*site) for site in named):

@@ -17,7 +17,7 @@ class Distribution(NamedTuple):
     is_large: bool
 
 
-class Neighbour(NamedTuple):
+class PackageRelease(NamedTuple):
     """One release of a distribution."""
 
     distribution: str
@@ -49,24 +49,24 @@ def distribution_named(name: str) -> Distribution | None:
 
 
 @cache
-def _table() -> tuple[dict[str, list[Neighbour]], dict[str, Neighbour]]:
-    releases, lacking = defaultdict(list), dict[str, Neighbour]()
+def _table() -> tuple[dict[str, list[PackageRelease]], dict[str, PackageRelease]]:
+    releases, lacking = defaultdict(list), dict[str, PackageRelease]()
     for distribution, release, day, pythons, gone in read_rows(__file__, "neighbours.txt"):
-        releases[distribution].append(neighbour := Neighbour(distribution, release, day, pythons.split()))
+        releases[distribution].append(neighbour := PackageRelease(distribution, release, day, pythons.split()))
         lacking |= dict.fromkeys(expanded(gone), neighbour)
     for numpy in releases["numpy"]:
         lacking |= {f"numpy.{name}": numpy for name in dropped_from_numpy(numpy.release)}
     return dict(releases), lacking
 
 
-def releases_of_neighbour(distribution: str) -> list[Neighbour]:
+def releases_of_neighbour(distribution: str) -> list[PackageRelease]:
     """Oldest first. Empty if they are not known."""
     known = distribution_named(distribution)
     is_same = known is not None and (known.name == distribution or distribution.startswith("opencv-"))
     return _table()[0].get(known.name, []) if known and is_same else []
 
 
-def first_without(dotted: str) -> tuple[str, Neighbour] | None:
+def first_without(dotted: str) -> tuple[str, PackageRelease] | None:
     """The part of a name that was dropped, with the release that dropped it."""
     parts = dotted.split(".")
     starts = (".".join(parts[:length]) for length in range(2, len(parts) + 1))
@@ -74,7 +74,7 @@ def first_without(dotted: str) -> tuple[str, Neighbour] | None:
     return min(found, key=lambda pair: pair[1].day, default=None)
 
 
-def ceiling_of(distribution: str, day: str) -> str | None:
+def upper_bound_for_date(distribution: str, day: str) -> str | None:
     """A requirement that leaves out what came after that day."""
     releases = releases_of_neighbour(distribution)
     known = [position for position, one in enumerate(releases) if one.day <= day]

@@ -7,26 +7,32 @@ from datetime import date
 from pathlib import Path
 
 from tfindex.asking.check.code.setups import Setup
+from tfindex.asking.check.dating.constraints import ReleaseConstraint
 from tfindex.asking.check.dating.declared import PYTHON, allows, declared_by, package_of
-from tfindex.asking.check.dating.eras import Constraint
 from tfindex.asking.check.dating.folders import is_a_package, is_shared
-from tfindex.asking.check.dating.requirements import Stated
-from tfindex.asking.check.dating.sources import Given
+from tfindex.asking.check.dating.requirements import DeclaredRequirement
+from tfindex.asking.check.dating.sources import FromOption
 from tfindex.asking.check.plan import neighbours
 from tfindex.asking.check.plan.answers import Plan, Reason
-from tfindex.asking.check.plan.choosing import Choice, Evidence, choose
-from tfindex.asking.check.plan.days import Clue, clues_in
-from tfindex.asking.check.plan.imports import STANDARD, Taken, imports_of, sign_of_python_2, taken_by
+from tfindex.asking.check.plan.choosing import ReleaseChoice, ReleaseEvidence, choose
+from tfindex.asking.check.plan.collect_requirements import RequirementCollector, readable_by_uv
+from tfindex.asking.check.plan.days import DateEvidence, clues_in
+from tfindex.asking.check.plan.imports import (
+    STANDARD,
+    ThirdPartyImport,
+    imports_of,
+    sign_of_python_2,
+    third_party_imports,
+)
 from tfindex.asking.check.plan.survey import Survey, constraints_in
-from tfindex.asking.check.plan.wants import Wants, readable_by_uv
 from tfindex.common.history import installing
 from tfindex.common.history.installing import PYTHON_2
-from tfindex.common.history.releases import KERAS, TENSORFLOW, Release, bits_of, numbers_of, releases_of
+from tfindex.common.history.releases import KERAS, TENSORFLOW, Release, numbers_of, release_mask, releases_of
 from tfindex.making.environments.recipe import (
     COMPILED_FOR_TENSORFLOW,
     Firmness,
     Recipe,
-    Want,
+    WantedPackage,
     versions_of,
     without_password,
 )
@@ -35,18 +41,18 @@ MOST_DAYS_AFTER_A_RELEASE = 365  # A later commit to old code is likely a small 
 
 
 @dataclass
-class Wishes:
+class PlanOptions:
     """What the user asks for, and what `check` knows beyond the project's code."""
 
-    given: Given = field(default_factory=Given)
+    given: FromOption = field(default_factory=FromOption)
     day: str | None = None
-    packages: Sequence[Stated] = ()
+    packages: Sequence[DeclaredRequirement] = ()
     preferred: Collection[Release] = ()
-    of_models: Sequence[Constraint] = ()
+    of_models: Sequence[ReleaseConstraint] = ()
 
 
 @dataclass
-class Planned:
+class PlanWithRecipe:
     plan: Plan
     setup: Setup
     recipe: Recipe
@@ -55,12 +61,12 @@ class Planned:
     is_of_the_code_alone: bool  # Without what `check` adds, the release would be the same.
 
 
-def plan_for(survey: Survey, wishes: Wishes) -> Planned:
-    taken, platform = taken_by(survey), installing.this_platform()
+def plan_for(survey: Survey, wishes: PlanOptions) -> PlanWithRecipe:
+    taken, platform = third_party_imports(survey), installing.this_platform()
     evidence = _evidence(survey, taken, wishes, platform)
     evidence.python, why_that_python = _the_only_python(evidence, taken, wishes)
     python, choice = evidence.python, choose(evidence)
-    wants = Wants(survey, taken, choice.setup, platform)
+    wants = RequirementCollector(survey, taken, choice.setup, platform)
     gathered = wants.gather(list(wishes.packages), choice.clues, python)
     day, why_that_day = (wishes.day, "You asked for it.") if wishes.day else _day_for(choice, gathered)
     if python != PYTHON_2:
@@ -88,7 +94,7 @@ def plan_for(survey: Survey, wishes: Wishes) -> Planned:
         ],
         environment=environment,
         unknown_imports=sorted({one.root for one in certain if not wants.distribution_of(one)} - {KERAS}),
-        still_failing=list(dict.fromkeys(one.name for one in evidence.needed if not one.is_borne_by(choice.setup))),
+        still_failing=list(dict.fromkeys(one.name for one in evidence.needed if not one.runs_on_setup(choice.setup))),
         commands=[*recipe.commands(pythons[0] if pythons else choice.setup.tensorflow.python), *settings],
         warnings=[
             *wants.notes,
@@ -103,7 +109,7 @@ def plan_for(survey: Survey, wishes: Wishes) -> Planned:
     names = {one.root if one.root == TENSORFLOW else one.name: wants.distribution_of(one) for one in certain}
     of_the_code = [one for one in evidence.needed if one not in wishes.of_models]
     by_itself = choose(replace(evidence, needed=of_the_code, preferred=())) if wishes.preferred else choice
-    return Planned(
+    return PlanWithRecipe(
         plan=plan,
         setup=choice.setup,
         recipe=recipe,
@@ -113,27 +119,29 @@ def plan_for(survey: Survey, wishes: Wishes) -> Planned:
     )
 
 
-def _the_only_python(evidence: Evidence, taken: list[Taken], wishes: Wishes) -> tuple[str | None, str]:
+def _the_only_python(
+    evidence: ReleaseEvidence, taken: list[ThirdPartyImport], wishes: PlanOptions
+) -> tuple[str | None, str]:
     for given in (one for one in wishes.packages if one.name == PYTHON):
         return ".".join(map(str, numbers_of(given.versions))), "You asked for it."
     old = installing.with_python(PYTHON_2)
     is_too_new = any(one.package == TENSORFLOW and one.releases and not one.releases & old for one in evidence.needed)
     declared_ones = (one for one in evidence.declared if one.package == TENSORFLOW)
-    is_too_new |= any(not bits_of(TENSORFLOW, ",".join(one.releases)) & old for one in declared_ones)
+    is_too_new |= any(not release_mask(TENSORFLOW, ",".join(one.releases)) & old for one in declared_ones)
     is_too_new |= any(one.name == PYTHON and not allows(one.versions, PYTHON_2) for one in evidence.survey.stated)
-    sign = sign_of_python_2(evidence.survey, taken, may_be_a_slip=is_too_new)
+    sign = sign_of_python_2(evidence.survey, taken, ignore_old_builtins=is_too_new)
     return (PYTHON_2, sign + ".") if sign else (None, "")
 
 
-def _evidence(survey: Survey, taken: list[Taken], wishes: Wishes, platform: str) -> Evidence:
+def _evidence(survey: Survey, taken: list[ThirdPartyImport], wishes: PlanOptions, platform: str) -> ReleaseEvidence:
     declared = {one.package: one for one in reversed(list(filter(None, map(declared_by, survey.stated))))}
     clues = clues_in(survey, taken)
     if wishes.day:
-        asked = Clue(wishes.day, f"It was the newest of those on {wishes.day}.")
+        asked = DateEvidence(wishes.day, f"It was the newest of those on {wishes.day}.")
         clues = [asked, *(clue for clue in clues if clue.first_without and clue.day >= wishes.day)]
     is_declared = any(package_of(one) == KERAS for one in survey.stated)
     is_used = any(one.root == KERAS for one in taken) or any(one.package == KERAS for one in wishes.of_models)
-    return Evidence(
+    return ReleaseEvidence(
         survey=survey,
         needed=[*constraints_in(survey.program), *wishes.of_models],
         of_the_rest=constraints_in(survey.program_of_the_rest),
@@ -146,14 +154,16 @@ def _evidence(survey: Survey, taken: list[Taken], wishes: Wishes, platform: str)
     )
 
 
-def _day_for(choice: Choice, wants: list[Want]) -> tuple[str, str]:
+def _day_for(choice: ReleaseChoice, wants: list[WantedPackage]) -> tuple[str, str]:
     tensorflow, keras = choice.setup
     last = installing.last_day_of(tensorflow)
     day, why = last, f"TensorFlow {tensorflow.name} was the newest until then."
     if tensorflow == releases_of(TENSORFLOW)[-1]:
         why = f"It is a month after TensorFlow {tensorflow.name} came out."
     for clue in reversed(choice.clues):
-        if clue.day < day or (clue.is_the_day and clue.day <= installing.days_after(last, MOST_DAYS_AFTER_A_RELEASE)):
+        if clue.day < day or (
+            clue.is_exact_date and clue.day <= installing.days_after(last, MOST_DAYS_AFTER_A_RELEASE)
+        ):
             day, why = clue.day, clue.why
     firsts = [(neighbours.first_day_of(want.name, versions_of(want)), want.requirement) for want in wants]
     firsts += [(keras.day, f"Keras {keras.name}")] if keras else []
@@ -163,7 +173,9 @@ def _day_for(choice: Choice, wants: list[Want]) -> tuple[str, str]:
     return day, why
 
 
-def _pythons(survey: Survey, setup: Setup, wants: list[Want], day: str, platform: str) -> tuple[list[str], str]:
+def _pythons(
+    survey: Survey, setup: Setup, wants: list[WantedPackage], day: str, platform: str
+) -> tuple[list[str], str]:
     """Each test counts only if some Python passes it."""
     pythons = installing.pythons_for_a_day(setup.tensorflow, platform, day)
     pythons = [python for python in pythons if not setup.keras or installing.runs_on(setup.keras, python)]
@@ -187,7 +199,7 @@ def _pythons(survey: Survey, setup: Setup, wants: list[Want], day: str, platform
     return pythons, why
 
 
-def _recipe(setup: Setup, pythons: list[str], day: str, wants: list[Want]) -> Recipe:
+def _recipe(setup: Setup, pythons: list[str], day: str, wants: list[WantedPackage]) -> Recipe:
     known = {want.name: neighbours.distribution_named(want.name) for want in wants}
     compiled = {name for name, distribution in known.items() if distribution and distribution.is_compiled}
     pinned = {want.name for want in wants if want.firmness is Firmness.FIXED or not want.is_dated or want.name == KERAS}
@@ -196,7 +208,9 @@ def _recipe(setup: Setup, pythons: list[str], day: str, wants: list[Want]) -> Re
         pythons=tuple(pythons),
         day=day,
         wants=tuple(wants),
-        ceilings=tuple(filter(None, (neighbours.ceiling_of(name, day) for name in known if name not in pinned))),
+        ceilings=tuple(
+            filter(None, (neighbours.upper_bound_for_date(name, day) for name in known if name not in pinned))
+        ),
         compiled=tuple(sorted({*compiled, *COMPILED_FOR_TENSORFLOW})),
     )
 

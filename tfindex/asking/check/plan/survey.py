@@ -10,18 +10,18 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from tfindex.asking.check.code.modules import At, Module
-from tfindex.asking.check.code.program import Program
+from tfindex.asking.check.code.modules import Module, StepRef
+from tfindex.asking.check.code.program import UserProgram
 from tfindex.asking.check.code.project import IMPORT_LINE, Project, key_of
 from tfindex.asking.check.code.scripts import TEXT_NAME, Script, UnreadableError, files_in, is_notebook, read_script
 from tfindex.asking.check.code.values import FOLLOWED
+from tfindex.asking.check.dating.constraints import ReleaseConstraint
 from tfindex.asking.check.dating.declared import stated_in_notebook
-from tfindex.asking.check.dating.eras import Constraint
 from tfindex.asking.check.dating.folders import is_shared, project_folders
-from tfindex.asking.check.dating.requirements import Problems, stated_in
+from tfindex.asking.check.dating.requirements import Problems, read_requirements
 from tfindex.asking.check.installed import Installed
 from tfindex.asking.check.plan.neighbours import distribution_giving
-from tfindex.asking.check.review import Asked, Review
+from tfindex.asking.check.review import CheckContext, Review
 from tfindex.making.extract.python import facts as kinds
 
 # Of the rest of a project, whose files nearest to the script come first: so many are seen, read and parsed.
@@ -41,7 +41,7 @@ class Survey:
         self.entries, self.start, self.folder = entries, start, folders[-1] if folders else None
         self.stated = [one for script in entries for one in stated_in_notebook(script)]
         self.declaring_files: Problems = {}
-        for stated, read in map(stated_in, folders):
+        for stated, read in map(read_requirements, folders):
             self.stated += stated
             self.declaring_files |= read
         self.reads_the_rest = reads_the_rest and self.folder is not None and not is_shared(self.folder)
@@ -132,28 +132,28 @@ class Survey:
                     yield from [key for key in namesakes if key.endswith(endings)][:1]
 
     @cached_property
-    def program(self) -> Program:
+    def program(self) -> UserProgram:
         return self._program_of(list(self.reached))
 
     @cached_property
-    def program_of_the_rest(self) -> Program:
+    def program_of_the_rest(self) -> UserProgram:
         return self._program_of(self.project.reached_from(self.rest))
 
-    def _program_of(self, modules: list[Module]) -> Program:
-        return Program(self.project, modules, Installed(None).runtime)
+    def _program_of(self, modules: list[Module]) -> UserProgram:
+        return UserProgram(self.project, modules, Installed(None).runtime)
 
 
 def _is_known(dotted: str) -> bool:
     return dotted.partition(".")[0] in FOLLOWED or distribution_giving(dotted) is not None
 
 
-def _strings_of(module: Module) -> Iterator[At]:
+def _strings_of(module: Module) -> Iterator[StepRef]:
     """Those that are no statement by themselves, as a docstring is."""
     for scope, steps in enumerate(module.scopes):
         used = {operand for step in steps for operand in step.operands}
-        yield from (At(scope, one) for one in sorted(used) if steps[one].kind in (kinds.STRING, kinds.SOME_STRING))
+        yield from (StepRef(scope, one) for one in sorted(used) if steps[one].kind in (kinds.STRING, kinds.SOME_STRING))
 
 
-def constraints_in(program: Program) -> list[Constraint]:
+def constraints_in(program: UserProgram) -> list[ReleaseConstraint]:
     """By the history alone, so that they are the same on every machine."""
-    return Review(program, Asked(Installed(None), judge=None, given=None, ignored=frozenset())).constraints
+    return Review(program, CheckContext(Installed(None), judge=None, given=None, ignored=frozenset())).constraints

@@ -3,18 +3,23 @@
 from collections.abc import Iterator
 from functools import partial
 
-from tfindex.asking.check.code.program import Program
-from tfindex.asking.check.code.uses import Use
-from tfindex.asking.check.code.values import Tensor
-from tfindex.asking.check.dating.eras import own_setup
-from tfindex.asking.check.dating.shifts import Shift, has_two_kernel_sizes, may_have_two_kernel_sizes, shift_of
-from tfindex.asking.check.dating.sources import Source, setups_in_words
+from tfindex.asking.check.code.program import UserProgram
+from tfindex.asking.check.code.uses import ApiUse
+from tfindex.asking.check.code.values import InferredTensor
+from tfindex.asking.check.dating.constraints import effective_setup
+from tfindex.asking.check.dating.shifts import (
+    PositionalShift,
+    has_two_kernel_sizes,
+    may_have_two_kernel_sizes,
+    shift_of,
+)
+from tfindex.asking.check.dating.sources import SourceReleases, setups_in_words
 from tfindex.asking.check.edits.editing import Editor
-from tfindex.asking.check.faults import Fault, Means, fault_of, keyword_fault
-from tfindex.asking.check.rules.rule import MeaningRule, Rule, Subject
-from tfindex.common.history.names import ROOTS, Entry
+from tfindex.asking.check.faults import CompatMeasure, Fault, fault_of, keyword_fault
+from tfindex.asking.check.rules.rule import CodeRule, MeaningRule, RuleInput
+from tfindex.common.history.names import ROOTS, NameRecord
 from tfindex.making.extract.python import facts as kinds
-from tfindex.making.extract.python.layout import Span
+from tfindex.making.extract.python.layout import CharSpan
 
 # Up to 0.12 these took the axis first. A number in that place gives such a call away.
 AXIS_FIRST = {"tf.concat": ["axis", "values", "name"], "tf.split": ["axis", "num_or_size_splits", "value", "name"]}
@@ -23,7 +28,7 @@ TWO_SIZES = "Keras 1 took a kernel's rows and columns as two arguments. Now the 
 LAST_TO_PAIR = "2.3"
 
 
-def _axis_first(subject: Subject) -> Iterator[Fault]:
+def _axis_first(subject: RuleInput) -> Iterator[Fault]:
     program = subject.program
     for use in (use for use in program.uses if use.name in AXIS_FIRST and use.positional):
         first, last = (use.module.step(use.module.origin(use.positional[place])) for place in (0, -1))
@@ -31,7 +36,7 @@ def _axis_first(subject: Subject) -> Iterator[Fault]:
         if first.kind == kinds.LITERAL and use.positional[1:] and not use.keywords.keys() - {"name"}:
             message = f"{use.name} took the axis first only up to 0.12. Name the arguments: {', '.join(keywords[:-1])}."
             fault = fault_of(use, "argument", message, partial(Editor.name_arguments, use=use, keywords=keywords))
-            fault.tensorflow, fault.mended_by = "0.12", Means.TWINS
+            fault.tensorflow, fault.fixed_by = "0.12", CompatMeasure.TWINS
             yield fault
         elif first.kind == kinds.ITEMS or last.kind == kinds.LITERAL or _is_a_tensor(program, use):
             fault = fault_of(use, "argument", "")
@@ -39,11 +44,11 @@ def _axis_first(subject: Subject) -> Iterator[Fault]:
             yield fault
 
 
-def _is_a_tensor(program: Program, use: Use) -> bool:
-    return isinstance(program.value(use, use.positional[0]), Tensor)
+def _is_a_tensor(program: UserProgram, use: ApiUse) -> bool:
+    return isinstance(program.value(use, use.positional[0]), InferredTensor)
 
 
-def _reversed_dimensions(subject: Subject) -> Iterator[Fault]:
+def _reversed_dimensions(subject: RuleInput) -> Iterator[Fault]:
     for use in (use for use in subject.program.uses if use.name == "tf.reverse"):
         given = use.argument("dims", 1)
         listed = use.module.origin(given) if given else None
@@ -62,56 +67,56 @@ def _reversed_dimensions(subject: Subject) -> Iterator[Fault]:
             yield fault
 
 
-def _write_axes(editor: Editor, use: Use, axes: str) -> None:
+def _write_axes(editor: Editor, use: ApiUse, axes: str) -> None:
     editor.replace(editor.argument(use, "dims", 1).span, axes)
 
 
-def _two_kernel_sizes(subject: Subject) -> Iterator[Fault]:
+def _two_kernel_sizes(subject: RuleInput) -> Iterator[Fault]:
     program = subject.program
     sizes_a_dense = any("output_dim" in use.keywords for use in program.uses_named("Dense"))
     is_keras_1 = sizes_a_dense or not KERAS_1_KEYWORDS.isdisjoint(program.keywords)
     for use in filter(may_have_two_kernel_sizes, program.uses):
         if is_keras_1:
-            fault = pairing_fault(use, "argument")
+            fault = two_kernel_sizes_fault(use, "argument")
             fault.keras = "-" + LAST_TO_PAIR
             yield fault
         elif _is_square(use):
             yield fault_of(use, "deprecated", f"{TWO_SIZES} If this is Keras 1 code, make them one pair.")
 
 
-def _is_square(use: Use) -> bool:
+def _is_square(use: ApiUse) -> bool:
     """`Convolution2D(32, 3, 3)`, as Keras 1 had it."""
     _, rows, columns, *_ = (use.module.step(at) for at in use.positional)
     return "Convolution" in use.name and (rows.kind, rows.text) == (columns.kind, columns.text)
 
 
-def pairing_fault(use: Use, kind: str) -> Fault:
+def two_kernel_sizes_fault(use: ApiUse, kind: str) -> Fault:
     def pair(editor: Editor) -> None:
         rows, columns = editor.argument(use, "nb_row", 1), editor.argument(use, "nb_col", 2)
-        editor.wrap(Span(rows.span.start, columns.span.end), "(", ")")
+        editor.wrap(CharSpan(rows.span.start, columns.span.end), "(", ")")
 
     fault = fault_of(use, kind, f"{TWO_SIZES} Make them one pair.", pair)
-    fault.mended_by = Means.TWINS
+    fault.fixed_by = CompatMeasure.TWINS
     return fault
 
 
-def shift_fault(use: Use, shift: Shift, now: Entry) -> Fault:
+def shift_fault(use: ApiUse, shift: PositionalShift, now: NameRecord) -> Fault:
     remedy = partial(Editor.name_arguments, use=use, keywords=shift.keywords, first=shift.first)
     fault = keyword_fault(use, shift.parameter, shift.message, remedy if shift.keywords else None)
     still_runs = len(use.positional) <= len(now.positional()) and now.positional()[0] != "_sentinel"
-    fault.kind, fault.mended_by = "changed" if still_runs else "argument", Means.TWINS
+    fault.kind, fault.fixed_by = "changed" if still_runs else "argument", CompatMeasure.TWINS
     return fault
 
 
-def _moved_arguments(subject: Subject, source: Source) -> Iterator[Fault]:
+def _moved_arguments(subject: RuleInput, source: SourceReleases) -> Iterator[Fault]:
     program, unmoved = subject.program, set[object]()
     for use in (use for use in program.uses if use.positional and use.name.partition(".")[0] in ROOTS):
         if use.kind in unmoved or (now := program.runtime.entry(use.name)) is None:
             continue
         reaching = program.setups_reaching(use, source.setups)
-        shifts = {setup: shift_of(use, own_setup(use, setup), now) for setup in reaching}
+        shifts = {setup: shift_of(use, effective_setup(use, setup), now) for setup in reaching}
         if setups := [setup for setup in reaching if has_two_kernel_sizes(use, setup)]:
-            fault = pairing_fault(use, "changed")
+            fault = two_kernel_sizes_fault(use, "changed")
         elif setups := [setup for setup, shift in shifts.items() if shift]:
             fault = shift_fault(use, next(filter(None, reversed(shifts.values()))), now)
         else:
@@ -124,8 +129,8 @@ def _moved_arguments(subject: Subject, source: Source) -> Iterator[Fault]:
 
 
 RULES = (
-    Rule("axis-first", "`tf.concat` or `tf.split` is given the axis first, as in 0.12.", _axis_first),
-    Rule("reverse-flags", "`tf.reverse` is given a flag for each axis, as in 0.12.", _reversed_dimensions),
-    Rule("kernel-size", "A kernel's rows and columns are two arguments, as in Keras 1.", _two_kernel_sizes),
+    CodeRule("axis-first", "`tf.concat` or `tf.split` is given the axis first, as in 0.12.", _axis_first),
+    CodeRule("reverse-flags", "`tf.reverse` is given a flag for each axis, as in 0.12.", _reversed_dimensions),
+    CodeRule("kernel-size", "A kernel's rows and columns are two arguments, as in Keras 1.", _two_kernel_sizes),
     MeaningRule("moved-argument", "An argument stands in a place that now means something else.", _moved_arguments),
 )

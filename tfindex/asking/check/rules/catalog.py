@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
-from tfindex.asking.check.code.guards import Reach
+from tfindex.asking.check.code.guards import Reachability
 from tfindex.asking.check.code.modules import EVERY_RULE, Module
-from tfindex.asking.check.code.program import Program
-from tfindex.asking.check.dating.sources import Source
+from tfindex.asking.check.code.program import UserProgram
+from tfindex.asking.check.dating.sources import SourceReleases
 from tfindex.asking.check.faults import Fault
 from tfindex.asking.check.rules import (
     calls,
     changed,
+    forwarded_keywords,
     graph_mode,
-    handed_on,
     keras_3,
     names,
     packages,
@@ -20,12 +20,12 @@ from tfindex.asking.check.rules import (
     sharing,
     strings,
 )
-from tfindex.asking.check.rules.rule import MeaningRule, Rule, Subject
+from tfindex.asking.check.rules.rule import CodeRule, MeaningRule, RuleInput
 from tfindex.common.errors import TfindexError
 
-RULES: tuple[Rule | MeaningRule, ...] = (
+RULES: tuple[CodeRule | MeaningRule, ...] = (
     *names.RULES,
-    *handed_on.RULES,
+    *forwarded_keywords.RULES,
     *calls.RULES,
     *changed.RULES,
     *sharing.RULES,
@@ -65,22 +65,22 @@ def is_silenced(fault: Fault, ignored: frozenset[str]) -> bool:
     return is_ignored(fault.rule, fault.module, (fault.line, fault.use.line if fault.use else 0), ignored)
 
 
-def faults_of_the_code(subject: Subject) -> Iterator[Fault]:
-    for rule in (rule for rule in RULES if isinstance(rule, Rule)):
+def faults_of_the_code(subject: RuleInput) -> Iterator[Fault]:
+    for rule in (rule for rule in RULES if isinstance(rule, CodeRule)):
         yield from _reached(subject.program, rule.name, rule.find(subject))
 
 
-def faults_of_meaning(subject: Subject, source: Source) -> Iterator[Fault]:
+def faults_of_meaning(subject: RuleInput, source: SourceReleases) -> Iterator[Fault]:
     for rule in (rule for rule in RULES if isinstance(rule, MeaningRule)):
         yield from _reached(subject.program, rule.name, rule.find(subject, source))
 
 
-def _reached(program: Program, rule: str, faults: Iterable[Fault]) -> Iterator[Fault]:
+def _reached(program: UserProgram, rule: str, faults: Iterable[Fault]) -> Iterator[Fault]:
     """Those that no guard expects."""
     for fault in faults:
         fault.rule = rule
         if fault.use and fault.use.is_guess:
             fault.remedy = fault.fix = None
         is_caught = fault.kind == "argument" and program.guards.catches_bad_arguments(*fault.site)
-        if not is_caught and program.guards.reach(*fault.site, program.runtime) is Reach.JUDGED:
+        if not is_caught and program.guards.reach(*fault.site, program.runtime) is Reachability.JUDGED:
             yield fault

@@ -6,12 +6,12 @@ from functools import cache, partial
 from tfindex.asking.check.code.modules import module_of
 from tfindex.asking.check.code.scripts import Script, UnreadableError, read_script
 from tfindex.asking.check.code.setups import LAST_OF_KERAS_2, NEEDS_KERAS_2
-from tfindex.asking.check.code.uses import Use
-from tfindex.asking.check.code.values import Named
+from tfindex.asking.check.code.uses import ApiUse
+from tfindex.asking.check.code.values import TensorFlowName
 from tfindex.asking.check.installed import Installed
-from tfindex.asking.query.porting.advice import Advice, advice_for
+from tfindex.asking.query.porting.advice import PortingAdvice, advice_for
 from tfindex.asking.query.porting.arguments import advice_on, fact_on, takes
-from tfindex.asking.query.porting.standing import Standing, member_standing, standing_of
+from tfindex.asking.query.porting.name_status import NameStatus, status_of_member, status_of_name
 from tfindex.asking.query.porting.strings import valid_strings
 from tfindex.asking.query.reader import Reader
 from tfindex.common.history.names import ROOTS, names_for
@@ -42,27 +42,27 @@ class Judge:
         is_switched = is_legacy and self.installed.is_keras_3 and not self.installed.is_legacy_keras
         return release_named(TENSORFLOW, LAST_OF_KERAS_2) if is_switched and NEEDS_KERAS_2.match(name) else None
 
-    def standing(self, use: Use, is_legacy: bool = False) -> Standing:
+    def name_status(self, use: ApiUse, is_legacy: bool = False) -> NameStatus:
         if use.name.partition(".")[0] not in ROOTS:
-            return Standing("unknown", use.name)
+            return NameStatus("unknown", use.name)
         if release := self._other_keras(use.name, is_legacy):
             was_a_method = names_for(use.name).releases(use.name) & (release.bit - 1)  # Else it may be an attribute.
-            is_judged = isinstance(use.meant, Named) or (use.arguments is not None and was_a_method)
-            return self._by_history(use.name, release) if is_judged else Standing("unknown", use.name)
-        if isinstance(use.meant, Named):
+            is_judged = isinstance(use.meant, TensorFlowName) or (use.arguments is not None and was_a_method)
+            return self._by_history(use.name, release) if is_judged else NameStatus("unknown", use.name)
+        if isinstance(use.meant, TensorFlowName):
             return self._of_name(use.name, use.meant.imported)
         return self._of_member(use.meant.cls, use.meant.member or "", use.arguments is not None, bool(use.meant.own))
 
-    def _judge_name(self, name: str, imported: int) -> Standing:
-        standing = standing_of(self.reader, name, imported)
+    def _judge_name(self, name: str, imported: int) -> NameStatus:
+        status = status_of_name(self.reader, name, imported)
         parts = name.split(".")
-        if standing.kind == "unknown" and parts[1:2] == ["python"] and len(parts) > imported > 2:
+        if status.kind == "unknown" and parts[1:2] == ["python"] and len(parts) > imported > 2:
             module, member = ".".join(parts[:imported]), parts[imported]
             if self._lacks("/".join(["tensorflow", *parts[1:imported]]) + ".py", member):
-                return Standing(
+                return NameStatus(
                     "missing", f"{module}.{member}", None, f"{module} is private, and no longer has {member}."
                 )
-        return standing
+        return status
 
     def _read_private(self, path: str) -> Script | None:
         location = self.reader.location(path, 1)
@@ -84,34 +84,36 @@ class Judge:
         defining = re.compile(rf"(?m)^(def |class )?{member}\b|import (\*|.*\b{member}$)")
         return all(script and not defining.search(script.code) for script in starred)
 
-    def _judge_by_history(self, name: str, release: Release) -> Standing:
+    def _judge_by_history(self, name: str, release: Release) -> NameStatus:
         names = names_for(name)
         known, title = names.reach(name), f"{release.package} {release.name}"
         if not names.may_have(name) & release.bit:
             where = in_words(names.package, names.releases(known))
             advice = advice_for(self.reader, known.replace("tf_keras.", "keras."))
             text = f" {advice.text}" if advice and not advice.replacement else ""
-            return Standing("missing", known, None, f"{known} is in {names.package} {where}, not in {title}.{text}")
+            return NameStatus("missing", known, None, f"{known} is in {names.package} {where}, not in {title}.{text}")
         is_module = all(entry.kind == "module" for entry in names.meanings(known))
         if known != name and is_module and not name.removeprefix(known).startswith(("._", ".src", ".api", ".protobuf")):
             unknown = ".".join(name.split(".")[: known.count(".") + 2])
             advice = advice_for(self.reader, unknown.replace("tf_keras.", "keras."))
-            return Standing(
+            return NameStatus(
                 "missing", unknown, None, f"{title} has no {unknown}. {advice.text if advice else ''}".strip()
             )
-        return Standing("unknown", name)
+        return NameStatus("unknown", name)
 
-    def _judge_member(self, cls: str, member: str, is_called: bool, is_subclass: bool) -> Standing:
+    def _judge_member(self, cls: str, member: str, is_called: bool, is_subclass: bool) -> NameStatus:
         made = self._of_name(cls.replace("compat.v1.Variable", "Variable"), 0)  # What it makes is of today's class.
         is_same = made.kind != "missing" or (made.advice and made.advice.keeps)
         if not (made.public and is_same):
-            return Standing("unknown", f"{cls}.{member}")
-        return member_standing(self.reader, made.public, member, is_called and not is_subclass)
+            return NameStatus("unknown", f"{cls}.{member}")
+        return status_of_member(self.reader, made.public, member, is_called and not is_subclass)
 
-    def _refusal(self, public: str, keyword: str) -> Advice | None:
+    def _refusal(self, public: str, keyword: str) -> PortingAdvice | None:
         if self._takes(public, keyword) is not False:
             return None
-        advice = advice_on(self.reader, public, keyword) or Advice(f"`tfindex doc {public}` lists what it takes.")
+        advice = advice_on(self.reader, public, keyword) or PortingAdvice(
+            f"`tfindex doc {public}` lists what it takes."
+        )
         return advice._replace(for_new_code=f"{public} takes no {keyword}. {advice.text}")
 
     def _ignoring(self, public: str, keyword: str) -> str | None:

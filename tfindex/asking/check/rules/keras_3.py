@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from tfindex.asking.check.code.program import Program
-from tfindex.asking.check.code.uses import Use
-from tfindex.asking.check.code.values import LAYER, MODEL, Named, Object, Text, is_a
+from tfindex.asking.check.code.program import UserProgram
+from tfindex.asking.check.code.uses import ApiUse
+from tfindex.asking.check.code.values import LAYER, MODEL, Object, StringValue, TensorFlowName, is_a
 from tfindex.asking.check.edits.editing import Editor
-from tfindex.asking.check.faults import Fault, fault_at, fault_of, keyword_fault, only_keras_2
-from tfindex.asking.check.rules.rule import Rule, Subject
+from tfindex.asking.check.faults import Fault, fault_at, fault_of, keyword_fault, mark_keras_2_only
+from tfindex.asking.check.rules.rule import CodeRule, RuleInput
 from tfindex.common.history.twins import entry_in
 from tfindex.common.porting.facts import argument_facts, plain
 from tfindex.common.porting.lookup import is_about
@@ -23,21 +23,21 @@ TRAINS = ("fit", "fit_generator", "train_on_batch")
 WEIGHTS_ENDING = ".weights.h5"
 
 
-def _of_calls(judge_call: Callable[[Program, Use], Fault | None], subject: Subject) -> Iterator[Fault]:
+def _of_calls(judge_call: Callable[[UserProgram, ApiUse], Fault | None], subject: RuleInput) -> Iterator[Fault]:
     program = subject.program
     for use in program.uses if _may_meet_keras_3(program) else ():
         if use.arguments is not None and not use.name.startswith("tf_keras.") and (fault := judge_call(program, use)):
-            yield only_keras_2(fault)
+            yield mark_keras_2_only(fault)
 
 
-def _may_meet_keras_3(program: Program) -> bool:
+def _may_meet_keras_3(program: UserProgram) -> bool:
     return program.evaluation.keras == "keras" or not program.is_translated
 
 
-def _symbol_in_an_op(program: Program, use: Use) -> Fault | None:
+def _keras_tensor_in_tf_op(program: UserProgram, use: ApiUse) -> Fault | None:
     is_op = use.name.startswith("tf.") or KERAS_BACKEND.match(use.name)
     is_loss = use.name.endswith(".add_loss")
-    if not is_loss and not (is_op and isinstance(use.meant, Named) and not OF_KERAS.search(use.name)):
+    if not is_loss and not (is_op and isinstance(use.meant, TensorFlowName) and not OF_KERAS.search(use.name)):
         return None
     positions = tuple(at.position for at in use.arguments or ())
     if TAKES_SYMBOLS.fullmatch(use.name) or not program.evaluation.has_symbolic(use.module, use.at.scope, positions):
@@ -58,11 +58,11 @@ def _symbol_in_an_op(program: Program, use: Use) -> Fault | None:
     )
 
 
-def _file_ending(program: Program, use: Use) -> Fault | None:
+def _file_ending(program: UserProgram, use: ApiUse) -> Fault | None:
     facts = [fact for fact in argument_facts()["filepath"] if fact.old.endswith(use.name.rpartition(".")[2])]
     fact = next((fact for fact in facts if is_about(fact, use.name)), None)
     path = program.value(use, use.argument("filepath", 0)) if fact else None
-    if fact is None or not isinstance(path, Text) or "zipped" in use.keywords or path.ending.startswith("hf://"):
+    if fact is None or not isinstance(path, StringValue) or "zipped" in use.keywords or path.ending.startswith("hf://"):
         return None
     endings, weights_only = tuple(fact.new.split()), use.argument("save_weights_only")
     if weights_only and (flag := use.module.step(weights_only).text) != "False":
@@ -79,7 +79,7 @@ def _file_ending(program: Program, use: Use) -> Fault | None:
     return fault
 
 
-def _bare_shape(_: Program, use: Use) -> Fault | None:
+def _bare_shape(_: UserProgram, use: ApiUse) -> Fault | None:
     shape = use.argument("shape", 0) if use.name.endswith(".Input") else None
     if shape is None or use.module.step(shape).kind != kinds.LITERAL or not use.module.step(shape).text.isdecimal():
         return None
@@ -90,7 +90,7 @@ def _bare_shape(_: Program, use: Use) -> Fault | None:
     return keyword_fault(use, "shape", "Keras 3 takes no bare number for a shape. Write a tuple of one.", remedy)
 
 
-def _bare_metric(_: Program, use: Use) -> Fault | None:
+def _bare_metric(_: UserProgram, use: ApiUse) -> Fault | None:
     metrics = use.argument("metrics") if use.name.endswith(".compile") else None
     if metrics is None or use.module.step(metrics).kind != kinds.STRING:
         return None
@@ -98,7 +98,7 @@ def _bare_metric(_: Program, use: Use) -> Fault | None:
     return keyword_fault(use, "metrics", message, lambda e: e.wrap(e.argument(use, "metrics").value, "[", "]"))
 
 
-def _name_before_shape(_: Program, use: Use) -> Fault | None:
+def _name_before_shape(_: UserProgram, use: ApiUse) -> Fault | None:
     first = next(iter(use.positional), None) if use.name.endswith(".add_weight") else None
     if first is None or use.module.step(first).kind not in (kinds.STRING, kinds.SOME_STRING):
         return None
@@ -107,7 +107,7 @@ def _name_before_shape(_: Program, use: Use) -> Fault | None:
     return keyword_fault(use, "name", message, lambda editor: editor.name_arguments(use, keywords, 0))
 
 
-def _variable_for_a_weight(_: Program, use: Use) -> Fault | None:
+def _variable_for_a_weight(_: UserProgram, use: ApiUse) -> Fault | None:
     if not (isinstance(use.meant, Object) and use.meant.member == "add_variable" and is_a(use.meant, LAYER)):
         return None
     is_named_first = any(use.module.step(at).kind in (kinds.STRING, kinds.SOME_STRING) for at in use.positional[:1])
@@ -116,20 +116,20 @@ def _variable_for_a_weight(_: Program, use: Use) -> Fault | None:
     return fault_of(use, "argument", "add_variable was another name of add_weight. Write add_weight(name=, shape=).")
 
 
-def _slash_in_a_name(program: Program, use: Use) -> Fault | None:
+def _slash_in_a_name(program: UserProgram, use: ApiUse) -> Fault | None:
     name = program.value(use, use.argument("name")) if "name" in use.keywords and "keras." in use.name else None
-    if isinstance(name, Text) and "/" in name.ending and ".layers." in use.name:
+    if isinstance(name, StringValue) and "/" in name.ending and ".layers." in use.name:
         return keyword_fault(use, "name", 'Keras 3 allows no "/" in the name of a layer. Use "_".')
     return None
 
 
-def _hub_layer(_: Program, use: Use) -> Fault | None:
+def _hub_layer(_: UserProgram, use: ApiUse) -> Fault | None:
     if use.name != "tensorflow_hub.KerasLayer":
         return None
     return fault_of(use, "unusable", "A Hub layer is a layer of Keras 2, and a model of Keras 3 refuses it.")
 
 
-def _training_without_eager_execution(program: Program, use: Use) -> Fault | None:
+def _training_without_eager_execution(program: UserProgram, use: ApiUse) -> Fault | None:
     if not (isinstance(use.meant, Object) and use.meant.member in TRAINS and is_a(use.meant, MODEL)):
         return None
     if use.name.startswith("tf.python.keras"):
@@ -139,7 +139,7 @@ def _training_without_eager_execution(program: Program, use: Use) -> Fault | Non
     return None
 
 
-def _flags_by_position(subject: Subject) -> Iterator[Fault]:
+def _flags_by_position(subject: RuleInput) -> Iterator[Fault]:
     """`self.block(x, training)`."""
     program = subject.program
     for module in program.modules if program.evaluation.keras and _may_meet_keras_3(program) else ():
@@ -152,10 +152,10 @@ def _flags_by_position(subject: Subject) -> Iterator[Fault]:
                     message = "Keras 3 takes only tensors by position in a call of a layer. Write training=training."
                     fault = fault_at(module, callee, "argument", message)
                     fault.name = "training"
-                    yield only_keras_2(fault)
+                    yield mark_keras_2_only(fault)
 
 
-def _shapes_as_objects(subject: Subject) -> Iterator[Fault]:
+def _shapes_as_objects(subject: RuleInput) -> Iterator[Fault]:
     """`x.shape.as_list()` and `x.get_shape()`."""
     program = subject.program
     for module in program.modules if program.evaluation.keras and _may_meet_keras_3(program) else ():
@@ -166,15 +166,15 @@ def _shapes_as_objects(subject: Subject) -> Iterator[Fault]:
             is_of_a_shape = holder.kind == kinds.ATTRIBUTE and (holder.text == "shape" or step.text == "get_shape")
             if is_of_a_shape and program.evaluation.has_symbolic(module, at.scope, holder.operands):
                 message = "The shape of a Keras tensor is a plain tuple in Keras 3. Write list(x.shape)."
-                yield only_keras_2(fault_at(module, at, "missing", message))
+                yield mark_keras_2_only(fault_at(module, at, "missing", message))
 
 
-def _on_calls(name: str, summary: str, judge_call: Callable[[Program, Use], Fault | None]) -> Rule:
-    return Rule(name, summary, partial(_of_calls, judge_call))
+def _on_calls(name: str, summary: str, judge_call: Callable[[UserProgram, ApiUse], Fault | None]) -> CodeRule:
+    return CodeRule(name, summary, partial(_of_calls, judge_call))
 
 
 RULES = (
-    _on_calls("symbolic-tensor", "A function of TensorFlow's is given a Keras `Input`.", _symbol_in_an_op),
+    _on_calls("symbolic-tensor", "A function of TensorFlow's is given a Keras `Input`.", _keras_tensor_in_tf_op),
     _on_calls("file-ending", "A file name that Keras 3 refuses to save to or load from.", _file_ending),
     _on_calls("bare-shape", "A number where a shape is wanted.", _bare_shape),
     _on_calls("bare-metric", "One metric that is not in a list.", _bare_metric),
@@ -185,6 +185,6 @@ RULES = (
     _on_calls(
         "cannot-train", "`fit` in graph mode, or in TensorFlow's private Keras.", _training_without_eager_execution
     ),
-    Rule("positional-training", "A layer is given `training` by position.", _flags_by_position),
-    Rule("tuple-shape", "`as_list` or `get_shape` on a Keras tensor.", _shapes_as_objects),
+    CodeRule("positional-training", "A layer is given `training` by position.", _flags_by_position),
+    CodeRule("tuple-shape", "`as_list` or `get_shape` on a Keras tensor.", _shapes_as_objects),
 )

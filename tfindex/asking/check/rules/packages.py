@@ -4,19 +4,19 @@ import re
 from collections.abc import Iterator
 
 from tfindex.asking.check.code.setups import NEEDS_KERAS_2
-from tfindex.asking.check.code.uses import Use
+from tfindex.asking.check.code.uses import ApiUse
 from tfindex.asking.check.faults import Fault, fault_of
 from tfindex.asking.check.installed import Installed
-from tfindex.asking.check.rules.rule import Rule, Subject
+from tfindex.asking.check.rules.rule import CodeRule, RuleInput
 from tfindex.common.history.installing import companions
-from tfindex.common.history.releases import TENSORFLOW, TF_KERAS, in_words
+from tfindex.common.history.releases import TENSORFLOW, TF_KERAS, with_title
 
 NEEDS_TENSORBOARD = re.compile(r"tf\.summary\.(scalar|image|histogram|audio|text)|.*keras\.callbacks\.TensorBoard")
 
 
-def _first_uses(subject: Subject) -> dict[str, Use]:
+def _first_uses(subject: RuleInput) -> dict[str, ApiUse]:
     """Of each package."""
-    program, installed, found = subject.program, subject.installed, dict[str, Use]()
+    program, installed, found = subject.program, subject.installed, dict[str, ApiUse]()
     for use in program.uses if subject.judge else ():
         found.setdefault(use.name.partition(".")[0], use)
         if NEEDS_TENSORBOARD.fullmatch(use.name) and use.arguments is not None and installed.is_version_2:
@@ -32,7 +32,7 @@ def _requirements(module: str, installed: Installed) -> list[str]:
     return companion.requirements_for(installed.tensorflow) if companion else [installed.requirement(module)]
 
 
-def _missing(subject: Subject) -> Iterator[Fault]:
+def _missing(subject: RuleInput) -> Iterator[Fault]:
     for module, use in _first_uses(subject).items():
         if (
             module != "tf"
@@ -45,15 +45,15 @@ def _missing(subject: Subject) -> Iterator[Fault]:
             yield fault
 
 
-def _unsupported(subject: Subject) -> Iterator[Fault]:
+def _unsupported(subject: RuleInput) -> Iterator[Fault]:
     first_uses = _first_uses(subject)
     for one in companions():
         if one.module in first_uses and not _requirements(one.module, subject.installed):
-            message = f"{one.package} works only with TensorFlow {in_words(TENSORFLOW, one.tensorflows)}."
+            message = f"{one.package} works only with {with_title(TENSORFLOW, one.tensorflows)}."
             yield fault_of(first_uses[one.module], "unusable", message)
 
 
 RULES = (
-    Rule("missing-package", "An add-on of TensorFlow that the code needs is not installed.", _missing),
-    Rule("unsupported-package", "A package that has no release for this TensorFlow.", _unsupported),
+    CodeRule("missing-package", "An add-on of TensorFlow that the code needs is not installed.", _missing),
+    CodeRule("unsupported-package", "A package that has no release for this TensorFlow.", _unsupported),
 )

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from functools import cache, lru_cache, partial
 
-from tfindex.asking.check.code.modules import At, Module
-from tfindex.asking.check.code.program import Program, Site
-from tfindex.asking.check.code.values import Foreign
+from tfindex.asking.check.code.modules import Module, StepRef
+from tfindex.asking.check.code.program import StepSite, UserProgram
+from tfindex.asking.check.code.values import ThirdPartyName
 from tfindex.asking.check.edits.editing import Editor
 from tfindex.asking.check.faults import Fault, fault_at
-from tfindex.asking.check.rules.rule import Rule, Subject
+from tfindex.asking.check.rules.rule import CodeRule, RuleInput
 from tfindex.common.history.releases import numbers_of
 from tfindex.common.tables import read_rows
 from tfindex.making.extract.facts import place_of
@@ -37,17 +37,17 @@ def dropped_from_numpy(release: str) -> list[str]:
     return [name for first, back, names in rows if first == release and not back for name in names.split()]
 
 
-def _numpy_names(subject: Subject) -> Iterator[Fault]:
+def _numpy_names(subject: RuleInput) -> Iterator[Fault]:
     for old in _dropped_by(subject.installed.numpy):
         for module, at in subject.program.foreign.get(f"numpy.{old}", ()):
             if module.step(at).kind != kinds.NAME and old not in subject.program.evaluation.stored:
-                yield _numpy_fault(subject.program, Site(module, at), old)
+                yield _numpy_fault(subject.program, StepSite(module, at), old)
 
 
-def _numpy_fault(program: Program, site: Site, old: str) -> Fault:
+def _numpy_fault(program: UserProgram, site: StepSite, old: str) -> Fault:
     builtin, alias = BUILTINS_IN_NUMPY.get(old), ALIASES_IN_NUMPY.get(old)
     fault = fault_at(*site, "missing", f"The installed NumPy has no numpy.{old}.")
-    fault.name, fault.is_slip = f"numpy.{old}", True
+    fault.name, fault.is_unrelated_to_version = f"numpy.{old}", True
     fault.replacement = f"numpy.{alias}" if alias else builtin
     fault.message += f" Write {fault.replacement}." if fault.replacement else ""
     if site.step.kind == kinds.ATTRIBUTE and alias:
@@ -57,27 +57,27 @@ def _numpy_fault(program: Program, site: Site, old: str) -> Fault:
     return fault
 
 
-def _is_the_builtin(program: Program, site: Site, name: str) -> bool:
-    is_global = program.evaluation.global_name(site.module, name) == Foreign(f"builtins.{name}")
-    return is_global and not site.module.gives_away(name, site.at.scope)
+def _is_the_builtin(program: UserProgram, site: StepSite, name: str) -> bool:
+    is_global = program.evaluation.global_name(site.module, name) == ThirdPartyName(f"builtins.{name}")
+    return is_global and not site.module.rebinds_name(name, site.at.scope)
 
 
-def _python_2(subject: Subject) -> Iterator[Fault]:
+def _python_2(subject: RuleInput) -> Iterator[Fault]:
     for module in subject.program.modules if subject.judge else ():
         if line := module.python_2_line:
             message = "This is Python 2, which this TensorFlow does not run on. Convert the file first, as 2to3 does."
-            fault = Fault(Site(module, At(MODULE, 0)), place_of(line, 1), "", "Python 2", "unusable", message)
-            fault.is_slip = True
+            fault = Fault(StepSite(module, StepRef(MODULE, 0)), place_of(line, 1), "", "Python 2", "unusable", message)
+            fault.is_unrelated_to_version = True
             yield fault
     for old, new in OF_PYTHON_2.items() if subject.judge else ():
         for module, at in subject.program.foreign.get(f"builtins.{old}", ()):
             if module.step(at).text == old and not module.python_2_line:
-                yield _builtin_fault(subject.program, Site(module, at), old, new)
+                yield _builtin_fault(subject.program, StepSite(module, at), old, new)
 
 
-def _builtin_fault(program: Program, site: Site, old: str, new: str) -> Fault:
+def _builtin_fault(program: UserProgram, site: StepSite, old: str, new: str) -> Fault:
     fault = fault_at(*site, "missing", f"Python 3 has no {old}. Write {new}.")
-    fault.replacement, fault.is_slip = new, True
+    fault.replacement, fault.is_unrelated_to_version = new, True
     if others := _changed_with_python_3(site.module):
         fault.message += (
             f" Then look at each {' and '.join(others)} in this file, which meant something else in Python 2."
@@ -99,7 +99,7 @@ def _changed_with_python_3(module: Module) -> list[str]:
 
 
 def _may_divide_whole_numbers(module: Module) -> bool:
-    def is_a_float(at: At) -> bool:
+    def is_a_float(at: StepRef) -> bool:
         step = module.step(at := module.origin(at))
         is_a_cast = step.kind == kinds.CALL and module.step(module.operand(at)).name == "float"
         return is_a_cast or (step.kind == kinds.LITERAL and "." in step.text)
@@ -109,6 +109,6 @@ def _may_divide_whole_numbers(module: Module) -> bool:
 
 
 RULES = (
-    Rule("numpy-name", "A name that the installed NumPy has dropped, such as `np.float`.", _numpy_names),
-    Rule("python-2", "A statement or a builtin of Python 2, such as `xrange`.", _python_2),
+    CodeRule("numpy-name", "A name that the installed NumPy has dropped, such as `np.float`.", _numpy_names),
+    CodeRule("python-2", "A statement or a builtin of Python 2, such as `xrange`.", _python_2),
 )

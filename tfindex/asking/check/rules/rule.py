@@ -6,16 +6,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tfindex.asking.check.code.flow import Flow
-from tfindex.asking.check.code.program import Program
-from tfindex.asking.check.dating.sources import Source
+from tfindex.asking.check.code.program import UserProgram
+from tfindex.asking.check.dating.sources import SourceReleases
 from tfindex.asking.check.faults import Fault
 from tfindex.asking.check.installed import Installed
 from tfindex.asking.check.rules.judge import Judge
 
 
 @dataclass
-class Subject:
-    program: Program
+class RuleInput:
+    program: UserProgram
     installed: Installed
     judge: Judge | None  # None with no index.
 
@@ -24,12 +24,12 @@ class Subject:
         return Flow(self.program)
 
 
-class Rule(NamedTuple):
+class CodeRule(NamedTuple):
     """It reads the code alone. Its faults may tell the code's age."""
 
     name: str
     summary: str
-    find: Callable[[Subject], Iterable[Fault]]
+    find: Callable[[RuleInput], Iterable[Fault]]
 
 
 class MeaningRule(NamedTuple):
@@ -37,4 +37,4 @@ class MeaningRule(NamedTuple):
 
     name: str
     summary: str
-    find: Callable[[Subject, Source], Iterable[Fault]]
+    find: Callable[[RuleInput, SourceReleases], Iterable[Fault]]

@@ -4,14 +4,14 @@ import json
 from typing import NamedTuple
 
 from tfindex.asking.query.answers import Answer, Op, OpRun, RepositoryFile, Symbol
-from tfindex.asking.query.names.family import family_of, kin_of
+from tfindex.asking.query.names.family import family_of, overloads_and_declarations
 from tfindex.asking.query.names.resolve import resolve
 from tfindex.asking.query.names.spelling import device_name, dtype_name
 from tfindex.asking.query.names.targets import Target, describe
-from tfindex.asking.query.ops.behind import file_relations, op_behind, other_forms, relations_of
 from tfindex.asking.query.ops.definitions import read_checks, read_gradients, read_lite_op, read_op, read_python_names
 from tfindex.asking.query.ops.groups import describe_kernels
 from tfindex.asking.query.ops.kernels import Kernels
+from tfindex.asking.query.ops.op_relations import file_relations, other_forms, primary_op, relations_of
 from tfindex.asking.query.ops.rewrites import conversions_of, fusions_of, origins_of
 from tfindex.asking.query.ops.traits import determinism_of
 from tfindex.asking.query.porting.strings import CHOSEN_BY_COMPILE
@@ -55,7 +55,7 @@ def query(reader: Reader, name: str, device: str | None, dtype: str | None, ever
     answer.notes += _rival_note(target, others, name)
     if target.kind != "op":
         _add_definition(reader, answer, target)
-    op = op_behind(reader, target, answer.relations)
+    op = primary_op(reader, target, answer.relations)
     kernels = Kernels(reader, op) if op and not (device or dtype) else None
     if answer.lite_op and dtype and not device:
         from tfindex.asking.query.ops.support import lite_support
@@ -80,7 +80,7 @@ def query(reader: Reader, name: str, device: str | None, dtype: str | None, ever
     may_be_op = name[:1].isupper() and name.isalnum() and (target.kind == "public" or (target.minor and not op))
     if may_be_op and (similar := _similar_ops(reader, name)):
         answer.relations[SIMILAR] = similar
-    answer.missing = reader.atlas_doubt(answer) + answer.missing
+    answer.missing = reader.atlas_release_warning(answer) + answer.missing
     answer.warnings = reader.warnings(answer)
     return answer
 
@@ -91,7 +91,8 @@ def _rival_note(target: Target, others: list[Target], typed: str) -> list[str]:
         return []
     for other in others:
         if not other.other_case and (other.kind == "op" or (target.other_case and other.kind == "public")):
-            return [f"It could also be {'tf.raw_ops.' * (other.kind == 'op')}{other.name}."]
+            name = f"tf.raw_ops.{other.name}" if other.kind == "op" else other.name
+            return [f"It could also be {name}."]
     return []
 
 
@@ -177,11 +178,11 @@ def _add_successor(reader: Reader, answer: Answer, target: Target, definition: S
 
 def _add_relatives(reader: Reader, answer: Answer, target: Target, symbol_id: int, definition: Symbol) -> None:
     is_compiled = symbol_id >= FIRST_CPP_ID or definition.declaration
-    kin = kin_of(reader, target) if is_compiled else [symbol_id]
+    kin = overloads_and_declarations(reader, target) if is_compiled else [symbol_id]
     answer.family = family_of(reader, symbol_id, definition.kind, kin)
     if not is_compiled:
         return
-    from tfindex.asking.query.ops.work import behind_binding
+    from tfindex.asking.query.ops.work import bound_cpp_function
 
     rows = reader.rows(
         """
@@ -195,7 +196,7 @@ def _add_relatives(reader: Reader, answer: Answer, target: Target, symbol_id: in
     declared = (reader.location(path, line) for _, defined, path, line in rows if defined == symbol_id)
     answer.declarations = [location for location in declared if location]
     answer.overloads = reader.symbols([other for other, defined, _, _ in rows if not defined and other != symbol_id])
-    answer.runs = behind_binding(reader, symbol_id)
+    answer.runs = bound_cpp_function(reader, symbol_id)
     answer.bound_as = reader.symbols(
         reader.column("SELECT DISTINCT binding_id FROM bindings WHERE symbol_id = ?1 AND binding_id != ?1", symbol_id)
     )
@@ -250,8 +251,9 @@ def _call_path(reader: Reader, via: str) -> list[str]:
 
 def _with_owner(parts: list[str]) -> str:
     """Keras has a module `numpy` among its ops and another in each backend."""
-    layer = [parts[2]] if parts[0] == "keras" and parts[2:3] in (["ops"], ["backend"]) and parts[-2].islower() else []
-    return ".".join([*layer, *parts[-2:]])
+    short = ".".join(parts[-2:])
+    is_in_ops_or_backend = parts[0] == "keras" and len(parts) > 2 and parts[2] in ("ops", "backend")
+    return f"{parts[2]}.{short}" if is_in_ops_or_backend and parts[-2].islower() else short
 
 
 def _add_alternatives(reader: Reader, answer: Answer, target: Target, others: list[Target], everything: bool) -> None:

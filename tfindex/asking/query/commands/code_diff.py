@@ -11,7 +11,7 @@ from tfindex.asking.query.commands.reading import Snippet, Source, source
 from tfindex.asking.query.names.spelling import plain_name
 from tfindex.asking.query.reader import Reader
 from tfindex.common.history.releases import TENSORFLOW, release_for
-from tfindex.common.history.twins import twins_of
+from tfindex.common.history.twins import aliases_in_history
 
 HUNK_MARK, MAX_GUESSES = "@@", 4
 
@@ -39,14 +39,14 @@ class _Unindented(str):
         return hash(self.lstrip())
 
 
-class Line(NamedTuple):
+class DiffLine(NamedTuple):
     number: int
     text: str
 
 
-class Row(NamedTuple):
-    old: Line | None
-    new: Line | None
+class DiffRow(NamedTuple):
+    old: DiffLine | None
+    new: DiffLine | None
     differs: bool
 
 
@@ -54,7 +54,7 @@ class Row(NamedTuple):
 class SideBySide:
     old: Location | None
     new: Location | None
-    rows: list[Row]
+    rows: list[DiffRow]
     notes: list[str]
 
 
@@ -88,10 +88,10 @@ def code_diff(old: Reader, new: Reader, name: str) -> CodeDiff:
 def side_by_side(old: Reader, new: Reader, name: str) -> SideBySide:
     both = _in_both(old, new, name)
     was, now = both.lines_of(both.was), both.lines_of(both.now)
-    before = [Line(*pair) for pair in enumerate(was, both.was.first_line)] if both.was else []
-    after = [Line(*pair) for pair in enumerate(now, both.now.first_line)] if both.now else []
+    before = [DiffLine(*pair) for pair in enumerate(was, both.was.first_line)] if both.was else []
+    after = [DiffLine(*pair) for pair in enumerate(now, both.now.first_line)] if both.now else []
     rows = [
-        Row(left, right, differs=change != "equal")
+        DiffRow(left, right, differs=change != "equal")
         for change, start, end, new_start, new_end in SequenceMatcher(None, was, now, autojunk=False).get_opcodes()
         for left, right in zip_longest(before[start:end], after[new_start:new_end])
     ]
@@ -131,7 +131,11 @@ def _counterpart(known: Source, own: Reader, found: Source, other: Reader) -> So
     if not public.startswith("tf.") or (found.snippets and other.has_name(plain_name(found.query))):
         return found
     release = release_for(TENSORFLOW, own.version)
-    spellings = [public, *twins_of(public, release.bit if release else -1), public.replace("tf.", "tf.compat.v1.", 1)]
+    spellings = [
+        public,
+        *aliases_in_history(public, release.bit if release else -1),
+        public.replace("tf.", "tf.compat.v1.", 1),
+    ]
     if not (spelling := next(filter(other.has_name, spellings), None)):
         return found
     answer = source(other, spelling, None, None)

@@ -12,7 +12,7 @@ from tfindex.asking.query.answers import Location
 from tfindex.asking.query.commands.references import COLUMN, LINE
 from tfindex.asking.query.lines import lines_or_none, read_lines
 from tfindex.asking.query.names.places import files_named, registered_at, symbol_used_at
-from tfindex.asking.query.ops.behind import file_relations
+from tfindex.asking.query.ops.op_relations import file_relations
 from tfindex.asking.query.other_files import included_file, on_this_machine
 from tfindex.asking.query.reader import Reader
 from tfindex.common.errors import TfindexError
@@ -58,7 +58,7 @@ class File:
 
 
 @dataclass
-class Entry:
+class FolderEntry:
     path: str
     files: int | None  # For a folder: how many are under it.
 
@@ -119,7 +119,7 @@ def _add_links(reader: Reader, found: File, text: str) -> None:
     found.bindings = {line: location for line, *place in behind if (location := reader.location(*place))}
 
 
-def folder(reader: Reader, path: str) -> list[Entry]:
+def folder(reader: Reader, path: str) -> list[FolderEntry]:
     prefix = path and path + "/"
     rows = reader.rows(
         """
@@ -130,7 +130,7 @@ def folder(reader: Reader, path: str) -> list[Entry]:
         """,
         prefix,
     )
-    return [Entry(prefix + name, files) for name, files in rows]
+    return [FolderEntry(prefix + name, files) for name, files in rows]
 
 
 def has_folder(reader: Reader, path: str) -> bool:

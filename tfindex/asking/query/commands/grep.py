@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tfindex.asking.query.names.spelling import storable
+from tfindex.asking.query.names.spelling import sanitize_for_sqlite
 from tfindex.asking.query.reader import Reader, has_changed
 from tfindex.common.errors import TfindexError
 from tfindex.common.format import words_of
@@ -30,7 +30,7 @@ class Lines:
 
 
 def grep(reader: Reader, text: str, ignore_case: bool, regex: bool, first_only: bool) -> Lines:
-    text = storable(text)
+    text = sanitize_for_sqlite(text)
     if not 0 < len(text) <= MAX_PATTERN_LENGTH:
         raise TfindexError(f"Give a text of 1 to {MAX_PATTERN_LENGTH} characters to look for.")
     try:

@@ -10,7 +10,7 @@ from tfindex.asking.query.commands.call_path import Hop, Limits, hop_between, sh
 from tfindex.asking.query.names.family import with_bases, with_subclasses
 from tfindex.asking.query.names.targets import Target
 from tfindex.asking.query.ops.kernels import Kernel, Kernels
-from tfindex.asking.query.ops.onednn import running_kernel, twin_of
+from tfindex.asking.query.ops.onednn import onednn_replacement_of, running_kernel
 from tfindex.asking.query.reader import Reader
 from tfindex.common.grades import Grade
 
@@ -108,12 +108,12 @@ class KernelPaths:
         return at is not None and self.reader.row(query, at.path, at.line) is not None
 
     def _with_twin(self, op: str) -> list[str]:
-        twin = twin_of(self.reader, op)
+        twin = onednn_replacement_of(self.reader, op)
         return [op, twin.name] if twin else [op]
 
     def _kernels(self, op: str) -> list[Kernel]:
         """The one that runs here comes first. Each method stands once."""
-        own, twin = Kernels(self.reader, op), twin_of(self.reader, op)
+        own, twin = Kernels(self.reader, op), onednn_replacement_of(self.reader, op)
         running = running_kernel(own, "CPU", None)
         kernels = [*filter(None, [running]), *own.on("CPU"), *own.usable, *(twin.kernels.usable if twin else [])]
         distinct: dict[object, Kernel] = {}

@@ -67,7 +67,7 @@ def lite_listing(reader: Reader) -> Listing:
     names = reader.column("SELECT name FROM lite_ops ORDER BY NOT builtin, name")
     notes = [] if names else ["This index knows no ops of TensorFlow Lite."]
     lite_ops = [read_lite_op(reader, name) for name in names]
-    missing = reader.atlas_doubt(lite_ops) + reader.missing("their code")
+    missing = reader.atlas_release_warning(lite_ops) + reader.missing("their code")
     return Listing("tf", bool(names), notes, missing=missing, lite_ops=lite_ops)
 
 
@@ -128,7 +128,7 @@ def determinism_listing(reader: Reader, answer: Listing, effect: str, device: st
         answer.ops = [op for op in answer.ops if op.determinism]
         answer.found = bool(answer.ops)
         answer.notes += ["This is read from the kernels' code. An op that is not here need not be deterministic."]
-        answer.missing = reader.atlas_doubt(answer) + reader.sources_would_add("their lines and errors")
+        answer.missing = reader.atlas_release_warning(answer) + reader.sources_would_add("their lines and errors")
     return answer
 
 

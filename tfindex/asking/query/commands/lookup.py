@@ -8,7 +8,7 @@ from tfindex.asking.query.names.resolve import resolve
 from tfindex.asking.query.names.targets import Target, describe
 from tfindex.asking.query.reader import Reader
 
-RIVAL_MARGIN = 10  # Demerits within which another meaning of the name is worth a note.
+RIVAL_MARGIN = 10  # Penalties within which another meaning of the name is worth a note.
 
 
 @dataclass
@@ -40,7 +40,7 @@ def look_up(reader: Reader, answer: Lookup) -> Target | None:
     target, *others = targets
     answer.found, answer.definition = True, describe(reader, target)
     answer.notes = [target.note] if target.note else []
-    close = (o.name for o in others if o.demerit < target.demerit + RIVAL_MARGIN and o.other_case == target.other_case)
+    close = (o.name for o in others if o.penalty < target.penalty + RIVAL_MARGIN and o.other_case == target.other_case)
     if rivals := [name for name in dict.fromkeys(close) if name != target.name][:3]:
         answer.notes.append(f"Taken as {target.name}. It could also be {', '.join(rivals)}.")
     return target

@@ -1,18 +1,23 @@
 """What to say of a name that means nothing here."""
 
 from tfindex.asking.query.answers import Answer
-from tfindex.asking.query.names.arguments import takers_of
+from tfindex.asking.query.names.arguments import functions_with_argument
 from tfindex.asking.query.names.counterparts import counterparts_of
 from tfindex.asking.query.names.in_history import in_history, old_name_meant
 from tfindex.asking.query.names.old_cpp import successor_in_cpp
 from tfindex.asking.query.names.spelling import is_path, plain_name
 from tfindex.asking.query.names.suggestions import suggest
 from tfindex.asking.query.names.targets import Target, describe, public_suffix, public_target
-from tfindex.asking.query.porting.advice import Advice, advice_for
-from tfindex.asking.query.porting.never import never_was, on_its_module, past_guesses, what_is_gone
+from tfindex.asking.query.porting.advice import PortingAdvice, advice_for
+from tfindex.asking.query.porting.never_existed_names import (
+    never_existed,
+    past_guesses,
+    removed_module_notes,
+    removed_name_or_module,
+)
 from tfindex.asking.query.porting.strings import CHOSEN_BY_COMPILE
 from tfindex.asking.query.reader import Reader
-from tfindex.asking.query.since import releases_with, way_to_the_code
+from tfindex.asking.query.since import old_source_hint, releases_with
 from tfindex.common.format import STALE_KERAS
 from tfindex.common.history.names import OPS
 from tfindex.common.porting.facts import name_facts, under_tf
@@ -38,20 +43,24 @@ def not_found(reader: Reader, typed: str) -> Answer:
     elif old := old_name_for(reader, name):
         spelling, advice = old
         answer.notes = [
-            " ".join(filter(None, [f"{what_is_gone(reader, spelling)} is gone.", releases_with(spelling), advice.text]))
+            " ".join(
+                filter(
+                    None, [f"{removed_name_or_module(reader, spelling)} is gone.", releases_with(spelling), advice.text]
+                )
+            )
         ]
         answer.found, answer.successor = True, advice.replacement  # Where it went is the answer.
-        answer.missing = way_to_the_code(spelling)
+        answer.missing = old_source_hint(spelling)
         for target in public_target(reader, under_tf(advice.replacement or "")):
             answer.alternatives.append(describe(reader, target))
     elif where := releases_with(name) or releases_with(name.removeprefix("tf.")) or releases_with(f"{OPS}.{name}"):
         answer.notes, answer.found = [f"{where} `tfindex history {name}` has more."], True
-        answer.missing = way_to_the_code(name)
+        answer.missing = old_source_hint(name)
     elif past := in_history(reader, name):
         answer.notes, answer.found = [f"{past.summary} `tfindex history {past.name}` has more."], True
-        answer.missing = way_to_the_code(past.name)
+        answer.missing = old_source_hint(past.name)
     else:
-        answer.notes = on_its_module(reader, name)
+        answer.notes = removed_module_notes(reader, name)
         answer.suggestions = past_guesses(reader, name) or suggest(reader, name)
         answer.missing = [] if name.startswith("tf.") else reader.missing("C++ names and settings")
     answer.warnings = reader.warnings(answer)
@@ -79,7 +88,7 @@ def as_string_of_compile(reader: Reader, typed: str) -> Answer | None:
 def as_argument(reader: Reader, typed: str, rivals: list[Target]) -> Answer | None:
     """An attribute that only keeps an argument, or a private namesake, is less likely meant than the argument."""
     name = typed.strip().removesuffix("=")
-    if old_name_for(reader, name) or not (takers := takers_of(reader, name)):
+    if old_name_for(reader, name) or not (takers := functions_with_argument(reader, name)):
         return None
     others = [describe(reader, rival) for rival in rivals if not rival.remote]
     return Answer(typed, True, reader.version, taken_by=takers, alternatives=others, warnings=reader.warnings(takers))
@@ -97,11 +106,12 @@ def is_only_outdated(reader: Reader, target: Target, typed: str) -> bool:
     return old_name_for(reader, plain_name(typed)) is not None
 
 
-def old_name_for(reader: Reader, name: str) -> tuple[str, Advice] | None:
+def old_name_for(reader: Reader, name: str) -> tuple[str, PortingAdvice] | None:
     """The name may be only the end of an old one, or in another letter case."""
     owner, _, member = name.rpartition(".")
     ending = "." + name.lower()
-    spellings = [name] * name.startswith("tf.") + [old for old in name_facts() if ("." + old.lower()).endswith(ending)]
+    spellings = [name] if name.startswith("tf.") else []
+    spellings += [old for old in name_facts() if ("." + old.lower()).endswith(ending)]
     spellings += [old[:-2] for old in name_facts() if old.lower().endswith(ending + ".*")]
     if owner and not name.startswith("tf."):
         spellings += [f"{target.name}.{member}" for target in sorted(public_suffix(reader, owner))[:1]]
@@ -110,6 +120,6 @@ def old_name_for(reader: Reader, name: str) -> tuple[str, Advice] | None:
         spellings += [old for old in members if old.lower().endswith("." + member.lower())]
     spellings += filter(None, [old_name_meant(reader, name)])
     advised = (
-        (old, advice_for(reader, old)) for old in spellings if not (reader.has_name(old) or never_was(reader, old))
+        (old, advice_for(reader, old)) for old in spellings if not (reader.has_name(old) or never_existed(reader, old))
     )
     return next(((old, advice) for old, advice in advised if advice and not advice.is_guess), None)

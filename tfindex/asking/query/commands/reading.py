@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from tfindex.asking.query.answers import Location, Op, Place, RepositoryFile, Since, Symbol
 from tfindex.asking.query.commands.lookup import Lookup, look_up
 from tfindex.asking.query.lines import read_lines
-from tfindex.asking.query.names.family import family_of, kin_of
+from tfindex.asking.query.names.family import family_of, overloads_and_declarations
 from tfindex.asking.query.names.spelling import device_name, dtype_name
-from tfindex.asking.query.names.targets import Target, describe, folder_demerit
-from tfindex.asking.query.ops.behind import op_behind, relations_of
+from tfindex.asking.query.names.targets import Target, describe, folder_penalty
 from tfindex.asking.query.ops.definitions import read_op
 from tfindex.asking.query.ops.kernels import Kernels
-from tfindex.asking.query.ops.onednn import SWITCH, running_kernel, twin_of
+from tfindex.asking.query.ops.onednn import SWITCH, onednn_replacement_of, running_kernel
+from tfindex.asking.query.ops.op_relations import primary_op, relations_of
 from tfindex.asking.query.ops.support import support_of
 from tfindex.asking.query.ops.verdicts import verdict_on
 from tfindex.asking.query.reader import Reader
@@ -73,7 +73,9 @@ def doc(reader: Reader, name: str) -> Doc:
             target.name,
         )
     if answer.is_absent:
-        answer.missing = reader.atlas_doubt(answer) + ([] if answer.op else reader.sources_would_add("its comment"))
+        answer.missing = reader.atlas_release_warning(answer) + (
+            [] if answer.op else reader.sources_would_add("its comment")
+        )
     answer.since = since(reader, target.name) if target.kind == "public" else None
     answer.text = "\n\n".join(filter(None, texts)) or None
     answer.warnings = reader.warnings(answer)
@@ -105,7 +107,7 @@ def source(reader: Reader, name: str, device: str | None, dtype: str | None) -> 
     answer.place = answer.place or next((snippet.location for snippet in answer.snippets), None)
     answer.found = answer.place is not None
     if answer.elsewhere:
-        answer.missing = reader.atlas_doubt(answer) + reader.missing("that code here")
+        answer.missing = reader.atlas_release_warning(answer) + reader.missing("that code here")
     answer.warnings = reader.warnings(answer)
     return answer
 
@@ -134,7 +136,7 @@ def _add_symbol_code(reader: Reader, answer: Source, target: Target, symbol_id: 
         answer.missing = reader.sources_would_add("its body")
     if answer.definition is None or answer.definition.kind not in ("method", "property"):
         return
-    family = family_of(reader, symbol_id, answer.definition.kind, kin_of(reader, target))
+    family = family_of(reader, symbol_id, answer.definition.kind, overloads_and_declarations(reader, target))
     answer.overrides = family.derived if family else []
     last_line = answer.snippets[0].code.rstrip().rpartition("\n")[2]
     if answer.overrides and (answer.definition.declaration or _only_refuses(reader, symbol_id, last_line)):
@@ -147,7 +149,7 @@ def _add_symbol_code(reader: Reader, answer: Source, target: Target, symbol_id: 
             """,
             symbol_id,
         )
-        for chosen, _, _ in sorted(rows, key=lambda row: (folder_demerit(row[1]), -row[2]))[:1]:
+        for chosen, _, _ in sorted(rows, key=lambda row: (folder_penalty(row[1]), -row[2]))[:1]:
             answer.snippets.append(_symbol_code(reader, chosen))
             answer.notes.append(f"This method leaves its work to subclasses. {answer.snippets[-1].title} follows it.")
 
@@ -186,7 +188,7 @@ def _add_op_code(reader: Reader, answer: Source, target: Target) -> None:
 
 
 def _add_kernel_code(reader: Reader, answer: Source, target: Target, device: str, dtype: str | None) -> None:
-    if (op := op_behind(reader, target, relations_of(reader, target))) is None:
+    if (op := primary_op(reader, target, relations_of(reader, target))) is None:
         answer.notes.append("No single op is known behind this name, so it has no kernel to show.")
         return
     kernels = verdict_on(reader, op, target.entry, device, dtype).kernels or Kernels(reader, op)
@@ -195,7 +197,7 @@ def _add_kernel_code(reader: Reader, answer: Source, target: Target, device: str
         return
     if (best := running_kernel(kernels, device, dtype)) is None:
         return
-    if best not in kernels.all and (twin := twin_of(reader, kernels.op.name)):
+    if best not in kernels.all and (twin := onednn_replacement_of(reader, kernels.op.name)):
         runs = f"{'runs' if twin.was_seen else 'likely runs'}{f', if {twin.condition}' if twin.condition else ''}"
         answer.notes.append(f"oneDNN is on here, so this kernel {runs}. With {SWITCH}=0, TensorFlow's own does.")
     _add_code(reader, answer, [best.logic_id, best.method_id, best.functor_id])

@@ -8,12 +8,12 @@ from tfindex.asking.query.commands.call_path import Hop
 from tfindex.asking.query.commands.kernel_path import KernelPaths
 from tfindex.asking.query.commands.lookup import Lookup, look_up
 from tfindex.asking.query.lines import lines_or_none
-from tfindex.asking.query.names.family import family_of, kin_of
+from tfindex.asking.query.names.family import family_of, overloads_and_declarations
 from tfindex.asking.query.names.resolve import resolve
-from tfindex.asking.query.names.targets import Target, folder_demerit
-from tfindex.asking.query.ops.behind import op_behind
+from tfindex.asking.query.names.targets import Target, folder_penalty
 from tfindex.asking.query.ops.kernels import Kernel, Kernels
-from tfindex.asking.query.ops.onednn import SWITCH, onednn_is_on, running_kernel, twin_of
+from tfindex.asking.query.ops.onednn import SWITCH, onednn_is_on, onednn_replacement_of, running_kernel
+from tfindex.asking.query.ops.op_relations import primary_op
 from tfindex.asking.query.other_files import place_in_sources
 from tfindex.asking.query.reader import PUBLIC_NAME, Reader
 from tfindex.common.format import FILE_SHIFT, LINE_SHIFT, ROLES
@@ -63,7 +63,7 @@ class Caller:
 
 
 @dataclass
-class Runner:
+class OpUser:
     name: str
     rank: int  # Of the op among those that this name may run.
     inferred: bool
@@ -73,7 +73,7 @@ class Runner:
 @dataclass
 class Callers(Lookup):
     callers: list[Caller] = field(default_factory=list)
-    runners: list[Runner] = field(default_factory=list)  # For an op: public names that may run it.
+    runners: list[OpUser] = field(default_factory=list)  # For an op: public names that may run it.
     unresolved: int = 0
 
 
@@ -95,7 +95,7 @@ class Callees(Lookup):
 def _meant(reader: Reader, target: Target) -> list[int]:
     if target.kind == "op":
         return reader.wrappers(target.name)
-    return kin_of(reader, target)
+    return overloads_and_declarations(reader, target)
 
 
 def _unresolved(reader: Reader, target: Target) -> int:
@@ -124,8 +124,8 @@ def refs(reader: Reader, name: str, everything: bool) -> Refs:
             answer.uses.append(Use(location=location, column=column, role=role, owner=owner, certain=bool(certain)))
         elif line is None:
             answer.files.append(OpFile(role, owner, reader.in_repository(path)))
-    demerits = {path: folder_demerit(path) + ("/gen_" in path) for path in {use.location.path for use in answer.uses}}
-    answer.uses.sort(key=lambda use: (ROLE_ORDER.index(use.role), not use.certain, demerits[use.location.path]))
+    penalties = {path: folder_penalty(path) + ("/gen_" in path) for path in {use.location.path for use in answer.uses}}
+    answer.uses.sort(key=lambda use: (ROLE_ORDER.index(use.role), not use.certain, penalties[use.location.path]))
     quote(reader, answer.uses, everything)
     if target.symbol_id and (family := family_of(reader, target.symbol_id, answer.definition.kind, ids)):
         is_method = answer.definition.kind in ("method", "property")
@@ -140,14 +140,16 @@ def refs(reader: Reader, name: str, everything: bool) -> Refs:
         answer.notes.append(f"A likely use of one of its overloads may mean it: {', '.join(siblings)}")
     if answer.definition.language == "cpp":
         adds = "lines, tests and BUILD" if target.kind == "op" else "the uses in .cc files"
-        answer.missing = reader.atlas_doubt(answer) + reader.sources_would_add(adds)
+        answer.missing = reader.atlas_release_warning(answer) + reader.sources_would_add(adds)
     answer.warnings = reader.warnings(answer)
     return answer
 
 
 def _siblings(reader: Reader, target: Target) -> list[str]:
     """The places of the other overloads."""
-    others = [one for one in kin_of(reader, target._replace(pinned=False)) if one != target.symbol_id]
+    others = [
+        one for one in overloads_and_declarations(reader, target._replace(pinned=False)) if one != target.symbol_id
+    ]
     return [str(one.location) for one in reader.symbols(others) if not one.declaration][:MAX_SIBLINGS]
 
 
@@ -206,7 +208,7 @@ def callers(reader: Reader, name: str) -> Callers:
             """,
             target.name,
         )
-        answer.runners = [Runner(n, rank, bool(guess), reader.location(*place)) for n, rank, guess, *place in runners]
+        answer.runners = [OpUser(n, rank, bool(guess), reader.location(*place)) for n, rank, guess, *place in runners]
     ids = _meant(reader, target)
     answer.callers = _callers_of(reader, ids, None)
     bindings = reader.rows(
@@ -242,7 +244,7 @@ def _callers_of(reader: Reader, ids: list[int], through: str | None) -> list[Cal
         """,
         str(ids),
     )
-    rows.sort(key=lambda row: (not row[3], folder_demerit(row[1])))
+    rows.sort(key=lambda row: (not row[3], folder_penalty(row[1])))
     return [Caller(caller, reader.location(path, line), bool(certain), through) for caller, path, line, certain in rows]
 
 
@@ -251,9 +253,9 @@ def _methods_of(reader: Reader, op: str) -> list[int]:
     return reader.column("SELECT DISTINCT method_id FROM kernels WHERE op = ? AND method_id NOT NULL", op)
 
 
-def _is_passed_over(reader: Reader, op: str, running: Kernel | None, meant: list[int]) -> bool:
+def _is_inactive_onednn_variant(reader: Reader, op: str, running: Kernel | None, meant: list[int]) -> bool:
     """Whether that code is the op's kernel for float32 only under the other setting of oneDNN."""
-    twin = twin_of(reader, op)
+    twin = onednn_replacement_of(reader, op)
     if twin is None or running is None or not twin.was_seen:
         return False
     both = [*Kernels(reader, op).accepting("CPU", "float32"), *twin.taking(["float32"])]
@@ -262,7 +264,7 @@ def _is_passed_over(reader: Reader, op: str, running: Kernel | None, meant: list
 
 
 def _add_chain(reader: Reader, answer: Callees, start: Target, to: str) -> None:
-    op = op_behind(reader, start, {})
+    op = primary_op(reader, start, {})
     running = running_kernel(Kernels(reader, op), "CPU", None) if op else None
     method = reader.symbol(running.method_id) if running else None
     paths = KernelPaths(reader, start, _meant(reader, start))
@@ -270,7 +272,7 @@ def _add_chain(reader: Reader, answer: Callees, start: Target, to: str) -> None:
         _add_chain_to_kernel(reader, answer, paths, start.name, has_one_op=op is not None)
     elif end := _look_up_end(reader, answer, to):
         ends = _meant(reader, end) or _methods_of(reader, end.name)
-        if op and method and _is_passed_over(reader, op, running, ends):
+        if op and method and _is_inactive_onednn_variant(reader, op, running, ends):
             state, setting = ("on", 0) if onednn_is_on(reader) else ("off", 1)
             answer.notes.append(
                 f"oneDNN is {state} here, so float32 on the CPU runs {method.name}, at {method.location}. "
@@ -294,7 +296,9 @@ def _add_chain_to_kernel(reader: Reader, answer: Callees, paths: KernelPaths, na
     if not has_one_op:
         answer.notes.append(f"{name} has no one op. It may run {_usual_ops(paths)}; this is the way to the first.")
     answer.to = answer.chain[-1].symbol
-    answer.missing = reader.atlas_doubt(answer) + reader.sources_would_add("the calls between wrapper and kernel")
+    answer.missing = reader.atlas_release_warning(answer) + reader.sources_would_add(
+        "the calls between wrapper and kernel"
+    )
 
 
 def _usual_ops(paths: KernelPaths) -> str:
@@ -344,7 +348,7 @@ def callees(reader: Reader, name: str, to: str | None = None) -> Callees:
         Callee(symbol, at, bool(key[1])) for symbol, (key, at) in zip(symbols, lines.items(), strict=True)
     ]
     if target.symbol_id and answer.definition and answer.definition.kind == "method":
-        family = family_of(reader, target.symbol_id, "method", kin_of(reader, target))
+        family = family_of(reader, target.symbol_id, "method", overloads_and_declarations(reader, target))
         answer.overrides = family.derived if family else []
     answer.found = bool(answer.callees or answer.overrides)
     if not answer.found and answer.is_absent:

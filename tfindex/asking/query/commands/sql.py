@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from tfindex.asking.query.names.spelling import storable
+from tfindex.asking.query.names.spelling import sanitize_for_sqlite
 from tfindex.asking.query.reader import Reader
 from tfindex.common.errors import TfindexError
 from tfindex.common.format import open_read_only, read_only_uri
@@ -42,7 +42,7 @@ class ColumnInfo:
 def run(reader: Reader, query: str, other: str | None, seconds: float | None) -> Table:
     if len(query) > MAX_QUERY_LENGTH:
         raise TfindexError(f"The query is longer than {MAX_QUERY_LENGTH:,} characters. Is that the right file?")
-    results = _results(reader, storable(query), other, seconds)
+    results = _results(reader, sanitize_for_sqlite(query), other, seconds)
     return Table(list(next(results)), results)
 
 

@@ -5,18 +5,18 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from tfindex.asking.query.answers import Place
-from tfindex.asking.query.explain.checks import Row
-from tfindex.asking.query.explain.matching import Fit, Matcher
+from tfindex.asking.query.explain.checks import StoredCheck
+from tfindex.asking.query.explain.matching import Matcher, TemplateMatch
 from tfindex.asking.query.ops.kernels import Kernels
 from tfindex.asking.query.reader import Reader
-from tfindex.common.fingerprints import Run, letters_of, runs_in
+from tfindex.common.fingerprints import Phrase, letters_of, runs_in
 
 
-def absent_checks(reader: Reader, matcher: Matcher) -> dict[Row, Fit]:
+def absent_checks(reader: Reader, matcher: Matcher) -> dict[StoredCheck, TemplateMatch]:
     """Each has only its file and its error, and an id under zero."""
     if reader.meta["source"]:
         return {}
-    runs: dict[int, list[Run]] = defaultdict(list)
+    runs: dict[int, list[Phrase]] = defaultdict(list)
     for run in runs_in(matcher.words):
         runs[run.fingerprint].append(run)
     rows = reader.rows(
@@ -27,19 +27,19 @@ def absent_checks(reader: Reader, matcher: Matcher) -> dict[Row, Fit]:
         str(list(runs)),
     )
     return {
-        Row(id=-number, path=path, error=error): _fit(json.loads(fingerprints), marks, runs, matcher)
+        StoredCheck(id=-number, path=path, error=error): _fit(json.loads(fingerprints), marks, runs, matcher)
         for number, path, error, fingerprints, marks in rows
     }
 
 
-def _fit(fingerprints: list[int], marks: int, runs: dict[int, list[Run]], matcher: Matcher) -> Fit:
-    found: list[Run] = []
+def _fit(fingerprints: list[int], marks: int, runs: dict[int, list[Phrase]], matcher: Matcher) -> TemplateMatch:
+    found: list[Phrase] = []
     for fingerprint in fingerprints:
         after = found[-1].end if found else 0
         found += [run for run in runs.get(fingerprint, ()) if run.start >= after][:1]
     lengths = [letters_of(run.fingerprint) for run in found]
     is_exact = len(found) == len(fingerprints)
-    return Fit(
+    return TemplateMatch(
         exact=is_exact,
         letters=sum(lengths),
         marks=marks if is_exact else 0,
@@ -62,7 +62,7 @@ def files_reached_by(reader: Reader, op: str) -> dict[str, str]:
 
 
 def code_of(reader: Reader, ops: Sequence[str], stage: str) -> Place | None:
-    """Where the first of them that has one has its shape function, or its kernel for that stage."""
+    """Returns the place of the shape function (stage `shape`) or the kernel of the first op for which one is known."""
     for op in ops:
         kernels = Kernels(reader, op)
         if stage == "shape":

@@ -10,7 +10,7 @@ from tfindex.common.kernels import ANY_OP
 LOG = "log"  # In the place of an error's kind.
 
 
-class Row(NamedTuple):
+class StoredCheck(NamedTuple):
     """A check. Of one in a file that is absent, only the first three fields are known."""
 
     id: int
@@ -30,7 +30,7 @@ class Row(NamedTuple):
         return self.id < 0
 
 
-def checks_where(reader: Reader, test: str, *values: object, table: str = "checks") -> list[Row]:
+def checks_where(reader: Reader, test: str, *values: object, table: str = "checks") -> list[StoredCheck]:
     """`table` may also be `log_lines`."""
     rows = reader.rows(
         f"""
@@ -40,10 +40,10 @@ def checks_where(reader: Reader, test: str, *values: object, table: str = "check
         """,
         *values,
     )
-    return list(map(Row._make, rows))
+    return list(map(StoredCheck._make, rows))
 
 
-def ops_reaching(reader: Reader, check: Row) -> list[str]:
+def ops_reaching(reader: Reader, check: StoredCheck) -> list[str]:
     """The atlas tells only which reach its file."""
     return reader.column(
         """

@@ -1,11 +1,14 @@
-"""How much of a check's text a message must have. Each list holds the ways to be enough."""
+"""Thresholds for accepting a match between a message and a check's text.
+
+A match must reach any one threshold of a list.
+"""
 
 from typing import NamedTuple
 
-from tfindex.asking.query.explain.matching import Fit
+from tfindex.asking.query.explain.matching import TemplateMatch
 
 
-class Least(NamedTuple):
+class MatchThreshold(NamedTuple):
     exact: bool | None = None  # None for either kind of fit.
     letters: int = 0
     share: float = 0
@@ -17,34 +20,37 @@ class Least(NamedTuple):
 LONG_RUN = 27  # So many letters of words in a row are seldom the same by chance.
 LETTERS_THAT_PROVE = 40  # Of an exact text, in a paste that shows no other sign of TensorFlow.
 LETTERS_AGAINST_THE_CLASS = 45  # They outweigh an exception of another class.
-CUT_OFF = Least(exact=False, share=0.85, letters=30)
-IN_THE_USERS_LINE = [Least(exact=True, share=0.8, letters=20)]
+CUT_OFF = MatchThreshold(exact=False, share=0.85, letters=30)
+IN_THE_USERS_LINE = [MatchThreshold(exact=True, share=0.8, letters=20)]
 WHERE_THE_PASTE_POINTS = [
-    Least(exact=True, letters=12),
-    Least(exact=True, letters=4, at_start=True, share=0.3),
-    Least(at_start=True, coverage=0.4, letters=18),  # Reworded since, but it starts the same.
+    MatchThreshold(exact=True, letters=12),
+    MatchThreshold(exact=True, letters=4, at_start=True, share=0.3),
+    MatchThreshold(at_start=True, coverage=0.4, letters=18),  # Reworded since, but it starts the same.
 ]
 IN_TENSORFLOWS_PASTE = [
-    Least(longest=LONG_RUN, share=0.3),
-    Least(longest=LONG_RUN, coverage=0.5),
-    Least(exact=True, letters=28),
-    Least(exact=True, letters=10, share=0.3, at_start=True),
-    Least(exact=True, letters=10, share=0.5),
+    MatchThreshold(longest=LONG_RUN, share=0.3),
+    MatchThreshold(longest=LONG_RUN, coverage=0.5),
+    MatchThreshold(exact=True, letters=28),
+    MatchThreshold(exact=True, letters=10, share=0.3, at_start=True),
+    MatchThreshold(exact=True, letters=10, share=0.5),
     CUT_OFF,
-    Least(exact=False, coverage=0.7, letters=22, share=0.4),
-    Least(exact=False, coverage=0.7, letters=45),
+    MatchThreshold(exact=False, coverage=0.7, letters=22, share=0.4),
+    MatchThreshold(exact=False, coverage=0.7, letters=45),
 ]
-BY_A_LONG_RUN = [Least(longest=LONG_RUN * 3 // 2 + 1, share=0.3), Least(longest=LONG_RUN * 3 // 2 + 1, coverage=0.5)]
+BY_A_LONG_RUN = [
+    MatchThreshold(longest=LONG_RUN * 3 // 2 + 1, share=0.3),
+    MatchThreshold(longest=LONG_RUN * 3 // 2 + 1, coverage=0.5),
+]
 IN_ANY_PASTE = [
-    Least(exact=True, letters=LETTERS_THAT_PROVE),
-    Least(exact=True, share=1, letters=12),
-    Least(exact=True, letters=15, at_start=True, share=0.4),
-    Least(exact=False, coverage=0.7, share=0.6, letters=32, at_start=True),
-    Least(exact=False, coverage=0.7, share=0.6, letters=40),
+    MatchThreshold(exact=True, letters=LETTERS_THAT_PROVE),
+    MatchThreshold(exact=True, share=1, letters=12),
+    MatchThreshold(exact=True, letters=15, at_start=True, share=0.4),
+    MatchThreshold(exact=False, coverage=0.7, share=0.6, letters=32, at_start=True),
+    MatchThreshold(exact=False, coverage=0.7, share=0.6, letters=40),
 ]
 
 
-def meets(fit: Fit, ways: list[Least]) -> bool:
+def meets(fit: TemplateMatch, ways: list[MatchThreshold]) -> bool:
     return any(
         least.exact in (None, fit.exact)
         and fit.letters >= least.letters

@@ -7,7 +7,7 @@ from tfindex.asking.query.answers import Location, Place
 from tfindex.asking.query.explain.advice.case import Case
 from tfindex.asking.query.explain.advice.engine import advise, advise_if_tensorflows
 from tfindex.asking.query.explain.answers import Explanation, NamedOp, Site
-from tfindex.asking.query.explain.checks import Row, checks_where, files_called, ops_reaching
+from tfindex.asking.query.explain.checks import StoredCheck, checks_where, files_called, ops_reaching
 from tfindex.asking.query.explain.kernel_choice import forms_of
 from tfindex.asking.query.explain.origin import Owner, origin_of
 from tfindex.asking.query.explain.paste import Error, errors_in, message_of
@@ -15,14 +15,14 @@ from tfindex.asking.query.explain.ranking import MOST_OF_A_MESSAGE, Ranked, Rank
 from tfindex.asking.query.explain.reworded import todays_function
 from tfindex.asking.query.explain.sites import add_code, at_lines, by_file, site_of, with_the_ops_code
 from tfindex.asking.query.explain.strings import lines_asserting
-from tfindex.asking.query.explain.unknown_cause import what_would_settle
+from tfindex.asking.query.explain.unknown_cause import next_diagnostic_step
 from tfindex.asking.query.explain.your_code import your_code
-from tfindex.asking.query.names.spelling import storable
+from tfindex.asking.query.names.spelling import sanitize_for_sqlite
 from tfindex.asking.query.names.targets import symbols_named
 from tfindex.asking.query.ops.definitions import read_python_names
 from tfindex.asking.query.reader import Reader
 from tfindex.common.errors import TfindexError
-from tfindex.common.history.releases import TENSORFLOW, every_release, in_words, members_of
+from tfindex.common.history.releases import TENSORFLOW, every_release, in_words, releases_in_mask
 from tfindex.common.kernels import is_onednn_op
 
 MAX_PASTE = 200 * 1024**2
@@ -39,12 +39,12 @@ def explain(
         raise TfindexError(
             f"Give the text of an error, up to {MAX_PASTE >> 20} MB: as an argument, with --file, or through a pipe."
         )
-    errors = [error._replace(onednn_setting=onednn_setting) for error in errors_in(storable(paste))]
+    errors = [error._replace(onednn_setting=onednn_setting) for error in errors_in(sanitize_for_sqlite(paste))]
     cases = [_case(reader, error, installed) for error in errors]
     answers: list[Explanation] = []
     for case in cases:
         answer = _explain(case)
-        if answers and _is_beside_the_point(case, answer, cases[0]):
+        if answers and _is_irrelevant_log_line(case, answer, cases[0]):
             continue
         answers.append(answer)
         if answer.causes or (answer.sites and not _only_wraps(case, cases)):
@@ -73,8 +73,8 @@ def _case(reader: Reader, error: Error, installed: Mapping[str, str] | None) -> 
     )
 
 
-def _is_beside_the_point(case: Case, answer: Explanation, gravest: Case) -> bool:
-    """A line of the log is no answer to a graver one if it is harmless, or if only its place is known."""
+def _is_irrelevant_log_line(case: Case, answer: Explanation, gravest: Case) -> bool:
+    """Whether to skip this answer: its cause is harmless, or it is for a less severe log line and has no cause."""
     is_milder = case.error.is_log_line and case.error.level != gravest.error.level
     return any(cause.harmless for cause in answer.causes) or (is_milder and not answer.causes)
 
@@ -110,14 +110,14 @@ def _explain(case: Case) -> Explanation:
     if verdict.advice:
         ops, answer.suggestions = verdict.advice.ops or ops, verdict.advice.suggestions
     if origin.releases != every_release(TENSORFLOW):
-        answer.releases = [one.name for one in members_of(TENSORFLOW, origin.releases)]
+        answer.releases = [one.name for one in releases_in_mask(TENSORFLOW, origin.releases)]
     if origin.is_another_release(reader):
         made_by = in_words(TENSORFLOW, origin.releases)
         answer.notes.append(f"The paste is from TensorFlow {made_by}, and this index is of {reader.version}.")
     _add_places(answer, Ranking(reader, error, origin, ops), ops)
     if not answer.causes:
         answer.if_tensorflows = advise_if_tensorflows(case)
-        answer.to_settle = None if answer.if_tensorflows else what_would_settle(case, answer)
+        answer.to_settle = None if answer.if_tensorflows else next_diagnostic_step(case, answer)
     return answer
 
 
@@ -146,7 +146,7 @@ def _add_places(answer: Explanation, ranking: Ranking, ops: list[str]) -> None:
         answer.notes += reader.sources_would_add("the line that raised it" if is_placed else "more places to search")
 
 
-def _with_the_form_that_raised(reader: Reader, ops: list[str], check: Row) -> list[str]:
+def _with_the_form_that_raised(reader: Reader, ops: list[str], check: StoredCheck) -> list[str]:
     owners = ops_reaching(reader, check)
     forms = [op for op in (ops[0], *forms_of(reader, ops[0])) if op in owners]
     return list(dict.fromkeys([*forms[:1], *ops[1:]])) if forms else ops
@@ -208,7 +208,7 @@ def _sites(reader: Reader, ranking: Ranking, shown: list[Ranked]) -> list[Site]:
         shown = [one for one in shown if one.check.path in ranking.named_files]
     sites = [site_of(reader, one.check, "exact" if one.fit.exact else "similar", one.fit) for one in shown]
     for site, one in zip(sites, shown, strict=True):
-        site.match = "other_op" if ranking.is_another_ops(one.check) else site.match
+        site.match = "other_op" if ranking.belongs_to_another_op(one.check) else site.match
     if sites and sites[0].match == "exact":
         sites[0].certain = ranking.is_certain(shown[0], [o for o in shown[1:] if not _quotes(o, shown[0])])
     elif (function := todays_function(ranking.error)) and (reworded := _checks_in(reader, function)):
@@ -224,7 +224,7 @@ def _quotes(outer: Ranked, inner: Ranked) -> bool:
     return len(start) > 12 and any(start in value.value for value in outer.fit.values)
 
 
-def _checks_in(reader: Reader, function: str) -> list[Row]:
+def _checks_in(reader: Reader, function: str) -> list[StoredCheck]:
     for target in sorted(symbols_named(reader, function, "::" if "::" in function else "."))[:1]:
         for table in ("checks", "log_lines"):
             if found := checks_where(reader, "symbol_id = ?", target.symbol_id, table=table):
@@ -242,7 +242,7 @@ def _add_logged_line(reader: Reader, answer: Explanation, error: Error, ranking:
             answer.notes.append(f"{name}:{line} is not a check in these sources, so the log is of another revision.")
 
 
-def _ops_of(reader: Reader, checks: list[Row], logged_at: Place | None) -> list[str]:
+def _ops_of(reader: Reader, checks: list[StoredCheck], logged_at: Place | None) -> list[str]:
     """The ops that reach a check, if they are few enough to mean something."""
     ops = [
         op

@@ -40,7 +40,7 @@ INNERMOST_FIRST = "(most recent call first)"  # As faulthandler lists them.
 MAX_CODE, MAX_LINE = 300, 2000
 
 
-class Frame(NamedTuple):
+class TracebackFrame(NamedTuple):
     written: str  # Its path, as the traceback has it.
     line: int | None = None
     function: str | None = None
@@ -74,17 +74,17 @@ class Frame(NamedTuple):
         return bool(RUNNERS.fullmatch(self.package)) if self.package else not self.is_the_users
 
 
-def frames_in(traceback: str) -> list[Frame]:
+def frames_in(traceback: str) -> list[TracebackFrame]:
     """Innermost last."""
     text = "\n".join(line[:MAX_LINE] for line in traceback.split("\n"))
     matches = {found.start("path"): found for form in FORMS for found in form.finditer(text)}
     return [frame_of(matches[start]) for start in sorted(matches, reverse=INNERMOST_FIRST in text)]
 
 
-def frame_of(found: re.Match[str]) -> Frame:
+def frame_of(found: re.Match[str]) -> TracebackFrame:
     parts = found.groupdict()
     line = parts["line"] or parts.get("named_line")
-    return Frame(
+    return TracebackFrame(
         written=parts["path"],
         line=int(line) if line else None,
         function=parts.get("function"),

@@ -50,7 +50,8 @@ def kernel_choice(reader: Reader, error: Error, named: list[str]) -> KernelChoic
             "SELECT becomes, rewriter FROM op_rewrites WHERE op = ? AND needs_onednn AND neighbours IS NULL", op
         )
     ]
-    twins = list(dict.fromkeys([*(op for op in named[:2] if op not in own), *(twin for twin, _ in rules)]))
+    named_twins = [op for op in named[:2] if op not in own]
+    twins = list(dict.fromkeys(named_twins + [twin for twin, _ in rules]))
     is_logged = error.logged is not None and error.logged[0].startswith("mkl_")
     if RAN_ONEDNN.search(error.whole) or is_logged or (twins and OWN_FILE.search(error.message.squashed)):
         return KernelChoice(twins or own, is_onednn=True, is_settled=True)

@@ -14,7 +14,7 @@ MAX_WORDS = 150
 MAX_TRIES = 30
 
 
-class Fit(NamedTuple):
+class TemplateMatch(NamedTuple):
     exact: bool  # Every literal piece of the template is there, in order.
     letters: int  # Of the template's own words that the message has.
     marks: int  # Its other characters that were found.
@@ -36,10 +36,10 @@ class Matcher:
         self.letters = max(sum(map(len, self.words)), 1)
         self._aligner = SequenceMatcher(None, [], [word.lower() for word in self.words], autojunk=False)
 
-    def fit(self, template: Sequence[str]) -> Fit:
+    def fit(self, template: Sequence[str]) -> TemplateMatch:
         return self._exact(template) or self._similar(template)
 
-    def _exact(self, template: Sequence[str]) -> Fit | None:
+    def _exact(self, template: Sequence[str]) -> TemplateMatch | None:
         text = self.message.squashed
         literals = ["".join(literal.split()) for literal in template[::2]]
         spans: list[tuple[int, int]] = []
@@ -58,7 +58,9 @@ class Matcher:
         marks = sum(map(len, literals)) - letters
         first = next((start for start, end in spans if end > start), 0)
         at_start = first == 0 or (not literals[0] and first < 60)
-        return Fit(True, letters, marks, 1.0, min(letters / self.letters, 1), at_start, self._values(template, spans))
+        return TemplateMatch(
+            True, letters, marks, 1.0, min(letters / self.letters, 1), at_start, self._values(template, spans)
+        )
 
     def _find(self, literal: str, after: int, rest: list[str]) -> int:
         """A `,` inside the value `[2,3]` is not the `,` of the template, so prefer a place outside brackets."""
@@ -97,15 +99,15 @@ class Matcher:
         stop = re.compile(r"\n[\n\t]|\n\d{4}-").search(text, offsets[start])
         return next((i for i in range(start, end) if stop and offsets[i] > stop.start()), end)
 
-    def _similar(self, template: Sequence[str]) -> Fit:
+    def _similar(self, template: Sequence[str]) -> TemplateMatch:
         """For older wording and cut-off pastes: the runs of words that both have."""
         words = WORD.findall(" ".join(template[::2]).lower())[:MAX_WORDS]
         self._aligner.set_seq1(words)
         runs = [run for run in self._aligner.get_matching_blocks() if run.size]
         if max((run.size for run in runs), default=0) < 2:
-            return Fit(False, 0, 0, 0.0, 0.0, False, [])
+            return TemplateMatch(False, 0, 0, 0.0, 0.0, False, [])
         letters = sum(len(word) for run in runs for word in words[run.a : run.a + run.size])
-        return Fit(
+        return TemplateMatch(
             exact=False,
             letters=letters,
             marks=0,

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
-from tfindex.asking.query.explain.frames import Frame
+from tfindex.asking.query.explain.frames import TracebackFrame
 from tfindex.asking.query.explain.paste import Error
 from tfindex.asking.query.explain.this_machine import (
     installed_packages,
@@ -14,7 +14,7 @@ from tfindex.asking.query.explain.this_machine import (
 )
 from tfindex.asking.query.reader import Reader
 from tfindex.common.history import installing
-from tfindex.common.history.releases import TENSORFLOW, bits_of, every_release, numbers_of, release_for
+from tfindex.common.history.releases import TENSORFLOW, every_release, numbers_of, release_for, release_mask
 
 # Packages that exist only to work with TensorFlow, and the files of that kind in others.
 FAMILY = re.compile(
@@ -77,14 +77,14 @@ PYTHON = re.compile(r"(?i)[/]python([23])\.?(\d{1,2})(?:-\d\d|\.\d+)?/")
 class Owner(Enum):
     TENSORFLOW = auto()  # Its frames or its marks show that TensorFlow, Keras or a package for them is in it.
     YOUR_USE_OF_IT = auto()  # Python raised it in code of the user's that uses TensorFlow.
-    UNTOLD = auto()
+    UNDETERMINED = auto()
     ANOTHER_LIBRARY = auto()
 
 
 WITH_TENSORFLOW = (Owner.TENSORFLOW, Owner.YOUR_USE_OF_IT)
 
 
-class Whose(NamedTuple):
+class ErrorOwnership(NamedTuple):
     owner: Owner
     library: str | None = None
 
@@ -117,7 +117,7 @@ def origin_of(reader: Reader, error: Error, installed: Mapping[str, str] | None)
         installed = installed_packages(reader)
     owner, library = whose(error)
     program = program_in_this_project(error.frames)
-    if owner is Owner.UNTOLD and program and IMPORTS_TENSORFLOW.search(program) and not _namesake_in(program):
+    if owner is Owner.UNDETERMINED and program and IMPORTS_TENSORFLOW.search(program) and not _namesake_in(program):
         owner = Owner.YOUR_USE_OF_IT
     text = error.context.replace("\\", "/")
     releases = _releases(text, installed or {})
@@ -131,7 +131,7 @@ def origin_of(reader: Reader, error: Error, installed: Mapping[str, str] | None)
     )
 
 
-def whose(error: Error) -> Whose:
+def whose(error: Error) -> ErrorOwnership:
     """The frames below the user's last one decide. Where there are none, the message and the user's line do."""
     frames = [frame for frame in error.frames if not frame.only_passes_on]
     last_own = max((place for place, frame in enumerate(frames) if frame.is_the_users), default=-1)
@@ -139,32 +139,36 @@ def whose(error: Error) -> Whose:
     library = below[-1].package if below and not below[-1].is_tensorflows else None
     said = FOLDERS.sub("", error.text)
     if any(map(_is_of_the_family, below)) or (NAMES_TENSORFLOW.search(said) and library not in FRAMEWORKS):
-        return Whose(Owner.TENSORFLOW, library)
+        return ErrorOwnership(Owner.TENSORFLOW, library)
     if library and error.is_about_a_name and USES_TENSORFLOW.search(below[-1].code or ""):
-        return Whose(Owner.TENSORFLOW, library)  # An old Python does not name the module that lacks the name.
+        return ErrorOwnership(Owner.TENSORFLOW, library)  # An old Python does not name the module that lacks the name.
     if library:
-        return Whose(Owner.ANOTHER_LIBRARY, library)
-    if not frames and (named := Frame(error.text).package) and not FAMILY.fullmatch(named):  # By a path in the message.
-        return Whose(Owner.ANOTHER_LIBRARY, named)
+        return ErrorOwnership(Owner.ANOTHER_LIBRARY, library)
+    if (
+        not frames and (named := TracebackFrame(error.text).package) and not FAMILY.fullmatch(named)
+    ):  # By a path in the message.
+        return ErrorOwnership(Owner.ANOTHER_LIBRARY, named)
     code = (frames[-1].code or "") if frames else ""
     uses_tensorflow = bool(USES_TENSORFLOW.search(code))
     if namesake := _namesake_in(said) or (not uses_tensorflow and _namesake_in(code)):
-        return Whose(Owner.ANOTHER_LIBRARY, namesake)
+        return ErrorOwnership(Owner.ANOTHER_LIBRARY, namesake)
     around = FOLDERS.sub("", error.around) if not frames or error.is_the_compilers else ""
     nearby, is_named_nearby = _namesake_in(around), NAMES_TENSORFLOW.search(around)
     if nearby and not is_named_nearby:
-        return Whose(Owner.ANOTHER_LIBRARY, nearby)
+        return ErrorOwnership(Owner.ANOTHER_LIBRARY, nearby)
     if HINTS_AT_TENSORFLOW.search(said) or (is_named_nearby and not nearby):
-        return Whose(Owner.TENSORFLOW)
+        return ErrorOwnership(Owner.TENSORFLOW)
     if imported := IMPORTED.match(code):
         return (
-            Whose(Owner.YOUR_USE_OF_IT) if FAMILY.fullmatch(imported[1]) else Whose(Owner.ANOTHER_LIBRARY, imported[1])
+            ErrorOwnership(Owner.YOUR_USE_OF_IT)
+            if FAMILY.fullmatch(imported[1])
+            else ErrorOwnership(Owner.ANOTHER_LIBRARY, imported[1])
         )
     outer = " ".join(frame.code or "" for frame in frames if frame.is_the_users)
-    return Whose(Owner.YOUR_USE_OF_IT if USES_TENSORFLOW.search(outer) else Owner.UNTOLD)
+    return ErrorOwnership(Owner.YOUR_USE_OF_IT if USES_TENSORFLOW.search(outer) else Owner.UNDETERMINED)
 
 
-def _is_of_the_family(frame: Frame) -> bool:
+def _is_of_the_family(frame: TracebackFrame) -> bool:
     return bool(FAMILY.fullmatch(frame.package or "") or FAMILY_FILE.search(frame.path))
 
 
@@ -178,7 +182,7 @@ def _releases(text: str, installed: Mapping[str, str]) -> int:
     if release := next(filter(None, (release_for(TENSORFLOW, installed.get(name)) for name in names)), None):
         return release.bit
     bits = every_release(TENSORFLOW)
-    found = [bits_of(TENSORFLOW, spans) for mark, spans in RELEASE_MARKS if re.search(mark, text)]
+    found = [release_mask(TENSORFLOW, spans) for mark, spans in RELEASE_MARKS if re.search(mark, text)]
     if python := PYTHON.search(text):
         found.append(installing.with_python(f"{python[1]}.{python[2]}"))
     for marked in found:
@@ -196,4 +200,4 @@ def _keras(text: str, releases: int, installed: Mapping[str, str]) -> int | None
             return 2
     if numbers := numbers_of(installed.get("keras", "")):
         return max(numbers[0], 2)
-    return None if releases & ~bits_of(TENSORFLOW, WITH_KERAS_2) else 2
+    return None if releases & ~release_mask(TENSORFLOW, WITH_KERAS_2) else 2

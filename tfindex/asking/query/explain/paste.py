@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from tfindex.asking.query.explain.frames import Frame, frame_of, frames_in
+from tfindex.asking.query.explain.frames import TracebackFrame, frame_of, frames_in
 from tfindex.common.line_ends import unix_lines
 
 ESCAPES = re.compile(
@@ -127,7 +127,7 @@ class Message(NamedTuple):
         """The text behind a stretch of `squashed`, with single spaces."""
         places = self.offsets[start:end]
         pairs = zip(places, [*places[:1], *places], strict=False)
-        return "".join(" " * (place > before + 1) + self.text[place] for place, before in pairs)
+        return "".join(f" {self.text[place]}" if place > before + 1 else self.text[place] for place, before in pairs)
 
 
 class Error(NamedTuple):
@@ -136,7 +136,7 @@ class Error(NamedTuple):
     whole: str  # The error with its decoration, squashed.
     text: str  # The same, as it was written.
     around: str  # The same, with what stands near it in the paste.
-    frames: list[Frame]  # Those that lead to it, innermost last.
+    frames: list[TracebackFrame]  # Those that lead to it, innermost last.
     op_names: list[str]  # Not yet checked against the index.
     logged: tuple[str, int] | None
     traceback: str = ""  # With the lines of code that it quotes.
@@ -209,9 +209,9 @@ def errors_in(paste: str) -> Iterator[Error]:
     yield from _compilers_errors(text)
     heads = list(_exception_heads(text))
     raised = [head for head in heads if not LOG_HEAD.search(text, _line_start(text, head[0]), head[0])]
-    heads = (raised if raised and "Traceback (most" in text[: raised[0][0]] else heads)[
-        :MAX_ERRORS
-    ]  # A log may quote one.
+    if raised and "Traceback (most" in text[: raised[0][0]]:
+        heads = raised  # A log may quote an exception too.
+    heads = heads[:MAX_ERRORS]
     if not heads:
         lines = [_line_start(text, found.start()) for found in deque(LOGGED.finditer(text), MAX_MARKS)]
         lines.sort(key=lambda start: "OUT_OF_RANGE" not in text[start : start + 300])  # Every epoch logs that.
@@ -269,7 +269,7 @@ def _log_lines(text: str) -> list[Error]:
             # A warning names the caller, which may be the user's code. In another library, it is that one's.
             path = (head["path"] or "").replace("\\", "/")
             is_passed_on = PASSED_ON.search(error.whole[:300]) and "OUT_OF_RANGE" not in error.whole
-            frames = [Frame(path)] if "-packages/" in path else []
+            frames = [TracebackFrame(path)] if "-packages/" in path else []
             logged = error._replace(
                 is_log_line=True,
                 level=level,

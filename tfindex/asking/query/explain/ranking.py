@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from tfindex.asking.query.explain import credibility
 from tfindex.asking.query.explain.absent import absent_checks, files_reached_by
-from tfindex.asking.query.explain.checks import LOG, Row, checks_where, files_called, ops_reaching
+from tfindex.asking.query.explain.checks import LOG, StoredCheck, checks_where, files_called, ops_reaching
 from tfindex.asking.query.explain.kernel_choice import is_onednn_code, kernel_choice
 from tfindex.asking.query.explain.logged_line import LoggedLine
-from tfindex.asking.query.explain.matching import Fit, Matcher
+from tfindex.asking.query.explain.matching import Matcher, TemplateMatch
 from tfindex.asking.query.explain.origin import Origin
 from tfindex.asking.query.explain.paste import Error
 from tfindex.asking.query.reader import Reader
@@ -101,8 +101,8 @@ LEAST_CLUES = -0.7
 
 class Ranked(NamedTuple):
     score: float
-    check: Row
-    fit: Fit
+    check: StoredCheck
+    fit: TemplateMatch
 
 
 def _could_quote(outer: Ranked, inner: Ranked) -> bool:
@@ -149,20 +149,23 @@ class Ranking:
         ranked = []
         fits = {check: self.matcher.fit(json.loads(check.template or "[]")) for check in self._candidates()}
         fits |= absent_checks(self.reader, self.matcher)
-        self._tie_by_file(fits)
+        self._link_checks_to_op_by_file(fits)
         for check, fit in fits.items():
             is_ruled_out = self._is_of_the_other_device(check) or (self.choice.is_onednn and self._is_ruled_out(check))
             if self._is_credible(check, fit) and not is_ruled_out:
                 text = (fit.letters + fit.marks * TEXT["mark"]) * fit.coverage
                 text *= (1 + TEXT["exact"] * fit.exact) * (1 + TEXT["at_start"] * fit.at_start)
-                text *= TEXT["of_another_op"] if self.is_another_ops(check) else 1
+                text *= TEXT["of_another_op"] if self.belongs_to_another_op(check) else 1
                 ranked.append(Ranked(text * (1 + self._clues(check)), check, fit))
         self._exact = [one for one in ranked if one.fit.exact]
         # Of two copies of one check, the shorter path is the commoner thing: dropout.py, not alpha_dropout.py.
         return sorted(ranked, key=lambda one: (-one.score, len(one.check.path), one.check.id))
 
-    def _tie_by_file(self, checks: Collection[Row]) -> None:
-        """Where the op's code was read into a header, that has told which of its checks are the op's."""
+    def _link_checks_to_op_by_file(self, checks: Collection[StoredCheck]) -> None:
+        """Links checks to the op by the file that they are in.
+
+        It skips files in which some check is already linked by analysis of the code.
+        """
         read_files = {check.path for check in checks if check.id in self._read_ties}
         for check in (check for check in checks if check.path not in read_files):
             if stage := self.files_reached.get(check.path):
@@ -170,12 +173,12 @@ class Ranking:
             elif stage := self._shared_files.get(check.path):
                 self.tied.setdefault(check.id, (stage, CALLS_TO_A_SHARED_FILE))
 
-    def _is_of_the_other_device(self, check: Row) -> bool:
+    def _is_of_the_other_device(self, check: StoredCheck) -> bool:
         return (
             self.error.device == "CPU" and re.search(GPU_FILE, check.path) is not None and check not in self.log.checks
         )
 
-    def _candidates(self) -> list[Row]:
+    def _candidates(self) -> list[StoredCheck]:
         words = list(dict.fromkeys(word.lower() for word in self.matcher.words))[:MAX_QUERY_WORDS]
         ids = words and self.reader.column(
             "SELECT rowid FROM _check_words WHERE _check_words MATCH ? ORDER BY rank LIMIT ?",
@@ -202,16 +205,17 @@ class Ranking:
         )
         is_marked = is_marked and not self.is_in_the_users_line()
         equals = [one.check for one in rivals if one.fit.exact and one.fit.letters >= best.fit.letters]
-        pointers = self._pointers(best.check)
-        is_alone = all(self._pointers(other) < pointers or not self._agrees(other) for other in equals)
+        pointers = self._count_location_clues(best.check)
+        is_alone = all(self._count_location_clues(other) < pointers or not self._agrees(other) for other in equals)
         is_in_old_keras = OLD_KERAS in best.check.path and not any(OLD_KERAS in one.path for one in self.error.frames)
         is_alone = is_alone and not self._has_a_better_claim_elsewhere(best)
-        is_alone = is_alone and not self._is_stray(best) and not self._may_be_in_an_absent_file(best.check)
+        is_alone = is_alone and not self._is_unrelated_to_op(best) and not self._may_be_in_an_absent_file(best.check)
         is_alone = is_alone and not self._is_also_chosen_at_run_time(best.check) and not self._only_adds_context(best)
         return best.fit.exact and is_marked and is_alone and not is_in_old_keras and self._agrees(best.check)
 
-    def _is_stray(self, best: Ranked) -> bool:
-        """The op's code does not lead to it, and either has such a text itself or this one leaves much unexplained."""
+    def _is_unrelated_to_op(self, best: Ranked) -> bool:
+        """Whether the best match is probably a coincidence: the op does not reach it, and either a check of the op
+        matches exactly, or the error is from the op's kernel and only a few words match."""
         if best.check.id in self.tied:
             return False
         if any(one.check.id in self.tied for one in self._exact):
@@ -234,7 +238,7 @@ class Ranking:
         """It puts its words before or after an error that was made elsewhere."""
         return one.check.error is None and (not one.fit.at_start or "message()" in (one.check.message or ""))
 
-    def _is_also_chosen_at_run_time(self, check: Row) -> bool:
+    def _is_also_chosen_at_run_time(self, check: StoredCheck) -> bool:
         """Whether another check of its file has its text as one side of a `?:`, and so has no template."""
         text = max(json.loads(check.template or '[""]')[::2], key=len).strip()
         query = (
@@ -242,8 +246,11 @@ class Ranking:
         )
         return bool(text) and self.reader.row(f"{query} AND _template IS NULL", check.path, f'"{text}') is not None
 
-    def _may_be_in_an_absent_file(self, check: Row) -> bool:
-        """The atlas has the rivals of a check only for its own release. In another, the op's code must lead there."""
+    def _may_be_in_an_absent_file(self, check: StoredCheck) -> bool:
+        """Whether the message may really come from a source file that is not on this machine, and not from this check.
+
+        That can only be so with no sources and an atlas of another release.
+        """
         meta = self.reader.meta
         if meta["source"] or meta.get("atlas_certainty") == Grade.KNOWN or check in self.log.checks:
             return False
@@ -252,16 +259,16 @@ class Ranking:
         is_of_the_op = check.id in self._read_ties and self.is_in_its_stage(self.tied[check.id][0])
         return not is_of_the_op or (self.choice.is_onednn and self._is_of_the_other_library(check))
 
-    def _is_of_the_other_library(self, check: Row) -> bool:
+    def _is_of_the_other_library(self, check: StoredCheck) -> bool:
         if not self.choice.is_onednn:
             return is_onednn_code(check.path)
         is_reached_by_onednn = check.id in self.of_onednn or check.path in self._files_of_onednn
         return "/core/kernels/" in check.path and not is_onednn_code(check.path) and not is_reached_by_onednn
 
-    def _is_ruled_out(self, check: Row) -> bool:
+    def _is_ruled_out(self, check: StoredCheck) -> bool:
         return self.choice.is_settled and self._is_of_the_other_library(check) and check not in self.log.checks
 
-    def _agrees(self, check: Row) -> bool:
+    def _agrees(self, check: StoredCheck) -> bool:
         """With the exception's class, the last frame, a logged line, and what ran the op."""
         error, is_python = self.error, check.path.endswith(".py")
         has_class = error.exception and check.error and check.error != LOG and (is_python or check.error.isalpha())
@@ -283,18 +290,18 @@ class Ranking:
             is_generic or (is_python and error.is_from_a_kernel) or self._is_of_the_other_compiler(check)
         )
 
-    def _is_of_the_other_compiler(self, check: Row) -> bool:
+    def _is_of_the_other_compiler(self, check: StoredCheck) -> bool:
         is_xlas = "xla" in check.path
         return "/kernels/" in check.path and is_xlas != self.error.is_compiled and bool(self.error.op_names)
 
-    def _is_named(self, check: Row) -> bool:
+    def _is_named(self, check: StoredCheck) -> bool:
         owner, _, last = check.function.rpartition(".")
         name = owner.rpartition(".")[2] if last in ("call", "build", "__init__", "compute_output_shape") else last
         return len(name) > MIN_TELLING_NAME and bool(
             re.search(rf"(?<![a-z_]){re.escape(name)}\b", self.error.traceback)
         )
 
-    def _pointers(self, check: Row) -> int:
+    def _count_location_clues(self, check: StoredCheck) -> int:
         """How many things in the paste, besides its text, lead to this check."""
         frame, stage = self.frame, self.tied.get(check.id, ("", 0))[0]
         is_in_function = frame and self._in_frame(check) and check.function.endswith(f".{frame.function}")
@@ -312,19 +319,22 @@ class Ranking:
             return "shape" if self.error.at_graph_building else "xla"
         return "gpu" if self.error.device == "GPU" else "kernel"
 
-    def is_another_ops(self, check: Row) -> bool:
-        """Those that start with `_` do not count: graph rewriting puts them in the place of ordinary ops."""
+    def belongs_to_another_op(self, check: StoredCheck) -> bool:
+        """Whether the check is in a kernel that only other ops reach.
+
+        False if one of those is an internal op (`_...`), since it may have replaced this op.
+        """
         if self.op is None or check.id in self.tied or self.log.names(check) or "/kernels/" not in check.path:
             return False
         owners = ops_reaching(self.reader, check)
         return bool(owners) and not any(owner.startswith("_") for owner in owners)
 
-    def _in_frame(self, check: Row) -> bool:
+    def _in_frame(self, check: StoredCheck) -> bool:
         """Whether it is in the file of the innermost frame, or in the one that a log line names."""
         innermost = self.frame.path.replace("tensorflow_core/", "tensorflow/") if self.frame else ""
         return check.path in self.named_files or innermost.endswith(check.path.replace("_core/", "/", 1))
 
-    def _is_credible(self, check: Row, fit: Fit) -> bool:
+    def _is_credible(self, check: StoredCheck, fit: TemplateMatch) -> bool:
         """The less else points to a check, the more of its text must be there."""
         error = self.error
         is_pythons_own = PYTHONS_WORDING.search(error.message.squashed[:200])
@@ -353,11 +363,11 @@ class Ranking:
         is_cut_off = not error.exception and credibility.meets(fit, [credibility.CUT_OFF])
         return is_cut_off or credibility.meets(fit, credibility.IN_ANY_PASTE)
 
-    def _same_error(self, check: Row) -> bool:
+    def _same_error(self, check: StoredCheck) -> bool:
         pasted, own = ((name or "").removesuffix("Error") for name in (self.error.exception, check.error))
         return pasted == own or (pasted, own) in SAME_ERRORS
 
-    def _clues(self, check: Row) -> float:
+    def _clues(self, check: StoredCheck) -> float:
         error, frame = self.error, self.frame if self._in_frame(check) else None
         stage, distance = self.tied.get(check.id, (None, 0))
         is_from_an_op = error.at_graph_building or "[Op:" in error.whole

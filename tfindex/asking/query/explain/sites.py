@@ -5,8 +5,8 @@ from contextlib import suppress
 from tfindex.asking.query.answers import Location, Place, RepositoryFile
 from tfindex.asking.query.explain.absent import code_of
 from tfindex.asking.query.explain.answers import Site
-from tfindex.asking.query.explain.checks import LOG, Row, files_called
-from tfindex.asking.query.explain.matching import Fit
+from tfindex.asking.query.explain.checks import LOG, StoredCheck, files_called
+from tfindex.asking.query.explain.matching import TemplateMatch
 from tfindex.asking.query.explain.ranking import Ranking
 from tfindex.asking.query.explain.strings import lines_holding
 from tfindex.asking.query.lines import read_lines
@@ -31,7 +31,7 @@ def _at(place: Place, match: str) -> Site:
     )
 
 
-def site_of(reader: Reader, check: Row, match: str, fit: Fit | None = None) -> Site:
+def site_of(reader: Reader, check: StoredCheck, match: str, fit: TemplateMatch | None = None) -> Site:
     if check.is_absent:
         return _at(reader.in_repository(check.path), match)
     location = reader.location(check.path, check.line)
@@ -55,7 +55,10 @@ def at_lines(reader: Reader, lines: list[tuple[str, int]], match: str) -> list[S
 
 
 def with_the_ops_code(reader: Reader, ranking: Ranking, guesses: list[Site]) -> list[Site]:
-    """With no sources and no exact text of the op's: adds the file that the log names, or that of the op's own code."""
+    """Returns the guesses plus a fallback site: the file that the log names, or else the op's kernel or shape function.
+
+    It adds none if sources are indexed or a check was identified.
+    """
     error = ranking.error
     if reader.meta["source"] or ranking.log.checks or (guesses and guesses[0].match == "exact"):
         return guesses

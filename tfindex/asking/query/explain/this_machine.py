@@ -4,7 +4,7 @@ import linecache
 import os
 from pathlib import Path
 
-from tfindex.asking.query.explain.frames import MAX_CODE, Frame
+from tfindex.asking.query.explain.frames import MAX_CODE, TracebackFrame
 from tfindex.asking.query.reader import Reader
 
 MAX_FILE_BYTES = 5 * 1024**2
@@ -36,7 +36,7 @@ def _line_of(path: str, line: int) -> str | None:
     return linecache.getline(path, line).strip()[:MAX_CODE] or None
 
 
-def program_in_this_project(frames: list[Frame]) -> str | None:
+def program_in_this_project(frames: list[TracebackFrame]) -> str | None:
     """The text of the user's innermost file, if the line that the paste quotes stands at that place in it."""
     for frame in reversed(frames):
         if frame.is_the_users and frame.code and line_in_this_project(frame.written, frame.line or 0) == frame.code:
@@ -49,7 +49,7 @@ def _site_packages(reader: Reader) -> Path | None:
     return Path(start.full_path).parents[1] if start and reader.meta["python"] else None
 
 
-def ran_on_this_installation(reader: Reader, frames: list[Frame]) -> bool:
+def ran_on_this_installation(reader: Reader, frames: list[TracebackFrame]) -> bool:
     """Its packages lie beside the indexed one, and it quotes that rightly: many machines have the same paths."""
     folder = _site_packages(reader)
     own = [frame for frame in frames if frame.is_tensorflows and frame.code]
@@ -61,7 +61,7 @@ def ran_on_this_installation(reader: Reader, frames: list[Frame]) -> bool:
     return all(_line_of(str(_path_of(frame)), frame.line or 0) == frame.code for frame in own)
 
 
-def _path_of(frame: Frame) -> Path:
+def _path_of(frame: TracebackFrame) -> Path:
     """IPython shortens the home folder."""
     return Path(os.path.normpath(os.path.expanduser(frame.written.replace("\0", ""))))
 

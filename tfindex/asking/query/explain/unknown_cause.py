@@ -13,7 +13,7 @@ ABOUT_FILES = re.compile(r"NotFound|Permission|^OSError|^IOError")
 ENDED_BY_THE_SYSTEM = re.compile(r"\bKilled\b|exit code 137")
 
 
-def what_would_settle(case: Case, answer: Explanation) -> str | None:
+def next_diagnostic_step(case: Case, answer: Explanation) -> str | None:
     error, yours = case.error, case.yours
     if error.level in ("W", "I") and not error.logged:
         return "It is only a line of the log, and the program went on. If that failed, paste its end too."

@@ -3,7 +3,7 @@
 import re
 
 from tfindex.asking.query.explain.answers import YourCode
-from tfindex.asking.query.explain.frames import MAX_LINE, Frame, frame_of, frames_in
+from tfindex.asking.query.explain.frames import MAX_LINE, TracebackFrame, frame_of, frames_in
 from tfindex.asking.query.explain.paste import Error
 from tfindex.asking.query.explain.this_machine import line_in_this_project
 
@@ -32,5 +32,5 @@ def your_code(error: Error) -> YourCode | None:
     return YourCode(found.written, line, found.code or line_in_this_project(found.written, line))
 
 
-def _the_users(frames: list[Frame]) -> list[Frame]:
+def _the_users(frames: list[TracebackFrame]) -> list[TracebackFrame]:
     return [frame for frame in frames if frame.is_the_users and frame.line is not None]

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from tfindex.asking.query.answers import Determinism, Place, Readable, Rewrite
-from tfindex.asking.query.model.choice import Outcome
-from tfindex.asking.query.model.parts import Part
+from tfindex.asking.query.model.choice import NodeOutcome
+from tfindex.asking.query.model.parts import GraphPart
 
 LITE = "TensorFlow Lite"
 
@@ -19,8 +19,8 @@ class Need:
     location: Place | None  # Of the kernel's own code if that is known, else of its registration.
     reason: str | None
     saver_only: bool = True  # All its nodes only save or restore checkpoints.
-    outcome: str = Outcome.RUNS  # runs, falls_back (to the CPU), fails or unknown.
-    part: str = Part.MODEL  # model, saver, or unused if no signature reaches it.
+    outcome: str = NodeOutcome.RUNS  # runs, falls_back (to the CPU), fails or unknown.
+    part: str = GraphPart.MODEL  # model, saver, or unused if no signature reaches it.
     kind: str = "op"  # In a Lite model: builtin, custom or flex.
     version: int | None = None  # In a Lite model, as are the types of its tensors.
     types: list[str] = field(default_factory=list)
@@ -64,7 +64,7 @@ class Needs(Readable):
     ops: list[Need]
     missing: list[str]
     warnings: list[str]
-    outcome: str = Outcome.RUNS  # The worst among the ops that the model itself runs.
+    outcome: str = NodeOutcome.RUNS  # The worst among the ops that the model itself runs.
     ports: list[Port] = field(default_factory=list)
     keras_models: list[KerasModel] = field(default_factory=list)  # These files hold no graph, and so no ops.
     may_add: list[Rewrite] = field(default_factory=list)  # The ops that the optimiser may put into the graph.

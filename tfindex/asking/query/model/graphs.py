@@ -11,7 +11,7 @@ from google.protobuf.message import DecodeError
 
 from tfindex.asking.query.model.answers import LITE
 from tfindex.asking.query.model.flatbuffer import is_lite, read_operators
-from tfindex.asking.query.model.parts import GraphNode, Part, nodes_of
+from tfindex.asking.query.model.parts import GraphNode, GraphPart, nodes_of
 from tfindex.asking.query.reader import Reader
 from tfindex.common.cache.places import StrPath
 from tfindex.common.errors import TfindexError
@@ -56,7 +56,7 @@ class GraphReader:
         path = model_file(given)
         if is_lite(path):  # Only its Flex ops are TensorFlow's, and those run on the CPU.
             nodes = [self.node_in(operator.node, str(path)) for operator in read_operators(path) if operator.node]
-            return Graph(LITE, [GraphNode(node, Part.MODEL) for node in nodes])
+            return Graph(LITE, [GraphNode(node, GraphPart.MODEL) for node in nodes])
         if path.name.lower().endswith(".weights.h5"):
             raise TfindexError(
                 f"{path} holds only weights. Load them into their model, export that, and give its folder."

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from tfindex.asking.query.model.answers import Need
-from tfindex.asking.query.model.choice import Chooser, Outcome
+from tfindex.asking.query.model.choice import Chooser, NodeOutcome
 from tfindex.asking.query.model.flatbuffer import Operator
 from tfindex.asking.query.model.graphs import GraphReader
 from tfindex.asking.query.ops.definitions import read_lite_op, read_op
@@ -35,16 +35,16 @@ def _own(reader: Reader, operator: Operator) -> Need:
     has_all = reader.row("SELECT 1 FROM lite_ops WHERE code NOT NULL") is not None
     reason: str | None
     if op is None and is_custom:
-        status, outcome, reason = "unknown", Outcome.UNKNOWN, "a custom op: the app must register its kernel"
+        status, outcome, reason = "unknown", NodeOutcome.UNKNOWN, "a custom op: the app must register its kernel"
     elif op is None and has_all:
-        status, outcome, reason = "unknown_op", Outcome.FAILS, f"an op that is newer than {here}"
+        status, outcome, reason = "unknown_op", NodeOutcome.FAILS, f"an op that is newer than {here}"
     elif op is None or op.max_version is None:
         reason = f"the interpreter of {here} does not register it itself" if op and reader.meta["source"] else None
-        status, outcome = "unknown", Outcome.UNKNOWN
+        status, outcome = "unknown", NodeOutcome.UNKNOWN
     elif operator.version > op.max_version:
-        status, outcome, reason = "too_new", Outcome.FAILS, f"too new: {here} takes up to version {op.max_version}"
+        status, outcome, reason = "too_new", NodeOutcome.FAILS, f"too new: {here} takes up to version {op.max_version}"
     else:
-        status, outcome, reason = "ok", Outcome.RUNS, "a custom op that ships with Lite" if is_custom else None
+        status, outcome, reason = "ok", NodeOutcome.RUNS, "a custom op that ships with Lite" if is_custom else None
     code = op and (op.eval or op.registration)
     return Need(
         op=name,
@@ -65,7 +65,9 @@ def _flex(reader: Reader, chooser: Chooser, node: object) -> Need:
     choice = chooser.choose(request)
     kernel = next(iter(choice.kernels), None)
     is_listed = read_op(reader, request.op).flex is not False
-    reason = f"TensorFlow's {request.op}: needs the Flex delegate" + ", and is not on its allow-list" * (not is_listed)
+    reason = f"TensorFlow's {request.op}: needs the Flex delegate"
+    if not is_listed:
+        reason += ", and is not on its allow-list"
     return Need(
         op=f"Flex{request.op}",
         nodes=0,

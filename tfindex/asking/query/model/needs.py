@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 from tfindex.asking.query.answers import Rewrite
 from tfindex.asking.query.model.answers import LITE, Need, Needs, Port
-from tfindex.asking.query.model.choice import Choice, Chooser, Outcome, Request, device_in
+from tfindex.asking.query.model.choice import Chooser, KernelRequest, NodeKernelChoice, NodeOutcome, device_in
 from tfindex.asking.query.model.flatbuffer import is_lite, read_ends, read_operators
 from tfindex.asking.query.model.graphs import GraphReader, model_file
 from tfindex.asking.query.model.keras_files import is_keras_file, read_keras_file, summary_of
 from tfindex.asking.query.model.lite import lite_needs
 from tfindex.asking.query.model.optimiser import ops_it_may_add
-from tfindex.asking.query.model.parts import GraphNode, Part
+from tfindex.asking.query.model.parts import GraphNode, GraphPart
 from tfindex.asking.query.model.ports import graph_ports, lite_ports
 from tfindex.asking.query.names.spelling import device_name
 from tfindex.asking.query.ops.kernels import Kernel
@@ -26,12 +26,12 @@ from tfindex.common.errors import TfindexError
 
 class Tally(NamedTuple):
     files: dict[str, str]
-    counts: Counter[tuple[Request, Part]]
+    counts: Counter[tuple[KernelRequest, GraphPart]]
     chooser: Chooser
     ports: list[Port]
     unseeded: set[str]  # The ops of which some node has no seed.
 
-    def kernels(self) -> Iterator[tuple[Request, Part, Choice, Kernel | None]]:
+    def kernels(self) -> Iterator[tuple[KernelRequest, GraphPart, NodeKernelChoice, Kernel | None]]:
         for request, part in self.counts:
             choice = self.chooser.choose(request)
             kernels: Sequence[Kernel | None] = choice.kernels or (None,)
@@ -43,7 +43,7 @@ def tally(reader: Reader, files: Sequence[StrPath], device_of: Callable[[GraphNo
         raise TfindexError("Give a model: a SavedModel's folder, or a GraphDef or MetaGraph file.")
     graphs = GraphReader(reader)
     chooser = Chooser(reader, graphs.dtype_names)
-    kinds, counts, ports = {}, Counter[tuple[Request, Part]](), list[Port]()
+    kinds, counts, ports = {}, Counter[tuple[KernelRequest, GraphPart]](), list[Port]()
     unseeded = set[str]()
     for file in files:
         graph = graphs.read(file)
@@ -60,7 +60,7 @@ def _lacks_a_seed(attrs: Any) -> bool:
 
 def _device(used: GraphNode, asked: str | None) -> str:
     """The saver runs on the CPU, wherever the model does."""
-    if used.part == Part.SAVER or (used.outside and asked and asked.startswith("XLA")):
+    if used.part == GraphPart.SAVER or (used.outside and asked and asked.startswith("XLA")):
         return "CPU"
     device = asked or device_in(used.node.device)
     return f"XLA_{device}_JIT" if used.compiled and device in ("CPU", "GPU") else device
@@ -71,7 +71,7 @@ def needs(reader: Reader, files: Sequence[StrPath], device: str | None) -> Needs
     saved = [summary_of(read_keras_file(path)) for file in files if is_keras_file(path := model_file(file))]
     if saved:
         others = [file for file in files if not is_keras_file(model_file(file))]
-        answer = needs(reader, others, device) if others else Needs({}, 0, [], [], [], Outcome.UNKNOWN.value)
+        answer = needs(reader, others, device) if others else Needs({}, 0, [], [], [], NodeOutcome.UNKNOWN.value)
         answer.files |= {model.path: "Keras" for model in saved}
         answer.keras_models = saved
         return answer
@@ -87,19 +87,19 @@ def needs(reader: Reader, files: Sequence[StrPath], device: str | None) -> Needs
         answer.ports += counted.ports
         answer.nodes += counted.counts.total()
         answer.ops += (found := _graph_needs(counted))
-        own = [need for need in found if need.part == Part.MODEL]
-        _add_what_becomes_of_them(reader, answer, own)
+        own = [need for need in found if need.part == GraphPart.MODEL]
+        _add_fusions_and_lite_gaps(reader, answer, own)
         refusing = refusing_ops(
             reader, {need.op for need in own if not need.device.startswith("XLA")}, counted.unseeded
         )
         answer.refusing = [one for one in refusing if asked in (None, one.device)]
     answer.ops.sort(key=lambda need: need.op)
-    answer.missing = reader.atlas_doubt(answer) + reader.missing("each kernel's line")
+    answer.missing = reader.atlas_release_warning(answer) + reader.missing("each kernel's line")
     answer.warnings, answer.outcome = reader.warnings(answer), worst_outcome(answer.ops)
     return answer
 
 
-def _add_what_becomes_of_them(reader: Reader, answer: Needs, own: list[Need]) -> None:
+def _add_fusions_and_lite_gaps(reader: Reader, answer: Needs, own: list[Need]) -> None:
     uncompiled = {need.op for need in own if not need.device.startswith("XLA")}
     is_on_cpu = any(need.device == "CPU" for need in own)
     answer.may_add = [rule for rule in ops_it_may_add(reader, uncompiled) if is_on_cpu or not rule.needs_onednn]
@@ -115,7 +115,7 @@ def _needs_flex(rule: Rewrite) -> bool:
 def _graph_needs(counted: Tally) -> list[Need]:
     found: dict[tuple[str, ...], Need] = {}
     chooser = counted.chooser
-    for request, part, choice, kernel in sorted(counted.kernels(), key=lambda row: list(Part).index(row[1])):
+    for request, part, choice, kernel in sorted(counted.kernels(), key=lambda row: list(GraphPart).index(row[1])):
         runs_as = None
         if kernel and request.device == "CPU" and not request.label:
             attrs = chooser.attrs_of(request)
@@ -132,7 +132,7 @@ def _graph_needs(counted: Tally) -> list[Need]:
                 class_name=class_name,
                 location=chooser.location_of(kernel),
                 reason=choice.reason,
-                saver_only=part == Part.SAVER,
+                saver_only=part == GraphPart.SAVER,
                 outcome=choice.outcome.value,
                 part=part.value,
                 runs_as=runs_as,
@@ -142,5 +142,7 @@ def _graph_needs(counted: Tally) -> list[Need]:
 
 
 def worst_outcome(ops: list[Need]) -> str:
-    outcomes = {need.outcome for need in ops if need.part == Part.MODEL}
-    return next((o for o in (Outcome.FAILS, Outcome.UNKNOWN, Outcome.FALLS_BACK) if o in outcomes), Outcome.RUNS).value
+    outcomes = {need.outcome for need in ops if need.part == GraphPart.MODEL}
+    return next(
+        (o for o in (NodeOutcome.FAILS, NodeOutcome.UNKNOWN, NodeOutcome.FALLS_BACK) if o in outcomes), NodeOutcome.RUNS
+    ).value

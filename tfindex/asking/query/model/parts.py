@@ -12,7 +12,7 @@ MUST_COMPILE = "_XlaMustCompile"  # What `jit_compile=True` leaves on a function
 RESOURCE_HANDLES = frozenset({"VarHandleOp", "VariableV2", "Variable"})
 
 
-class Part(StrEnum):
+class GraphPart(StrEnum):
     MODEL = "model"
     SAVER = "saver"  # Saving, restoring and initialising.
     UNUSED = "unused"  # No signature reaches it.
@@ -20,7 +20,7 @@ class Part(StrEnum):
 
 class GraphNode(NamedTuple):
     node: Any  # A NodeDef.
-    part: Part
+    part: GraphPart
     compiled: bool = False  # Inside a function with `jit_compile=True`.
     outside: bool = False  # It only feeds or calls the model's functions, so compiling those leaves it as it is.
 
@@ -42,13 +42,15 @@ def nodes_of(graph: Any, signatures: Any) -> Iterator[GraphNode]:
     setup = _feeding(graph, [*saving, *_outputs(signatures[name] for name in signatures if name == INITIALIZER)])
     if savers and not served:  # TensorFlow 2 keeps the model in functions, and all else in the graph feeds the saver.
         model -= setup
-    nodes = {part: list[Any]() for part in Part}
+    nodes = {part: list[Any]() for part in GraphPart}
     for node in graph.node:
-        nodes[Part.MODEL if node.name in model else Part.SAVER if node.name in setup else Part.UNUSED].append(node)
-    is_wrapped = bool(served) and any(node.op.endswith("PartitionedCall") for node in nodes[Part.MODEL])
+        nodes[
+            GraphPart.MODEL if node.name in model else GraphPart.SAVER if node.name in setup else GraphPart.UNUSED
+        ].append(node)
+    is_wrapped = bool(served) and any(node.op.endswith("PartitionedCall") for node in nodes[GraphPart.MODEL])
     called = _called(functions)
     uncalled = [name for name in functions if name not in savers and name not in called]
-    roots = {Part.MODEL: [] if served else uncalled, Part.SAVER: savers, Part.UNUSED: functions}
+    roots = {GraphPart.MODEL: [] if served else uncalled, GraphPart.SAVER: savers, GraphPart.UNUSED: functions}
     seen: set[str] = set()
     for part, own in nodes.items():
         for node in (node for node in own if node.op not in functions):

@@ -7,7 +7,7 @@ from tfindex.asking.query.model.answers import Port
 from tfindex.asking.query.model.flatbuffer import End
 from tfindex.asking.query.model.graphs import Graph
 from tfindex.asking.query.model.lite import type_name
-from tfindex.asking.query.model.parts import INITIALIZER, Part
+from tfindex.asking.query.model.parts import INITIALIZER, GraphPart
 from tfindex.asking.query.reader import Reader
 from tfindex.common.dtypes import python_name
 
@@ -44,7 +44,7 @@ def graph_ports(file: str, graph: Graph, dtype_names: dict[int, str]) -> Iterato
     if signatures:
         return
     outermost = getattr(holder, "graph_def", holder).node
-    own = {used.node.name for used in graph.nodes if used.part == Part.MODEL}
+    own = {used.node.name for used in graph.nodes if used.part == GraphPart.MODEL}
     for node in [node for node in outermost if node.op == "Placeholder" and node.name in own][:MAX_PORTS]:
         shape = _shape(node.attr["shape"].shape) if "shape" in node.attr else None
         yield Port(file, "input", node.name, dtype(node.attr["dtype"].type), shape)

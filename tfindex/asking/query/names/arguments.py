@@ -9,7 +9,7 @@ from tfindex.asking.query.reader import Reader
 MAX_TAKERS = 40
 
 
-def takers_of(reader: Reader, argument: str) -> list[Symbol]:
+def functions_with_argument(reader: Reader, argument: str) -> list[Symbol]:
     """The best known first, where a method is as well known as its class. Each summary is the argument's paragraph."""
     if not argument.isidentifier():
         return []

@@ -6,14 +6,14 @@ from itertools import islice
 from typing import NamedTuple
 
 from tfindex.asking.query.answers import Symbol
-from tfindex.asking.query.names.spelling import VARIABLES, storable, with_full_prefix
+from tfindex.asking.query.names.spelling import VARIABLES, sanitize_for_sqlite, with_full_prefix
 from tfindex.asking.query.names.targets import (
     OLD_NAME,
     OP,
     UNLISTED,
     Target,
     describe,
-    folder_demerit,
+    folder_penalty,
     public_suffix,
     public_target,
 )
@@ -24,7 +24,7 @@ from tfindex.common.history.names import names_for
 MAX_COMPLETIONS, MAX_OF_A_KIND, MAX_OWNERS = 500, 50, 4
 MAX_LOOKED_AT, MAX_SYMBOLS_LOOKED_AT = 3000, 600
 MIN_LETTERS = 3  # With fewer, too many inner names and files begin so.
-WHOLE_WORD, SAME_CASE, MAX_MENTIONS = -25, -10, 12  # On the scale of demerits.
+WHOLE_WORD, SAME_CASE, MAX_MENTIONS = -25, -10, 12  # On the scale of penaltys.
 OWNER_KINDS = ("module", "class")
 SEPARATOR = re.compile(r"\.|::?")
 AFTER_ANY_NAME = "\U0010ffff"
@@ -41,8 +41,8 @@ def completions(reader: Reader, prefix: str) -> list[str]:
         UNION SELECT name FROM symbols WHERE name BETWEEN ?1 AND ?2 AND length(?1) > 2
                                          AND id IN (SELECT class_id FROM kernels) LIMIT ?3
         """,
-        storable(prefix),
-        storable(prefix) + AFTER_ANY_NAME,
+        sanitize_for_sqlite(prefix),
+        sanitize_for_sqlite(prefix) + AFTER_ANY_NAME,
         MAX_COMPLETIONS,
     )
 
@@ -59,7 +59,7 @@ class _Typed(NamedTuple):
 
 def starting_with(reader: Reader, text: str, most: int) -> list[Symbol]:
     """By the last part of their names, in any letter case. What stands before that narrows them."""
-    text = storable(text).strip()
+    text = sanitize_for_sqlite(text).strip()
     *owners, start = SEPARATOR.split(text)
     typed = _Typed(".".join(owners), start)
     if not (typed.owner or typed.start):
@@ -73,15 +73,15 @@ def starting_with(reader: Reader, text: str, most: int) -> list[Symbol]:
         targets = _public_members(reader, public) + _old_names(reader, public)
     targets += _symbols(reader, typed) + _files(reader, text)
 
-    def demerit(target: Target) -> tuple[bool, int, str]:
+    def penalty(target: Target) -> tuple[bool, int, str]:
         own = posixpath.basename(target.name) if target.kind == "file" else SEPARATOR.split(target.name)[-1]
         whole = WHOLE_WORD if own.lower() == start.lower() else 0
         case = SAME_CASE if own.startswith(start) else 0
         is_private_member = bool(typed.owner) and target.kind == "symbol"  # Public names come first.
-        return is_private_member, target.demerit + len(own) + whole + case, target.name
+        return is_private_member, target.penalty + len(own) + whole + case, target.name
 
     best: dict[object, Target] = {}
-    for target in sorted(targets, key=demerit):
+    for target in sorted(targets, key=penalty):
         if len(best) < most and all(target.name != kept.name for kept in best.values()):
             best.setdefault(target.entry or target.name, target)
     return [describe(reader, target) for target in best.values()] or _past_members(typed, most)
@@ -121,12 +121,12 @@ def _public_members(reader: Reader, typed: _Typed) -> list[Target]:
 def _best_public(reader: Reader, candidates: str, *values: str) -> list[Target]:
     rows = reader.rows(
         f"""
-        SELECT _preference - min(_mentions, {MAX_MENTIONS}) AS demerit, name, symbol_id, _entry FROM ({candidates})
-        WHERE _tail NOT GLOB '_*' ORDER BY _tail != ?1, demerit + length(_tail) LIMIT {MAX_OF_A_KIND}
+        SELECT _preference - min(_mentions, {MAX_MENTIONS}) AS penalty, name, symbol_id, _entry FROM ({candidates})
+        WHERE _tail NOT GLOB '_*' ORDER BY _tail != ?1, penalty + length(_tail) LIMIT {MAX_OF_A_KIND}
         """,
         *values,
     )
-    return [Target(demerit, name, "public", symbol_id, entry) for demerit, name, symbol_id, entry in rows]
+    return [Target(penalty, name, "public", symbol_id, entry) for penalty, name, symbol_id, entry in rows]
 
 
 def _old_names(reader: Reader, typed: _Typed) -> list[Target]:
@@ -166,7 +166,7 @@ def _symbols(reader: Reader, typed: _Typed) -> list[Target]:
         typed.owner and "." + typed.owner.lower(),
         typed.owner.rpartition(".")[2].lower(),
     )
-    return [Target(UNLISTED + folder_demerit(path), name, "symbol", i, i) for name, i, path in rows]
+    return [Target(UNLISTED + folder_penalty(path), name, "symbol", i, i) for name, i, path in rows]
 
 
 def _files(reader: Reader, text: str) -> list[Target]:
@@ -184,4 +184,4 @@ def _files(reader: Reader, text: str) -> list[Target]:
         stem if dot else stem + AFTER_ANY_NAME,
         "/" + wanted.lstrip("/"),
     )
-    return [Target(UNLISTED + folder_demerit(path), path, "file") for path in paths]
+    return [Target(UNLISTED + folder_penalty(path), path, "file") for path in paths]

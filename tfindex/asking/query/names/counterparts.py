@@ -22,7 +22,7 @@ def counterparts_of(reader: Reader, name: str) -> tuple[str, list[Symbol]]:
     own = foreign[2]
     listed = [ours.split() for theirs, ours in read_rows(__file__, "counterparts.txt") if own in expanded(theirs)]
     in_capitals = re.sub(r"(?<=\d)d$", "D", own)  # Conv2d
-    names = [*(listed[0] if listed else ()), *(f"{home}.{in_capitals}" for home in HOMES if not listed)]
+    names = listed[0] if listed else [f"{home}.{in_capitals}" for home in HOMES]
     entries = {entry: one for one in names[::-1] for entry in reader.column(ENTRY, one)}
     found = sorted(entries.values(), key=names.index)[:MAX_COUNTERPARTS]
     return LIBRARIES.get(foreign[1], "PyTorch"), [reader.public_symbol(one) for one in found]

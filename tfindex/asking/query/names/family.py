@@ -3,7 +3,7 @@
 import json
 
 from tfindex.asking.query.answers import Family, Symbol
-from tfindex.asking.query.names.targets import Target, folder_demerit
+from tfindex.asking.query.names.targets import Target, folder_penalty
 from tfindex.asking.query.reader import Reader
 
 CLASS_KINDS = ("class", "struct", "enum")
@@ -18,7 +18,7 @@ REACHED = """
 """
 
 
-def kin_of(reader: Reader, target: Target) -> list[int]:
+def overloads_and_declarations(reader: Reader, target: Target) -> list[int]:
     """The symbol with its overloads and declarations, and whatever else has its whole name."""
     if target.pinned or target.symbol_id is None:
         return [target.symbol_id] if target.symbol_id else []
@@ -78,4 +78,4 @@ def _members(reader: Reader, classes: list[int]) -> list[int]:
 
 def _remoteness(symbol: Symbol) -> tuple[int, bool, bool]:
     path = symbol.location.path if symbol.location else ""
-    return folder_demerit(path), not symbol.name.startswith("tf."), not path.startswith("tensorflow/core/")
+    return folder_penalty(path), not symbol.name.startswith("tf."), not path.startswith("tensorflow/core/")

@@ -8,7 +8,7 @@ from tfindex.asking.query.reader import Reader
 from tfindex.asking.query.since import where_it_is
 from tfindex.common.errors import TfindexError
 from tfindex.common.history.names import names_for
-from tfindex.common.history.releases import PACKAGE_TITLES, members_of, release_in
+from tfindex.common.history.releases import PACKAGE_TITLES, release_in, releases_in_mask
 from tfindex.common.porting.facts import under_tf
 
 NUMBER = re.compile(r"\d+\.\d+(e[+-]?\d+|f)f?|\d+\.0\d+", re.IGNORECASE)  # `1.0e-7` and `1.05` name no release.
@@ -34,7 +34,7 @@ def in_history(reader: Reader, typed: str) -> InHistory | None:
     if name is None:
         return None
     names = names_for(name)
-    last = members_of(names.package, names.releases(name))[-1]
+    last = releases_in_mask(names.package, names.releases(name))[-1]
     spelling = last.name if name.startswith("tf.") else f"{names.package} {last.name}"
     return InHistory(name, "old name", f"{name} is in {where_it_is(name)}.", spelling)
 

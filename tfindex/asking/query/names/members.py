@@ -1,6 +1,6 @@
 """A member that its owner does not define itself: it inherits it, imports it, or leaves it to its subclasses."""
 
-from tfindex.asking.query.names.targets import UNLISTED, Target, folder_demerit, symbol_target, symbols_named
+from tfindex.asking.query.names.targets import UNLISTED, Target, folder_penalty, symbol_target, symbols_named
 from tfindex.asking.query.reader import Reader
 from tfindex.common.format import FILE_SHIFT, ROLES
 
@@ -37,7 +37,7 @@ def _own(reader: Reader, cls: int, member: str) -> list[Target]:
     found = reader.rows(
         "SELECT id, path FROM symbols WHERE name = ? AND parent_id = ? AND kind != 'using'", member, cls
     )
-    return [symbol_target(reader, symbol_id, UNLISTED + folder_demerit(path)) for symbol_id, path in found]
+    return [symbol_target(reader, symbol_id, UNLISTED + folder_penalty(path)) for symbol_id, path in found]
 
 
 def _imported(reader: Reader, path: str, member: str) -> list[Target]:

@@ -32,7 +32,7 @@ def meanings_of(typed: str) -> list[str]:
         return [other]
     exact = _ending_in(name, any_case=False)
     is_clear = exact and not OUT_OF_THE_WAY.search(exact[0])
-    return exact if is_clear else sorted(dict.fromkeys(exact + _ending_in(name, any_case=True)), key=_demerits)
+    return exact if is_clear else sorted(dict.fromkeys(exact + _ending_in(name, any_case=True)), key=_penalties)
 
 
 def _ending_in(name: str, any_case: bool) -> list[str]:
@@ -47,11 +47,11 @@ def _ending_in(name: str, any_case: bool) -> list[str]:
             spellings = dict.fromkeys(one.rpartition(".")[2] for one in stated)
             found = [f"{above}.{spelling}" for above in owners for spelling in spellings]
         if found := [one for one in found if names_for(one).releases(one)]:
-            return sorted(found, key=_demerits)
+            return sorted(found, key=_penalties)
     return []
 
 
-def _demerits(name: str) -> tuple[int, ...]:
+def _penalties(name: str) -> tuple[int, ...]:
     entries = names_for(name).meanings(name)
     releases = sum(entry.releases for entry in entries)
     is_minor = all(entry.kind in ("method", "property", "constant") for entry in entries)

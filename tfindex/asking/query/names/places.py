@@ -1,7 +1,7 @@
 """What a path means, alone or with a line and a column."""
 
 from tfindex.asking.query.names.spelling import FILE_SUFFIXES
-from tfindex.asking.query.names.targets import OP, UNLISTED, Target, folder_demerit, symbol_target
+from tfindex.asking.query.names.targets import OP, UNLISTED, Target, folder_penalty, symbol_target
 from tfindex.asking.query.other_files import path_of
 from tfindex.asking.query.reader import Reader
 from tfindex.common.format import FILE_SHIFT, LINE_SHIFT
@@ -17,11 +17,11 @@ def targets_at(reader: Reader, name: str) -> list[Target]:
     files = files_named(reader, path)
     if not files and (beside := path_of(reader, path)):
         files = [(0, beside)]
-    return [target for demerit, file in files for target in _in_file(reader, file, line, column, demerit)]
+    return [target for penalty, file in files for target in _in_file(reader, file, line, column, penalty)]
 
 
 def files_named(reader: Reader, typed: str) -> list[tuple[int, str]]:
-    """By the end of their paths, or by a longer path such as a traceback's. Each comes with its demerit."""
+    """By the end of their paths, or by a longer path such as a traceback's. Each comes with its penalty."""
     wanted = typed.lower()
     stem = wanted.rpartition("/")[2].partition(".")[0]
     whole, partial = [], []
@@ -38,7 +38,7 @@ def files_named(reader: Reader, typed: str) -> list[tuple[int, str]]:
         if ("/" + wanted).endswith(own):
             whole.append(path)
         elif own.endswith("/" + wanted.lstrip("./")):
-            partial.append((UNLISTED + folder_demerit(path) + ("/core/" not in path), path))
+            partial.append((UNLISTED + folder_penalty(path) + ("/core/" not in path), path))
     return (
         [(0, max(whole, key=len))]
         if whole and not (partial and len(max(whole, key=len)) < len(wanted) / 2)
@@ -46,14 +46,14 @@ def files_named(reader: Reader, typed: str) -> list[tuple[int, str]]:
     )
 
 
-def _in_file(reader: Reader, path: str, line: int, column: int, demerit: int) -> list[Target]:
+def _in_file(reader: Reader, path: str, line: int, column: int, penalty: int) -> list[Target]:
     if reader.location(path, 1) is None:  # It is not indexed, so its lines lead to no symbol.
-        return [Target(demerit, path, "file", written_at=(path, line) if line else None)]
+        return [Target(penalty, path, "file", written_at=(path, line) if line else None)]
     last = reader.column("SELECT end_line FROM symbols WHERE path = ? AND kind = 'module'", path) if line else []
     if last and line > last[0] + MAX_DRIFT:
         return []
     if column and (meant := symbol_used_at(reader, path, line, column)):
-        return [symbol_target(reader, meant, demerit)._replace(pinned=True)]
+        return [symbol_target(reader, meant, penalty)._replace(pinned=True)]
     inside = reader.rows(
         """
         SELECT id, line FROM symbols
@@ -65,13 +65,13 @@ def _in_file(reader: Reader, path: str, line: int, column: int, demerit: int) ->
         line,
         column,
     )
-    targets = [symbol_target(reader, symbol_id, demerit)._replace(pinned=True) for symbol_id, _ in inside]
+    targets = [symbol_target(reader, symbol_id, penalty)._replace(pinned=True) for symbol_id, _ in inside]
     if line and not (inside and inside[0][1] == line):
         targets += [
-            Target(demerit + OP, name, kind, written_at=(path, line))
+            Target(penalty + OP, name, kind, written_at=(path, line))
             for name, kind in registered_at(reader, path, line)
         ]
-    return targets or [Target(demerit, path, "file")]
+    return targets or [Target(penalty, path, "file")]
 
 
 def registered_at(reader: Reader, path: str, line: int) -> list[tuple[str, str]]:

@@ -15,14 +15,14 @@ def renamed(reader: Reader, name: str, any_case: bool) -> list[Target]:
         old, rest = ".".join(parts[:length]), "".join("." + part for part in parts[length:])
         for spelling, new in reader.rows("SELECT old, new FROM renames WHERE _tail = ?", parts[length - 1].lower()):
             is_meant = spelling == old or (any_case and spelling.lower() == old.lower())
-            if is_meant and (found := _arrival(reader, spelling + rest, new + rest)):
+            if is_meant and (found := _targets_of_rename(reader, spelling + rest, new + rest)):
                 return found
     if not any_case:
-        return _arrival(reader, name, V1 + name[3:]) or _from_compat(reader, name)
+        return _targets_of_rename(reader, name, V1 + name[3:]) or _from_compat(reader, name)
     in_compat = reader.column(
         "SELECT name FROM api_names WHERE _tail = ? AND lower(name) = ?", parts[-1].lower(), V1 + name[3:].lower()
     )
-    return [target for new in in_compat for target in _arrival(reader, "tf." + new[len(V1) :], new)]
+    return [target for new in in_compat for target in _targets_of_rename(reader, "tf." + new[len(V1) :], new)]
 
 
 def renamed_tail(reader: Reader, name: str) -> list[Target]:
@@ -30,7 +30,7 @@ def renamed_tail(reader: Reader, name: str) -> list[Target]:
     return [target for old in olds if old.endswith("." + name) for target in renamed(reader, old, any_case=False)]
 
 
-def _arrival(reader: Reader, old: str, new: str) -> list[Target]:
+def _targets_of_rename(reader: Reader, old: str, new: str) -> list[Target]:
     if not reader.has_name(new):
         return []
     if not new.startswith(V1):

@@ -6,7 +6,7 @@ from tfindex.asking.query.names.targets import (
     OP,
     OTHER_CASE,
     Target,
-    cased,
+    penalize_case_mismatch,
     public_suffix,
     public_target,
     symbols_named,
@@ -15,7 +15,7 @@ from tfindex.asking.query.reader import Reader
 from tfindex.common.format import FIRST_CPP_ID
 
 MAX_PARTS = 12
-FAMILIAR, NOT_LOADED = 8, 20  # Demerits.
+FAMILIAR, NOT_LOADED = 8, 20  # Penalties.
 LITE_PREFIXES = ("BuiltinOperator_", "BuiltinOperator.", "tfl.")
 
 
@@ -37,12 +37,14 @@ def _is_another_cpp_name(target: Target) -> bool:
 
 def _ordered(targets: list[Target], name: str) -> list[Target]:
     """A name in its exact case wins, but for a minor or private thing that a lower-case word happens to spell."""
-    has_public = any(target.kind == "public" and target.demerit < OLD_NAME for target in targets)
+    has_public = any(target.kind == "public" and target.penalty < OLD_NAME for target in targets)
 
     def order(target: Target) -> tuple[bool, int, int, str]:
-        is_by_chance = name.islower() and (target.minor or (has_public and target.kind == "symbol"))
-        demerit = target.demerit + 2 * OTHER_CASE * (is_by_chance and target.kind == "public")
-        return target.other_case or is_by_chance, demerit, len(target.name), target.name
+        is_coincidence = name.islower() and (target.minor or (has_public and target.kind == "symbol"))
+        penalty = target.penalty
+        if is_coincidence and target.kind == "public":
+            penalty += 2 * OTHER_CASE
+        return target.other_case or is_coincidence, penalty, len(target.name), target.name
 
     best: dict[object, Target] = {}
     for target in sorted(targets, key=order):
@@ -100,18 +102,20 @@ def _partial_name(reader: Reader, name: str) -> list[Target]:
     bare = name.removeprefix("Flex") if name[4:5].isupper() else name  # How a Lite model names a TensorFlow op.
     ops = reader.rows("SELECT name, in_runtime FROM ops WHERE _folded = ?", bare.lower())
     is_a_class = ops and reader.row("SELECT 1 FROM api_names WHERE name = ? AND kind = 'class'", f"tf.{name}")
-    demerit = OP + NOT_LOADED * bool(is_a_class)  # `Variable` and `TensorArray` are classes to most people.
-    targets = [cased(Target(demerit + NOT_LOADED * (live == 0), op, "op"), op, bare) for op, live in ops]
+    penalty = OP + NOT_LOADED if is_a_class else OP  # `Variable` and `TensorArray` are classes to most people.
+    targets = [
+        penalize_case_mismatch(Target(penalty + NOT_LOADED * (live == 0), op, "op"), op, bare) for op, live in ops
+    ]
     targets += [target for target in public_suffix(reader, name) if not (ops and ".raw_ops." in target.name)]
     targets += symbols_named(reader, name, ".")
     targets += symbols_named(reader, name.replace(".", "::"), "::") if "." in name else []
     targets += _other_kinds(reader, name)
     if reader.has_name(old := f"tf.compat.v1.{name}"):  # Old tutorials call it `tf.` and this name.
-        targets += [one._replace(demerit=FAMILIAR) for one in _current_name(reader, old)]
-    if not any(target.demerit < OLD_NAME and not target.note for target in targets):
+        targets += [one._replace(penalty=FAMILIAR) for one in _current_name(reader, old)]
+    if not any(target.penalty < OLD_NAME and not target.note for target in targets):
         from tfindex.asking.query.names.renames import renamed_tail
 
-        targets += [target._replace(demerit=OLD_NAME) for target in renamed_tail(reader, name)]
+        targets += [target._replace(penalty=OLD_NAME) for target in renamed_tail(reader, name)]
     return targets
 
 

@@ -29,7 +29,7 @@ DEVICE_ALIASES = {"CUDA": "GPU", "JIT": "XLA", "XLA_CPU": "XLA_CPU_JIT", "XLA_GP
 DEVICES = ("CPU", "GPU", "XLA", "XLA_CPU_JIT", "XLA_GPU_JIT", "DEFAULT", "TPU", "TPU_SYSTEM", "XLA_TPU_JIT")
 
 
-def storable(text: str) -> str:
+def sanitize_for_sqlite(text: str) -> str:
     """Undecodable bytes of a command line arrive as surrogates, which SQLite rejects."""
     return text.encode(errors="replace").decode().replace("\0", "")
 
@@ -60,13 +60,13 @@ def plain_name(typed: str) -> str:
         raise TfindexError(
             f"That is too long for a name (over {MAX_NAME_LENGTH} characters). For an error, use `explain`."
         )
-    text = storable(typed).strip().strip("`'\"@;\ufeff").strip()
+    text = sanitize_for_sqlite(typed).strip().strip("`'\"@;\ufeff").strip()
     if not text:
         raise TfindexError("Give a name, such as MatMul or tf.matmul.")
     if text.isidentifier() and text.lower() not in ("tensorflow", "keras"):  # Spares compiling the patterns below.
         return text
     if frame := re.search(r'File "([^"]+)", line (\d+)', typed):
-        return storable(f"{frame[1]}:{frame[2]}").replace("\\", "/")
+        return sanitize_for_sqlite(f"{frame[1]}:{frame[2]}").replace("\\", "/")
     if is_path(text):
         return text.replace("\\", "/")
     if imported := re.fullmatch(r"(?:from\s+(\S+)\s+)?import\s+([\w.]+).*", text):

@@ -19,20 +19,21 @@ def suggest(reader: Reader, name: str) -> list[Symbol]:
     # What stands before the last dot, if it can be a class or a variable: `tf.keras.Model.x`, `sess.run`.
     *outer, owner_name = namespace.removesuffix(".").split(".")
     receiver = owner_name.lower() if len(owner_name) > 2 and not (outer and owner_name.islower()) else ""
-    scored = [(100 * similarity - target.demerit / 5, target) for similarity, target in near_in_cpp(reader, name)]
+    scored = [(100 * similarity - target.penalty / 5, target) for similarity, target in near_in_cpp(reader, name)]
     spellings = {} if scored and "::" in name else _similar_spellings(reader, tail)
     for spelling, similarity in spellings.items():
         for target in _named(reader, spelling, receiver):
             is_near = namespace and target.name.replace("compat.v1.", "").startswith(namespace.replace("contrib.", ""))
             same_case = target.name.rpartition(".")[2][:1].isupper() == tail[:1].isupper()
             shared = len(set(namespace.split(".")) & set(target.name.split(".")) - {"tf"})
-            demerit = max(target.demerit, 25) if namespace and target.kind == "op" else target.demerit
+            penalty = max(target.penalty, 25) if namespace and target.kind == "op" else target.penalty
             if target.name.split(".")[-2:][0][:1].isupper() and target.kind == "public" and namespace.islower():
-                demerit += 40  # A member of a class, where no class was typed.
+                penalty += 40  # A member of a class, where no class was typed.
             owner = target.name.lower().rpartition(".")[0]
             if receiver and (owner.rpartition(".")[2].startswith(receiver) or f"{owner}." == namespace.lower()):
-                demerit -= 75  # `sess.run`, or another member of the very class.
-            scored.append((100 * similarity - demerit / 3 + 3 * bool(is_near) + 3 * shared + 3 * same_case, target))
+                penalty -= 75  # `sess.run`, or another member of the very class.
+            signs = sum([bool(is_near), shared, same_case])
+            scored.append((100 * similarity - penalty / 3 + 3 * signs, target))
     best: dict[object, Target] = {}
     for score, target in sorted(scored, key=lambda pair: (-pair[0], len(pair[1].name), pair[1].name)):
         if score > max(top for top, _ in scored) - 25:
@@ -55,9 +56,12 @@ def _similar_spellings(reader: Reader, typed: str) -> dict[str, float]:
         """
     )
     words = set(words_in(typed))
-    sharing = (
-        s for s in known if len(tail) > 3 and (tail in s or (s.startswith(tail[:4]) and set(words_in(s)) < words))
-    )
+
+    def shares_words(spelling: str) -> bool:
+        has_some_of_them = spelling.startswith(tail[:4]) and set(words_in(spelling)) < words
+        return tail in spelling or has_some_of_them
+
+    sharing = filter(shares_words, known if len(tail) > 3 else ())
     found = {s: PART_SIMILARITY * (0.8 + 0.2 * min(len(s), len(tail)) / max(len(s), len(tail))) for s in sharing}
     found = dict(sorted(found.items(), key=lambda pair: -pair[1])[:20])
     close = process.extract(
@@ -87,7 +91,7 @@ def _named(reader: Reader, spelling: str, receiver: str) -> list[Target]:
         spelling,
     )
     return [
-        *(Target(demerit, name, "public", symbol_id, entry) for demerit, name, symbol_id, entry in public),
+        *(Target(penalty, name, "public", symbol_id, entry) for penalty, name, symbol_id, entry in public),
         *(Target(OP, op, "op") for op in ops),
         *(Target(UNLISTED, name, "symbol", symbol_id, symbol_id) for name, symbol_id in classes),
     ]

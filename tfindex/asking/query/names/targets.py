@@ -6,13 +6,13 @@ from tfindex.asking.query.answers import Symbol
 from tfindex.asking.query.reader import Reader
 from tfindex.common.format import STALE_KERAS
 
-# Demerits, on the scale of `api_names._preference`. The candidate with the fewest is the answer.
+# Penalties, on the scale of `api_names._preference`. The candidate with the fewest is the answer.
 OP, OTHER_CASE, OLD_NAME, UNLISTED, WHOLE_NAME = -8, 25, 34, 50, -12
 NICKNAME = 12  # The lower-case name by which Keras looks a class up. A current function comes before it.
-KIND_DEMERITS = {"class": 0, "struct": 1, "module": 2, "function": 3, "namespace": 4, "macro": 5, "binding": 5}
-KIND_DEMERITS |= {"enum": 6, "method": 8, "alias": 9, "field": 14, "attribute": 14, "using": 25}
+KIND_PENALTIES = {"class": 0, "struct": 1, "module": 2, "function": 3, "namespace": 4, "macro": 5, "binding": 5}
+KIND_PENALTIES |= {"enum": 6, "method": 8, "alias": 9, "field": 14, "attribute": 14, "using": 25}
 OTHER_KINDS = 10
-FOLDER_DEMERITS = {
+FOLDER_PENALTIES = {
     STALE_KERAS: 30,
     "tf_keras/": 7,
     "keras/src/testing/": 7,
@@ -31,7 +31,7 @@ MAX_CANDIDATES = 60
 
 
 class Target(NamedTuple):
-    demerit: int
+    penalty: int
     name: str
     kind: str  # op, public, symbol, file, lite_op or setting.
     symbol_id: int | None = None
@@ -39,7 +39,7 @@ class Target(NamedTuple):
     note: str | None = None
     other_case: bool = False
     minor: bool = False
-    remote: bool = False  # In one of the folders of FOLDER_DEMERITS.
+    remote: bool = False  # In one of the folders of FOLDER_PENALTIES.
     pinned: bool = False  # Named by its place, so its overloads and namesakes are not meant.
     renamed_from: str | None = None
     written_at: tuple[str, int] | None = None  # The line by which an op, or a file that is absent, was named.
@@ -66,8 +66,8 @@ def describe(reader: Reader, target: Target) -> Symbol:
     return Symbol(target.name, "file", "cpp", reader.file_place(path, line) or on_this_machine(reader, path, line or 1))
 
 
-def folder_demerit(path: str) -> int:
-    return next((demerit for folder, demerit in FOLDER_DEMERITS.items() if path.startswith(folder)), 0)
+def folder_penalty(path: str) -> int:
+    return next((penalty for folder, penalty in FOLDER_PENALTIES.items() if path.startswith(folder)), 0)
 
 
 def public_target(reader: Reader, name: str, note: str | None = None) -> list[Target]:
@@ -75,19 +75,19 @@ def public_target(reader: Reader, name: str, note: str | None = None) -> list[Ta
     return [Target(0, name, "public", symbol_id, entry, note) for symbol_id, entry in rows]
 
 
-def symbol_target(reader: Reader, symbol_id: int, demerit: int = UNLISTED, note: str | None = None) -> Target:
+def symbol_target(reader: Reader, symbol_id: int, penalty: int = UNLISTED, note: str | None = None) -> Target:
     """A declaration stands for its definition."""
     name, defined = reader.row(
         "SELECT qualified_name, coalesce(definition_id, id) FROM symbols WHERE id = ?", symbol_id
     )
-    return Target(demerit, name, "symbol", defined, defined, note)
+    return Target(penalty, name, "symbol", defined, defined, note)
 
 
-def cased(target: Target, spelling: str, typed: str) -> Target:
+def penalize_case_mismatch(target: Target, spelling: str, typed: str) -> Target:
     if spelling.endswith(typed):
         return target
     note = f"{typed} is spelt {spelling[-len(typed) :]}."
-    return target._replace(demerit=target.demerit + OTHER_CASE, note=note, other_case=True)
+    return target._replace(penalty=target.penalty + OTHER_CASE, note=note, other_case=True)
 
 
 def public_suffix(reader: Reader, name: str) -> list[Target]:
@@ -102,11 +102,11 @@ def public_suffix(reader: Reader, name: str) -> list[Target]:
         MAX_CANDIDATES,
     )
     targets = []
-    for demerit, full, symbol_id, entry, kind in rows:
+    for penalty, full, symbol_id, entry, kind in rows:
         is_nickname = kind == "class" and full.rpartition(".")[2].islower() and full.count(".") > 1
         is_minor = kind == "module" and full.count(".") > 1 and ".keras." not in full
-        target = Target(demerit + NICKNAME * is_nickname, full, "public", symbol_id, entry, minor=is_minor)
-        targets.append(cased(target, full, name))
+        target = Target(penalty + NICKNAME * is_nickname, full, "public", symbol_id, entry, minor=is_minor)
+        targets.append(penalize_case_mismatch(target, full, name))
     return targets
 
 
@@ -131,13 +131,13 @@ def symbols_named(reader: Reader, name: str, separator: str) -> list[Target]:
     )
     targets = []
     for symbol_id, qualified, kind, path, has_no_body, uses in rows:
-        demerit = UNLISTED + KIND_DEMERITS.get(kind, OTHER_KINDS) + 2 * has_no_body + folder_demerit(path)
-        demerit += (
+        penalty = UNLISTED + KIND_PENALTIES.get(kind, OTHER_KINDS) + 2 * has_no_body + folder_penalty(path)
+        penalty += (
             WHOLE_NAME * (qualified == name and separator in name) - (uses > 0) - (uses >= 10) - 2 * (uses >= 100)
         )
         if kind == "class" and reader.row("SELECT 1 FROM kernels WHERE class_id = ? AND device = 'CPU'", symbol_id):
-            demerit -= 2  # Rather than XLA's class of the same name.
-        target = Target(demerit, qualified, "symbol", symbol_id, symbol_id, minor=kind in MINOR_KINDS)
-        target = target._replace(remote=folder_demerit(path) > 0)
-        targets.append(cased(target, qualified, name))
+            penalty -= 2  # Rather than XLA's class of the same name.
+        target = Target(penalty, qualified, "symbol", symbol_id, symbol_id, minor=kind in MINOR_KINDS)
+        target = target._replace(remote=folder_penalty(path) > 0)
+        targets.append(penalize_case_mismatch(target, qualified, name))
     return targets

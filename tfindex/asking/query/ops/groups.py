@@ -4,7 +4,7 @@ import re
 
 from tfindex.asking.query.answers import KernelGroup, Op
 from tfindex.asking.query.ops.kernels import MAIN_DEVICES, Kernel, Kernels
-from tfindex.asking.query.ops.onednn import Twin, onednn_is_on, twin_of
+from tfindex.asking.query.ops.onednn import OneDnnReplacement, onednn_is_on, onednn_replacement_of
 from tfindex.asking.query.ops.traits import libraries_of
 from tfindex.common.dtypes import display_order
 from tfindex.common.grades import Grade
@@ -28,7 +28,7 @@ def describe_kernels(kernels: Kernels, device: str | None, dtype: str | None, ev
     if dtype and (fitting := [kernel for kernel in shown if kernel.takes({kernels.attr or "": (dtype,)})]):
         shown = fitting
     op.kernels = _groups(kernels, shown)
-    if device in (None, "CPU") and (twin := twin_of(kernels.reader, op.name)):
+    if device in (None, "CPU") and (twin := onednn_replacement_of(kernels.reader, op.name)):
         _add_twin(
             op, twin, [one for one in twin.dtypes if dtype in (None, one) and kernels.accepting("CPU", one)], dtype
         )
@@ -41,7 +41,7 @@ def describe_kernels(kernels: Kernels, device: str | None, dtype: str | None, ev
         op.disallowed = [dtype for dtype in implemented if dtype not in kernels.allowed]
 
 
-def _add_twin(op: Op, twin: Twin, replaced: list[str], dtype: str | None) -> None:
+def _add_twin(op: Op, twin: OneDnnReplacement, replaced: list[str], dtype: str | None) -> None:
     """Of the CPU's kernels, the one that runs here comes first."""
     groups = _groups(twin.kernels, twin.taking(replaced))[:1]
     for group in groups:

@@ -173,4 +173,5 @@ class Kernels:
             return f"unknown: {self.why_unknown(device)}"
         others = [kernel for kernel in self.all if device in (kernel.device, kernel.family)]
         grounds = "" if self.reader.was_asked_about(device) else " in the sources"
-        return f"no {device} kernel{grounds}" + " (only labelled ones, or in other builds: see --all)" * bool(others)
+        elsewhere = " (only labelled ones, or in other builds: see --all)" if others else ""
+        return f"no {device} kernel{grounds}{elsewhere}"

@@ -16,7 +16,7 @@ def onednn_is_on(reader: Reader, setting: str | None = None) -> bool:
     return SETTINGS.get(written.lower(), reader.meta.get("onednn") == "on")
 
 
-class Twin:
+class OneDnnReplacement:
     def __init__(self, reader: Reader, row: tuple[str, str | None, str | None, int | None, str | None]) -> None:
         name, self.condition, path, line, seen_with = row
         self.name = name
@@ -47,8 +47,11 @@ class Twin:
         return next((kernel for kernel in self.kernels.on("CPU") if kernel.takes(attrs)), None)
 
 
-def twin_of(reader: Reader, op: str) -> Twin | None:
-    """Either rule is enough, so the one that asks less speaks for both."""
+def onednn_replacement_of(reader: Reader, op: str) -> OneDnnReplacement | None:
+    """Returns the oneDNN op that replaces `op`, or None.
+
+    Of several rewrite rules, it takes one with no condition first.
+    """
     row = reader.row(
         """
         SELECT becomes, condition, path, line, seen_with FROM op_rewrites
@@ -56,12 +59,12 @@ def twin_of(reader: Reader, op: str) -> Twin | None:
         """,
         op,
     )
-    return Twin(reader, row) if row else None
+    return OneDnnReplacement(reader, row) if row else None
 
 
 def running_kernel(kernels: Kernels, device: str, dtype: str | None) -> Kernel | None:
     """With no dtype, that for float32 if the op takes it."""
     own = kernels.accepting(device, dtype or "float32") or kernels.accepting(device, dtype)
-    twin = twin_of(kernels.reader, kernels.op.name) if device == "CPU" else None
+    twin = onednn_replacement_of(kernels.reader, kernels.op.name) if device == "CPU" else None
     replacing = twin.kernel_for({twin.kernels.attr or "": (dtype or "float32",)}) if twin and twin.runs_here else None
     return replacing or next(iter(own), None)

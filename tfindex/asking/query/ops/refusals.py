@@ -6,14 +6,14 @@ from tfindex.asking.query.answers import Place
 from tfindex.asking.query.reader import Reader
 
 
-class Refusal(NamedTuple):
+class DtypeRejection(NamedTuple):
     dtype: str | None  # None for all.
     message: str | None
     location: Place | None
     is_from_atlas: bool  # Then it raises, though it has no message.
 
 
-def refusals_of(reader: Reader, op: str, dtype: str | None) -> dict[int, Refusal]:
+def refusals_of(reader: Reader, op: str, dtype: str | None) -> dict[int, DtypeRejection]:
     """By the kernel's id."""
     rows = reader.rows(
         """
@@ -24,6 +24,6 @@ def refusals_of(reader: Reader, op: str, dtype: str | None) -> dict[int, Refusal
         dtype,
     )
     return {
-        kernel: Refusal(refused, message, reader.place(path, line), is_from_atlas=provenance is not None)
+        kernel: DtypeRejection(refused, message, reader.place(path, line), is_from_atlas=provenance is not None)
         for kernel, refused, message, path, line, provenance in rows
     }

@@ -4,7 +4,7 @@ import re
 
 from tfindex.asking.query.answers import LiteOp, Support
 from tfindex.asking.query.ops.kernels import MAIN_DEVICES, Kernel, Kernels
-from tfindex.asking.query.ops.onednn import twin_of
+from tfindex.asking.query.ops.onednn import onednn_replacement_of
 from tfindex.asking.query.ops.refusals import refusals_of
 from tfindex.common.grades import Grade
 from tfindex.common.kernels import REPLACED_IN_GRAPHS
@@ -63,7 +63,7 @@ def _by_its_kernels(
         reason = f"TensorFlow has removed {op.name}, and refuses to run it: {op.deprecation.rstrip('.')}"
         return Support(device, dtype, False, reason, [], certainty=Grade.KNOWN)
     refusals = refusals_of(kernels.reader, op.name, dtype)
-    twin = twin_of(kernels.reader, op.name) if refusals else None
+    twin = onednn_replacement_of(kernels.reader, op.name) if refusals else None
     working = {}
     for one, accepting in registered.items():
         if one == "CPU" and twin and twin.runs_here and dtype in (None, *twin.dtypes):
@@ -103,7 +103,8 @@ def _yes(
 ) -> Support:
     hosted = [one for one, accepting in working.items() if computes_on_host(one, accepting)]
     computing = " and ".join(one for one in working if one not in hosted)
-    claims = [f"runs on {computing}"] * bool(computing) + [f"can be placed on {one}, but {ON_HOST}" for one in hosted]
+    claims = [f"runs on {computing}"] if computing else []
+    claims += [f"can be placed on {one}, but {ON_HOST}" for one in hosted]
     accepting = [kernel for group in working.values() for kernel in group]
     doubt = _doubt(kernels, accepting, dtype)
     way = ", through a DEFAULT kernel" if computing and all(k.device == "DEFAULT" for k in accepting) else ""

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tfindex.asking.query.answers import Support
-from tfindex.asking.query.ops.behind import other_forms
 from tfindex.asking.query.ops.kernels import Kernels
+from tfindex.asking.query.ops.op_relations import other_forms
 from tfindex.asking.query.ops.support import support_of, unknown
 from tfindex.asking.query.reader import Reader
 from tfindex.common import dtypes
@@ -17,7 +17,7 @@ DECIDE_LATE = frozenset({"Cast", "Bitcast"})
 FLOATS = ("float16", "bfloat16", "float32", "float64")
 
 
-class Verdict(NamedTuple):
+class SupportVerdict(NamedTuple):
     kernels: Kernels | None  # Of the op that the verdict is about.
     support: Support
 
@@ -30,7 +30,9 @@ class _Passage(NamedTuple):
     sufficient: bool
 
 
-def verdict_on(reader: Reader, op: str | None, entry: int | None, device: str | None, dtype: str | None) -> Verdict:
+def verdict_on(
+    reader: Reader, op: str | None, entry: int | None, device: str | None, dtype: str | None
+) -> SupportVerdict:
     """`op` is the one that does the work, if one does; `entry` is the function, unless the op itself is meant."""
     verdict = _with_usual_arguments(reader, op, entry, device, dtype)
     if op and verdict.support.supported is False:
@@ -44,32 +46,32 @@ def verdict_on(reader: Reader, op: str | None, entry: int | None, device: str | 
 
 def _with_usual_arguments(
     reader: Reader, op: str | None, entry: int | None, device: str | None, dtype: str | None
-) -> Verdict:
+) -> SupportVerdict:
     own = Kernels(reader, op) if op else None
     usual = reader.column("SELECT op FROM _entry_ops WHERE entry = ? AND usual ORDER BY rank", entry)
     if own and (op not in usual or reader.row("SELECT 1 FROM wrappers WHERE symbol_id = ?", entry)):
-        return Verdict(own, support_of(own, device, dtype))
-    if dtype and (decided := _by_passages(reader, entry, op, device, dtype)):
+        return SupportVerdict(own, support_of(own, device, dtype))
+    if dtype and (decided := _support_by_argument_flow(reader, entry, op, device, dtype)):
         return decided
     if not usual:
-        return Verdict(
+        return SupportVerdict(
             None, unknown(device, dtype, "No op is known behind this name, so there are no kernels to check")
         )
     leading = own or Kernels(reader, usual[0])
     fact = support_of(leading, device, dtype)
     if dtype and fact.supported and (each := _by_each_op(reader, entry, usual, device, dtype)):
-        return Verdict(leading, each)
+        return SupportVerdict(leading, each)
     if own and dtype is None and (len(usual) == 1 or fact.supported is not False):
         if fact.supported is not None and len(usual) > 1:
             fact.certainty = Grade.LIKELY
         if fact.certainty is Grade.LIKELY:
             fact.reason += ", and it is the op that does this function's work"
-        return Verdict(own, fact)
+        return SupportVerdict(own, fact)
     if own:
         doubt = "But the function may convert its argument, check it, or run other ops too. `tfindex trace` settles it"
     else:
         doubt = "But that is only one of the ops that this runs. `tfindex trace` settles it"
-    return Verdict(leading, unknown(device, dtype, f"{fact.reason}. {doubt}"))
+    return SupportVerdict(leading, unknown(device, dtype, f"{fact.reason}. {doubt}"))
 
 
 def _by_each_op(reader: Reader, entry: int | None, ops: list[str], device: str | None, dtype: str) -> Support | None:
@@ -85,21 +87,26 @@ def _by_each_op(reader: Reader, entry: int | None, ops: list[str], device: str |
 
 
 def _takes_floats(kernels: Kernels) -> bool:
-    """The others work on shapes and conditions."""
+    """Whether the op has a float32 CPU kernel and is not in DECIDE_LATE.
+
+    Ops without one are taken to handle only shapes and conditions.
+    """
     return kernels.op.name not in DECIDE_LATE and bool(kernels.accepting("CPU", "float32"))
 
 
-def _by_passages(reader: Reader, entry: int | None, op: str | None, device: str | None, dtype: str) -> Verdict | None:
+def _support_by_argument_flow(
+    reader: Reader, entry: int | None, op: str | None, device: str | None, dtype: str
+) -> SupportVerdict | None:
     rows = reader.rows(
         "SELECT op, input, carries, needing & ?2, sufficing & ?2 FROM _passages WHERE entry = ?1 AND entering & ?2",
         entry,
         1 << dtypes.KNOWN.index(dtype),
     )
-    judged: list[tuple[_Passage, Verdict]] = []
+    judged: list[tuple[_Passage, SupportVerdict]] = []
     for passage in sorted(map(_Passage._make, rows), key=lambda passage: (passage.carries, passage.op != op)):
         if (support := _at_input(kernels := Kernels(reader, passage.op), passage.input, device, dtype)) is None:
             return None
-        judged.append((passage, Verdict(kernels, support)))
+        judged.append((passage, SupportVerdict(kernels, support)))
     if not judged:
         return None
     first, verdict = judged[0]

@@ -43,7 +43,9 @@ def work_of(
         under = set() if is_observed else under
         if any(_name_of(reader, stop) in STEP_METHODS for stop, _ in stops):
             ops = []  # The model decides what a step runs. The loop's own few ops say nothing.
-        ops = [pair for rank, pair in enumerate(ops) if pair[0] in under or rank < LEADING or not under][:MAX_OPS]
+        if under:
+            ops = [(op, via) for rank, (op, via) in enumerate(ops) if op in under or rank < LEADING]
+        ops = ops[:MAX_OPS]
     for symbol_id, via in stops:
         path = _ids(via)
         root.at(path[:1]).is_stop = root.at([*path, symbol_id]).is_stop = True
@@ -61,7 +63,7 @@ def work_of(
             symbol.location,
             depth,
             call.ops,
-            compiled=behind_binding(reader, call.symbol_id),
+            compiled=bound_cpp_function(reader, call.symbol_id),
         )
         for (depth, call), symbol in zip(shown, symbols, strict=True)
     ]
@@ -118,13 +120,14 @@ def _short_name(reader: Reader, symbol: Symbol) -> str:
         "SELECT qualified_name FROM symbols WHERE name = ?1 AND qualified_name != ?2", parts[-1], whole
     )
     rivals += reader.column("SELECT name FROM api_names WHERE _tail = ? AND name != ?", parts[-1].lower(), symbol.name)
-    ends = (".".join(parts[-length:]) for length in range(3 if "<locals>" in parts[-2:] else 2, len(parts)))
+    shortest = 3 if "<locals>" in parts[-2:] else 2
+    ends = (".".join(parts[-length:]) for length in range(shortest, len(parts)))
     ends = (
         end for end in ends if not end.startswith(("tensorflow.", "keras.", "<"))
     )  # Those would read as whole names.
     return next((end for end in ends if not any(rival.endswith("." + end) for rival in rivals)), whole)
 
 
-def behind_binding(reader: Reader, symbol_id: int | None) -> Symbol | None:
+def bound_cpp_function(reader: Reader, symbol_id: int | None) -> Symbol | None:
     found = reader.column("SELECT symbol_id FROM bindings WHERE binding_id = ?1 AND symbol_id != ?1", symbol_id)
     return reader.symbol(found[0]) if found else None

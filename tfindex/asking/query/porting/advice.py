@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 from tfindex.asking.query.names.renames import renamed, successor_of
 from tfindex.asking.query.names.spelling import V1
-from tfindex.asking.query.porting.facts import fact_above, fact_for, member_fact
+from tfindex.asking.query.porting.facts import fact_for, member_fact, parent_module_fact
 from tfindex.asking.query.reader import Reader
 from tfindex.common.history.names import names_for
-from tfindex.common.history.twins import changed_defaults, entry_in, same_places, twins_of
-from tfindex.common.porting.facts import Fact, Keeps, plain, under_tf
+from tfindex.common.history.twins import aliases_in_history, changed_defaults, entry_in, matching_positional_count
+from tfindex.common.porting.facts import Fact, SafeCallShape, plain, under_tf
 
 
-class Advice(NamedTuple):
+class PortingAdvice(NamedTuple):
     for_new_code: str
     replacement: str | None = None  # A name that does the job today, or else the old form.
-    keeps: Keeps | None = None  # The calls in which it can stand in the old one's place with no other change.
+    keeps: SafeCallShape | None = None  # The calls in which it can stand in the old one's place with no other change.
     old_form: str | None = None  # Under `tf.compat.v1`.
     is_guess: bool = False
 
@@ -23,7 +23,7 @@ class Advice(NamedTuple):
         return f"{self.for_new_code} The old form is {self.old_form}." if self.old_form else self.for_new_code
 
 
-def advice_for(reader: Reader, name: str) -> Advice | None:
+def advice_for(reader: Reader, name: str) -> PortingAdvice | None:
     """`name` starts with `tf.` or `keras.`, and the replacement starts the same way where it can."""
     advice = _advice(reader, name)
     if advice and advice.replacement and not name.startswith("keras.") and advice.replacement.startswith("keras."):
@@ -32,7 +32,7 @@ def advice_for(reader: Reader, name: str) -> Advice | None:
     return advice
 
 
-def _advice(reader: Reader, name: str) -> Advice | None:
+def _advice(reader: Reader, name: str) -> PortingAdvice | None:
     public = under_tf(name)
     old = public.replace(V1, "tf.").replace("tf.python.keras.", "tf.keras.")
     arrivals = (target.name for target in renamed(reader, public, any_case=False))
@@ -46,29 +46,29 @@ def _advice(reader: Reader, name: str) -> Advice | None:
     if fact and fact.new != name:
         return _from_fact(fact, old_form)
     if name.startswith("keras.") and works(reader, public):
-        return Advice(f"Keras 3 keeps it only for tf.keras: write {public}.", public)
-    above = fact_above(reader, old)
+        return PortingAdvice(f"Keras 3 keeps it only for tf.keras: write {public}.", public)
+    above = parent_module_fact(reader, old)
     if above and above.new and (namesake := _namesake(reader, above, old)):
-        return Advice(f"Its namesake is {namesake}. Compare their parameters and defaults.", namesake)
+        return PortingAdvice(f"Its namesake is {namesake}. Compare their parameters and defaults.", namesake)
     if moved and not (above and old_form and not _has_code(reader, moved)):
         successor = successor_of(reader, moved) if old_form else moved
         if successor is None:
-            return Advice(f"It has no successor. TensorFlow 2 keeps it only as {moved}.", moved)
-        return Advice(
+            return PortingAdvice(f"It has no successor. TensorFlow 2 keeps it only as {moved}.", moved)
+        return PortingAdvice(
             f"Its successor is {successor}. Compare their parameters and defaults.", successor, None, old_form
         )
     addons = reader.column("SELECT new FROM renames WHERE old = ? AND new GLOB 'tfa.*'", old)
     notes = [f"It moved to TensorFlow Addons, a separate package that has ended, as {new}." for new in addons]
     if above:
         notes.append(plain(above.advice))
-    return Advice(" ".join(notes)) if notes else _private_module(reader, old)
+    return PortingAdvice(" ".join(notes)) if notes else _private_module(reader, old)
 
 
-def _from_fact(fact: Fact, old_form: str | None) -> Advice:
+def _from_fact(fact: Fact, old_form: str | None) -> PortingAdvice:
     owner, _, member = fact.new.rpartition(".")
     is_member = owner.rpartition(".")[2][:1].isupper() and member.islower()
     new = f"Use its {member} ({fact.new})." if is_member else f"Write {fact.new}."
-    return Advice(
+    return PortingAdvice(
         for_new_code=" ".join(filter(None, [fact.new and new, plain(fact.advice)])),
         replacement=fact.new or old_form,
         keeps=fact.keeps,
@@ -86,22 +86,22 @@ def _has_code(reader: Reader, name: str) -> bool:
     return reader.row("SELECT 1 FROM api_names WHERE name = ? AND symbol_id", name) is not None
 
 
-def _same_object(reader: Reader, name: str) -> Advice | None:
+def _same_object(reader: Reader, name: str) -> PortingAdvice | None:
     """A current name that was this very object when both were there, and whose calls have kept their meaning."""
     if (before := entry_in(name, -1)) is None:
         return None
-    for twin in twins_of(name):
+    for twin in aliases_in_history(name):
         if ".compat." in twin or not works(reader, twin) or (now := entry_in(twin, -1)) is None:
             continue
         if "keras" not in twin and not _is_unchanged_since_1(reader, twin, name):
             continue
         if changed := changed_defaults(before, now):
             said = ", ".join(f"{one} was {before.defaults()[one]} and is {now.defaults()[one]}" for one in changed)
-            return Advice(f"Write {twin}. Its defaults have changed: {said}.", twin)
+            return PortingAdvice(f"Write {twin}. Its defaults have changed: {said}.", twin)
         if before.parameters == now.parameters or now.kind == "module":
-            return Advice(f"Write {twin}.", twin, Keeps())
+            return PortingAdvice(f"Write {twin}.", twin, SafeCallShape())
         keywords = frozenset(names_for(twin).keywords(now)) | frozenset(names_for(name).keywords(before))
-        return Advice(f"Write {twin}.", twin, Keeps(same_places(before, now), keywords))
+        return PortingAdvice(f"Write {twin}.", twin, SafeCallShape(matching_positional_count(before, now), keywords))
     return None
 
 
@@ -135,8 +135,12 @@ def _namesake(reader: Reader, above: Fact, old: str) -> str | None:
     return next((name.removeprefix("tf.") if above.new.startswith("keras") else name for name in found), None)
 
 
-def _private_module(reader: Reader, old: str) -> Advice | None:
+def _private_module(reader: Reader, old: str) -> PortingAdvice | None:
     query = "SELECT qualified_name FROM symbols WHERE name = ? AND kind = 'module' AND path GLOB 'keras/src/*'"
     is_in_a_module = old.startswith("tf.keras.") and old.count(".") > 2 and old.islower()
     inner = reader.column(query, old.rpartition(".")[2]) if is_in_a_module else []
-    return Advice(f"That module seems to be private now, as {inner[0]}.", is_guess=True) if len(inner) == 1 else None
+    return (
+        PortingAdvice(f"That module seems to be private now, as {inner[0]}.", is_guess=True)
+        if len(inner) == 1
+        else None
+    )

@@ -8,8 +8,8 @@ from tfindex.asking.query.lines import lines_or_none
 from tfindex.asking.query.names.classes import lineage_of
 from tfindex.asking.query.names.signatures import arguments_in
 from tfindex.asking.query.names.spelling import V1
-from tfindex.asking.query.porting.advice import Advice
-from tfindex.asking.query.porting.facts import holds
+from tfindex.asking.query.porting.advice import PortingAdvice
+from tfindex.asking.query.porting.facts import advice_names_exist
 from tfindex.asking.query.reader import Reader
 from tfindex.common.porting.facts import Fact, argument_facts, plain
 
@@ -82,15 +82,19 @@ def fact_on(reader: Reader, public: str | None, keyword: str) -> Fact | None:
     """`public` is None where it is not known whose keyword it is."""
     for fact in argument_facts().get(keyword, ()):
         is_taken = not fact.new or "endings" in fact.marks or public is None or takes(reader, public, fact.new)
-        if is_taken and (public is None or _covers(reader, fact.old, public)) and holds(reader, fact.advice):
+        if (
+            is_taken
+            and (public is None or _covers(reader, fact.old, public))
+            and advice_names_exist(reader, fact.advice)
+        ):
             return fact
     return None
 
 
-def advice_on(reader: Reader, public: str | None, keyword: str) -> Advice | None:
+def advice_on(reader: Reader, public: str | None, keyword: str) -> PortingAdvice | None:
     if (fact := fact_on(reader, public, keyword)) and "endings" not in fact.marks:
         text = " ".join(filter(None, [fact.new and f"Write {fact.new} for {keyword}.", plain(fact.advice)]))
-        return Advice(text, fact.new or None, fact.keeps)
+        return PortingAdvice(text, fact.new or None, fact.keeps)
     if public is None:
         return None
     names = reader.column(
@@ -99,12 +103,12 @@ def advice_on(reader: Reader, public: str | None, keyword: str) -> Advice | None
     for name in names:
         for new in reader.column("SELECT new FROM _argument_renames WHERE function = ? AND old = ?", name, keyword):
             if new is None or takes(reader, public, new):
-                return Advice(f"Write {new} for {keyword}." if new else "It is not needed, so drop it.", new)
+                return PortingAdvice(f"Write {new} for {keyword}." if new else "It is not needed, so drop it.", new)
     twin = next(
         (V1 + name[3:] for name in names if reader.has_name(V1 + name[3:]) and takes(reader, V1 + name[3:], keyword)),
         None,
     )
-    return Advice(f"The old form, {twin}, still takes it.") if twin else None
+    return PortingAdvice(f"The old form, {twin}, still takes it.") if twin else None
 
 
 def _covers(reader: Reader, owner: str, public: str) -> bool:
@@ -113,5 +117,7 @@ def _covers(reader: Reader, owner: str, public: str) -> bool:
     if owner == "*" or (entries[0] and entries[0] == entries[1]):
         return True
     (our_class, _, our_method), (their_class, _, their_method) = owner.rpartition("."), public.rpartition(".")
-    pairs = [(owner, public), *[(our_class, their_class)] * (our_method == their_method)]
+    pairs = [(owner, public)]
+    if our_method == their_method:
+        pairs.append((our_class, their_class))
     return any(cls in lineage_of(reader, theirs) for ours, theirs in pairs for cls in lineage_of(reader, ours)[:1])

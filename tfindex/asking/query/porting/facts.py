@@ -10,8 +10,8 @@ CODE = re.compile(r"`([^`]*)`")
 API_NAME = re.compile(r"(?<![\w.])(?:tf|keras)\.[\w.]*\w")
 
 
-def holds(reader: Reader, advice: str, new: str = "") -> bool:
-    """Advice that fails is worse than none."""
+def advice_names_exist(reader: Reader, advice: str, new: str = "") -> bool:
+    """Whether every API name in the advice and in `new` exists in the indexed version."""
     names = API_NAME.findall(" ".join([new, *CODE.findall(advice)]))
     return all(reader.has_name(under_tf(name)) or _is_other(reader, name) for name in names)
 
@@ -24,10 +24,12 @@ def _is_other(reader: Reader, name: str) -> bool:
 
 
 def fact_for(reader: Reader, name: str) -> Fact | None:
-    return next((fact for fact in name_facts().get(name, ()) if holds(reader, fact.advice, fact.new)), None)
+    return next(
+        (fact for fact in name_facts().get(name, ()) if advice_names_exist(reader, fact.advice, fact.new)), None
+    )
 
 
-def fact_above(reader: Reader, name: str) -> Fact | None:
+def parent_module_fact(reader: Reader, name: str) -> Fact | None:
     """That of the nearest module that has one for all under it."""
     parts = name.split(".")
     modules = (".".join(parts[:length]) for length in range(len(parts), 1, -1))
@@ -38,5 +40,10 @@ def member_fact(reader: Reader, owner: str, member: str) -> Fact | None:
     """For a member of a public class, or of any class that it derives from."""
     holders = [old.rpartition(".")[0] for old in name_facts() if old.endswith("." + member)]
     lineage = lineage_of(reader, owner) if holders else []
-    fitting = [h for h in holders if h == owner or any(cls in lineage for cls in lineage_of(reader, h)[:1])]
+
+    def is_a_base(holder: str) -> bool:
+        classes = lineage_of(reader, holder)
+        return bool(classes) and classes[0] in lineage
+
+    fitting = [holder for holder in holders if holder == owner or is_a_base(holder)]
     return next(filter(None, (fact_for(reader, f"{holder}.{member}") for holder in fitting)), None)

@@ -10,7 +10,7 @@ from tfindex.asking.query.answers import Readable, Symbol
 from tfindex.asking.query.names.in_history import InHistory, in_history
 from tfindex.asking.query.names.renames import successor_of
 from tfindex.asking.query.names.resolve import resolve
-from tfindex.asking.query.names.spelling import V1, storable
+from tfindex.asking.query.names.spelling import V1, sanitize_for_sqlite
 from tfindex.asking.query.names.targets import Target, describe, public_suffix
 from tfindex.asking.query.reader import Reader
 from tfindex.asking.query.search.wording import (
@@ -78,7 +78,7 @@ class _Topic(NamedTuple):
 
 
 def search(reader: Reader, text: str, limit: int) -> Matches:
-    if not text.strip() or len(text) > MAX_LENGTH or len(typed := english_words(storable(text))) > MAX_WORDS:
+    if not text.strip() or len(text) > MAX_LENGTH or len(typed := english_words(sanitize_for_sqlite(text))) > MAX_WORDS:
         raise TfindexError(f"Give between 1 and {MAX_WORDS} words, such as `tfindex search matrix inverse`.")
     is_a_name_in_words = reader.row("SELECT 1 FROM api_names WHERE _tail = ?", "_".join(typed))  # Such as `get file`.
     words = [_spelt_right(reader, word) for word in (typed if is_a_name_in_words else telling_words(typed))]
@@ -202,7 +202,7 @@ def _named_with_parameters(reader: Reader, text: str) -> set[str]:
             SELECT api_names.name, signature FROM api_names JOIN symbols ON id = symbol_id
             WHERE _tail = ? AND canonical AND _preference < ? AND api_names.kind IN ('class', 'function')
             """,
-            storable(name).rpartition(".")[2],
+            sanitize_for_sqlite(name).rpartition(".")[2],
             CURRENT * REMOTE / 2,
         )
         wanted = "_".join(word.strip("=") for word in others)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfindex.making.extract.cpp.text import Span, Text, string_value
+from tfindex.making.extract.cpp.text import ByteSpan, Text, string_value
 from tfindex.making.extract.facts import decoded
 
 MARKS = (b"py::", b"nb::", b"pybind11::", b"_MODULE(")
@@ -24,7 +24,7 @@ ASSIGNED_CODE = re.compile(rb"\s*=\s*(?:\w+::)*(?:\w*method|property\w*|cpp_func
 class Defined(NamedTuple):
     module: str | None
     name: str
-    span: Span  # From the name's string to the end of the call.
+    span: ByteSpan  # From the name's string to the end of the call.
 
 
 def read_bindings(text: Text) -> Iterator[Defined]:
@@ -41,11 +41,11 @@ def read_bindings(text: Text) -> Iterator[Defined]:
         if start["holder"]:
             path, position = paths.get(start["holder"], ""), start.end()
         else:
-            parent, name, *_ = *text.split(start.end()), Span(0, 0)
+            parent, name, *_ = *text.split(start.end()), ByteSpan(0, 0)
             path = paths.get(code[parent.start : parent.end].strip(), "") + string_value(text.raw(*name)) + "."
             position = text.brackets.after_closing(start.end() - 1) or len(code)
             paths[start["variable"] or start["assigned"] or b""] = path
-            yield Defined(module, path.rstrip("."), Span(name.start, position))
+            yield Defined(module, path.rstrip("."), ByteSpan(name.start, position))
         while (link := LINK.match(code, position)) and (end := text.brackets.after_closing(link.end())):
             first, position = text.split(link.end() + 1)[0], end
             written = code[first.start : first.end].strip()
@@ -57,6 +57,8 @@ def read_bindings(text: Text) -> Iterator[Defined]:
             if link[1] == b"def_submodule":
                 path = paths[start["held"] or b""] = f"{path}{name_of}."
             elif link[1] == b"attr" and (value := ASSIGNED_CODE.match(code, end)):
-                yield Defined(module, path + name_of, Span(begin, text.brackets.after_closing(value.end() - 1) or end))
+                yield Defined(
+                    module, path + name_of, ByteSpan(begin, text.brackets.after_closing(value.end() - 1) or end)
+                )
             elif link[1].startswith(b"def") and link[1][3:4] in (b"", b"_") and name_of:
-                yield Defined(module, path + name_of, Span(begin, end))
+                yield Defined(module, path + name_of, ByteSpan(begin, end))

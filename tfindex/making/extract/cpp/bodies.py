@@ -7,11 +7,11 @@ from typing import NamedTuple
 from tree_sitter import Parser
 
 from tfindex.making.extract.cpp import facts as kinds
-from tfindex.making.extract.cpp.facts import Directive, Step
+from tfindex.making.extract.cpp.facts import CppStep, Directive
 from tfindex.making.extract.cpp.grammar import CPP
 from tfindex.making.extract.cpp.outline import Outline
 from tfindex.making.extract.cpp.steps import CALL, UNKNOWN, WatchedCall
-from tfindex.making.extract.cpp.text import Span, Text
+from tfindex.making.extract.cpp.text import ByteSpan, Text
 from tfindex.making.extract.cpp.uses import UseReader
 
 # These macros declare or assign their first argument from their last.
@@ -23,7 +23,7 @@ HAS_NAME = re.compile(rb"[A-Za-z_]")
 class Extent(NamedTuple):
     """The stretch of the file that belongs to a symbol, and the parameters that are known there."""
 
-    span: Span
+    span: ByteSpan
     symbol: int
     names: dict[str, int]
 
@@ -43,10 +43,10 @@ class BodyReader:
     def read(self) -> None:
         for span in self.outline.bodies:
             self._parse(span, self._as_declarations(span), self.extent_at(span.start))
-        for span in self.outline.asides:
+        for span in self.outline.spans_parsed_separately:
             self._parse(span, self.text.code[span.start : span.end].replace(b"#", b" "), self.extent_at(span.start))
 
-    def read_macro(self, macro: Directive, body: Span, symbol: int) -> None:
+    def read_macro(self, macro: Directive, body: ByteSpan, symbol: int) -> None:
         code = PASTED.sub(lambda found: b"0" * len(found[0]), self.text.code[body.start : body.end])
         names = dict.fromkeys((name.removesuffix("...") for name in macro.parameters or ()), UNKNOWN)
         self._parse(body, code.replace(b"\\", b" ").replace(b"#", b" "), Extent(body, symbol, names))
@@ -54,7 +54,7 @@ class BodyReader:
     def extent_at(self, offset: int) -> Extent:
         return self._owners[bisect_right(self._edges, offset) - 1]
 
-    def _parse(self, span: Span, code: bytes, extent: Extent) -> None:
+    def _parse(self, span: ByteSpan, code: bytes, extent: Extent) -> None:
         if not HAS_NAME.search(code):
             return
         self.uses.start(extent.symbol, extent.names, base=span.start - 1)
@@ -67,7 +67,7 @@ class BodyReader:
         except RecursionError:
             self.too_deep = True
 
-    def _as_declarations(self, span: Span) -> bytes:
+    def _as_declarations(self, span: ByteSpan) -> bytes:
         """Turns `ASSIGN_OR_RETURN(auto x, F())` into `auto x=*F()`, at the same offsets."""
         code = self.outline.statements[span.start : span.end]
         first_call, last_call = (bisect_left(self._assigning, edge, key=_start_of) for edge in span)
@@ -81,7 +81,7 @@ class BodyReader:
             ):
                 start -= 1
             arguments = self.text.split(call.end()) if end and end <= span.end else []
-            name = Span(start, start + len(self.text.code[start : call.end() - 1].rstrip()))
+            name = ByteSpan(start, start + len(self.text.code[start : call.end() - 1].rstrip()))
             is_requirement = self.text.code.startswith(b"OP_", call.start())
             if end is None or len(arguments) < 2 + is_requirement:
                 continue
@@ -96,7 +96,7 @@ class BodyReader:
             edited[first.end - span.start : first.end - span.start + len(sign)] = sign
             owner = self.extent_at(start).symbol
             uses.steps.append(
-                Step(
+                CppStep(
                     kind=kinds.NAME,
                     name=self.text.raw(*name),
                     place=self.text.place(start),
@@ -114,13 +114,13 @@ def _start_of(call: re.Match[bytes]) -> int:
     return call.start()
 
 
-def _rejoined(text: Text, arguments: list[Span]) -> list[Span]:
+def _rejoined(text: Text, arguments: list[ByteSpan]) -> list[ByteSpan]:
     """A comma between `<` and `>` separates no arguments."""
-    joined: list[Span] = []
+    joined: list[ByteSpan] = []
     for span in arguments:
         before = text.code[joined[-1].start : joined[-1].end] if joined else b""
         if before.count(b"<") > before.replace(b"->", b"").count(b">"):
-            joined[-1] = Span(joined[-1].start, span.end)
+            joined[-1] = ByteSpan(joined[-1].start, span.end)
         else:
             joined.append(span)
     return joined
@@ -128,9 +128,9 @@ def _rejoined(text: Text, arguments: list[Span]) -> list[Span]:
 
 def _flattened(extents: list[Extent]) -> tuple[list[int], list[Extent]]:
     """The offsets at which the innermost extent changes, and that extent from there on."""
-    whole = Extent(Span(0, 1 << 60), -1, {})
+    whole = Extent(ByteSpan(0, 1 << 60), -1, {})
     edges, owners, open_ones = [0], [whole], [whole]
-    for extent in [*sorted(extents, key=lambda e: (e.span.start, -e.span.end)), Extent(Span(1 << 59, 0), -1, {})]:
+    for extent in [*sorted(extents, key=lambda e: (e.span.start, -e.span.end)), Extent(ByteSpan(1 << 59, 0), -1, {})]:
         while open_ones[-1].span.end <= extent.span.start:
             edges.append(max(open_ones.pop().span.end, edges[-1]))
             owners.append(open_ones[-1])

@@ -5,7 +5,7 @@ import re
 from tfindex.making.extract.cpp.facts import Registrations
 from tfindex.making.extract.cpp.specs import add_spec, device_name
 from tfindex.making.extract.cpp.text import Text, string_value
-from tfindex.making.extract.ops import Kernel, Op
+from tfindex.making.extract.ops import KernelDef, OpDef
 
 BUILDER_CALL = re.compile(
     rb"TF_(NewKernelBuilder|NewAsyncKernelBuilder|NewOpDefinitionBuilder|OpDefinitionBuilder\w+)\s*\("
@@ -20,9 +20,9 @@ def read_c_api(text: Text) -> Registrations:
         name = string_value(arguments[0])
         if function.endswith("KernelBuilder") and name and len(arguments) > 3:
             compute = arguments[3].lstrip("&").partition("<")[0]
-            found.kernels.append(Kernel(name, device_name(arguments[1]), class_name=compute, line=line))
+            found.kernels.append(KernelDef(name, device_name(arguments[1]), class_name=compute, line=line))
         elif function == "NewOpDefinitionBuilder" and name:
-            found.ops.append(Op(name, line=line))
+            found.ops.append(OpDef(name, line=line))
         elif found.ops and len(arguments) > 1:
             found.ops[-1].end_line = text.line(call.end()) + sum(argument.count("\n") for argument in arguments)
             if function.endswith("ShapeInferenceFunction"):

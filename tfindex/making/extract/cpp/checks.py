@@ -6,14 +6,14 @@ from functools import cache, cached_property
 from itertools import islice
 
 from tfindex.making.extract.cpp.bodies import BodyReader
+from tfindex.making.extract.cpp.checked_inputs import CheckedInputFinder
 from tfindex.making.extract.cpp.facts import CppFacts
-from tfindex.making.extract.cpp.messages import Messages
-from tfindex.making.extract.cpp.steps import Guard, WatchedCall
-from tfindex.making.extract.cpp.subjects import Subjects
-from tfindex.making.extract.cpp.text import Span, Text, string_value
+from tfindex.making.extract.cpp.messages import MessageTemplateReader
+from tfindex.making.extract.cpp.steps import CppEnclosingIf, WatchedCall
+from tfindex.making.extract.cpp.text import ByteSpan, Text, string_value
 from tfindex.making.extract.facts import (
     MAX_TESTS,
-    Check,
+    ErrorSite,
     Piece,
     Setting,
     decoded,
@@ -70,19 +70,21 @@ NEGATED = re.compile(r"!((?:[\w:.\[\]]|->|\([^()]*\))+)")
 
 
 @cache
-def is_watched(name: str) -> bool:
+def is_error_or_log_call(name: str) -> bool:
     is_listed = name.startswith(REQUIREMENTS) or name in MESSAGE_CALLS or name in LITE_REPORTS
     return is_listed or any(pattern.fullmatch(name) for pattern in (MAKER, ASSERTION, LOGGER, SETTING_READER))
 
 
-class CheckReader:
+class CppCheckReader:
     def __init__(self, text: Text, facts: CppFacts, bodies: BodyReader) -> None:
         self.text = text
         self.facts = facts
         self.bodies = bodies
         self._reads_a_given_name = False
-        self._messages: dict[int, Messages] = {}
-        self._requirement: tuple[WatchedCall, Span, str] | None = None  # The OP_REQUIRES whose error is still to come.
+        self._messages: dict[int, MessageTemplateReader] = {}
+        self._requirement: tuple[WatchedCall, ByteSpan, str] | None = (
+            None  # The OP_REQUIRES whose error is still to come.
+        )
 
     def read(self, calls: list[WatchedCall]) -> None:
         symbols = self.facts.symbols
@@ -119,7 +121,7 @@ class CheckReader:
         if opening < 0 or text.brackets.after_closing(opening) is None or (call.is_member and name not in LITE_REPORTS):
             return
         arguments = text.split(opening + 1)
-        extent = Span(call.name.start, arguments[-1].end)
+        extent = ByteSpan(call.name.start, arguments[-1].end)
         messages = self._messages_of(call)
         if name.startswith(REQUIREMENTS):
             if len(arguments) > 1:
@@ -140,9 +142,11 @@ class CheckReader:
             if pieces:
                 self.facts.checks.append(self._check(call, extent, error, condition, pieces))
 
-    def _messages_of(self, call: WatchedCall) -> Messages:
+    def _messages_of(self, call: WatchedCall) -> MessageTemplateReader:
         if call.owner not in self._messages:
-            self._messages[call.owner] = Messages(self.text, self.facts.constants, self._function_start(call))
+            self._messages[call.owner] = MessageTemplateReader(
+                self.text, self.facts.constants, self._function_start(call)
+            )
         return self._messages[call.owner]
 
     def _function_start(self, call: WatchedCall) -> int:
@@ -150,31 +154,33 @@ class CheckReader:
         return extent.span.start if extent.symbol == call.owner else max(call.name.start - 2000, 0)
 
     @cached_property
-    def _subjects(self) -> Subjects | None:
-        return Subjects(self.text) if any(mark in self.text.code for mark in OP_CODE) else None
+    def _subjects(self) -> CheckedInputFinder | None:
+        return CheckedInputFinder(self.text) if any(mark in self.text.code for mark in OP_CODE) else None
 
-    def _log_line(self, call: WatchedCall, name: str, extent: Span, arguments: list[Span], messages: Messages) -> None:
+    def _log_line(
+        self, call: WatchedCall, name: str, extent: ByteSpan, arguments: list[ByteSpan], messages: MessageTemplateReader
+    ) -> None:
         level = LEVEL.search(self.text.raw(*arguments[0]))
         is_printed = name.startswith("TFLITE") and len(arguments) > 1
         pieces = messages.formatted(arguments[1:]) if is_printed else messages.streamed(extent.end + 1)
         if not level or not pieces:
             return
-        extent = extent if is_printed else Span(extent.start, self.text.split(extent.end + 1)[-1].end)
+        extent = extent if is_printed else ByteSpan(extent.start, self.text.split(extent.end + 1)[-1].end)
         if level[0] == "FATAL":
             self.facts.checks.append(self._check(call, extent, "Fatal", None, pieces))
         elif has_text(pieces):
             self.facts.log_lines.append(self._check(call, extent, level[0].lower(), None, pieces))
 
     def _check(
-        self, call: WatchedCall, extent: Span, error: str | None, condition: str | None, pieces: list[Piece]
-    ) -> Check:
+        self, call: WatchedCall, extent: ByteSpan, error: str | None, condition: str | None, pieces: list[Piece]
+    ) -> ErrorSite:
         guard = call.guard
         if condition is None and guard and (guard.test or guard.passed):
             earlier = [self._test(test) for test in _earlier_tests(guard)]
             condition = " || ".join([*earlier, *([_negated(self._test(guard.test))] if guard.test else [])])
             guard = guard.outer
         subjects = self._subjects if condition else None
-        return Check(
+        return ErrorSite(
             about=subjects.of(condition or "", self._function_start(call), extent.start) if subjects else (),
             owner=call.owner,
             line=self.text.line(extent.start),
@@ -185,7 +191,7 @@ class CheckReader:
             when=one_line(" && ".join(reversed(list(islice(self._reasons(guard), MAX_TESTS))))) or None,
         )
 
-    def _reasons(self, guard: Guard | None) -> Iterator[str]:
+    def _reasons(self, guard: CppEnclosingIf | None) -> Iterator[str]:
         """What holds where the guard's statements run, from the inside out."""
         while guard:
             if guard.test:
@@ -193,7 +199,7 @@ class CheckReader:
             yield from (_negated(self._test(test)) for test in reversed(_earlier_tests(guard)))
             guard = guard.outer
 
-    def _test(self, span: Span) -> str:
+    def _test(self, span: ByteSpan) -> str:
         test = self.text.snippet(*span)
         return hinted[1] if (hinted := PREDICTION.fullmatch(test)) else test
 
@@ -203,12 +209,12 @@ class CheckReader:
         for found in RETURNED_MESSAGE.finditer(self.text.code) if any(n.startswith("Error") for n in constants) else ():
             owner, line = self.bodies.extent_at(found.start()).symbol, self.text.line(found.start())
             if owner >= 0 and (message := constants.get(decoded(found[1]))):
-                self.facts.checks.append(Check(owner, line, line, "ValueError", None, message[:1]))
+                self.facts.checks.append(ErrorSite(owner, line, line, "ValueError", None, message[:1]))
 
 
-def _earlier_tests(guard: Guard) -> list[Span]:
+def _earlier_tests(guard: CppEnclosingIf) -> list[ByteSpan]:
     """Of the branches above this one in an `else if` chain, in their order. A long chain is cut."""
-    tests, passed = list[Span](), guard.passed
+    tests, passed = list[ByteSpan](), guard.passed
     while passed and passed.test and len(tests) < 4 * MAX_TESTS:
         tests.append(passed.test)
         passed = passed.passed
@@ -220,7 +226,7 @@ def _negated(test: str) -> str:
 
 
 def _error(
-    text: Text, name: str, arguments: list[Span], messages: Messages
+    text: Text, name: str, arguments: list[ByteSpan], messages: MessageTemplateReader
 ) -> tuple[str | None, str | None, list[Piece]]:
     """Its kind, the condition that it states itself, and its message."""
     if assertion := ASSERTION.fullmatch(name):
@@ -243,7 +249,7 @@ def _error(
 
 
 def _assertion(
-    text: Text, assertion: re.Match[str], arguments: list[Span], messages: Messages
+    text: Text, assertion: re.Match[str], arguments: list[ByteSpan], messages: MessageTemplateReader
 ) -> tuple[str, str | None, list[Piece]]:
     written = [text.snippet(*argument) for argument in arguments]
     if assertion[0].startswith("TF_LITE"):

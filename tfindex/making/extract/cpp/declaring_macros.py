@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from tfindex.making.extract.cpp import facts as kinds
-from tfindex.making.extract.cpp.facts import Step, Symbol
+from tfindex.making.extract.cpp.facts import CppStep, CppSymbol
 from tfindex.making.extract.cpp.steps import TYPE
-from tfindex.making.extract.cpp.text import Span, Text
+from tfindex.making.extract.cpp.text import ByteSpan, Text
 from tfindex.making.extract.cpp.uses import UseReader
 from tfindex.making.extract.facts import line_and_column
 
@@ -16,7 +16,9 @@ NUMBER_CLASS = "tsl::gtl::IntType"
 CALL = re.compile(rf"({CONVERSIONS}|{NUMBER_TYPE})\(\s*([\w:]+)\s*,\s*([\w:]+)\s*\)".encode())
 
 
-def declared_by_macros(text: Text, calls: list[Span], uses: UseReader, symbols: list[Symbol]) -> Iterator[Symbol]:
+def declared_by_macros(
+    text: Text, calls: list[ByteSpan], uses: UseReader, symbols: list[CppSymbol]
+) -> Iterator[CppSymbol]:
     for found in filter(None, [CALL.match(text.code, *span) for span in calls]):
         macro, first, second = (group.decode() for group in found.groups())
         line, column = line_and_column(text.place(found.start(2)))
@@ -25,10 +27,12 @@ def declared_by_macros(text: Text, calls: list[Span], uses: UseReader, symbols: 
         scope = "::".join(symbols[position].name for position in spaces)
         if macro == NUMBER_TYPE:
             number = _type_named(NUMBER_CLASS, owner, uses)
-            yield Symbol("alias", first, scope, f"{macro}({first}, {second})", line, line, column=column, type=number)
+            yield CppSymbol(
+                "alias", first, scope, f"{macro}({first}, {second})", line, line, column=column, type=number
+            )
             continue
         for name, taken, given in (("unwrap", second, first), ("wrap", first, second)):
-            yield Symbol(
+            yield CppSymbol(
                 kind="function",
                 name=name,
                 scope=scope,
@@ -45,6 +49,6 @@ def declared_by_macros(text: Text, calls: list[Span], uses: UseReader, symbols: 
 def _type_named(spelling: str, owner: int, uses: UseReader) -> int:
     step = 0
     for name in spelling.removeprefix("::").split("::"):
-        uses.steps.append(Step(kinds.QUALIFIED if step else kinds.NAME, name, via=step, owner=owner, role=TYPE))
+        uses.steps.append(CppStep(kinds.QUALIFIED if step else kinds.NAME, name, via=step, owner=owner, role=TYPE))
         step = len(uses.steps) - 1
     return step

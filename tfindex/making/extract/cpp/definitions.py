@@ -4,27 +4,27 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tfindex.making.extract.cpp.facts import Symbol
+from tfindex.making.extract.cpp.facts import CppSymbol
 from tfindex.making.extract.cpp.text import COMMENT_OR_STRING, Text
 from tfindex.making.extract.facts import decoded
 
 CALLED = re.compile(r"\b(\w+)(?:<[^<>()]*>)?\(")
 
 
-class Definition(NamedTuple):
-    symbol: Symbol
+class DefinitionText(NamedTuple):
+    symbol: CppSymbol
     code: str  # With no comments.
 
 
 class Definitions:
-    def __init__(self, text: Text, symbols: list[Symbol]) -> None:
+    def __init__(self, text: Text, symbols: list[CppSymbol]) -> None:
         self.all = [
-            Definition(symbol, _code_of(text, symbol))
+            DefinitionText(symbol, _code_of(text, symbol))
             for symbol in symbols
             if symbol.has_body and symbol.kind in ("function", "method", "class", "struct")
         ]
 
-    def named(self, name: str) -> list[Definition]:
+    def named(self, name: str) -> list[DefinitionText]:
         return [one for one in self.all if one.symbol.name == name]
 
     def with_helpers(self, code: str, is_followed: Callable[[str], bool]) -> str:
@@ -38,6 +38,6 @@ class Definitions:
         return "\n".join(pieces)
 
 
-def _code_of(text: Text, symbol: Symbol) -> str:
+def _code_of(text: Text, symbol: CppSymbol) -> str:
     code = decoded(b"\n".join(text.lines[symbol.line - 1 : symbol.end_line]))
     return COMMENT_OR_STRING.sub(lambda found: found[1] or " ", code)

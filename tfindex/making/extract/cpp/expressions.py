@@ -5,9 +5,8 @@ from sys import intern
 from tree_sitter import Node
 
 from tfindex.making.extract.cpp import facts as kinds
-from tfindex.making.extract.cpp.facts import Step
+from tfindex.making.extract.cpp.facts import CppStep
 from tfindex.making.extract.cpp.grammar import IDENTIFIER, kinds_named
-from tfindex.making.extract.cpp.shapes import builtin_named, shape_of, type_of_number
 from tfindex.making.extract.cpp.steps import (
     BRACES,
     CALL,
@@ -21,7 +20,8 @@ from tfindex.making.extract.cpp.steps import (
     StepWriter,
     WatchedCall,
 )
-from tfindex.making.extract.cpp.text import Span
+from tfindex.making.extract.cpp.text import ByteSpan
+from tfindex.making.extract.cpp.type_modifiers import builtin_named, type_modifiers_of, type_of_number
 from tfindex.making.extract.facts import new_record
 
 IDENTIFIERS = frozenset({"identifier", "type_identifier", "namespace_identifier", "field_identifier"})
@@ -71,10 +71,10 @@ class ExpressionReader(StepWriter):
                 return self.add(kinds.APPLIED, local, count=count, node=node)
             return local
         if role == CALL and self.is_watched(name):
-            self.watched_calls.append(WatchedCall(Span(start, end), self.owner, self.guard, kind in kinds.MEMBERS))
+            self.watched_calls.append(WatchedCall(ByteSpan(start, end), self.owner, self.guard, kind in kinds.MEMBERS))
         steps = self.steps
         steps.append(
-            new_record(Step, (kind, intern(name), via, self.text.place(start), self.owner, role, count, (), ()))
+            new_record(CppStep, (kind, intern(name), via, self.text.place(start), self.owner, role, count, (), ()))
         )
         return len(steps) - 1
 
@@ -147,11 +147,14 @@ class ExpressionReader(StepWriter):
         if callee.kind == kinds.TEMPLATE and step >= first and (named := self.steps[callee.via]).role == CALL:
             self.steps[callee.via] = named._replace(template_arguments=callee.template_arguments, arguments=arguments)
         elif arguments and callee.role == CALL and step >= first:
-            self.steps[step] = new_record(Step, (*callee[:-1], arguments))
+            self.steps[step] = new_record(CppStep, (*callee[:-1], arguments))
         return step
 
     def _argument(self, node: Node) -> int:
-        """Only here is the type of an operator's result worth a step."""
+        """Visits a call's argument and returns the step of its type.
+
+        Operators are typed only here, where overload resolution needs it.
+        """
         if (kind := node.kind_id) == IDENTIFIER:
             return self._identifier(node)
         before = len(self.steps)
@@ -164,13 +167,13 @@ class ExpressionReader(StepWriter):
         operands = tuple([self._argument(child) for child in node.named_children])
         sign = node.child_by_field_name("operator")
         self.steps.append(
-            new_record(Step, (kinds.COMBINED, intern(sign.type) if sign else "", 0, 0, -1, USE, 0, (), operands))
+            new_record(CppStep, (kinds.COMBINED, intern(sign.type) if sign else "", 0, 0, -1, USE, 0, (), operands))
         )
         return len(self.steps) - 1
 
     def _conditional(self, node: Node) -> int:
         _, *arms = [self.visit(child) for child in node.named_children]
-        self.steps.append(Step(kinds.COMBINED, "?", arguments=tuple(arms)))
+        self.steps.append(CppStep(kinds.COMBINED, "?", arguments=tuple(arms)))
         return len(self.steps) - 1
 
     def _pointer(self, node: Node) -> int:
@@ -195,7 +198,7 @@ class ExpressionReader(StepWriter):
             else:
                 step = self.type(child)
         if node.type == "type_descriptor":
-            return self.shaped(step, shape_of(node, node.child_by_field_name("declarator")))
+            return self.shaped(step, type_modifiers_of(node, node.child_by_field_name("declarator")))
         if node.type == "cast_expression":
             return step
         return self.shaped(step, "*" if node.type == "new_expression" else "&&")

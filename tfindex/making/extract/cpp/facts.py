@@ -5,8 +5,8 @@ from enum import Enum
 from operator import attrgetter
 from typing import NamedTuple
 
-from tfindex.making.extract.facts import Check, Records, Role, Setting
-from tfindex.making.extract.ops import Kernel, Op
+from tfindex.making.extract.facts import ErrorSite, Records, Role, Setting
+from tfindex.making.extract.ops import KernelDef, OpDef
 
 # Marks a registration's value that is a named constant, which only the linker can look up.
 CONSTANT = "$"
@@ -36,7 +36,7 @@ SCOPED = frozenset({NAME, GLOBAL, QUALIFIED})  # Names that are looked up in a s
 MEMBERS = frozenset({DOT, ARROW})  # Names that are looked up in an object's class.
 
 
-class Step(NamedTuple):
+class CppStep(NamedTuple):
     """One operation of an expression or a type, as written.
 
     Steps refer to others of their file by position, and position 0 is "not known". Locals and parameters make
@@ -54,13 +54,13 @@ class Step(NamedTuple):
     arguments: tuple[int, ...] = ()  # The steps of a call's arguments, which follow it; or of two operands.
 
 
-PLACELESS_STEP = attrgetter(*(name for name in Step._fields if name != "place"))
+PLACELESS_STEP = attrgetter(*(name for name in CppStep._fields if name != "place"))
 
 
 ANY_NUMBER = 99  # Of arguments.
 
 
-class Symbol(NamedTuple):
+class CppSymbol(NamedTuple):
     kind: str  # As in the schema's `symbols.kind`.
     name: str
     scope: str  # `tensorflow::functor`, with no template arguments.
@@ -122,11 +122,11 @@ class Symbol(NamedTuple):
 
 
 PLACELESS_SYMBOL = attrgetter(
-    *(f for f in Symbol._fields if f not in ("line", "end_line", "column", "doc", "templates"))
+    *(f for f in CppSymbol._fields if f not in ("line", "end_line", "column", "doc", "templates"))
 )
 
 
-class Binding(NamedTuple):
+class PybindDef(NamedTuple):
     """One `.def(...)` of pybind11."""
 
     module: str | None  # The last part of its name; None if another file declares the module.
@@ -186,14 +186,14 @@ class MarkKind(Enum):
     LITE_TYPE = "Lite type"
 
 
-class Mark(NamedTuple):
+class KernelCodeMark(NamedTuple):
     """A line of a function that tells something about each kernel that reaches it."""
 
     kind: MarkKind
     name: str  # The library, the dtype, or `GPU` where only that device asks about determinism.
     owner: int  # The function's position.
     line: int
-    only_moves: bool = False  # The call copies or rearranges data, and computes nothing.
+    only_moves_data: bool = False  # The call copies or rearranges data, and computes nothing.
 
 
 class Directive(NamedTuple):
@@ -213,7 +213,7 @@ class Branch(NamedTuple):
     is_compiled: bool | None  # Into the Linux wheel. None if the file alone does not tell.
 
 
-class Gradient(NamedTuple):
+class CppGradient(NamedTuple):
     op: str
     function: str | None
     line: int
@@ -233,30 +233,30 @@ class MacroClass(NamedTuple):
 
 @dataclass(slots=True)
 class Registrations:
-    ops: list[Op] = field(default_factory=list)
-    kernels: list[Kernel] = field(default_factory=Records)
-    gradients: list[Gradient] = field(default_factory=list)
+    ops: list[OpDef] = field(default_factory=list)
+    kernels: list[KernelDef] = field(default_factory=Records)
+    gradients: list[CppGradient] = field(default_factory=list)
     classes: list[MacroClass] = field(default_factory=list)
     problem: str | None = None
 
 
 @dataclass(slots=True)
 class CppFacts:
-    symbols: list[Symbol] = field(default_factory=Records)
-    steps: list[Step] = field(default_factory=Records)  # Of the declarations. Those of the bodies are kept apart.
+    symbols: list[CppSymbol] = field(default_factory=Records)
+    steps: list[CppStep] = field(default_factory=Records)  # Of the declarations. Those of the bodies are kept apart.
     used_namespaces: list[int] = field(default_factory=list)  # The steps of `using namespace`.
     announced: list[str] = field(default_factory=list)  # The qualified name in each `class A;`.
     branches: list[Branch] = field(default_factory=list)
     dead_lines: frozenset[int] = frozenset()  # Those of the branches that are surely not compiled.
-    checks: list[Check] = field(default_factory=Records)
-    log_lines: list[Check] = field(default_factory=Records)
+    checks: list[ErrorSite] = field(default_factory=Records)
+    log_lines: list[ErrorSite] = field(default_factory=Records)
     settings: list[Setting] = field(default_factory=list)
-    bindings: list[Binding] = field(default_factory=list)
+    bindings: list[PybindDef] = field(default_factory=list)
     lite_registrations: list[LiteRegistration] = field(default_factory=list)
     lite_kernels: list[LiteKernel] = field(default_factory=list)
     lite_patterns: list[LitePattern] = field(default_factory=list)
     graph_rules: list[GraphRule] = field(default_factory=list)
-    marks: list[Mark] = field(default_factory=list)
+    marks: list[KernelCodeMark] = field(default_factory=list)
     flex_ops: list[str] = field(default_factory=list)
     constants: dict[str, tuple[str, ...]] = field(default_factory=dict)  # A string, or a list of dtypes.
     gpu_mentions: dict[str, int] = field(default_factory=dict)  # In a CUDA file: functor -> line.

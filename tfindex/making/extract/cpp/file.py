@@ -7,9 +7,9 @@ from typing import NamedTuple
 from tfindex.making.extract.cpp.bindings import read_bindings
 from tfindex.making.extract.cpp.bodies import BodyReader, Extent
 from tfindex.making.extract.cpp.c_api import read_c_api
-from tfindex.making.extract.cpp.checks import CheckReader, is_watched
+from tfindex.making.extract.cpp.checks import CppCheckReader, is_error_or_log_call
 from tfindex.making.extract.cpp.declaring_macros import declared_by_macros
-from tfindex.making.extract.cpp.facts import Binding, CppFacts, Directive, Step, Symbol
+from tfindex.making.extract.cpp.facts import CppFacts, CppStep, CppSymbol, Directive, PybindDef
 from tfindex.making.extract.cpp.graph_rules import read_graph_rules
 from tfindex.making.extract.cpp.lite import read_lite
 from tfindex.making.extract.cpp.lite_patterns import read_cpp_patterns
@@ -17,7 +17,7 @@ from tfindex.making.extract.cpp.marks import CODE_KINDS, read_marks
 from tfindex.making.extract.cpp.outline import Outline, outline_of
 from tfindex.making.extract.cpp.preprocessor import branches_of
 from tfindex.making.extract.cpp.symbols import SymbolReader
-from tfindex.making.extract.cpp.text import Span, Text, string_value
+from tfindex.making.extract.cpp.text import ByteSpan, Text, string_value
 from tfindex.making.extract.cpp.uses import UseReader
 from tfindex.making.extract.facts import Records, decoded, line_and_column, one_line
 
@@ -32,14 +32,14 @@ CUDA_SUFFIXES = (".cu.cc", ".cu.h", ".cu", ".cuh")
 
 class Extracted(NamedTuple):
     facts: CppFacts
-    body_steps: list[Step]  # They go on from `facts.steps`. Only this file's own references need them.
+    body_steps: list[CppStep]  # They go on from `facts.steps`. Only this file's own references need them.
     directives: list[Directive]
 
 
 def extract_cpp(data: bytes, path: str) -> Extracted:
     text = Text(data)
     outline = outline_of(text)
-    uses = UseReader(text, is_watched)
+    uses = UseReader(text, is_error_or_log_call)
     reader = SymbolReader(text, uses)
     facts = CppFacts(reader.symbols, announced=reader.announced, constants=_constants(text), c_api=read_c_api(text))
     if text.code.count(b"{") != text.code.count(b"}") and outline.code.count(b"{") != outline.code.count(b"}"):
@@ -69,7 +69,7 @@ def extract_cpp(data: bytes, path: str) -> Extracted:
         if owner >= 0 and owner < len(facts.symbols) and facts.symbols[owner].kind in CODE_KINDS:
             facts.symbols[owner] = facts.symbols[owner]._replace(templates=tuple(dict.fromkeys(templates)))
     _add_bindings(text, facts, uses)
-    CheckReader(text, facts, bodies).read(uses.watched_calls)
+    CppCheckReader(text, facts, bodies).read(uses.watched_calls)
     read_lite(text, facts)
     facts.lite_patterns = list(read_cpp_patterns(text, path, facts.symbols))
     facts.graph_rules = read_graph_rules(text, path, facts.symbols)
@@ -80,14 +80,14 @@ def extract_cpp(data: bytes, path: str) -> Extracted:
     return Extracted(facts, Records(uses.steps[declared:]), outline.directives)
 
 
-def _add_macros(text: Text, outline: Outline, symbols: list[Symbol], bodies: BodyReader) -> None:
+def _add_macros(text: Text, outline: Outline, symbols: list[CppSymbol], bodies: BodyReader) -> None:
     for macro, span in outline.macros:
         if macro.parameters is None and not macro.text.strip():  # An include guard or a switch.
             continue
         parameters = "" if macro.parameters is None else f"({', '.join(macro.parameters)})"
         around = bodies.extent_at(span.start).symbol
         symbols.append(
-            Symbol(
+            CppSymbol(
                 kind="macro",
                 name=macro.name,
                 scope="",
@@ -101,10 +101,10 @@ def _add_macros(text: Text, outline: Outline, symbols: list[Symbol], bodies: Bod
             )
         )
         start = max(span.end - len(macro.text.encode()), span.start)
-        bodies.read_macro(macro, Span(start, span.end), len(symbols) - 1)
+        bodies.read_macro(macro, ByteSpan(start, span.end), len(symbols) - 1)
 
 
-def _add_shape_functions(text: Text, outline: Outline, symbols: list[Symbol]) -> list[Extent]:
+def _add_shape_functions(text: Text, outline: Outline, symbols: list[CppSymbol]) -> list[Extent]:
     """Those that are written as lambdas, which the outline does not hold."""
     extents = []
     namespaces = [(position, symbol) for position, symbol in enumerate(symbols) if symbol.kind == "namespace"]
@@ -113,7 +113,9 @@ def _add_shape_functions(text: Text, outline: Outline, symbols: list[Symbol]) ->
             extents.append(Extent(span, len(symbols), {}))
             line, end_line = text.line(span.start), text.line(span.end)
             around = next((i for i, space in reversed(namespaces) if space.line <= line <= space.end_line), None)
-            symbols.append(Symbol("shape_function", f'REGISTER_OP("{op[1]}")', "", None, line, end_line, inside=around))
+            symbols.append(
+                CppSymbol("shape_function", f'REGISTER_OP("{op[1]}")', "", None, line, end_line, inside=around)
+            )
     return extents
 
 
@@ -137,10 +139,10 @@ def _add_bindings(text: Text, facts: CppFacts, uses: UseReader) -> None:
         call._replace(owner=owner_at(text.place(call.name.start), call.owner)) for call in uses.watched_calls
     ]
     for position, (module, name, span) in enumerate(defined):
-        facts.bindings.append(Binding(module, name, first + position))
+        facts.bindings.append(PybindDef(module, name, first + position))
         around = owners.get(position, -1)
         facts.symbols.append(
-            Symbol(
+            CppSymbol(
                 kind="binding",
                 name=name.rpartition(".")[2],
                 scope="",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from tfindex.making.extract.cpp.definitions import Definitions
-from tfindex.making.extract.cpp.facts import GraphRule, Symbol
+from tfindex.making.extract.cpp.facts import CppSymbol, GraphRule
 from tfindex.making.extract.cpp.text import Text, string_value
 from tfindex.making.extract.facts import decoded
 
@@ -53,7 +53,7 @@ NAMING_HELPER = re.compile(
 )
 
 
-def read_graph_rules(text: Text, path: str, symbols: list[Symbol]) -> list[GraphRule]:
+def read_graph_rules(text: Text, path: str, symbols: list[CppSymbol]) -> list[GraphRule]:
     read = READERS.get(path.rpartition("/")[2])
     return list(read(text, symbols)) if read else []
 
@@ -62,14 +62,14 @@ def _condition(test: str) -> str | None:
     return CONDITIONS.get(test, f"{test} agrees")
 
 
-def _eager_rules(text: Text, _: list[Symbol]) -> Iterator[GraphRule]:
+def _eager_rules(text: Text, _: list[CppSymbol]) -> Iterator[GraphRule]:
     for row in EAGER_ROW.finditer(text.code):
         op, *rest = (text.plain(*span) for span in text.split(row.end()))
         if rest and string_value(op):
             yield GraphRule("eager", text.line(row.start()), (string_value(op),), (), _condition(rest[0]))
 
 
-def _layout_rules(text: Text, _: list[Symbol]) -> Iterator[GraphRule]:
+def _layout_rules(text: Text, _: list[CppSymbol]) -> Iterator[GraphRule]:
     whole = text.plain(0, len(text.data))
     names = dict(LAYOUT_NAME.findall(whole))
     unpadded = {field for tests in NOT_IF_EXPLICIT.findall(whole) for field in LAYOUT_FIELD.findall(tests)}
@@ -94,7 +94,7 @@ def _calls(text: Text, start: re.Pattern[bytes]) -> Iterator[tuple[int, str]]:
         yield text.line(call.start()), text.plain(call.end(), text.brackets.after_closing(call.end() - 1) or call.end())
 
 
-def _fusions(text: Text, symbols: list[Symbol]) -> Iterator[GraphRule]:
+def _fusions(text: Text, symbols: list[CppSymbol]) -> Iterator[GraphRule]:
     """`Remapper::Optimize` is a row of `if (Find...) { Add... }`."""
     definitions = Definitions(text, symbols)
     constants = dict(re.findall(r'(k\w+)\[\] =\s*"(\w+)"', text.plain(0, len(text.data))))
@@ -114,7 +114,7 @@ def _fusions(text: Text, symbols: list[Symbol]) -> Iterator[GraphRule]:
             yield GraphRule(
                 rewriter="remapper",
                 line=line,
-                ops=_ops_sought(definitions, decoded(call[1])),
+                ops=_ops_matched_by(definitions, decoded(call[1])),
                 becomes=tuple(dict.fromkeys(constants.get(name, name) for name in made)),
                 condition=None,
                 needs_onednn=any(start < call.start() < end for start, end in blocks),
@@ -129,15 +129,18 @@ def _builder(definitions: Definitions, name: str, match: str, loop: str) -> str:
     return "\n".join(fitting or overloads)
 
 
-def _ops_sought(definitions: Definitions, finder: str) -> tuple[str, ...]:
-    """Not all are ops: the linker drops `InPreserveSet` and its like."""
+def _ops_matched_by(definitions: Definitions, finder: str) -> tuple[str, ...]:
+    """Returns the op names in a remapper function's patterns and `IsXxx(...)` tests.
+
+    Some, such as `InPreserveSet`, are not ops; the linker drops those.
+    """
     code = definitions.with_helpers(f"{finder}(", lambda name: bool(NAMING_HELPER.fullmatch(name)))
     tested = re.findall(r"\bIs([A-Z]\w+)\(", code)
     drawn = [op for choices in OP_IN_PATTERN.findall(code) for op in choices.split("|")]
     return tuple(dict.fromkeys(drawn + tested))
 
 
-READERS: dict[str, Callable[[Text, list[Symbol]], Iterator[GraphRule]]] = {
+READERS: dict[str, Callable[[Text, list[CppSymbol]], Iterator[GraphRule]]] = {
     "mkl_eager_op_rewrite.cc": _eager_rules,
     "mkl_layout_pass.cc": _layout_rules,
     "remapper.cc": _fusions,

@@ -3,7 +3,7 @@
 import re
 
 from tfindex.making.extract.cpp.facts import CppFacts, LiteKernel, LiteRegistration
-from tfindex.making.extract.cpp.text import Span, Text, string_value
+from tfindex.making.extract.cpp.text import ByteSpan, Text, string_value
 
 ADDING = re.compile(rb"Add(Builtin|Custom)\s*\(")
 KERNEL = re.compile(rb"TfLiteRegistration\s+\w+\s*=?\s*\{")
@@ -13,7 +13,7 @@ KERNEL_FIELDS = (b"init", b"free", b"prepare", b"invoke")
 
 
 def read_lite(text: Text, facts: CppFacts) -> None:
-    def places(span: Span) -> tuple[int, int]:
+    def places(span: ByteSpan) -> tuple[int, int]:
         return text.place(span.start), text.place(span.end)
 
     for call in ADDING.finditer(text.code):
@@ -32,7 +32,7 @@ def read_lite(text: Text, facts: CppFacts) -> None:
         fields = dict(zip(KERNEL_FIELDS, spans, strict=False))
         fields |= {named[1]: span for span in spans if (named := DESIGNATED.match(text.code, *span))}
         if b"invoke" in fields:
-            prepare = fields.get(b"prepare", Span(0, 0))
+            prepare = fields.get(b"prepare", ByteSpan(0, 0))
             facts.lite_kernels.append(LiteKernel(text.line(kernel.start()), places(prepare), places(fields[b"invoke"])))
     if b"lex_ops" in text.code and (listed := FLEX_LIST.search(text.code)):
         end = text.brackets.after_closing(listed.end() - 1) or listed.end()

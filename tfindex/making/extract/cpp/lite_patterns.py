@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tfindex.common.converter import CONVERTER_FILES
 from tfindex.making.extract.cpp.definitions import Definitions
-from tfindex.making.extract.cpp.facts import LitePattern, Symbol, TableGen
+from tfindex.making.extract.cpp.facts import CppSymbol, LitePattern, TableGen
 from tfindex.making.extract.cpp.lite_types import dtypes_in, read_lite_types
 from tfindex.making.extract.cpp.text import Text
 from tfindex.making.extract.facts import decoded
@@ -91,8 +91,8 @@ def _conditions(source: str, constraints: str) -> list[str]:
     return parts
 
 
-def read_cpp_patterns(text: Text, path: str, symbols: list[Symbol]) -> Iterator[LitePattern]:
-    """Their conditions are code, and so are left to the reader of that line."""
+def read_cpp_patterns(text: Text, path: str, symbols: list[CppSymbol]) -> Iterator[LitePattern]:
+    """Yields the Lite converter's rewrite patterns that are written in C++. Their conditions are not extracted."""
     if not path.endswith(CONVERTER_FILES):
         return
     definitions, dialect = Definitions(text, symbols), "TFL" if "/lite/" in path else "TF"

@@ -28,11 +28,11 @@ class Located(str):
     line: int
 
 
-class _Spent(str):
+class _NoExpandToken(str):
     """A macro's name met inside its own expansion. C never expands such a token again."""
 
 
-class _End(str):
+class _ExpansionEnd(str):
     """Stands on the work stack where a macro's expansion ends."""
 
     macro: str
@@ -56,7 +56,7 @@ class Macro:
         parameters = definition.parameters or ()
         self.variadic = bool(parameters) and parameters[-1].endswith("...")
         self.positions = {name.removesuffix("...") or "__VA_ARGS__": i for i, name in enumerate(parameters)}
-        self.end = _End()
+        self.end = _ExpansionEnd()
         self.end.macro = definition.name
 
     @cached_property
@@ -99,13 +99,13 @@ class Expander:
         pending = tokens[::-1]
         while pending:
             token = pending.pop()
-            if token not in macros or type(token) is _Spent:
-                if type(token) is _End:
+            if token not in macros or type(token) is _NoExpandToken:
+                if type(token) is _ExpansionEnd:
                     active.discard(token.macro)
                 else:
                     done.append(token)
             elif token in active:
-                done.append(_Spent(token))
+                done.append(_NoExpandToken(token))
             else:
                 macro = macros[token]
                 arguments = self._take_arguments(pending, macro) if macro.takes_arguments else []
@@ -129,7 +129,7 @@ class Expander:
         ended, depth, count = [], 0, len(macro.positions)
         for position in range(len(pending) - 1, -1, -1):
             token = pending[position]
-            if type(token) is _End:
+            if type(token) is _ExpansionEnd:
                 ended.append(token.macro)
                 continue
             if not depth and token != "(":
@@ -147,7 +147,7 @@ class Expander:
             elif token == "," and depth == 1 and not (macro.variadic and len(arguments) == count):
                 arguments.append([])
                 continue
-            arguments[-1].append(_Spent(token) if token in self.active and token not in ended else token)
+            arguments[-1].append(_NoExpandToken(token) if token in self.active and token not in ended else token)
         self._spend(len(pending))
         return None
 

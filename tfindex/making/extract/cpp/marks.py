@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tfindex.common.kernels import OWN_CUDA
-from tfindex.making.extract.cpp.facts import Mark, MarkKind, Symbol
+from tfindex.making.extract.cpp.facts import CppSymbol, KernelCodeMark, MarkKind
 from tfindex.making.extract.cpp.text import Text
 from tfindex.making.extract.facts import decoded
 
@@ -61,7 +61,7 @@ CODE_KINDS = ("function", "method", "macro")
 TENSORFLOWS_OWN = ("tensorflow/", "third_party/", "xla/", "tsl/")
 
 
-def read_marks(text: Text, path: str, symbols: list[Symbol]) -> list[Mark]:
+def read_marks(text: Text, path: str, symbols: list[CppSymbol]) -> list[KernelCodeMark]:
     found = sorted(_found(text.code, path), key=lambda one: one[2])
     if not found:
         return []
@@ -70,7 +70,9 @@ def read_marks(text: Text, path: str, symbols: list[Symbol]) -> list[Mark]:
         if symbol.kind in CODE_KINDS:
             owners |= dict.fromkeys(range(symbol.line, symbol.end_line + 1), position)
     return [
-        Mark(kind=kind, name=name, owner=owners[line], line=line, only_moves=bool(MOVING.match(text.code, offset)))
+        KernelCodeMark(
+            kind=kind, name=name, owner=owners[line], line=line, only_moves_data=bool(MOVING.match(text.code, offset))
+        )
         for kind, name, offset in found
         if (line := text.line(offset)) in owners
     ]

@@ -2,8 +2,8 @@
 
 import re
 
-from tfindex.making.extract.cpp.text import MAX_STATEMENT, Span, Text, string_value
-from tfindex.making.extract.facts import MAX_PIECES, Hole, Piece, decoded
+from tfindex.making.extract.cpp.text import MAX_STATEMENT, ByteSpan, Text, string_value
+from tfindex.making.extract.facts import MAX_PIECES, MessagePlaceholder, Piece, decoded
 
 LITERALS = re.compile(rb'[\s\\]*+(?:R?"0*+"[\s\\]*+)++')
 CALL = re.compile(rb"[\s\\]*(?:\w*::)*(\w+)\s*\(")
@@ -15,7 +15,7 @@ PRINTERS = frozenset({b"StrFormat", b"Printf", b"StreamFormat"})
 MAX_DEPTH = 6
 
 
-class Messages:
+class MessageTemplateReader:
     """Reads the messages of one function, whose variables may hold parts of them."""
 
     def __init__(self, text: Text, constants: dict[str, tuple[str, ...]], function_start: int) -> None:
@@ -24,13 +24,13 @@ class Messages:
         self.function_start = function_start
         self._written: dict[bytes, tuple[int, list[Piece]]] = {}  # What each variable holds, and up to where.
 
-    def joined(self, spans: list[Span], depth: int = 0) -> list[Piece]:
+    def joined(self, spans: list[ByteSpan], depth: int = 0) -> list[Piece]:
         return [piece for span in spans for piece in self._pieces(span, depth)]
 
-    def formatted(self, spans: list[Span], depth: int = 0) -> list[Piece]:
+    def formatted(self, spans: list[ByteSpan], depth: int = 0) -> list[Piece]:
         """For a printf format and its values. With no field in the format, the values are appended."""
         pattern = self.joined(spans[:1], depth)
-        if len(pattern) != 1 or isinstance(pattern[0], Hole) or not PRINTF_FIELD.search(pattern[0]):
+        if len(pattern) != 1 or isinstance(pattern[0], MessagePlaceholder) or not PRINTF_FIELD.search(pattern[0]):
             return self.joined(spans, depth)
         values = iter(spans[1:])
         pieces: list[Piece] = []
@@ -39,29 +39,29 @@ class Messages:
                 pieces.append(part)
             else:
                 value = next(values, None)
-                pieces += self._pieces(value, depth) if value else [Hole("...")]
+                pieces += self._pieces(value, depth) if value else [MessagePlaceholder("...")]
         return pieces
 
     def streamed(self, start: int, depth: int = 0) -> list[Piece]:
         """For `<< a << b;` from `start` on."""
         return self.joined(self.text.split(start, b"<<")[1:], depth)
 
-    def _substituted(self, spans: list[Span], depth: int) -> list[Piece]:
+    def _substituted(self, spans: list[ByteSpan], depth: int) -> list[Piece]:
         pieces: list[Piece] = []
         for position, part in enumerate(re.split(r"\$(\d)", string_value(self.text.plain(*spans[0])))):
             pieces += self.joined(spans[int(part) + 1 : int(part) + 2], depth) if position % 2 else [part]
         return pieces
 
-    def _pieces(self, span: Span, depth: int) -> list[Piece]:
+    def _pieces(self, span: ByteSpan, depth: int) -> list[Piece]:
         if LITERALS.fullmatch(self.text.code, *span):
             return [string_value(self.text.plain(*span))]
         pieces = self._composed(span, depth + 1) if depth < MAX_DEPTH else []
         if any(isinstance(piece, str) for piece in pieces):
             return pieces
         expression = self.text.snippet(*span)
-        return [Hole(expression)] if expression else []
+        return [MessagePlaceholder(expression)] if expression else []
 
-    def _composed(self, span: Span, depth: int) -> list[Piece]:
+    def _composed(self, span: ByteSpan, depth: int) -> list[Piece]:
         code = self.text.code
         if code.find(b'"', *span) < 0 and (variable := VARIABLE.fullmatch(code, *span)):
             return self._variable(variable[1], span.start, depth)

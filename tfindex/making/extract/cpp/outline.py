@@ -9,7 +9,7 @@ import re
 from typing import NamedTuple
 
 from tfindex.making.extract.cpp.facts import Directive
-from tfindex.making.extract.cpp.text import Brackets, Span, Text
+from tfindex.making.extract.cpp.text import Brackets, ByteSpan, Text
 from tfindex.making.extract.facts import Records, decoded
 
 DIRECTIVE = re.compile(rb"#[ \t]*(\w*)((?:[^\n\\]++|\\[ \t]*\n|\\)*+)")
@@ -46,11 +46,11 @@ LOOK_BACK = 200  # Bytes, over a blanked `#if` to the code before it.
 class Outline(NamedTuple):
     code: bytes
     directives: list[Directive]
-    macros: list[tuple[Directive, Span]]
-    macro_calls: list[Span]
+    macros: list[tuple[Directive, ByteSpan]]
+    macro_calls: list[ByteSpan]
     statements: bytes  # The file with only its directives, annotations and broken branches blanked.
-    bodies: list[Span]
-    asides: list[Span]  # The annotations, broken branches and explicit instantiations.
+    bodies: list[ByteSpan]
+    spans_parsed_separately: list[ByteSpan]  # The annotations, broken branches and explicit instantiations.
 
 
 def outline_of(text: Text) -> Outline:
@@ -65,8 +65,8 @@ def outline_of(text: Text) -> Outline:
     own_macros = {directive.name.encode() for directive, _ in macros}
     calls = _macro_calls(bytes(code), own_macros)
     for start, end in hidden:
-        calls += [Span(start + a, start + b) for a, b in _macro_calls(whole[start:end], own_macros)]
-    instantiations = [Span(*match.span()) for pattern in INSTANTIATIONS for match in pattern.finditer(bytes(code))]
+        calls += [ByteSpan(start + a, start + b) for a, b in _macro_calls(whole[start:end], own_macros)]
+    instantiations = [ByteSpan(*match.span()) for pattern in INSTANTIATIONS for match in pattern.finditer(bytes(code))]
     for span in [*calls, *instantiations]:
         _blank(code, *span)
     bodies = _outermost([*bodies, *calls])
@@ -80,11 +80,11 @@ def outline_of(text: Text) -> Outline:
         macro_calls=calls,
         statements=statements,
         bodies=bodies,
-        asides=[*annotations, *hidden, *instantiations],
+        spans_parsed_separately=[*annotations, *hidden, *instantiations],
     )
 
 
-def _blank_unreadable(code: bytearray) -> list[Span]:
+def _blank_unreadable(code: bytearray) -> list[ByteSpan]:
     """Returns the annotations."""
     brackets, annotations = Brackets(bytes(code)), []
     for pattern in UNREADABLE:
@@ -94,7 +94,7 @@ def _blank_unreadable(code: bytearray) -> list[Span]:
                 end = brackets.after_closing(end) or end
             _blank(code, found.start(), end)
             if pattern is ANNOTATION:
-                annotations.append(Span(found.start(), end))
+                annotations.append(ByteSpan(found.start(), end))
     for found in DESTRUCTOR_ARGUMENTS.finditer(brackets.code):
         _blank(code, *found.span(1))
     return annotations
@@ -109,7 +109,7 @@ def _without_directives(text: Text, start: int, end: int) -> str:
     return re.sub(r"(?m)^[ \t]*#[ \t]*(if|el|endif).*", "", raw) if b"#" in text.code[start:end] else raw
 
 
-def _directives(text: Text, code: bytearray) -> list[tuple[Directive, Span]]:
+def _directives(text: Text, code: bytearray) -> list[tuple[Directive, ByteSpan]]:
     found = []
     for match in DIRECTIVE.finditer(text.code):
         _blank(code, *match.span())
@@ -126,11 +126,11 @@ def _directives(text: Text, code: bytearray) -> list[tuple[Directive, Span]]:
             directive = Directive(kind, line, " ".join(text.plain(start, end).split()))
         else:
             continue
-        found.append((directive, Span(*match.span())))
+        found.append((directive, ByteSpan(*match.span())))
     return found
 
 
-def _hide_broken_branches(directives: list[tuple[Directive, Span]], code: bytearray) -> list[Span]:
+def _hide_broken_branches(directives: list[tuple[Directive, ByteSpan]], code: bytearray) -> list[ByteSpan]:
     """Blanks the other branches of an `#if` whose first branch is not whole statements."""
     hidden = []
     starts: list[tuple[int, int | None]] = []  # Of each open #if: where its first and second branch begin.
@@ -144,7 +144,7 @@ def _hide_broken_branches(directives: list[tuple[Directive, Span]], code: bytear
             is_in_a_list = code[max(first - LOOK_BACK, 0) : first].rstrip().endswith(b",")
             if second is not None and (is_in_a_list or not _is_whole(code[first:second].strip())):
                 _blank(code, second, span.start)
-                hidden.append(Span(second, span.start))
+                hidden.append(ByteSpan(second, span.start))
     return hidden
 
 
@@ -153,7 +153,7 @@ def _is_whole(branch: bytearray) -> bool:
     return balanced and (not branch or branch.endswith((b";", b"}", b")")))
 
 
-def _blank_bodies(code: bytearray) -> list[Span]:
+def _blank_bodies(code: bytearray) -> list[ByteSpan]:
     """Empties every pair of braces but those of namespaces, classes and enums. Returns them, with their braces."""
     frozen, bodies = bytes(code), []
     depth = previous = 0
@@ -165,7 +165,7 @@ def _blank_bodies(code: bytearray) -> list[Span]:
             if depth:
                 continue
             _blank(code, previous, position)
-            bodies.append(Span(previous - 1, position + 1))
+            bodies.append(ByteSpan(previous - 1, position + 1))
         elif opens:
             head = frozen[max(previous, frozen.rfind(b";", previous, position)) : position].rstrip()
             if head.endswith(b")") or not CONTAINER_HEAD.search(head) or FUNCTION_HEAD_END.search(head[-120:]):
@@ -174,8 +174,8 @@ def _blank_bodies(code: bytearray) -> list[Span]:
     return bodies
 
 
-def _macro_calls(code: bytes, own_macros: set[bytes]) -> list[Span]:
-    calls: list[Span] = []
+def _macro_calls(code: bytes, own_macros: set[bytes]) -> list[ByteSpan]:
+    calls: list[ByteSpan] = []
     brackets = Brackets(code)
     for match in STATEMENT_START.finditer(b";" + code):
         name, start = match[1], match.start(1) - 1
@@ -185,7 +185,7 @@ def _macro_calls(code: bytes, own_macros: set[bytes]) -> list[Span]:
             continue
         end = _end_of_chain(brackets, start) or start + len(name)
         if not BEGINS_BODY.match(code, end):
-            calls.append(Span(start, end))
+            calls.append(ByteSpan(start, end))
     return calls
 
 
@@ -200,14 +200,14 @@ def _end_of_chain(brackets: Brackets, start: int) -> int | None:
     return end
 
 
-def _nested_registrations(code: bytes) -> list[Span]:
+def _nested_registrations(code: bytes) -> list[ByteSpan]:
     """Registrations are found by name too, since some stand inside a function."""
     matches, brackets = NESTED_REGISTRATION.finditer(code), Brackets(code)
-    return [Span(match.start(), end) for match in matches if (end := _end_of_chain(brackets, match.start()))]
+    return [ByteSpan(match.start(), end) for match in matches if (end := _end_of_chain(brackets, match.start()))]
 
 
-def _outermost(spans: list[Span]) -> list[Span]:
-    kept: list[Span] = []
+def _outermost(spans: list[ByteSpan]) -> list[ByteSpan]:
+    kept: list[ByteSpan] = []
     for span in sorted(spans, key=lambda span: (span.start, -span.end)):
         if not kept or span.start >= kept[-1].end:
             kept.append(span)

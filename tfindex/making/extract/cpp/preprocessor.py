@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tfindex.making.extract.cpp.conditions import holds
 from tfindex.making.extract.cpp.facts import Branch, Directive, Registrations
 from tfindex.making.extract.cpp.macros import Expander, ExpansionLimitError, Macro, tokenize
-from tfindex.making.extract.cpp.registrations import REGISTERING_MACROS, Expansion, read_registrations
+from tfindex.making.extract.cpp.registrations import REGISTERING_MACROS, ExpansionSite, read_registrations
 
 # How the Linux wheel is compiled. These decide which definition of a macro counts, and which of two
 # rival registrations is likelier. Whether a kernel exists in an installation is for the runtime to say.
@@ -100,7 +100,7 @@ class Preprocessor:
                 macros = self.macros if self._live() else self.dead_macros | self.macros
                 tokens = tokenize(call.text)
                 if _may_register(tokens, macros):
-                    expansion = Expansion(call.line, self._guard(), self._live(), call.line + call.text.count("\n"))
+                    expansion = ExpansionSite(call.line, self._guard(), self._live(), call.line + call.text.count("\n"))
                     read_registrations(self.expander.expand(tokens, macros), expansion, found)
         except ExpansionLimitError as limit:
             found.problem = f"{limit}; its later registrations are not indexed"
@@ -166,13 +166,15 @@ def branches_of(directives: list[Directive]) -> list[Branch]:
             earlier = (*ended.earlier, ended.test)
             branches.append(Branch(range(ended.line, directive.line), ended.is_compiled()))
         if directive.kind in ("if", "elif", "else"):
-            open_ones.append(_OpenBranch(directive.line, directive.kind == "else" or _surely(directive.text), earlier))
+            open_ones.append(
+                _OpenBranch(directive.line, directive.kind == "else" or _constant_condition(directive.text), earlier)
+            )
     return branches
 
 
 @lru_cache(5_000)
-def _surely(test: str) -> bool | None:
-    """None if it depends on a macro that a header may define."""
+def _constant_condition(test: str) -> bool | None:
+    """Evaluates an `#if` condition. Returns None if the result may depend on a macro that a header defines."""
     names = set(re.findall(r"\b[A-Za-z_]\w*", test)) - {"defined", *BUILD_FLAGS}
     unknown = sorted(name for name in names if not NEVER_DEFINED.fullmatch(name))
     if len(unknown) > MAX_UNKNOWN_NAMES or (unknown and re.search(r"[<>=]|\b(?!defined)\w+\(", test)):

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from tfindex.common import dtypes
 from tfindex.common.gradients import MACROS as GRADIENT_MACROS
-from tfindex.making.extract.cpp.facts import CONSTANT, Gradient, MacroClass, Registrations
+from tfindex.making.extract.cpp.facts import CONSTANT, CppGradient, MacroClass, Registrations
 from tfindex.making.extract.cpp.macros import Located, spell
 from tfindex.making.extract.cpp.specs import add_spec, device_name
 from tfindex.making.extract.cpp.text import string_value
-from tfindex.making.extract.ops import Constraint, Kernel, Op
+from tfindex.making.extract.ops import KernelConstraint, KernelDef, OpDef
 
 OP_MACROS = frozenset({"REGISTER_OP", "REGISTER_SYSTEM_OP"})
 KERNEL_MACROS = frozenset({"REGISTER_KERNEL_BUILDER", "REGISTER_SYSTEM_KERNEL_BUILDER", "REGISTER_XLA_OP"})
@@ -21,7 +21,7 @@ ANY_XLA_DEVICE = "XLA"
 CLOSERS = {"(": ")", "<": ">", "{": "}"}
 
 
-class Expansion(NamedTuple):
+class ExpansionSite(NamedTuple):
     """Where a macro is expanded, and under which `#if`s."""
 
     line: int
@@ -30,7 +30,7 @@ class Expansion(NamedTuple):
     end_line: int
 
 
-class _Link(NamedTuple):
+class _BuilderCall(NamedTuple):
     """One link of a builder chain: `.method<template>(arguments)`."""
 
     method: str
@@ -38,7 +38,7 @@ class _Link(NamedTuple):
     arguments: list[str]
 
 
-def read_registrations(tokens: list[str], expansion: Expansion, found: Registrations) -> None:
+def read_registrations(tokens: list[str], expansion: ExpansionSite, found: Registrations) -> None:
     for position in [i for i, token in enumerate(tokens) if token in OF_INTEREST]:
         token = tokens[position]
         if token == "class":
@@ -54,7 +54,7 @@ def read_registrations(tokens: list[str], expansion: Expansion, found: Registrat
         elif expansion.live:
             op, *function = _split(tokens[position + 2 : _closing(tokens, position + 1)])
             name = spell(function[0]) if function and function[0] != ["nullptr"] else None
-            found.gradients.append(Gradient(_string(op), name, expansion.line, GRADIENT_MACROS[token].value))
+            found.gradients.append(CppGradient(_string(op), name, expansion.line, GRADIENT_MACROS[token].value))
 
 
 def _closing(tokens: list[str], opening: int) -> int:
@@ -71,7 +71,7 @@ def _closing(tokens: list[str], opening: int) -> int:
     return position
 
 
-def _chain(tokens: list[str], position: int) -> tuple[list[_Link], int]:
+def _chain(tokens: list[str], position: int) -> tuple[list[_BuilderCall], int]:
     links, last = [], len(tokens) - 1
     while position < last:
         while position < last and "::" in tokens[position : position + 2]:
@@ -84,7 +84,7 @@ def _chain(tokens: list[str], position: int) -> tuple[list[_Link], int]:
         if position >= last or tokens[position] != "(":
             break
         end = _closing(tokens, position)
-        links.append(_Link(method, template, tokens[position + 1 : end]))
+        links.append(_BuilderCall(method, template, tokens[position + 1 : end]))
         position = end + 2
         if tokens[end + 1 : position] != ["."]:
             break
@@ -102,10 +102,10 @@ def _string(tokens: list[str]) -> str:
     return CONSTANT + next((token for token in reversed(tokens) if token.isidentifier()), "")
 
 
-def _op(links: list[_Link], expansion: Expansion) -> Iterator[Op]:
+def _op(links: list[_BuilderCall], expansion: ExpansionSite) -> Iterator[OpDef]:
     if not links:
         return
-    op = Op(
+    op = OpDef(
         _string(links[0].arguments),
         line=expansion.line,
         end_line=expansion.end_line,
@@ -126,7 +126,7 @@ def _op(links: list[_Link], expansion: Expansion) -> Iterator[Op]:
     yield op
 
 
-def _kernel(tokens: list[str], device: str, expansion: Expansion) -> Iterator[Kernel]:
+def _kernel(tokens: list[str], device: str, expansion: ExpansionSite) -> Iterator[KernelDef]:
     links, class_start = _chain(tokens, 0)
     if not links or links[0].method != "Name":
         return
@@ -143,15 +143,15 @@ def _kernel(tokens: list[str], device: str, expansion: Expansion) -> Iterator[Ke
         elif method == "Priority" and re.fullmatch(r"-?\d+", "".join(arguments)):
             priority = int("".join(arguments))
         elif method == "TypeConstraint":
-            constraints.append(Constraint(_string(attr), _dtypes(values[0]) if values else _dtype(template)))
+            constraints.append(KernelConstraint(_string(attr), _dtypes(values[0]) if values else _dtype(template)))
         elif method == "AttrConstraint" and values:
             literals = re.findall(r'"[^"]*"|-?\d+|true|false', spell(values[0]))
             allowed = (value.strip('"') if '"' in value else value.title() for value in literals)
-            constraints.append(Constraint(_string(attr), tuple(sorted(allowed)), is_type=False))
+            constraints.append(KernelConstraint(_string(attr), tuple(sorted(allowed)), is_type=False))
     class_name = spell(tokens[class_start:])
     op = _string(links[0].arguments)
     for name in devices:
-        yield Kernel(
+        yield KernelDef(
             op=op,
             device=name,
             constraints=tuple(sorted(constraints)),

@@ -4,7 +4,7 @@ import re
 
 from tfindex.common import dtypes
 from tfindex.making.extract.cpp.text import string_value
-from tfindex.making.extract.ops import Argument, Attr, Op
+from tfindex.making.extract.ops import Attr, OpArgDef, OpDef
 
 _REAL = (
     *("bfloat16", "float16", "float32", "float64", "int8", "int16", "int32", "int64"),
@@ -28,12 +28,12 @@ def device_name(spelling: str) -> str:
     return DEVICES.get(name, name)
 
 
-def add_spec(op: Op, role: str, spec: str) -> None:
+def add_spec(op: OpDef, role: str, spec: str) -> None:
     """`role` is the builder's method: Input, Output or Attr. Any other is passed over."""
     name, colon, rest = (part.strip() for part in spec.partition(":"))
     if colon and role in ("Input", "Output"):
         kind = re.sub(r"\b[a-z]\w*", lambda word: dtypes.ALIASES.get(word[0], word[0]), rest)
-        (op.inputs if role == "Input" else op.outputs).append(Argument(name, re.sub(r"\s*\*\s*", " * ", kind)))
+        (op.inputs if role == "Input" else op.outputs).append(OpArgDef(name, re.sub(r"\s*\*\s*", " * ", kind)))
     elif colon and role == "Attr" and (attr := ATTR.match(rest)):
         op.attrs.append(_attr(name, bool(attr[1]), attr[2], attr[3]))
 

@@ -7,35 +7,35 @@ from typing import Any, ClassVar, NamedTuple
 from tree_sitter import Node
 
 from tfindex.making.extract.cpp import facts as kinds
-from tfindex.making.extract.cpp.facts import Step
-from tfindex.making.extract.cpp.text import Span, Text
+from tfindex.making.extract.cpp.facts import CppStep
+from tfindex.making.extract.cpp.text import ByteSpan, Text
 from tfindex.making.extract.facts import Role, decoded, new_record
 
 USE, CALL, TYPE, IMPORT = int(Role.USE), int(Role.CALL), int(Role.TYPE), int(Role.IMPORT)
 BUILTINS = ("", "char", "bool", "size_t", "nullptr_t", "lambda", "{}", "{,}")
 UNKNOWN, LOCAL_CLASS, CHAR, BOOL, SIZE, NULL, LAMBDA, BRACES, LIST, TEXT = range(10)  # The first steps of every file.
 FIRST_STEPS = (
-    Step(kinds.UNKNOWN),
-    *(Step(kinds.BUILTIN, name) for name in BUILTINS),
-    Step(kinds.SHAPED, "const*", CHAR),
+    CppStep(kinds.UNKNOWN),
+    *(CppStep(kinds.BUILTIN, name) for name in BUILTINS),
+    CppStep(kinds.SHAPED, "const*", CHAR),
 )
 TYPELESS = frozenset(range(len(FIRST_STEPS)))  # They lead to no class of the index.
 
 
-class Guard(NamedTuple):
+class CppEnclosingIf(NamedTuple):
     """The `if` that a statement stands under, as a linked list to the outermost."""
 
-    test: Span | None  # None in an `else`, a loop or a `switch`.
-    passed: "Guard | None"  # The earlier branch of the same `else if` chain.
-    outer: "Guard | None"
+    test: ByteSpan | None  # None in an `else`, a loop or a `switch`.
+    passed: "CppEnclosingIf | None"  # The earlier branch of the same `else if` chain.
+    outer: "CppEnclosingIf | None"
 
 
 class WatchedCall(NamedTuple):
     """A call of a name that the walker was told to watch for."""
 
-    name: Span
+    name: ByteSpan
     owner: int
-    guard: Guard | None
+    guard: CppEnclosingIf | None
     is_member: bool
 
 
@@ -47,13 +47,13 @@ class StepWriter:
     def __init__(self, text: Text, is_watched: Callable[[str], bool]) -> None:
         self.text = text
         self.is_watched = is_watched
-        self.steps: list[Step] = list(FIRST_STEPS)
+        self.steps: list[CppStep] = list(FIRST_STEPS)
         self.watched_calls: list[WatchedCall] = []
         self.used_namespaces: list[int] = []
         self.templates: dict[int, list[str]] = {}  # By owner.
         self.owner = -1
         self.base = 0  # The offset in the file of the text that was parsed.
-        self.guard: Guard | None = None
+        self.guard: CppEnclosingIf | None = None
         self.locals: dict[str, int] = {}
         self._hidden: list[tuple[str, int | None]] = []  # What each open declaration hides.
         self._builtins = {name: position for position, name in enumerate(BUILTINS, LOCAL_CLASS)}
@@ -66,7 +66,7 @@ class StepWriter:
     ) -> int:
         """A step with no name. `count` is a call's number of arguments, and `given` are those of a template."""
         place = self.text.place(node.start_byte + self.base) if node else 0
-        self.steps.append(new_record(Step, (kind, "", via, place, self.owner, USE, count, given, ())))
+        self.steps.append(new_record(CppStep, (kind, "", via, place, self.owner, USE, count, given, ())))
         return len(self.steps) - 1
 
     def shaped(self, step: int, shape: str) -> int:
@@ -74,13 +74,13 @@ class StepWriter:
             return step
         if (known := self._shaped.get((step, shape))) is None:
             known = self._shaped[step, shape] = len(self.steps)
-            self.steps.append(new_record(Step, (kinds.SHAPED, sys.intern(shape), step, 0, -1, USE, 0, (), ())))
+            self.steps.append(new_record(CppStep, (kinds.SHAPED, sys.intern(shape), step, 0, -1, USE, 0, (), ())))
         return known
 
     def _builtin(self, name: str) -> int:
         if name not in self._builtins:
             self._builtins[name] = len(self.steps)
-            self.steps.append(Step(kinds.BUILTIN, name))
+            self.steps.append(CppStep(kinds.BUILTIN, name))
         return self._builtins[name]
 
     def truncate(self, length: int) -> None:

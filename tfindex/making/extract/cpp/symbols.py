@@ -9,11 +9,11 @@ from tree_sitter import Node, Parser, Range
 from tfindex.making.extract.cpp import facts as kinds
 from tfindex.making.extract.cpp.bodies import Extent
 from tfindex.making.extract.cpp.expressions import IDENTIFIERS, TEMPLATES
-from tfindex.making.extract.cpp.facts import ANY_NUMBER, Symbol
+from tfindex.making.extract.cpp.facts import ANY_NUMBER, CppSymbol
 from tfindex.making.extract.cpp.grammar import CPP
-from tfindex.making.extract.cpp.shapes import is_const, shape_of
 from tfindex.making.extract.cpp.steps import TYPE, UNKNOWN
-from tfindex.making.extract.cpp.text import Span, Text, split_template
+from tfindex.making.extract.cpp.text import ByteSpan, Text, split_template
+from tfindex.making.extract.cpp.type_modifiers import is_const, type_modifiers_of
 from tfindex.making.extract.cpp.uses import UseReader
 from tfindex.making.extract.facts import Records, Role, decoded, line_and_column, one_line
 
@@ -41,7 +41,7 @@ class _Around(NamedTuple):
     parameters: tuple[str, ...] = ()  # Of that.
 
 
-class _Written(NamedTuple):
+class _DeclaredType(NamedTuple):
     """The type of a variable, or of a function's result."""
 
     node: Node | None
@@ -52,7 +52,7 @@ class SymbolReader:
     def __init__(self, text: Text, uses: UseReader) -> None:
         self.text = text
         self.uses = uses
-        self.symbols: list[Symbol] = Records()
+        self.symbols: list[CppSymbol] = Records()
         self.extents: list[Extent] = []
         self.announced: list[str] = []
 
@@ -101,7 +101,7 @@ class SymbolReader:
         for child in node.named_children:
             if child.type == "function_definition":  # It is no member, but its body knows its parameters.
                 self.uses.declaration(child)
-                self.extents.append(Extent(Span(child.start_byte, child.end_byte), around.owner, self.uses.locals))
+                self.extents.append(Extent(ByteSpan(child.start_byte, child.end_byte), around.owner, self.uses.locals))
             else:
                 self.uses.type(child.child_by_field_name("type") if child.type in DECLARATIONS else child)
 
@@ -110,9 +110,11 @@ class SymbolReader:
         self.uses.start(len(self.symbols), around.names)
         return len(self.symbols)
 
-    def _symbol(self, kind: str, name: str, node: Node, named: Node, around: _Around, signature: str | None) -> Symbol:
+    def _symbol(
+        self, kind: str, name: str, node: Node, named: Node, around: _Around, signature: str | None
+    ) -> CppSymbol:
         line, column = line_and_column(self.text.place(named.start_byte))
-        return Symbol(
+        return CppSymbol(
             kind=kind,
             name=name,
             scope=around.scope,
@@ -125,8 +127,8 @@ class SymbolReader:
             column=column or 1,
         )
 
-    def _add(self, symbol: Symbol, node: Node) -> None:
-        self.extents.append(Extent(Span(node.start_byte, node.end_byte), len(self.symbols), self.uses.locals))
+    def _add(self, symbol: CppSymbol, node: Node) -> None:
+        self.extents.append(Extent(ByteSpan(node.start_byte, node.end_byte), len(self.symbols), self.uses.locals))
         self.symbols.append(symbol)
 
     def _namespace(self, node: Node, body: Node, around: _Around) -> None:
@@ -210,7 +212,7 @@ class SymbolReader:
         else:
             step = self.uses.type(written)
         if node.type == "type_definition":
-            shape = shape_of(node, node.child_by_field_name("declarator"))
+            shape = type_modifiers_of(node, node.child_by_field_name("declarator"))
             step = UNKNOWN if _parameters_of(node) else self.uses.shaped(step, shape)
         if not is_plain:
             self.uses.visit(node.child_by_field_name("declarator") and _parameters_of(node))
@@ -248,7 +250,7 @@ class SymbolReader:
                 self._declarator(node, declarator, written, around)
 
     def _declarator(self, node: Node, declarator: Node | None, written: Node | None, around: _Around) -> None:
-        value, shape = node.child_by_field_name("default_value"), shape_of(node, declarator)
+        value, shape = node.child_by_field_name("default_value"), type_modifiers_of(node, declarator)
         if declarator and declarator.type == "init_declarator":
             value, declarator = declarator.child_by_field_name("value"), declarator.child_by_field_name("declarator")
         while declarator and declarator.type in INDIRECTIONS:
@@ -259,21 +261,24 @@ class SymbolReader:
         if named and named.type != "parenthesized_declarator":
             # With a `;` after it, the emptied body of `void F(A* a) {};` is read as an initial value.
             body = value if value and value.type == "initializer_list" else node.child_by_field_name("body")
-            self._function(node, declarator, named, _Written(written, shape), body, around)
+            self._function(node, declarator, named, _DeclaredType(written, shape), body, around)
             return
         while named and named.type not in IDENTIFIERS and named.named_child_count:  # A pointer to a function.
             named = named.named_children[-1]
         if (named or declarator).type in (*IDENTIFIERS, "qualified_identifier", *TEMPLATES):
-            self._variable(node, named or declarator, _Written(written, shape), value, around)
+            self._variable(node, named or declarator, _DeclaredType(written, shape), value, around)
 
     def _is_required(self, parameter: Node) -> bool:
-        """The outline lacks a default of `{}`."""
+        """Whether the parameter has no default.
+
+        A default of `{}` is blanked in the outline, so it is looked for in the source text.
+        """
         return parameter.type == "parameter_declaration" and not EMPTY_DEFAULT.match(self.text.code, parameter.end_byte)
 
-    def _type(self, written: _Written) -> int:
+    def _type(self, written: _DeclaredType) -> int:
         return self.uses.shaped(self.uses.type(written.node), written.shape)
 
-    def _variable(self, node: Node, named: Node, written: _Written, value: Node | None, around: _Around) -> None:
+    def _variable(self, node: Node, named: Node, written: _DeclaredType, value: Node | None, around: _Around) -> None:
         self.uses.start(around.owner, around.names)
         home, last = self._home(named)
         self._begin(around)
@@ -291,7 +296,7 @@ class SymbolReader:
         self._add(symbol._replace(scope=scope, type=declared or initial, home=home, has_body=has_body), node)
 
     def _function(
-        self, node: Node, declarator: Node, named: Node, written: _Written, body: Node | None, around: _Around
+        self, node: Node, declarator: Node, named: Node, written: _DeclaredType, body: Node | None, around: _Around
     ) -> None:
         uses, spelling = self.uses, _spelling(named)
         head, operator, sign = spelling.partition("operator")
@@ -321,7 +326,7 @@ class SymbolReader:
         is_variadic = listed is not None and b"..." in (listed.text or b"")
         fewest = sum(map(self._is_required, parameters))
         outer = around.outer or node
-        symbol = Symbol(
+        symbol = CppSymbol(
             kind="method" if is_method else "function",
             name=name,
             scope=_joined(around.scope, qualifier),

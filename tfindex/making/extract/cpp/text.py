@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tfindex.making.extract.facts import MAX_EXPRESSION_LENGTH, decoded, normalised, one_line
-from tfindex.making.extract.places import Places
+from tfindex.making.extract.places import OffsetToLine
 
 MASKED = re.compile(
     rb"""//[^\n]*(?:\s*+//[^\n]*)*+ | /\*.*?(?:\*/|\Z)
@@ -21,7 +21,7 @@ COMMENT_MARKS = re.compile(r"^[ \t]*(?:///?!?|/\*+|\*+/|\*(?= |$)) ?|\*+/$", re.
 MAX_STATEMENT = 20_000  # Bytes after which a statement with no `;` is taken for a syntax error.
 
 
-class Span(NamedTuple):
+class ByteSpan(NamedTuple):
     start: int
     end: int
 
@@ -35,7 +35,7 @@ def _mask(match: re.Match[bytes]) -> bytes:
     return found[:1] + b"0" * (len(found) - 2) + found[:1]
 
 
-class Text(Places):
+class Text(OffsetToLine):
     def __init__(self, data: bytes) -> None:
         super().__init__(normalised(data))
         self.code = MASKED.sub(_mask, self.data)  # Of the same length as `data`.
@@ -68,7 +68,7 @@ class Text(Places):
             return None
         return COMMENT_MARKS.sub("", decoded(b"\n".join(self.lines[first:last]))).strip() or None
 
-    def split(self, start: int, separator: bytes = b",", end: int | None = None) -> list[Span]:
+    def split(self, start: int, separator: bytes = b",", end: int | None = None) -> list[ByteSpan]:
         """Cuts at each separator outside brackets, up to `end`, a `;` or an unmatched closing bracket."""
         limit = min(start + MAX_STATEMENT, len(self.code)) if end is None else end
         spans, position = [], start
@@ -81,9 +81,9 @@ class Text(Places):
                 limit = mark.start()
                 break
             elif found == separator:
-                spans.append(Span(start, mark.start()))
+                spans.append(ByteSpan(start, mark.start()))
                 start = position
-        return [*spans, Span(start, min(limit, len(self.code)))]
+        return [*spans, ByteSpan(start, min(limit, len(self.code)))]
 
 
 class Brackets:

@@ -6,9 +6,8 @@ from tree_sitter import Node
 
 from tfindex.making.extract.cpp import facts as kinds
 from tfindex.making.extract.cpp.expressions import IDENTIFIERS, NAMES, ExpressionReader
-from tfindex.making.extract.cpp.facts import Step
+from tfindex.making.extract.cpp.facts import CppStep
 from tfindex.making.extract.cpp.grammar import CPP, kinds_named
-from tfindex.making.extract.cpp.shapes import shape_of
 from tfindex.making.extract.cpp.steps import (
     BOOL,
     CALL,
@@ -19,9 +18,10 @@ from tfindex.making.extract.cpp.steps import (
     TEXT,
     TYPELESS,
     UNKNOWN,
-    Guard,
+    CppEnclosingIf,
 )
-from tfindex.making.extract.cpp.text import Span
+from tfindex.making.extract.cpp.text import ByteSpan
+from tfindex.making.extract.cpp.type_modifiers import type_modifiers_of
 from tfindex.making.extract.facts import Role
 
 WITH_NO_VALUE = kinds_named("parameter_declaration")
@@ -37,7 +37,7 @@ class UseReader(ExpressionReader):
     def _repeated(self, node: Node) -> int:
         """A loop, a `switch` or a lambda: what stands in it is not directly under the `if` around it."""
         outer = self.guard
-        self.guard = outer and Guard(None, None, outer)
+        self.guard = outer and CppEnclosingIf(None, None, outer)
         self._block(node)
         self.guard = outer
         return UNKNOWN
@@ -61,11 +61,13 @@ class UseReader(ExpressionReader):
             self.guard = outer
             self.visit(clause)
             test = (clause and clause.child_by_field_name("value")) or clause or node
-            self.guard = passed = Guard(Span(test.start_byte + self.base, test.end_byte + self.base), passed, outer)
+            self.guard = passed = CppEnclosingIf(
+                ByteSpan(test.start_byte + self.base, test.end_byte + self.base), passed, outer
+            )
             self.visit(node.child_by_field_name("consequence"))
             alternative = node.child_by_field_name("alternative")
             node = alternative.named_child(0) if alternative and alternative.named_child_count else None
-        self.guard = Guard(None, passed, outer)
+        self.guard = CppEnclosingIf(None, passed, outer)
         self.visit(node)
         self.guard = outer
         self._leave(depth)
@@ -83,7 +85,7 @@ class UseReader(ExpressionReader):
                     declared = initial
         step = None
         for declarator in node.children_by_field_name("declarator"):
-            step = self._declarator(declarator, declared, shape_of(node, declarator), is_auto=is_auto)
+            step = self._declarator(declarator, declared, type_modifiers_of(node, declarator), is_auto=is_auto)
         return declared if step is None else step
 
     def _variable(self, declared: int, shape: str, *, is_auto: bool) -> int:
@@ -149,7 +151,7 @@ class UseReader(ExpressionReader):
 
     def _range_for(self, node: Node) -> int:
         outer, depth = self.guard, len(self._hidden)
-        self.guard = outer and Guard(None, None, outer)
+        self.guard = outer and CppEnclosingIf(None, None, outer)
         self.visit(node.child_by_field_name("initializer"))
         written = node.child_by_field_name("type")
         declared, over = self.type(written), self.visit(node.child_by_field_name("right"))
@@ -157,7 +159,7 @@ class UseReader(ExpressionReader):
         if is_auto:
             declared = self.add(kinds.ELEMENT, over) if over not in TYPELESS else UNKNOWN
         declarator = node.child_by_field_name("declarator")
-        self._declarator(declarator, declared, shape_of(node, declarator), is_auto=is_auto)
+        self._declarator(declarator, declared, type_modifiers_of(node, declarator), is_auto=is_auto)
         self.visit(node.child_by_field_name("body"))
         self.guard = outer
         self._leave(depth)
@@ -172,7 +174,7 @@ class UseReader(ExpressionReader):
     def _local_alias(self, node: Node) -> int:
         step = self.type(node.child_by_field_name("type"))
         declarator = node.child_by_field_name("declarator")
-        self._declarator(node.child_by_field_name("name") or declarator, step, shape_of(node, declarator))
+        self._declarator(node.child_by_field_name("name") or declarator, step, type_modifiers_of(node, declarator))
         return UNKNOWN
 
     def _local_class(self, node: Node) -> int:
@@ -234,7 +236,7 @@ class UseReader(ExpressionReader):
             return self.declaration(node)
         self.type(node.child_by_field_name("default_type"))
         if named := next((child for child in node.named_children if child.type == "type_identifier"), None):
-            self.steps.append(Step(kinds.PARAMETER, self.spelling(named), owner=self.owner))
+            self.steps.append(CppStep(kinds.PARAMETER, self.spelling(named), owner=self.owner))
             self.bind(self.spelling(named), len(self.steps) - 1)
         return UNKNOWN
 
@@ -242,7 +244,7 @@ class UseReader(ExpressionReader):
 Handler = Callable[[UseReader, Node], int]
 
 
-def _giving(step: int) -> Handler:
+def _fixed_type_handler(step: int) -> Handler:
     """For a node whose type is the same, whatever it holds."""
 
     def visit(reader: UseReader, node: Node) -> int:
@@ -285,11 +287,11 @@ BY_TYPE: dict[str, Handler] = {
     "primitive_type sized_type_specifier": UseReader._primitive,
     "number_literal": UseReader._number,
     "char_literal": UseReader._character,
-    "true false": _giving(BOOL),
+    "true false": _fixed_type_handler(BOOL),
     "null": UseReader._null,
     "string_literal raw_string_literal": lambda *_: TEXT,
-    "concatenated_string": _giving(TEXT),
-    "sizeof_expression": _giving(SIZE),
+    "concatenated_string": _fixed_type_handler(TEXT),
+    "sizeof_expression": _fixed_type_handler(SIZE),
     "initializer_list": UseReader._braces,
     "placeholder_type_specifier type_qualifier attribute_declaration": lambda *_: UNKNOWN,
 }

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from tfindex.making.extract.python import facts as kinds
-from tfindex.making.extract.python.checks import CheckReader, Guard
-from tfindex.making.extract.python.declarations import Declarations
-from tfindex.making.extract.python.expressions import Expressions, Source, by_kind_id
-from tfindex.making.extract.python.facts import MODULE, Binding, Step
+from tfindex.making.extract.python.checks import PythonCheckReader, PythonEnclosingIf
+from tfindex.making.extract.python.declarations import DeclarationCollector
+from tfindex.making.extract.python.expressions import Expressions, PythonSource, by_kind_id
+from tfindex.making.extract.python.facts import MODULE, NameBinding, PythonStep
 from tfindex.making.extract.python.generated import generated_steps
 from tfindex.making.extract.python.syntax import line_of, operands, unbracketed
 
@@ -33,13 +33,15 @@ class _Arm(NamedTuple):
 
 
 class Body(Expressions):
-    def __init__(self, source: Source, declarations: Declarations, position: int, outer: "Body | None") -> None:
+    def __init__(
+        self, source: PythonSource, declarations: DeclarationCollector, position: int, outer: "Body | None"
+    ) -> None:
         definition = declarations.facts.definitions[position]
         super().__init__(source, position, definition.kind not in ("module", "class"), outer)
         definition.steps = self.steps
         self.declarations = declarations
-        self.checks = CheckReader(declarations.facts, position, declarations.texts)
-        self.guard: Guard | None = None
+        self.checks = PythonCheckReader(declarations.facts, position, declarations.texts)
+        self.guard: PythonEnclosingIf | None = None
         self.ended = ""
         self.declares = True  # False in a branch that gives the module no names.
         self.fallback = False
@@ -49,15 +51,15 @@ class Body(Expressions):
         for child in node.named_children if node else ():
             STATEMENTS.get(child.kind_id, Body.visit)(self, child)
 
-    def noticed(self, call: Node, receiver: Node, method: str) -> None:
-        self.checks.noticed(call, receiver, method, self.guard)
+    def on_log_or_env_call(self, call: Node, receiver: Node, method: str) -> None:
+        self.checks.on_log_or_env_call(call, receiver, method, self.guard)
 
-    def note_bound(self, name: str) -> None:
+    def record_bound_name(self, name: str) -> None:
         self.declarations.facts.bound.setdefault(self.position, set()).add(name)
 
     def assign(self, name: str, value: int) -> None:
         if self.source.is_users and self.steps[value].kind != kinds.IMPORT:
-            self.note_bound(name)
+            self.record_bound_name(name)
         if name not in self.globals:
             self.set_variable(name, value)
         if self.position == MODULE or name in self.globals:
@@ -126,12 +128,12 @@ class Body(Expressions):
         for clause in clauses:
             self.branch, self.guard = rest, guard
             if (condition := clause.child_by_field_name("condition")) is None:
-                self.guard, self.declares = Guard(None, passed, guard), still_declares
+                self.guard, self.declares = PythonEnclosingIf(None, passed, guard), still_declares
                 arms.append(self._arm(0, rest, clause.child_by_field_name("body")))
                 break
             test = self.visit(condition)
             written = "" if self.is_function else self.source.text(condition)
-            self.guard = passed = Guard(condition, passed, guard)
+            self.guard = passed = PythonEnclosingIf(condition, passed, guard)
             self.declares = still_declares and bool(ALWAYS.match(written) or not NEVER.match(written))
             arm = self._arm(test, self.add(kinds.WHEN, "", (rest, test)), clause.child_by_field_name("consequence"))
             arms.append(arm)
@@ -143,7 +145,7 @@ class Body(Expressions):
         else:
             arms.append(_Arm(0, {}, rest, rest, ""))
         self.guard, self.declares, self.fallback = guard, declares, fallback
-        self._meet(start, arms)
+        self._merge_branches(start, arms)
 
     def _arm(self, test: int, branch: int, block: Node | None, after: _Arm | None = None) -> _Arm:
         outer = self.open_variables()
@@ -153,8 +155,11 @@ class Body(Expressions):
         self.block(block)
         return _Arm(test, self.close_variables(outer), branch, self.branch, self.ended)
 
-    def _meet(self, start: int, arms: list[_Arm]) -> None:
-        """The last arm is the one that is taken if no other's test holds."""
+    def _merge_branches(self, start: int, arms: list[_Arm]) -> None:
+        """Merges the variables of the branches of an `if` or `try` where they rejoin.
+
+        The last of `arms` is the `else`.
+        """
         live = [arm for arm in arms if not arm.ended]
         self.branch = start
         if live:
@@ -183,14 +188,14 @@ class Body(Expressions):
         else:
             self.visit(node.child_by_field_name("condition"))
         skipped = _Arm(0, {}, start, start, "")
-        self.guard, self.declares = guard and Guard(None, None, guard), False
+        self.guard, self.declares = guard and PythonEnclosingIf(None, None, guard), False
         first = len(self.steps)
         ran = self._arm(0, start, node.child_by_field_name("body"))
         if self.source.is_users and (
             carried := tuple(self.variables[one] for one in ran.changed if one in self.variables)
         ):
-            self.append(Step(kinds.OPERATOR, "loop", carried, position=first))
-        self._meet(start, [ran._replace(left=start, ended=""), skipped])
+            self.append(PythonStep(kinds.OPERATOR, "loop", carried, position=first))
+        self._merge_branches(start, [ran._replace(left=start, ended=""), skipped])
         self.block(node.child_by_field_name("alternative"))
         self.branch, self.guard, self.declares, self.ended = start, guard, declares, ""
 
@@ -210,11 +215,11 @@ class Body(Expressions):
             tried = self._arm(0, start, clause, after=tried)
         arms = []
         for handler in handlers:
-            self.guard, self.fallback = Guard(None, None, guard), True
+            self.guard, self.fallback = PythonEnclosingIf(None, None, guard), True
             self.branch = branch = self.add(kinds.HANDLING, caught[:200] or "Exception", (start,))
             arms.append(self._arm(branch, branch, handler))
         self.guard, self.fallback = guard, fallback
-        self._meet(start, [*arms, tried])
+        self._merge_branches(start, [*arms, tried])
         ended, after = self.ended, self.branch
         self.branch = start
         self.block(next((clause for clause in clauses if clause.type == "finally_clause"), None))
@@ -253,14 +258,14 @@ class Body(Expressions):
     def _case(self, node: Node) -> None:
         start, skipped = self.branch, _Arm(0, {}, self.branch, self.branch, "")
         arm = self._arm(0, self.add(kinds.WHEN, "", (start, 0)), node.child_by_field_name("consequence"))
-        self._meet(start, [arm, skipped])
+        self._merge_branches(start, [arm, skipped])
 
     def _global(self, node: Node) -> None:
         self.globals.update(map(self.source.text, node.named_children))
 
     def _nonlocal(self, node: Node) -> None:
         for name in map(self.source.text, node.named_children) if self.source.is_users else ():
-            self.append(Step(kinds.OPERATOR, "nonlocal", member=name))
+            self.append(PythonStep(kinds.OPERATOR, "nonlocal", member=name))
 
     def _import(self, node: Node) -> None:
         origin = node.child_by_field_name("module_name")
@@ -273,7 +278,7 @@ class Body(Expressions):
             name = "".join(self.source.text(named).split())
             if origin:
                 place = self.source.place(_last_part(named).start_byte)
-                step = self.append(Step(kinds.IMPORT, module, place=place, branch=self.branch, member=name))
+                step = self.append(PythonStep(kinds.IMPORT, module, place=place, branch=self.branch, member=name))
             else:
                 step = self.add(kinds.IMPORT, name, (), _last_part(named))
             if not (origin or alias) and "." in name:
@@ -282,16 +287,16 @@ class Body(Expressions):
             self.assign(name, step)
             self._declare(name, step, node)
         if origin and not items:
-            self._declare("*", self.append(Step(kinds.IMPORT, module, branch=self.branch, member="*")), node)
+            self._declare("*", self.append(PythonStep(kinds.IMPORT, module, branch=self.branch, member="*")), node)
 
     def _future(self, node: Node) -> None:
         for name in map(self.source.text, node.named_children) if self.source.is_users else ():
-            self.append(Step(kinds.IMPORT, "__future__", member=name))
+            self.append(PythonStep(kinds.IMPORT, "__future__", member=name))
             self.source.postpones_annotations |= name == "annotations"
 
     def _declare(self, name: str, step: int, statement: Node) -> None:
         if self.declares or self.is_function:
-            binding = Binding(self.position, name, step, line_of(statement), fallback=self.fallback)
+            binding = NameBinding(self.position, name, step, line_of(statement), fallback=self.fallback)
             self.declarations.facts.bindings.append(binding)
 
     def _definition(self, node: Node) -> None:
@@ -306,7 +311,7 @@ class Body(Expressions):
             bases.append(self.visit(base))
             self.add(kinds.OPERATOR, "base", (bases[-1],))
         name, position = self.source.text(named), len(self.declarations.facts.definitions)
-        step = self.append(Step(kinds.DEFINED, branch=self.branch, definition=position))
+        step = self.append(PythonStep(kinds.DEFINED, branch=self.branch, definition=position))
         if decorating and self.source.is_users:
             self.add(kinds.OPERATOR, "decorate", (step, *decorating))
         definition = self.declarations.definition(node, decorators, self.position, step)
@@ -338,7 +343,7 @@ class Body(Expressions):
         definition.parameters = tuple(steps.values())
         self.variables |= steps
         for name in steps if self.source.is_users else ():
-            self.note_bound(name)
+            self.record_bound_name(name)
 
 
 def _name_of(parameter: Node) -> Node | None:

@@ -11,8 +11,8 @@ from tree_sitter import Node
 from tfindex.making.extract.facts import (
     MAX_PIECES,
     MAX_TESTS,
-    Check,
-    Hole,
+    ErrorSite,
+    MessagePlaceholder,
     Piece,
     Setting,
     has_text,
@@ -29,23 +29,23 @@ LEVELS = {"warn": "warning", "warning_once": "warning", "log_first_n": "warning"
 PLAIN_VALUE = ("string", "concatenated_string", "parenthesized_expression", "binary_operator", "call", "identifier")
 
 
-class Guard(NamedTuple):
+class PythonEnclosingIf(NamedTuple):
     """The `if` that a statement stands under, as a linked list to the outermost."""
 
     test: Node | None  # None in an `else`, a loop or an `except`.
-    passed: "Guard | None"  # The earlier branch of the same `elif` chain.
-    outer: "Guard | None"
+    passed: "PythonEnclosingIf | None"  # The earlier branch of the same `elif` chain.
+    outer: "PythonEnclosingIf | None"
 
 
-class CheckReader:
+class PythonCheckReader:
     def __init__(self, facts: PythonFacts, owner: int, constants: dict[str, list[Piece]]) -> None:
         self.facts = facts
         self.owner = owner
         self.messages: ChainMap[str, list[Piece]] = ChainMap({}, constants)
-        self._guards: dict[str, Guard | None] = {}
-        self._pending: list[tuple[str, Node, bool, Guard | None]] = []
+        self._guards: dict[str, PythonEnclosingIf | None] = {}
+        self._pending: list[tuple[str, Node, bool, PythonEnclosingIf | None]] = []
 
-    def assigned(self, name: str, value: Node, appended: bool, guard: Guard | None) -> None:
+    def assigned(self, name: str, value: Node, appended: bool, guard: PythonEnclosingIf | None) -> None:
         """Most functions raise nothing, so what a variable holds is worked out only when one does."""
         self._pending.append((name, value, appended, guard))
 
@@ -54,14 +54,16 @@ class CheckReader:
             pieces = message_pieces(value, self.messages) if value.type in PLAIN_VALUE else []
             if appended and name in self.messages:  # What another branch appends may or may not be there.
                 is_certain = self._guards.get(name) is guard
-                self.messages[name] = (self.messages[name] + (pieces if is_certain else [Hole("...")]))[:MAX_PIECES]
+                self.messages[name] = (self.messages[name] + (pieces if is_certain else [MessagePlaceholder("...")]))[
+                    :MAX_PIECES
+                ]
             elif has_text(pieces):
                 self.messages[name], self._guards[name] = pieces, guard
             else:
                 self.messages.pop(name, None)
         self._pending.clear()
 
-    def raised(self, statement: Node, call: Node, guard: Guard | None) -> None:
+    def raised(self, statement: Node, call: Node, guard: PythonEnclosingIf | None) -> None:
         self._catch_up()
         given = operands(call.child_by_field_name("arguments"))
         values = [
@@ -72,7 +74,7 @@ class CheckReader:
         error = text(call.child_by_field_name("function")).rpartition(".")[2]
         self.facts.checks.append(self._check(statement, error, pieces, guard))
 
-    def noticed(self, node: Node, receiver: Node, method: str, guard: Guard | None) -> None:
+    def on_log_or_env_call(self, node: Node, receiver: Node, method: str, guard: PythonEnclosingIf | None) -> None:
         if receiver.end_byte - receiver.start_byte > 60:
             return
         holder = text(receiver)
@@ -92,13 +94,13 @@ class CheckReader:
         named = self.messages.get(text(node), []) if node.type == "identifier" else []
         return string_value(node) or (named[0] if len(named) == 1 and isinstance(named[0], str) else None)
 
-    def _check(self, node: Node, error: str, pieces: list[Piece], guard: Guard | None) -> Check:
+    def _check(self, node: Node, error: str, pieces: list[Piece], guard: PythonEnclosingIf | None) -> ErrorSite:
         condition = None
         if guard and (guard.test or guard.passed):
             earlier = [one_line(text(unbracketed(test))) for test in _earlier_tests(guard)]
             condition = one_line(" or ".join([*earlier, *([_negated(guard.test)] if guard.test else [])]))
             guard = guard.outer
-        return Check(
+        return ErrorSite(
             owner=self.owner,
             line=line_of(node),
             end_line=node.end_point[0] + 1,
@@ -109,7 +111,7 @@ class CheckReader:
         )
 
 
-def _earlier_tests(guard: Guard) -> list[Node]:
+def _earlier_tests(guard: PythonEnclosingIf) -> list[Node]:
     """Of the branches above this one in an `elif` chain, in their order. A long chain is cut."""
     tests, passed = list[Node](), guard.passed
     while passed and passed.test and len(tests) < 4 * MAX_TESTS:
@@ -118,7 +120,7 @@ def _earlier_tests(guard: Guard) -> list[Node]:
     return tests[::-1]
 
 
-def _reasons(guard: Guard | None) -> Iterator[str]:
+def _reasons(guard: PythonEnclosingIf | None) -> Iterator[str]:
     """What holds where the guard's statements run, from the inside out."""
     while guard:
         if guard.test:

@@ -7,10 +7,10 @@ from tree_sitter import Node
 from tfindex.making.extract.facts import Piece, has_text, line_and_column, one_line
 from tfindex.making.extract.python import facts as kinds
 from tfindex.making.extract.python import syntax
-from tfindex.making.extract.python.expressions import Source
-from tfindex.making.extract.python.facts import Binding, Definition, Gradient, PythonFacts, Step, Store
+from tfindex.making.extract.python.expressions import PythonSource
+from tfindex.making.extract.python.facts import Definition, NameBinding, PythonFacts, PythonGradient, PythonStep, Store
 from tfindex.making.extract.python.messages import message_pieces
-from tfindex.making.extract.python.spelling import Call, call_at, called_name, dotted_at, string_at
+from tfindex.making.extract.python.spelling import SpelledCall, call_at, called_name, dotted_at, string_at
 from tfindex.making.extract.python.syntax import line_of, operands, text
 
 EXPORT_DECORATORS = frozenset({"tf_export", "keras_export", "estimator_export"})
@@ -22,8 +22,8 @@ ARGUMENT_TABLE = "function_keyword_renames"
 METADATA_COPIERS = (b"wraps(", b"update_wrapper(", b"make_decorator(", b"rewrap(")
 
 
-class Declarations:
-    def __init__(self, original: Source, parsed: Source, generated: bool) -> None:
+class DeclarationCollector:
+    def __init__(self, original: PythonSource, parsed: PythonSource, generated: bool) -> None:
         self.facts = PythonFacts()
         self.original = original
         self.parsed = parsed  # It has the same lines, but a generated file's bodies are left out of it.
@@ -108,7 +108,7 @@ class Declarations:
             definition.deprecation = self._instructions(arguments)
         elif name == "RegisterGradient":
             for op in syntax.strings_in(arguments):
-                self.facts.gradients.append(Gradient(op, definition.parent, step, definition.line))
+                self.facts.gradients.append(PythonGradient(op, definition.parent, step, definition.line))
 
     def _instructions(self, arguments: Node | None) -> str:
         """The advice in `deprecated(date, instructions)`; empty if it is not a literal."""
@@ -148,14 +148,14 @@ class Declarations:
                 value = self._lazy_import(right, scope)
             elif called_name(steps, call.callee) == "deprecated" and _first_is(steps, call, name):
                 self._deprecate(name, right)
-        self.facts.bindings.append(Binding(scope, name, value, line_of(node), constant, fallback))
+        self.facts.bindings.append(NameBinding(scope, name, value, line_of(node), constant, fallback))
 
     def _lazy_import(self, call: Node, scope: int) -> int:
         """A lazy loader may be given its module's name in pieces: `_keras_package + "losses"`."""
         given = (message_pieces(node, self.texts) for node in operands(call.child_by_field_name("arguments")))
         texts = ("".join(piece for piece in pieces if isinstance(piece, str)) for pieces in given)
         _, *modules = list(filter(None, texts)) or [""]  # The first is the name that it is to get.
-        return self.facts.definitions[scope].add_step(Step(kinds.IMPORT, modules[0])) if modules else 0
+        return self.facts.definitions[scope].add_step(PythonStep(kinds.IMPORT, modules[0])) if modules else 0
 
     def _deprecate(self, name: str, call: Node) -> None:
         """`f = deprecated(...)(f)` means what the decorator means."""
@@ -177,18 +177,20 @@ class Declarations:
         maker = call_at(steps, call.callee)
         match call.arguments:
             case (op,) if call.name in NO_GRADIENT_CALLS and string_at(steps, op):
-                self.facts.gradients.append(Gradient(steps[op].text, scope, None, line))
+                self.facts.gradients.append(PythonGradient(steps[op].text, scope, None, line))
             case (function,) if maker and maker.name == "RegisterGradient":
                 ops = filter(None, (string_at(steps, op) for op in maker.arguments))
-                self.facts.gradients += [Gradient(op, scope, function, line) for op in ops]
+                self.facts.gradients += [PythonGradient(op, scope, function, line) for op in ops]
             case (owner, name, given) if call.name == "setattr" and dotted_at(steps, owner) and string_at(steps, name):
-                self.facts.bindings.append(Binding(scope, f"{dotted_at(steps, owner)}.{steps[name].text}", given, line))
+                self.facts.bindings.append(
+                    NameBinding(scope, f"{dotted_at(steps, owner)}.{steps[name].text}", given, line)
+                )
             case (name, given) if call.name == "_override_operator" and string_at(steps, name):
                 cls = (dotted_at(steps, call.callee) or "").removesuffix(call.name)
-                self.facts.bindings.append(Binding(scope, cls + steps[name].text, given, line))
+                self.facts.bindings.append(NameBinding(scope, cls + steps[name].text, given, line))
             case _:
-                self.facts.bindings.append(Binding(scope, "", value, line))
+                self.facts.bindings.append(NameBinding(scope, "", value, line))
 
 
-def _first_is(steps: list[Step], call: Call, name: str) -> bool:
+def _first_is(steps: list[PythonStep], call: SpelledCall, name: str) -> bool:
     return bool(call.arguments) and dotted_at(steps, call.arguments[0]) == name

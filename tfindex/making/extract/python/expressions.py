@@ -9,9 +9,9 @@ import tree_sitter_python
 from tree_sitter import Language, Node
 
 from tfindex.making.extract.facts import Records, decoded, new_record
-from tfindex.making.extract.places import Places
+from tfindex.making.extract.places import OffsetToLine
 from tfindex.making.extract.python import facts as kinds
-from tfindex.making.extract.python.facts import NO_POSITION, NO_STEP, Step
+from tfindex.making.extract.python.facts import NO_POSITION, NO_STEP, PythonStep
 
 PYTHON = Language(tree_sitter_python.language())
 
@@ -22,12 +22,12 @@ ENDING = re.compile(r"""([\w.-]+)["']+$""")
 MAX_ITEMS = 24  # Of a collection, that are kept as its operands.
 LINKED_LOCALS = frozenset({kinds.DEFINED, kinds.IMPORT})  # A local name for one of these still leads to a definition.
 USERS_LOCALS = frozenset(range(kinds.WHEN)) - {kinds.PARAMETER}
-# The methods whose calls `Expressions.noticed` is told of.
+# The methods whose calls `Expressions.on_log_or_env_call` is told of.
 NOTICED = frozenset({"warn", "warning", "info", "error", "warning_once", "log_first_n", "log_every_n", "get", "getenv"})
 GROWING = frozenset({"append", "extend", "add", "insert", "update"})
 
 
-class Source(Places):
+class PythonSource(OffsetToLine):
     """With `is_users`, the steps hold what an edit needs too.
 
     Each constant and each use of a local variable then has a step and a place. A long string keeps its end, which
@@ -49,12 +49,12 @@ class Source(Places):
 class Expressions:
     """The steps of one scope. Each `visit` returns the position of the step that gives the node's value."""
 
-    def __init__(self, source: Source, position: int, is_function: bool, outer: "Expressions | None") -> None:
+    def __init__(self, source: PythonSource, position: int, is_function: bool, outer: "Expressions | None") -> None:
         self.source = source
         self.position = position  # Of its definition.
         self.is_function = is_function
         self.outer: Expressions | None = outer if outer is None or outer.is_function else outer.outer
-        self.steps: list[Step] = Records([NO_STEP])
+        self.steps: list[PythonStep] = Records([NO_STEP])
         self.variables: dict[str, int] = {}
         self.overwritten: dict[str, int | None] = {}  # What they held before the branch that is open.
         self.passing: set[str] = set()  # The variables of the comprehensions and lambdas that are open.
@@ -62,18 +62,20 @@ class Expressions:
         self.named_locals = USERS_LOCALS if source.is_users else LINKED_LOCALS
         self._constants: dict[tuple[int, str], int] = {}
 
-    def noticed(self, call: Node, receiver: Node, method: str) -> None:
-        """For the reader of log lines and settings."""
+    def on_log_or_env_call(self, call: Node, receiver: Node, method: str) -> None:
+        """A hook for calls that may write a log line or read an environment variable. It does nothing here."""
 
-    def note_bound(self, name: str) -> None:
+    def record_bound_name(self, name: str) -> None:
         """For the names that the user's code gives to something."""
 
     def add(self, kind: int, text: str = "", operands: tuple[int, ...] = (), node: Node | None = None) -> int:
         place = self.source.place(node.start_byte) if node else 0
-        self.steps.append(new_record(Step, (kind, text, operands, place, self.branch, "", NO_POSITION, NO_POSITION)))
+        self.steps.append(
+            new_record(PythonStep, (kind, text, operands, place, self.branch, "", NO_POSITION, NO_POSITION))
+        )
         return len(self.steps) - 1
 
-    def append(self, step: Step) -> int:
+    def append(self, step: PythonStep) -> int:
         """For the rarer kinds, which have more to say than `add` takes."""
         self.steps.append(step)
         return len(self.steps) - 1
@@ -81,7 +83,7 @@ class Expressions:
     def _element(self, unpacked: int, position: int) -> int:
         if not unpacked:
             return 0
-        return self.append(Step(kinds.ELEMENT, operands=(unpacked,), branch=self.branch, position=position))
+        return self.append(PythonStep(kinds.ELEMENT, operands=(unpacked,), branch=self.branch, position=position))
 
     def visit(self, node: Node | None) -> int:
         return HANDLERS.get(node.kind_id, Expressions._children)(self, node) if node else 0
@@ -158,7 +160,9 @@ class Expressions:
         scope = self.outer
         while scope:
             if (value := scope.variables.get(name)) is not None:
-                outer = self.append(Step(kinds.OUTER, branch=self.branch, definition=scope.position, position=value))
+                outer = self.append(
+                    PythonStep(kinds.OUTER, branch=self.branch, definition=scope.position, position=value)
+                )
                 is_linked = scope.steps[value].kind in self.named_locals
                 return self.add(kinds.NAME, name, (outer,), node) if is_linked else outer
             scope = scope.outer
@@ -178,14 +182,14 @@ class Expressions:
         called = self.steps[callee]
         if called.kind == kinds.ATTRIBUTE:
             if called.text in NOTICED and function.type == "attribute":
-                self.noticed(node, function.named_children[0], called.text)
+                self.on_log_or_env_call(node, function.named_children[0], called.text)
             elif called.text in GROWING and function.type == "attribute":
                 self._grow(function.named_children[0], called.operands[0], tuple(arguments))
         is_named = called.kind in (kinds.NAME, kinds.ATTRIBUTE) and function.type in ("identifier", "attribute")
         place = called.place if is_named else self.source.place(function.start_byte)
         operands = (callee, *arguments)
         self.steps.append(
-            new_record(Step, (kinds.CALL, "", operands, place, self.branch, "", NO_POSITION, NO_POSITION))
+            new_record(PythonStep, (kinds.CALL, "", operands, place, self.branch, "", NO_POSITION, NO_POSITION))
         )
         return len(self.steps) - 1
 
@@ -235,7 +239,7 @@ class Expressions:
         if len(operands) == 1 and sign == "-" and self.steps[operands[0]].kind == kinds.LITERAL:
             return self.constant(kinds.LITERAL, "-" + self.steps[operands[0]].text, node)
         if sign == "in" and self.steps[operands[-1]].name == "environ":
-            self.noticed(node, node.named_children[-1], "in")
+            self.on_log_or_env_call(node, node.named_children[-1], "in")
         return self.add(kinds.OPERATOR, sys.intern(sign), tuple(operands), node)
 
     def _boolean(self, node: Node) -> int:
@@ -272,7 +276,7 @@ class Expressions:
         operands = (self.visit(holder), *map(self.visit, index))
         is_slice = len(index) > 1 or any(part.type in ("slice", "ellipsis") for part in index)
         if self.steps[operands[0]].name == "environ":
-            self.noticed(node, holder, "[]")
+            self.on_log_or_env_call(node, holder, "[]")
         return self.add(kinds.OPERATOR, "[:]" if is_slice else "[]", operands, node)
 
     def _conditional(self, node: Node) -> int:
@@ -313,7 +317,7 @@ class Expressions:
         if target and target.type == "identifier":
             self.passing = self.passing | {self.source.text(target)}
             if self.source.is_users:
-                self.note_bound(self.source.text(target))
+                self.record_bound_name(self.source.text(target))
             self.set_variable(self.source.text(target), value)
         elif target:
             for position, child in enumerate(target.named_children):
@@ -328,7 +332,7 @@ class Expressions:
         start = self.branch
         later = self.branch = self.add(kinds.LATER, "", (start,)) if self.source.is_users else start
         result, self.branch = self.visit(node.child_by_field_name("body")), start
-        step = self.append(Step(kinds.ITEMS, "lambda", (result,), branch=start, position=later))
+        step = self.append(PythonStep(kinds.ITEMS, "lambda", (result,), branch=start, position=later))
         self.close_variables(outer)
         self.passing = passing
         return step

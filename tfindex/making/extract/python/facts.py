@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from operator import attrgetter
 from typing import NamedTuple
 
-from tfindex.making.extract.facts import Check, Records, Setting, records_of
+from tfindex.making.extract.facts import ErrorSite, Records, Setting, records_of
 
 MODULE = 0  # The module is its own first definition.
 
@@ -49,7 +49,7 @@ REFERRING = frozenset({NAME, ATTRIBUTE, IMPORT, STORE})  # They spell a name tha
 NO_POSITION = -1
 
 
-class Step(NamedTuple):
+class PythonStep(NamedTuple):
     """One operation of a module, a class or a function, as written.
 
     Steps refer to earlier ones of their definition by position. Position 0 is "not known" as a value, and "always" as
@@ -75,10 +75,10 @@ class Step(NamedTuple):
         return self.kind == PARAMETER and self.text == "self"
 
 
-NO_STEP = Step(UNKNOWN)
+NO_STEP = PythonStep(UNKNOWN)
 
 
-class Binding(NamedTuple):
+class NameBinding(NamedTuple):
     """`name = value` in any of Python's spellings: assignment, import, def, class or setattr."""
 
     scope: int
@@ -111,34 +111,34 @@ class Definition:
     parameters: tuple[int, ...] = ()  # Their steps.
     result: int = 0  # The step of the annotation after `->`.
     _packed: bytes = b""  # The steps, as they come off the shelf. So they take a tenth of the memory.
-    _steps: list[Step] | None = None
+    _steps: list[PythonStep] | None = None
 
     @property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[PythonStep]:
         """Empty if it has no body, as a constant has none."""
         if self._steps is None:
-            self._steps = self.steps_for_once()
+            self._steps = self.steps_uncached()
         return self._steps
 
     @steps.setter
-    def steps(self, steps: list[Step]) -> None:
+    def steps(self, steps: list[PythonStep]) -> None:
         self._steps = steps
 
     @property
     def has_steps(self) -> bool:
         return bool(self._packed or self._steps)
 
-    def steps_for_once(self) -> list[Step]:
-        """If they are only packed, they stay so."""
+    def steps_uncached(self) -> list[PythonStep]:
+        """Returns the steps. If they have to be unpacked, the result is not cached."""
         if self._steps is not None:
             return self._steps
-        return records_of(Step, marshal.loads(self._packed)) if self._packed else []
+        return records_of(PythonStep, marshal.loads(self._packed)) if self._packed else []
 
     def keep_only_packed(self) -> None:
         if self._packed:
             self._steps = None
 
-    def add_step(self, step: Step) -> int:
+    def add_step(self, step: PythonStep) -> int:
         self.steps += [step] if self.steps else [NO_STEP, step]
         return len(self.steps) - 1
 
@@ -158,7 +158,7 @@ class Store(NamedTuple):
     step: int
 
 
-class Gradient(NamedTuple):
+class PythonGradient(NamedTuple):
     op: str
     scope: int
     function: int | None  # Its step in that scope. None when the op is declared not differentiable.
@@ -168,14 +168,14 @@ class Gradient(NamedTuple):
 @dataclass(slots=True)
 class PythonFacts:
     definitions: list[Definition] = field(default_factory=list)
-    bindings: list[Binding] = field(default_factory=Records)
+    bindings: list[NameBinding] = field(default_factory=Records)
     stores: list[Store] = field(default_factory=Records)
     assigned: dict[str, list[int]] = field(default_factory=dict)  # The module's steps for each of its variables.
     bound: dict[int, set[str]] = field(default_factory=dict)  # In the user's code: by scope, all but its imports.
-    checks: list[Check] = field(default_factory=Records)
-    log_lines: list[Check] = field(default_factory=Records)
+    checks: list[ErrorSite] = field(default_factory=Records)
+    log_lines: list[ErrorSite] = field(default_factory=Records)
     settings: list[Setting] = field(default_factory=list)
-    gradients: list[Gradient] = field(default_factory=list)
+    gradients: list[PythonGradient] = field(default_factory=list)
     renames: dict[str, str] = field(default_factory=dict)
     listed_names: dict[str, list[str]] = field(default_factory=dict)  # __all__ and its kin.
     argument_renames: dict[str, dict[str, str | None]] = field(default_factory=dict)  # By function; None if dropped.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tree_sitter import Node, Parser, Query, QueryCursor
 
 from tfindex.making.extract.facts import line_and_column
-from tfindex.making.extract.places import Places
+from tfindex.making.extract.places import OffsetToLine
 from tfindex.making.extract.python.expressions import PYTHON
 from tfindex.making.extract.python.syntax import operands, text
 
@@ -17,20 +17,20 @@ MODULE_BLOCK = 0
 HOLDS_STATEMENTS = ("_statement", "_definition", "_clause", "block", "module")
 
 
-class Span(NamedTuple):
+class CharSpan(NamedTuple):
     start: int
     end: int
 
 
-class Argument(NamedTuple):
+class ArgumentLayout(NamedTuple):
     keyword: str | None
-    span: Span
-    value: Span
+    span: CharSpan
+    value: CharSpan
 
 
 class CallLayout(NamedTuple):
-    span: Span
-    arguments: list[Argument]
+    span: CharSpan
+    arguments: list[ArgumentLayout]
 
 
 class ImportItem(NamedTuple):
@@ -39,24 +39,24 @@ class ImportItem(NamedTuple):
 
 
 class ImportLayout(NamedTuple):
-    span: Span
+    span: CharSpan
     line: int
     last_line: int
-    module: Span | None  # After `from`.
+    module: CharSpan | None  # After `from`.
     items: list[ImportItem]
     comments: list[str]  # Within its brackets.
     block: int  # Tells apart the blocks that imports stand in.
 
 
 class StringLayout(NamedTuple):
-    span: Span  # With its prefix and its quotes.
-    content: Span
+    span: CharSpan  # With its prefix and its quotes.
+    content: CharSpan
 
 
 class Layout:
     def __init__(self, code: str) -> None:
         self.code = code
-        self._places = Places(code.encode(errors="replace"))
+        self._places = OffsetToLine(code.encode(errors="replace"))
         self._root = Parser(PYTHON).parse(self._places.data).root_node
         self._line_starts = [0]
         for line in code.split("\n"):
@@ -66,8 +66,8 @@ class Layout:
         line, column = line_and_column(place)
         return self._line_starts[line - 1] + column - 1
 
-    def _span(self, node: Node) -> Span:
-        return Span(self._characters(node.start_byte), self._characters(node.end_byte))
+    def _span(self, node: Node) -> CharSpan:
+        return CharSpan(self._characters(node.start_byte), self._characters(node.end_byte))
 
     def _characters(self, byte: int) -> int:
         line = self._places.line(byte) - 1
@@ -92,7 +92,7 @@ class Layout:
         is_attribute = node and node.parent and node.parent.child_by_field_name("attribute") == node
         return node.parent if node and is_attribute else node
 
-    def name_at(self, place: int) -> Span | None:
+    def name_at(self, place: int) -> CharSpan | None:
         node = self._name_at(place)
         return node and self._span(node)
 
@@ -104,17 +104,17 @@ class Layout:
             return None
         return CallLayout(self._span(call), [self._argument(node) for node in operands(listed)])
 
-    def _argument(self, node: Node) -> Argument:
+    def _argument(self, node: Node) -> ArgumentLayout:
         if node.type != "keyword_argument":
-            return Argument(None, self._span(node), self._span(node))
+            return ArgumentLayout(None, self._span(node), self._span(node))
         keyword, *_, value = node.named_children
-        return Argument(text(keyword), self._span(node), self._span(value))
+        return ArgumentLayout(text(keyword), self._span(node), self._span(value))
 
     def string_at(self, place: int) -> StringLayout | None:
         string = next((node for node in self._around(self.offset(place)) if node.type == "string"), None)
         if string is None:
             return None
-        content = Span(self._span(string.children[0]).end, self._span(string.children[-1]).start)
+        content = CharSpan(self._span(string.children[0]).end, self._span(string.children[-1]).start)
         return StringLayout(self._span(string), content)
 
     def quotes_around(self, offset: int) -> set[str]:

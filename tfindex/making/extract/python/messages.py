@@ -6,7 +6,7 @@ from string import Formatter
 
 from tree_sitter import Node
 
-from tfindex.making.extract.facts import MAX_PIECES, Hole, Piece, has_text
+from tfindex.making.extract.facts import MAX_PIECES, MessagePlaceholder, Piece, has_text
 from tfindex.making.extract.python.syntax import evaluated, keywords_of, operands, text, unbracketed
 
 PERCENT_FIELD = re.compile(r"%(?:\((\w++)\))?[-+ #0]*+\d*+(?:\.\d++)?([a-zA-Z%])")
@@ -17,7 +17,7 @@ Variables = Mapping[str, list[Piece]]
 
 
 def message_pieces(node: Node, variables: Variables) -> list[Piece]:
-    return (_known_pieces(unbracketed(node), variables) or [Hole(text(node))])[:MAX_PIECES]
+    return (_known_pieces(unbracketed(node), variables) or [MessagePlaceholder(text(node))])[:MAX_PIECES]
 
 
 def logged_pieces(arguments: list[Node], variables: Variables) -> list[Piece]:
@@ -77,14 +77,14 @@ def _field(value: Node, variables: Variables) -> list[Piece]:
     """A variable in a field is spelled out only if it holds a phrase: a single word tends to vary."""
     pieces = message_pieces(value, variables)
     is_phrase = sum(len(piece.split()) for piece in pieces if isinstance(piece, str)) > 1
-    return pieces if is_phrase else [Hole(text(value))]
+    return pieces if is_phrase else [MessagePlaceholder(text(value))]
 
 
 def _percent_formatted(pattern: list[Piece], values: list[Node], otherwise: str, variables: Variables) -> list[Piece]:
     remaining = iter(values)
     pieces: list[Piece] = []
     for piece in pattern:
-        if isinstance(piece, Hole):
+        if isinstance(piece, MessagePlaceholder):
             pieces.append(piece)
             continue
         end = 0
@@ -96,7 +96,7 @@ def _percent_formatted(pattern: list[Piece], values: list[Node], otherwise: str,
             elif not field[1] and (value := next(remaining, None)):
                 pieces += _field(value, variables)
             else:
-                pieces.append(Hole(field[1] or otherwise))
+                pieces.append(MessagePlaceholder(field[1] or otherwise))
         pieces.append(piece[end:])
     return pieces
 
@@ -109,7 +109,7 @@ def _brace_formatted(pattern: list[Piece], arguments: Node | None, variables: Va
     pieces: list[Piece] = []
     unnamed = 0
     for piece in pattern:
-        if isinstance(piece, Hole):
+        if isinstance(piece, MessagePlaceholder):
             pieces.append(piece)
             continue
         try:
@@ -121,5 +121,5 @@ def _brace_formatted(pattern: list[Piece], arguments: Node | None, variables: Va
             if name == "":
                 name, unnamed = str(unnamed), unnamed + 1
             if name is not None:
-                pieces += _field(values[name], variables) if name in values else [Hole(name)]
+                pieces += _field(values[name], variables) if name in values else [MessagePlaceholder(name)]
     return pieces

@@ -5,19 +5,19 @@ from tree_sitter import Node, Parser
 from tfindex.making.extract.facts import normalised
 from tfindex.making.extract.python import syntax
 from tfindex.making.extract.python.bodies import Body
-from tfindex.making.extract.python.declarations import Declarations
-from tfindex.making.extract.python.expressions import PYTHON, Source
+from tfindex.making.extract.python.declarations import DeclarationCollector
+from tfindex.making.extract.python.expressions import PYTHON, PythonSource
 from tfindex.making.extract.python.facts import MODULE, Definition, PythonFacts
-from tfindex.making.extract.python.generated import is_generated, shortened
+from tfindex.making.extract.python.generated import is_generated, without_function_bodies
 
 
 def extract_python(data: bytes, is_users: bool = False) -> PythonFacts:
     """The user's code, which `check` reads, gets finer steps and no definitions of its constants."""
-    original = Source(normalised(data), is_users)
+    original = PythonSource(normalised(data), is_users)
     generated = not is_users and is_generated(original.data)
-    source = Source(shortened(original.data)) if generated else original
+    source = PythonSource(without_function_bodies(original.data)) if generated else original
     root = Parser(PYTHON).parse(source.data).root_node
-    declarations = Declarations(original, source, generated)
+    declarations = DeclarationCollector(original, source, generated)
     facts = declarations.facts
     last_line = original.data.rstrip().count(b"\n") + 1
     facts.definitions.append(Definition("module", "", "", -1, 1, last_line, doc=syntax.docstring(root)))

@@ -3,17 +3,17 @@
 from typing import NamedTuple
 
 from tfindex.making.extract.python import facts as kinds
-from tfindex.making.extract.python.facts import Step
+from tfindex.making.extract.python.facts import PythonStep
 
 
-class Call(NamedTuple):
+class SpelledCall(NamedTuple):
     callee: int
     name: str  # `c` for `a.b.c(...)`. Empty if the callee is no dotted name.
     arguments: tuple[int, ...]
     keywords: dict[str, int]
 
 
-def dotted_at(steps: list[Step], position: int) -> str | None:
+def dotted_at(steps: list[PythonStep], position: int) -> str | None:
     """`a.b.c`, where the step is just that."""
     names, step = [], steps[position]
     while step.kind == kinds.ATTRIBUTE:
@@ -22,16 +22,16 @@ def dotted_at(steps: list[Step], position: int) -> str | None:
     return ".".join([step.text, *reversed(names)]) if step.kind == kinds.NAME else None
 
 
-def string_at(steps: list[Step], position: int) -> str | None:
+def string_at(steps: list[PythonStep], position: int) -> str | None:
     return steps[position].text if steps[position].kind == kinds.STRING else None
 
 
-def call_at(steps: list[Step], position: int) -> Call | None:
+def call_at(steps: list[PythonStep], position: int) -> SpelledCall | None:
     if steps[position].kind != kinds.CALL:
         return None
     callee, *given = steps[position].operands
     named = [steps[one] for one in given if steps[one].kind == kinds.KEYWORD]
-    return Call(
+    return SpelledCall(
         callee=callee,
         name=(dotted_at(steps, callee) or "").rpartition(".")[2],
         arguments=tuple(one for one in given if steps[one].kind != kinds.KEYWORD),
@@ -39,11 +39,11 @@ def call_at(steps: list[Step], position: int) -> Call | None:
     )
 
 
-def called_name(steps: list[Step], position: int) -> str:
+def called_name(steps: list[PythonStep], position: int) -> str:
     return call.name if (call := call_at(steps, position)) else ""
 
 
-def unwrapped(steps: list[Step], position: int) -> int:
+def unwrapped(steps: list[PythonStep], position: int) -> int:
     """`A` for a generic `A[T]`, `a` for `x: T = a`, and `a` for `a if test else b`."""
     while True:
         step = steps[position]

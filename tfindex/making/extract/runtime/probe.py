@@ -50,7 +50,7 @@ def first_module_with(attribute: str, candidates: Tuple[str, ...]) -> Any:
     raise ImportError("this TensorFlow has no " + attribute)
 
 
-class Registries:
+class RegistryDumper:
     def __init__(self) -> None:
         self.tf = importlib.import_module("tensorflow")
         self.text_format = importlib.import_module("google.protobuf.text_format")
@@ -258,7 +258,7 @@ class Rewrites:
     The node stands in a branch that is not taken. So it needs no valid input, on which some of these kernels abort.
     """
 
-    def __init__(self, registries: Registries) -> None:
+    def __init__(self, registries: RegistryDumper) -> None:
         self.registries = registries
         self.tf = registries.tf
 
@@ -328,11 +328,11 @@ def main(output: str, part: str = "all") -> None:
     own_folder = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [folder for folder in sys.path if os.path.abspath(folder) != own_folder]
     if part == "rewrites":
-        write(output, Rewrites(Registries()).observed())
+        write(output, Rewrites(RegistryDumper()).observed())
     else:
         os.environ["TF_CPP_MIN_LOG_LEVEL"] = "0"  # The kernels of an early release are read from its log.
         os.environ.pop(ONEDNN_SWITCH, None)  # The index holds the default, and the switch counts when it is asked.
-        registries = Registries()
+        registries = RegistryDumper()
         answer = registries.describe()
         write(output, answer)  # This stands if the next step ends the process.
         write(output, dict(answer, onednn=registries.onednn(output + ".rewrites")))

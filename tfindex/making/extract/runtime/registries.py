@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tfindex.common import dtypes
-from tfindex.making.extract.ops import Argument, Attr, Constraint, Kernel, Op
+from tfindex.making.extract.ops import Attr, KernelConstraint, KernelDef, OpArgDef, OpDef
 
 PROBE = Path(__file__).with_name("probe.py")
 
 
-class Tried(NamedTuple):
+class ObservedRewrite(NamedTuple):
     """What the installation made of one node, with oneDNN on."""
 
     op: str
@@ -23,13 +23,13 @@ class Tried(NamedTuple):
 @dataclass(frozen=True)
 class Registries:
     git_version: str
-    ops: list[Op]
-    kernels: list[Kernel]
+    ops: list[OpDef]
+    kernels: list[KernelDef]
     descriptors: bytes
     lite_ops: dict[str, int]  # The builtin ops of Lite's schema, with their codes.
     lite_types: list[str]  # Its tensor types, in the order of their codes.
     onednn: str | None  # By default: `on`, `off` or `unknown`. None for a build with no oneDNN.
-    tried: list[Tried]
+    tried: list[ObservedRewrite]
 
 
 def read_registries(answer: bytes) -> Registries:
@@ -43,7 +43,9 @@ def read_registries(answer: bytes) -> Registries:
         lite_ops=found["lite"].get("BuiltinOperator", {}),
         lite_types=sorted(types := found["lite"].get("TensorType", {}), key=types.get),
         onednn=onednn["default"],
-        tried=[Tried(one["op"], dtypes.python_name(one["dtype"]), one["becomes"]) for one in onednn["rewrites"]],
+        tried=[
+            ObservedRewrite(one["op"], dtypes.python_name(one["dtype"]), one["becomes"]) for one in onednn["rewrites"]
+        ],
     )
 
 
@@ -52,8 +54,8 @@ def read_docstrings(answer: bytes) -> dict[str, str]:
     return dict(json.loads(answer).get("docstrings", {}))
 
 
-def _op(op: dict[str, Any]) -> Op:
-    return Op(
+def _op(op: dict[str, Any]) -> OpDef:
+    return OpDef(
         name=op["name"],
         inputs=[_argument(arg) for arg in op["inputs"]],
         outputs=[_argument(arg) for arg in op["outputs"]],
@@ -63,10 +65,10 @@ def _op(op: dict[str, Any]) -> Op:
     )
 
 
-def _argument(arg: dict[str, Any]) -> Argument:
+def _argument(arg: dict[str, Any]) -> OpArgDef:
     spelling = arg["attr"] or dtypes.python_name(arg["dtype"] or "")
     spelling = f"{arg['count']} * {spelling}" if arg["count"] else spelling
-    return Argument(arg["name"], f"Ref({spelling})" if arg["ref"] else spelling)
+    return OpArgDef(arg["name"], f"Ref({spelling})" if arg["ref"] else spelling)
 
 
 def _attr(attr: dict[str, Any]) -> Attr:
@@ -81,13 +83,13 @@ def _attr(attr: dict[str, Any]) -> Attr:
     return Attr(attr["name"], attr["type"], default, tuple(map(spelled, attr["allowed"] or ())))
 
 
-def _kernel(kernel: dict[str, Any]) -> Kernel:
+def _kernel(kernel: dict[str, Any]) -> KernelDef:
     constraints = []
     for attr, values in kernel["constraints"]:
         is_type = all(isinstance(value, str) and value.startswith("DT_") for value in values)
         names = map(dtypes.python_name if is_type else str, values)
-        constraints.append(Constraint(attr, tuple(sorted(set(names))), is_type))
-    return Kernel(
+        constraints.append(KernelConstraint(attr, tuple(sorted(set(names))), is_type))
+    return KernelDef(
         op=kernel["op"],
         device=kernel["device"],
         constraints=tuple(sorted(constraints)),

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from tfindex.common.rows import BindingRow
 from tfindex.common.words import words_in
 from tfindex.making.link.bindings import Bound
-from tfindex.making.link.cpp.references import NamedFunction, References
+from tfindex.making.link.cpp.references import CppReferenceLinker, NamedFunction
 
 # What glue code does around the call that matters.
 GLUE_WORDS = frozenset({"raise", "throw", "pyo", "safe", "status", "input", "convert", "wrap", "delete"})
 
 
-def binding_rows(references: References, bound: list[Bound]) -> Iterator[BindingRow]:
+def binding_rows(references: CppReferenceLinker, bound: list[Bound]) -> Iterator[BindingRow]:
     program = references.names.program
     uses: dict[int, list[NamedFunction]] = {}
     for path, found in references.functions_in.items():
@@ -19,12 +19,12 @@ def binding_rows(references: References, bound: list[Bound]) -> Iterator[Binding
             uses.setdefault(program.first_ids[path] + use.owner, []).append(use)
     for name, glue_id in bound:
         glue = program.symbol(glue_id)
-        behind = _behind(glue.symbol.name, uses.get(glue_id, []))
+        behind = _bound_function(glue.symbol.name, uses.get(glue_id, []))
         symbol_id = references.hierarchy.defined(behind.target.id) if behind else glue_id
         yield BindingRow(name=name, path=glue.path, line=glue.symbol.line, symbol_id=symbol_id, binding_id=glue_id)
 
 
-def _behind(name: str, uses: list[NamedFunction]) -> NamedFunction | None:
+def _bound_function(name: str, uses: list[NamedFunction]) -> NamedFunction | None:
     """The function named most like the binding; else the only one. A lambda that calls several is the code itself."""
     own = set(words_in(name))
 

@@ -3,26 +3,26 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from tfindex.making.extract.cpp.facts import Symbol
+from tfindex.making.extract.cpp.facts import CppSymbol
 from tfindex.making.link.cpp.includes import Includes
 
 
 @dataclass(slots=True, eq=False)
-class Placed:
+class IndexedSymbol:
     """The program has one for each symbol. So it is compared by identity, and is cheap as a key."""
 
     id: int
     path: str
-    symbol: Symbol
+    symbol: CppSymbol
 
 
 class Catalogue:
     def __init__(self, includes: Includes) -> None:
         self.includes = includes
-        self.by_name: dict[str, dict[str, list[Placed]]] = defaultdict(dict)  # And then by file.
+        self.by_name: dict[str, dict[str, list[IndexedSymbol]]] = defaultdict(dict)  # And then by file.
         self._headers: dict[str, list[str]] = defaultdict(list)
 
-    def add(self, name: str, placed: Placed) -> None:
+    def add(self, name: str, placed: IndexedSymbol) -> None:
         files = self.by_name[name]
         if placed.path not in files:
             files[placed.path] = []
@@ -30,16 +30,16 @@ class Catalogue:
                 self._headers[name].append(placed.path)
         files[placed.path].append(placed)
 
-    def all(self, name: str) -> list[Placed]:
+    def all(self, name: str) -> list[IndexedSymbol]:
         return [placed for in_file in self.by_name.get(name, {}).values() for placed in in_file]
 
-    def in_file(self, name: str, path: str) -> list[Placed]:
+    def in_file(self, name: str, path: str) -> list[IndexedSymbol]:
         return self.by_name[name].get(path, []) if name in self.by_name else []
 
-    def in_headers(self, name: str) -> list[Placed]:
+    def in_headers(self, name: str) -> list[IndexedSymbol]:
         return [placed for file in self._headers.get(name, ()) for placed in self.by_name[name][file]]
 
-    def visible_from(self, name: str, path: str) -> list[Placed]:
+    def visible_from(self, name: str, path: str) -> list[IndexedSymbol]:
         """Those in the file and in the headers that it reaches."""
         if (files := self.by_name.get(name)) is None:
             return []

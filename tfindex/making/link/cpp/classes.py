@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tfindex.making.extract.cpp.text import split_template
-from tfindex.making.link.cpp.catalogue import Catalogue, Placed
+from tfindex.making.link.cpp.catalogue import Catalogue, IndexedSymbol
 from tfindex.making.link.cpp.hierarchy import Hierarchy
 from tfindex.making.link.cpp.meanings import BASE, TYPE
 from tfindex.making.link.cpp.program import header_of
@@ -21,7 +21,7 @@ MAX_INHERITANCE = 12
 RECENT = 20_000  # Look-ups that are kept. The kernels of one file ask for much the same.
 
 
-class Standpoint(NamedTuple):
+class LookupScope(NamedTuple):
     """From where a spelling is looked up."""
 
     path: str
@@ -34,8 +34,8 @@ class Classes:
         self.program = program = hierarchy.names.program
         self.by_last_name = Catalogue(program.includes)
         self.specialised = Catalogue(program.includes)  # By each word of the arguments that they are specialised for.
-        self._children: dict[int, list[Placed]] = defaultdict(list, program.made_methods)
-        self._methods: dict[int, dict[str, list[Placed]]] = {}
+        self._children: dict[int, list[IndexedSymbol]] = defaultdict(list, program.made_methods)
+        self._methods: dict[int, dict[str, list[IndexedSymbol]]] = {}
         self.namesakes = lru_cache(RECENT)(self._namesakes)
         self.instantiation = lru_cache(RECENT)(self._instantiation)
         for placed in program.written():
@@ -48,16 +48,16 @@ class Classes:
             if placed.id in hierarchy.parents and symbol.kind in ("method", "class", "struct"):
                 self._children[hierarchy.parents[placed.id]].append(placed)
 
-    def at_line(self, path: str, line: int) -> Standpoint:
-        return Standpoint(path, self.names.files[path].namespace_at(line))
+    def at_line(self, path: str, line: int) -> LookupScope:
+        return LookupScope(path, self.names.files[path].namespace_at(line))
 
-    def within(self, placed: Placed, otherwise: Standpoint) -> Standpoint:
-        """What a macro made stands where the macro was called."""
+    def within(self, placed: IndexedSymbol, otherwise: LookupScope) -> LookupScope:
+        """Returns the scope for looking up names inside this symbol, or `otherwise` if a macro generated the symbol."""
         position = placed.id - self.program.first_ids[placed.path]
         is_written = 0 <= position < len(self.program.facts[placed.path].symbols)
-        return Standpoint(placed.path, position) if is_written else otherwise
+        return LookupScope(placed.path, position) if is_written else otherwise
 
-    def _instantiation(self, spelling: str, at: Standpoint, heir: Placed | None = None) -> Instantiation | None:
+    def _instantiation(self, spelling: str, at: LookupScope, heir: IndexedSymbol | None = None) -> Instantiation | None:
         """`heir` is the class that has this for a base."""
         name, arguments = split_template(spelling)
         if made := self.program.made_in.get((at.path, name)):
@@ -69,12 +69,12 @@ class Classes:
         candidates = [one for one in self.namesakes(named, at.path) if heir is None or one.id != heir.id]
         return best_fit(candidates, arguments, self.program.includes, at.path)
 
-    def _namesakes(self, cls: Placed, path: str) -> list[Placed]:
+    def _namesakes(self, cls: IndexedSymbol, path: str) -> list[IndexedSymbol]:
         """The class with its specialisations, and its rivals of other builds, as far as the file sees them."""
         seen = self.names.scopes.declared.visible_from(qualified(cls.symbol.scope, cls.symbol.name), path)
         return [one for one in seen if one.symbol.kind in KINDS] or [cls]
 
-    def lineage(self, start: Instantiation, user: Standpoint) -> list[Instantiation]:
+    def lineage(self, start: Instantiation, user: LookupScope) -> list[Instantiation]:
         """The class and then its bases, with aliases followed. A template's argument is spelt where `user` stands."""
         found, pending = list[Instantiation](), [start]
         while pending and len(found) < MAX_INHERITANCE:
@@ -87,26 +87,26 @@ class Classes:
                 pending += [base] if base else []
         return found
 
-    def methods(self, cls: Placed) -> dict[str, list[Placed]]:
+    def methods(self, cls: IndexedSymbol) -> dict[str, list[IndexedSymbol]]:
         """A class's methods by name, whether they are defined inside it or in another file."""
         if cls.id not in self._methods:
-            named = defaultdict[str, list[Placed]](list)
+            named = defaultdict[str, list[IndexedSymbol]](list)
             for method in self._children[cls.id]:
                 if method.symbol.kind == "method":
                     named[method.symbol.name].append(method)
             self._methods[cls.id] = {name: _definitions(found, cls) or found for name, found in named.items()}
         return self._methods[cls.id]
 
-    def nested_methods(self, cls: Placed) -> list[Placed]:
+    def nested_methods(self, cls: IndexedSymbol) -> list[IndexedSymbol]:
         """The methods of the classes inside a class, where a dataset op does its work."""
-        nested, methods = [cls], list[Placed]()
+        nested, methods = [cls], list[IndexedSymbol]()
         for outer in nested:
             nested += [one for one in self._children[outer.id] if one.symbol.kind != "method" and one not in nested]
             methods += [one for one in self._children[outer.id] if one.symbol.kind == "method" and outer is not cls]
         return methods
 
 
-def _definitions(methods: list[Placed], cls: Placed) -> list[Placed]:
+def _definitions(methods: list[IndexedSymbol], cls: IndexedSymbol) -> list[IndexedSymbol]:
     """Files that are never linked together may each define one method. The header's own .cc file comes first."""
     defined = [method for method in methods if method.symbol.has_body]
     defined.sort(key=lambda method: header_of(method.path) != header_of(cls.path))

@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from tfindex.making.link.cpp import types
-from tfindex.making.link.cpp.catalogue import Placed
+from tfindex.making.link.cpp.catalogue import IndexedSymbol
 from tfindex.making.link.cpp.declarations import Declarations
 from tfindex.making.link.cpp.types import Type
 
@@ -18,17 +18,20 @@ class Rank(IntEnum):
     NEVER = 5
 
 
-class Fit(NamedTuple):
+class ConversionRankRange(NamedTuple):
     """The rank lies between these."""
 
     best: Rank
     worst: Rank
 
 
-EXACT, PROMOTED, CONVERTED, TESTED, BY_A_CLASS, NEVER = (Fit(rank, rank) for rank in Rank)
-ANY_FIT = Fit(Rank.EXACT, Rank.NEVER)
-PERHAPS_PROMOTED, PERHAPS_A_BASE = Fit(Rank.PROMOTED, Rank.NEVER), Fit(Rank.CONVERTED, Rank.NEVER)
-PERHAPS_BY_A_CLASS = Fit(Rank.BY_A_CLASS, Rank.NEVER)
+EXACT, PROMOTED, CONVERTED, TESTED, BY_A_CLASS, NEVER = (ConversionRankRange(rank, rank) for rank in Rank)
+ANY_FIT = ConversionRankRange(Rank.EXACT, Rank.NEVER)
+PERHAPS_PROMOTED, PERHAPS_A_BASE = (
+    ConversionRankRange(Rank.PROMOTED, Rank.NEVER),
+    ConversionRankRange(Rank.CONVERTED, Rank.NEVER),
+)
+PERHAPS_BY_A_CLASS = ConversionRankRange(Rank.BY_A_CLASS, Rank.NEVER)
 
 PROMOTIONS = dict.fromkeys(("bool", "char", "int8_t", "uint8_t", "int16_t", "uint16_t"), "int32_t")
 PROMOTIONS |= {"float": "double"}
@@ -47,14 +50,17 @@ WITH_NO_CLASS = frozenset({"lambda", "nullptr_t"})
 
 
 def same(one: Type | None, other: Type | None, depth: int = types.MAX_NESTING) -> bool | None:
-    """But for `const` and `&`. None if that cannot be told. A template's parameter in `other` takes anything."""
+    """Whether two types are equal, ignoring `const` and `&`.
+
+    Returns None if that is unknown. A template parameter in `other` matches any type.
+    """
     if one is None or other is None or not depth:
         return None
     if other.is_parameter and one.pointers >= other.pointers:
         return True
     if other.is_parameter and not one.is_parameter:
         return False
-    if types.is_vague(one) or types.is_vague(other):
+    if types.may_alias_any_type(one) or types.may_alias_any_type(other):
         return None
     if one.pointers != other.pointers or types.identity(one) != types.identity(other):
         return False
@@ -71,7 +77,7 @@ class Conversions:
     def __init__(self, declarations: Declarations) -> None:
         self.declarations = declarations
 
-    def fit(self, given: Type | None, wanted: Type | None, *, may_construct: bool = True) -> Fit:
+    def fit(self, given: Type | None, wanted: Type | None, *, may_construct: bool = True) -> ConversionRankRange:
         if wanted is None:
             return ANY_FIT
         if given and given.name in ("{}", "{,}"):
@@ -93,7 +99,7 @@ class Conversions:
             return self._fit_as_number(given, wanted)
         return self._fit_as_object(given, wanted) if may_construct else NEVER
 
-    def _fit_in_place(self, given: Type, wanted: Type) -> Fit:
+    def _fit_in_place(self, given: Type, wanted: Type) -> ConversionRankRange:
         """For a pointer, or a reference that takes no copy."""
         if given.name == "nullptr_t" or (given.pointers and wanted.name == "void"):
             return CONVERTED if wanted.pointers else NEVER
@@ -101,7 +107,7 @@ class Conversions:
             return PERHAPS_BY_A_CLASS if not given.pointers and self._converts(given) and wanted.const else NEVER
         return PERHAPS_A_BASE if self._may_derive(given, wanted) else NEVER
 
-    def _fit_as_number(self, given: Type, wanted: Type) -> Fit:
+    def _fit_as_number(self, given: Type, wanted: Type) -> ConversionRankRange:
         name = types.identity(wanted)
         if given.pointers:
             return TESTED if name == "bool" else NEVER
@@ -111,12 +117,16 @@ class Conversions:
             if given.cls and given.cls.symbol.is_scoped_enum:
                 return NEVER
             has_own_width = given.cls is not None and ":" in (given.cls.symbol.signature or "")
-            return Fit(Rank.PROMOTED, Rank.CONVERTED) if has_own_width or name in ("int32_t", "uint32_t") else CONVERTED
+            return (
+                ConversionRankRange(Rank.PROMOTED, Rank.CONVERTED)
+                if has_own_width or name in ("int32_t", "uint32_t")
+                else CONVERTED
+            )
         if _is_opaque(given):
             return PERHAPS_PROMOTED
         return PERHAPS_BY_A_CLASS if self._converts(given) else NEVER
 
-    def _fit_as_object(self, given: Type, wanted: Type) -> Fit:
+    def _fit_as_object(self, given: Type, wanted: Type) -> ConversionRankRange:
         if not given.pointers and self._may_derive(given, wanted):
             return PERHAPS_A_BASE
         if wanted.cls:
@@ -131,7 +141,7 @@ class Conversions:
             return PERHAPS_BY_A_CLASS
         return made
 
-    def _constructed(self, given: Type, cls: Placed) -> Fit:
+    def _constructed(self, given: Type, cls: IndexedSymbol) -> ConversionRankRange:
         fits = [
             self.fit(given, self.declarations.parameters(one)[0], may_construct=False)
             for one in self.declarations.scopes.constructors.get(cls.id, ())
@@ -142,14 +152,14 @@ class Conversions:
         may_inherit_one = bool(cls.symbol.base_steps) and not fits
         return PERHAPS_BY_A_CLASS if may_inherit_one or any(fit != NEVER for fit in fits) else NEVER
 
-    def _ancestors(self, of: Type) -> list[Placed]:
+    def _ancestors(self, of: Type) -> list[IndexedSymbol]:
         return self.declarations.ancestors(of.cls) if of.cls else []
 
     def _converts(self, of: Type) -> bool:
         return any(cls.symbol.converts for cls in self._ancestors(of))
 
     def _may_derive(self, given: Type, wanted: Type) -> bool:
-        """From a class that the index lacks."""
+        """Whether `given` might inherit from `wanted`, a class whose definition is not indexed."""
         if not _is_opaque(wanted._replace(pointers=0)):
             return False
         lineage = self._ancestors(given)
@@ -163,7 +173,7 @@ def _is_opaque(of: Type) -> bool:
     return not (of.cls or of.pointers or is_known or of.name == "initializer_list" or types.is_number(of))
 
 
-def _fit_of_braces(wanted: Type, *, has_many: bool) -> Fit:
+def _fit_of_braces(wanted: Type, *, has_many: bool) -> ConversionRankRange:
     if wanted.is_parameter or wanted.is_written_to:
         return NEVER
     if wanted.name == "initializer_list":
@@ -173,14 +183,14 @@ def _fit_of_braces(wanted: Type, *, has_many: bool) -> Fit:
     return PERHAPS_BY_A_CLASS
 
 
-def _made_by_a_library(given: Type, wanted: Type) -> Fit:
+def _made_by_a_library(given: Type, wanted: Type) -> ConversionRankRange:
     if given.name + "*" * given.pointers in MADE_FROM.get(wanted.name, ()):
         return BY_A_CLASS
     is_open = _is_opaque(given) or given.name == wanted.name == "unique_ptr" or wanted.name == "function"
     return PERHAPS_BY_A_CLASS if is_open and not given.pointers else NEVER
 
 
-def _viewed(given: Type, view: Type) -> Fit:
+def _viewed(given: Type, view: Type) -> ConversionRankRange:
     if given.name not in types.SEQUENCES:
         return PERHAPS_BY_A_CLASS if given.pointers or _is_opaque(given) or view.name == "ArrayRef" else NEVER
     item = types.argument(view, 0)

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from functools import lru_cache
 
 from tfindex.making.link.cpp import types
-from tfindex.making.link.cpp.catalogue import Placed
+from tfindex.making.link.cpp.catalogue import IndexedSymbol
 from tfindex.making.link.cpp.meanings import NOTHING, Meaning
-from tfindex.making.link.cpp.program import Program
+from tfindex.making.link.cpp.program import CppProgram
 from tfindex.making.link.cpp.scopes import CLASS_KINDS, Members, Scopes, qualified
 from tfindex.making.link.cpp.templates import best_fit
 from tfindex.making.link.cpp.types import Type
@@ -15,17 +15,17 @@ MAX_DEPTH = 30  # Of aliases or bases that wait for one another. Python's stack 
 
 
 class Declarations(ABC):
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: CppProgram) -> None:
         self.program = program
         self.scopes = Scopes(program)
         self._declared: dict[int, Meaning] = {}
-        self._bases: dict[int, list[Placed]] = {}
+        self._bases: dict[int, list[IndexedSymbol]] = {}
         self._members: dict[int, Members] = {}
         self._parameters: dict[int, tuple[Type | None, ...]] = {}
         self._depth = 0
         self.open_classes = 0  # Whose bases are being looked for. Until they are found, no look-up is kept.
         self.are_settled = False  # From then on, what is found in one file's bodies may serve another's.
-        self.chosen: dict[tuple[tuple[Placed, ...], int, int], Meaning] = {}  # By namesakes, role and arguments.
+        self.chosen: dict[tuple[tuple[IndexedSymbol, ...], int, int], Meaning] = {}  # By namesakes, role and arguments.
 
     @abstractmethod
     def meaning(self, path: str, position: int) -> Meaning:
@@ -38,7 +38,7 @@ class Declarations(ABC):
                 self.scopes.members[outer.id].setdefault(placed.symbol.name, []).append(placed)
                 self._members.clear()
 
-    def declared(self, placed: Placed) -> Meaning:
+    def declared(self, placed: IndexedSymbol) -> Meaning:
         """The meaning of the type that a symbol is declared with."""
         if (known := self._declared.get(placed.id)) is None:
             self._declared[placed.id] = known = NOTHING  # Ends a cycle.
@@ -48,27 +48,27 @@ class Declarations(ABC):
                 self._depth -= 1
         return known
 
-    def parameters(self, function: Placed) -> tuple[Type | None, ...]:
+    def parameters(self, function: IndexedSymbol) -> tuple[Type | None, ...]:
         if (known := self._parameters.get(function.id)) is None:
             steps = function.symbol.parameter_steps
             self._parameters[function.id] = (None,) * len(steps)  # Ends a cycle.
             known = self._parameters[function.id] = tuple([self.meaning(function.path, step).type for step in steps])
         return known
 
-    def signature(self, function: Placed) -> object:
+    def signature(self, function: IndexedSymbol) -> object:
         """Equal for a function's declaration and its definition, however each spells the types."""
         written = zip(self.parameters(function), function.symbol.parameter_types.split(" "), strict=False)
         parameters = tuple([_spelt_any_way(one) if one else word for one, word in written])
         return parameters, function.symbol.is_const, function.symbol.is_variadic
 
-    def ancestors(self, cls: Placed) -> list[Placed]:
+    def ancestors(self, cls: IndexedSymbol) -> list[IndexedSymbol]:
         """The class, and all its bases."""
         found = [cls]
         for one in found:
             found += [base for base in self.bases(one) if base not in found and len(found) < MAX_DEPTH]
         return found
 
-    def as_base(self, of: Type, base: Placed | None) -> Type | None:
+    def as_base(self, of: Type, base: IndexedSymbol | None) -> Type | None:
         """`A<int>` for an object of `class B : A<int>`."""
         lineage = [of]
         for one in lineage:
@@ -81,7 +81,7 @@ class Declarations(ABC):
             lineage += filter(None, filled) if self.bases(one.cls) else ()
         return None
 
-    def bases(self, cls: Placed) -> list[Placed]:
+    def bases(self, cls: IndexedSymbol) -> list[IndexedSymbol]:
         if cls.id not in self._bases:
             self._bases[cls.id] = []
             self.open_classes += 1
@@ -92,7 +92,7 @@ class Declarations(ABC):
             self._members.pop(cls.id, None)
         return self._bases[cls.id]
 
-    def members(self, cls: Placed) -> Members:
+    def members(self, cls: IndexedSymbol) -> Members:
         """With those that it inherits."""
         if (known := self._members.get(cls.id)) is None:
             bases = self.bases(cls)
@@ -106,7 +106,7 @@ class Declarations(ABC):
                 known = self._members[cls.id] = inherited | known
         return known
 
-    def home(self, placed: Placed) -> Placed | None:
+    def home(self, placed: IndexedSymbol) -> IndexedSymbol | None:
         """The class that a symbol belongs to, wherever it is written."""
         symbol = placed.symbol
         if symbol.inside is not None:
@@ -119,7 +119,7 @@ class Declarations(ABC):
             return fit.cls if fit else named.cls
         return named.cls
 
-    def siblings(self, cls: Placed, path: str) -> list[Placed]:
+    def siblings(self, cls: IndexedSymbol, path: str) -> list[IndexedSymbol]:
         """A template and the specialisations of it that a file sees."""
         if not cls.symbol.parameters and not cls.symbol.specialization:
             return [cls]

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 
 from tfindex.common.rows import BaseRow, OverrideRow
-from tfindex.making.link.cpp.catalogue import Placed
-from tfindex.making.link.cpp.names import Names
+from tfindex.making.link.cpp.catalogue import IndexedSymbol
+from tfindex.making.link.cpp.names import CppNameResolver
 from tfindex.making.link.cpp.program import header_of
 from tfindex.making.link.cpp.scopes import FUNCTION_KINDS, qualified
 
 
 class Hierarchy:
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: CppNameResolver) -> None:
         self.names = names
-        self.definitions: dict[int, list[Placed]] = {}  # By declaration, the likeliest first.
-        self.declarations: dict[int, Placed] = {}  # By definition.
+        self.definitions: dict[int, list[IndexedSymbol]] = {}  # By declaration, the likeliest first.
+        self.declarations: dict[int, IndexedSymbol] = {}  # By definition.
         self.parents: dict[int, int] = {}
         for placed in names.program.written():
             symbol = placed.symbol
@@ -33,7 +33,7 @@ class Hierarchy:
                 )
             )
 
-    def _join(self, definition: Placed, home: Placed | None) -> None:
+    def _join(self, definition: IndexedSymbol, home: IndexedSymbol | None) -> None:
         symbol, scopes = definition.symbol, self.names.scopes
         if home is None:
             named = scopes.declared.visible_from(qualified(symbol.scope, symbol.name), definition.path)
@@ -46,15 +46,14 @@ class Hierarchy:
         if home is None and not header_of(definition.path).endswith(tuple(one.path for one in declared)):
             declared = []  # Elsewhere, a function with other parameters is another function.
         fitting = same or (declared if len(declared) == 1 else [])
-        # Of twins that differ in what is not read, each takes the first declaration that is still free.
-        chosen = (
-            fitting if home is None else [one for one in fitting if one.id not in self.definitions][:1] or fitting[:1]
-        )
-        for one in chosen:
+        if home is not None:  # Overloads may differ only in what is not read. Each takes the first free declaration.
+            free = [one for one in fitting if one.id not in self.definitions]
+            fitting = (free or fitting)[:1]
+        for one in fitting:
             self.definitions.setdefault(one.id, []).append(definition)
             self.declarations.setdefault(definition.id, one)
 
-    def _alike(self, function: Placed, others: list[Placed]) -> list[Placed]:
+    def _alike(self, function: IndexedSymbol, others: list[IndexedSymbol]) -> list[IndexedSymbol]:
         """Those with the same parameters: by their types or, where one is not known, by their spelling."""
         signature, symbol = self.names.signature(function), function.symbol
         if by_types := [one for one in others if self.names.signature(one) == signature]:
@@ -66,7 +65,7 @@ class Hierarchy:
         """The definition of a declaration, if it is indexed. Else the symbol itself."""
         return self.definitions[symbol_id][0].id if symbol_id in self.definitions else symbol_id
 
-    def has_rival_bodies(self, symbol_id: int) -> bool:
+    def has_only_specializations(self, symbol_id: int) -> bool:
         """A template with a body for each of some arguments, and no general one."""
         bodies = self.definitions.get(symbol_id, ())
         return len(bodies) > 1 and bodies[0].symbol.is_specialised
@@ -87,7 +86,7 @@ class Hierarchy:
                         if overridden := self._overridden(method, names.members(base).get(name, [])):
                             yield OverrideRow(self.defined(method.id), self.defined(overridden.id))
 
-    def _overridden(self, method: Placed, inherited: list[Placed]) -> Placed | None:
+    def _overridden(self, method: IndexedSymbol, inherited: list[IndexedSymbol]) -> IndexedSymbol | None:
         fitting = [m for m in inherited if m.symbol.virtual and m.symbol.arity[1] == method.symbol.arity[1]]
         same = self._alike(method, fitting)
         return next(iter(same or (fitting if method.symbol.virtual else [])), None)

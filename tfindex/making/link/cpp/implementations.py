@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from tfindex.common.words import words_in
 from tfindex.making.extract.cpp.text import split_template
-from tfindex.making.link.cpp.catalogue import Placed
-from tfindex.making.link.cpp.classes import Classes, Standpoint
+from tfindex.making.link.cpp.catalogue import IndexedSymbol
+from tfindex.making.link.cpp.classes import Classes, LookupScope
 from tfindex.making.link.cpp.program import last_name
 from tfindex.making.link.cpp.templates import Instantiation, best_fit, comparable
 
@@ -29,10 +29,10 @@ GENERIC_WORDS = frozenset({"op", "functor", "launch", "base", "impl", "gpu", "cp
 
 
 class Implementation(NamedTuple):
-    cls: Placed | None = None
-    method: Placed | None = None
-    logic: Placed | None = None
-    functor: Placed | None = None
+    cls: IndexedSymbol | None = None
+    method: IndexedSymbol | None = None
+    logic: IndexedSymbol | None = None
+    functor: IndexedSymbol | None = None
     cuda: tuple[str, int] | None = None
     cuda_files: tuple[tuple[str, int], ...] = ()  # All that specialise or instantiate the functor; the best first.
     code: frozenset[int] = frozenset()  # All the methods that are the kernel's own, for finding its checks.
@@ -42,7 +42,7 @@ class Implementations:
     def __init__(self, classes: Classes) -> None:
         self.classes = classes
         self.program = program = classes.program
-        self._known: dict[tuple[str, tuple[str, ...], Standpoint | None, bool], Implementation] = {}
+        self._known: dict[tuple[str, tuple[str, ...], LookupScope | None, bool], Implementation] = {}
         self._cuda_files: dict[str, list[tuple[str, int]]] = defaultdict(list)
         self._mattering: dict[tuple[str, str | None], bool] = {}
         self._cuda: dict[int, tuple[tuple[str, int], ...]] = {}
@@ -50,7 +50,7 @@ class Implementations:
             for name, line in facts.gpu_mentions.items():
                 self._cuda_files[name].append((path, line))
 
-    def of(self, class_name: str, at: Standpoint | None, on_gpu: bool) -> Implementation:
+    def of(self, class_name: str, at: LookupScope | None, on_gpu: bool) -> Implementation:
         """`at` is where it is registered; None if only the runtime knows the kernel."""
         path = at.path if at else None
         # Kernels that differ in nothing but a dtype have the same code, unless something is specialised for it.
@@ -68,7 +68,7 @@ class Implementations:
             self._mattering[key] = bool(specialised.visible_from(key[0], path) if path else specialised.all(key[0]))
         return self._mattering[key]
 
-    def _find(self, class_name: str, at: Standpoint | None, on_gpu: bool) -> Implementation:
+    def _find(self, class_name: str, at: LookupScope | None, on_gpu: bool) -> Implementation:
         start = self.classes.instantiation(class_name, at) if at else self._only_class(class_name)
         if start is None:  # The C API registers a function.
             function = next(iter(self.program.functions.in_file(class_name, at.path if at else "")), None)
@@ -99,7 +99,7 @@ class Implementations:
             code=frozenset(m.id for m in code),
         )
 
-    def _beside(self, cls: Placed) -> Standpoint:
+    def _beside(self, cls: IndexedSymbol) -> LookupScope:
         return self.classes.at_line(cls.path, cls.symbol.line)
 
     def _for_gpu(self, functor: Instantiation, cuda_files: tuple[tuple[str, int], ...]) -> Instantiation:
@@ -109,7 +109,7 @@ class Implementations:
         seen = [one for one in self.classes.namesakes(functor.cls, cuda_files[0][0]) if one.symbol.specialization]
         return best_fit(seen, functor.given, self.program.includes) or functor
 
-    def _functor_code(self, functor: Instantiation) -> Placed:
+    def _functor_code(self, functor: Instantiation) -> IndexedSymbol:
         """The functor's class, unless that only declares the method that does its work."""
         cls, method = functor.cls, self._methods(functor).get("operator()")
         is_apart = method and (method.path != cls.path or method.symbol.line > cls.symbol.end_line)
@@ -129,11 +129,11 @@ class Implementations:
         classes = exact if len({c.path for c in classes}) > 1 else classes
         return best_fit(classes, arguments, self.program.includes) if len({c.path for c in classes}) == 1 else None
 
-    def _is_a_plain_kernel(self, cls: Placed) -> bool:
+    def _is_a_plain_kernel(self, cls: IndexedSymbol) -> bool:
         names = {one.cls.symbol.name for one in self.classes.lineage(Instantiation(cls, {}), self._beside(cls))}
         return "OpKernel" in names and "XlaOpKernel" not in names
 
-    def _methods(self, instantiation: Instantiation) -> dict[str, Placed]:
+    def _methods(self, instantiation: Instantiation) -> dict[str, IndexedSymbol]:
         """Of a method's explicit specialisations, the one for these template arguments."""
         arguments = (
             instantiation.given or instantiation.cls.symbol.specialization or instantiation.cls.symbol.parameters
@@ -149,7 +149,11 @@ class Implementations:
         return chosen
 
     def _functor(
-        self, lineage: list[Instantiation], main: list[Placed], methods: list[dict[str, Placed]], at: Standpoint
+        self,
+        lineage: list[Instantiation],
+        main: list[IndexedSymbol],
+        methods: list[dict[str, IndexedSymbol]],
+        at: LookupScope,
     ) -> Instantiation | None:
         for spelling, where in self._functor_spellings(lineage, main, methods, at):
             found = self.classes.instantiation(spelling, where)
@@ -166,8 +170,12 @@ class Implementations:
         return None
 
     def _functor_spellings(
-        self, lineage: list[Instantiation], main: list[Placed], methods: list[dict[str, Placed]], at: Standpoint
-    ) -> Iterator[tuple[str, Standpoint]]:
+        self,
+        lineage: list[Instantiation],
+        main: list[IndexedSymbol],
+        methods: list[dict[str, IndexedSymbol]],
+        at: LookupScope,
+    ) -> Iterator[tuple[str, LookupScope]]:
         """The class's template arguments, then its fields, then what its methods name."""
         for instantiation in lineage:
             yield from (
@@ -225,7 +233,7 @@ def _words(name: str) -> set[str]:
     return {word for word in words_in(name) if word.isalpha()} - GENERIC_WORDS
 
 
-def _own_logic(subclasses: list[dict[str, Placed]]) -> Placed | None:
+def _own_logic(subclasses: list[dict[str, IndexedSymbol]]) -> IndexedSymbol | None:
     for own in subclasses:
         for prefix in LOGIC_PREFIXES:
             for name, method in own.items():

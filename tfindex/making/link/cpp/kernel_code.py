@@ -9,15 +9,15 @@ from collections import defaultdict
 from functools import cache
 
 from tfindex.common.words import words_in
-from tfindex.making.extract.cpp.facts import Mark
+from tfindex.making.extract.cpp.facts import KernelCodeMark
 from tfindex.making.extract.cpp.marks import is_kernel_code
 from tfindex.making.extract.cpp.text import split_template
-from tfindex.making.link.cpp.catalogue import Placed
+from tfindex.making.link.cpp.catalogue import IndexedSymbol
 from tfindex.making.link.cpp.classes import Classes
 from tfindex.making.link.cpp.implementations import DTYPE, Implementation
-from tfindex.making.link.cpp.namesakes import Namesakes
+from tfindex.making.link.cpp.namesakes import SameNameSymbols
 from tfindex.making.link.cpp.program import last_name
-from tfindex.making.link.cpp.references import References
+from tfindex.making.link.cpp.references import CppReferenceLinker
 
 MAX_DISTANCE = 7
 GPU_FILE = re.compile(r"_gpu\b|_gpu_|\.cu\.|/gpu_|cudnn_|numeric_options")
@@ -31,17 +31,17 @@ PREPARING = re.compile(
 
 
 class KernelCode:
-    def __init__(self, classes: Classes, references: References, own_files: set[str]) -> None:
+    def __init__(self, classes: Classes, references: CppReferenceLinker, own_files: set[str]) -> None:
         self.classes = classes
         self.references = references
         self.program = classes.program
-        self.marks: dict[int, list[Mark]] = {}  # By function.
+        self.marks: dict[int, list[KernelCodeMark]] = {}  # By function.
         for path, facts in self.program.facts.items():
             for mark in facts.marks:
                 self.marks.setdefault(self.program.first_ids[path] + mark.owner, []).append(mark)
         self._next: dict[tuple[int, str], list[int]] = {}
-        self._functions = Namesakes(self.program.functions, own_files, self._arguments_of)
-        self._classes = Namesakes(classes.by_last_name, own_files, self._arguments_of)
+        self._functions = SameNameSymbols(self.program.functions, own_files, self._arguments_of)
+        self._classes = SameNameSymbols(classes.by_last_name, own_files, self._arguments_of)
         # Thousands of kernels ask about the same functions.
         self.device_of = cache(self._device_of)
         self._candidates = cache(self._find_candidates)
@@ -72,7 +72,7 @@ class KernelCode:
         helping = _preparing_words(f"{last_name(symbol.scope)} {symbol.name}")
         return bool(helping) and words.isdisjoint(helping)
 
-    def _device_of(self, function: Placed) -> str | None:
+    def _device_of(self, function: IndexedSymbol) -> str | None:
         """None if it serves any."""
         symbol, home = function.symbol, self._home(function)
         spelling = " ".join([symbol.name, last_name(symbol.scope), *self._specialization(function)])
@@ -87,15 +87,15 @@ class KernelCode:
             return "GPU"
         return "CPU" if any(CPU_NAME.search(one) for one in parameters[:2]) else None
 
-    def _home(self, function: Placed) -> Placed | None:
+    def _home(self, function: IndexedSymbol) -> IndexedSymbol | None:
         parent = self.references.hierarchy.parents.get(function.id)
         return self.program.symbol(parent) if parent else None
 
-    def _specialization(self, function: Placed) -> tuple[str, ...]:
+    def _specialization(self, function: IndexedSymbol) -> tuple[str, ...]:
         home = self._home(function)
         return function.symbol.specialization + (home.symbol.specialization if home else ())
 
-    def _arguments_of(self, one: Placed) -> tuple[tuple[str, ...], str, bool]:
+    def _arguments_of(self, one: IndexedSymbol) -> tuple[tuple[str, ...], str, bool]:
         return self._specialization(one), one.symbol.parameter_types, one.symbol.has_body
 
     def _callees(self, caller: int, device: str) -> list[int]:
@@ -103,7 +103,7 @@ class KernelCode:
             self._next[caller, device] = [one.id for one in self._for_device(self._candidates(caller), device)]
         return self._next[caller, device]
 
-    def _find_candidates(self, caller: int) -> list[Placed]:
+    def _find_candidates(self, caller: int) -> list[IndexedSymbol]:
         """What it may call, on any device."""
         function = self.program.symbol(caller)
         called = map(self.program.symbol, sorted(self.references.callees.get(caller, ())))
@@ -112,10 +112,10 @@ class KernelCode:
             candidates += self._functor_methods(spelling, function)
         return candidates
 
-    def _is_followed(self, function: Placed) -> bool:
+    def _is_followed(self, function: IndexedSymbol) -> bool:
         return is_kernel_code(function.path) or function.id in self.marks
 
-    def _find_namesakes(self, callee: Placed) -> list[Placed]:
+    def _find_namesakes(self, callee: IndexedSymbol) -> list[IndexedSymbol]:
         home = self._home(callee)
         if callee.symbol.kind == "macro" or not (
             callee.symbol.parameters or (home and home.symbol.parameters) or self._specialization(callee)
@@ -123,7 +123,7 @@ class KernelCode:
             return [callee]
         return [one for one in self._functions.of(callee) if self._is_same(one, callee)]
 
-    def _is_same(self, one: Placed, other: Placed) -> bool:
+    def _is_same(self, one: IndexedSymbol, other: IndexedSymbol) -> bool:
         """Two files that know nothing of each other may each have a class of one name."""
         sees, homes = self.program.includes.sees, [self._home(one) or one, self._home(other) or other]
         if one.path == other.path or sees(one.path, homes[1].path) or sees(other.path, homes[0].path):
@@ -133,7 +133,7 @@ class KernelCode:
         is_shared = any(is_kernel_code(header) for header in headers[0] & headers[1])
         return is_shared and all(home.symbol.specialization for home in homes)
 
-    def _functor_methods(self, spelling: str, user: Placed) -> list[Placed]:
+    def _functor_methods(self, spelling: str, user: IndexedSymbol) -> list[IndexedSymbol]:
         """A functor that is only declared for any device has no method for a call to lead to."""
         at = self.classes.within(user, self.classes.at_line(user.path, user.symbol.line))
         named = self.classes.instantiation(split_template(spelling)[0], at) or self.classes.instantiation(spelling, at)
@@ -141,11 +141,11 @@ class KernelCode:
             return []
         return self._methods_of_namesakes(named.cls)
 
-    def _find_methods_of_namesakes(self, named: Placed) -> list[Placed]:
+    def _find_methods_of_namesakes(self, named: IndexedSymbol) -> list[IndexedSymbol]:
         namesakes = [cls for cls in self._classes.of(named) if self._is_same(cls, named)]
         return [method for cls in namesakes for method in self._methods_of(cls)]
 
-    def _methods_of(self, cls: Placed, depth: int = 0) -> list[Placed]:
+    def _methods_of(self, cls: IndexedSymbol, depth: int = 0) -> list[IndexedSymbol]:
         own = [method for overloads in self.classes.methods(cls).values() for method in overloads]
         own += self.classes.nested_methods(cls)
         for one in self.program.in_file(cls.path):
@@ -154,20 +154,20 @@ class KernelCode:
         bases = self.classes.names.bases(cls) if not own and depth < MAX_DISTANCE else []
         return own + [one for base in bases for one in self._methods_of(base, depth + 1)]
 
-    def _for_device(self, candidates: list[Placed], device: str) -> list[Placed]:
+    def _for_device(self, candidates: list[IndexedSymbol], device: str) -> list[IndexedSymbol]:
         """Of namesakes: those for the device, else those for any. One for a single dtype is the last choice."""
-        alike: dict[tuple[str, str], list[Placed]] = defaultdict(list)
+        alike: dict[tuple[str, str], list[IndexedSymbol]] = defaultdict(list)
         for one in candidates:
             if one.symbol.has_body and self.device_of(one) in (None, device):
                 alike[one.symbol.scope, one.symbol.name].append(one)
-        chosen: list[Placed] = []
+        chosen: list[IndexedSymbol] = []
         for group in alike.values():
             group = [one for one in group if not DTYPE.search(" ".join(self._specialization(one)))] or group
             special = [one for one in group if self.device_of(one) == device]
             chosen += special if any(device == "GPU" or self._covers_its_device(one) for one in special) else group
         return chosen
 
-    def _covers_its_device(self, function: Placed) -> bool:
+    def _covers_its_device(self, function: IndexedSymbol) -> bool:
         """Whether it is specialised for the device alone, and so leaves nothing there to the general version."""
         home = self._home(function)
         free = {*function.symbol.parameters, *(home.symbol.parameters if home else ())}

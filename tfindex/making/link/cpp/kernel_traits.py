@@ -8,7 +8,7 @@ from tfindex.common.kernels import GENERATED, NO_SEED, OWN_CODE, OWN_CUDA, is_on
 from tfindex.common.rows import KernelDeterminismRow, KernelLibraryRow, KernelRefusalRow, KernelRow
 from tfindex.making.extract.cpp.facts import MarkKind
 from tfindex.making.extract.cpp.marks import LIBRARY_CALLS
-from tfindex.making.extract.facts import Check
+from tfindex.making.extract.facts import ErrorSite
 from tfindex.making.link.checks import check_row
 from tfindex.making.link.cpp.implementations import Implementation
 from tfindex.making.link.cpp.kernel_code import KernelCode
@@ -83,7 +83,7 @@ class KernelTraits:
         """The nearest call of each. One that only moves data counts where there is no other."""
         marks = [(function, mark) for function in reached for mark in self.code.marks.get(function, ())]
         first: dict[str, KernelLibraryRow] = {}
-        for function, mark in sorted(marks, key=lambda pair: pair[1].only_moves):
+        for function, mark in sorted(marks, key=lambda pair: pair[1].only_moves_data):
             is_of_device = mark.name in EITHER_DEVICE or (mark.name in GPU_LIBRARIES) == (device == "GPU")
             if mark.kind is MarkKind.LIBRARY and is_of_device:
                 path = self.program.symbol(function).path
@@ -115,7 +115,7 @@ def _of_its_format(libraries: list[KernelLibraryRow], op: str) -> list[KernelLib
     return sorted(libraries, key=lambda row: row.library.replace("lib", "") not in op.lower())
 
 
-def _when_refused(check: Check) -> str | None:
+def _when_refused(check: ErrorSite) -> str | None:
     """The tests that lead to the error, besides those of determinism and of the device."""
     condition = check.condition or ""
     failing = condition[2:-1] if condition.startswith("!(") else f"!({condition})" if condition else ""

@@ -11,22 +11,22 @@ from tfindex.common.format import OWN_KERNEL, XLA_DEVICES, XLA_PLACEHOLDER_CLASS
 from tfindex.common.rows import KernelRow
 from tfindex.making.extract.cpp.facts import CONSTANT, Registrations
 from tfindex.making.extract.cpp.registrations import ANY_XLA_DEVICE
-from tfindex.making.extract.ops import Constraint, Kernel
+from tfindex.making.extract.ops import KernelConstraint, KernelDef
 from tfindex.making.link.cpp.implementations import Implementation
-from tfindex.making.link.cpp.program import Program
+from tfindex.making.link.cpp.program import CppProgram
 from tfindex.making.link.cpp.templates import comparable
 
 DROPPED_LABELS = ("JITCompiledKernel",)  # The runtime takes these off when it loads a kernel.
 
 
-class Registered(NamedTuple):
-    kernel: Kernel
+class SourceRegistration(NamedTuple):
+    kernel: KernelDef
     path: str
 
 
 class Joined(NamedTuple):
-    kernel: Kernel  # The runtime's, if it has one.
-    source: Registered | None
+    kernel: KernelDef  # The runtime's, if it has one.
+    source: SourceRegistration | None
     in_runtime: bool | None
     class_name: str | None
 
@@ -59,7 +59,7 @@ class Joined(NamedTuple):
 
 
 @cache
-def _spelled(constraints: tuple[Constraint, ...]) -> str:
+def _spelled(constraints: tuple[KernelConstraint, ...]) -> str:
     return json.dumps({attr: values for attr, values, _ in constraints}, separators=(",", ":"))
 
 
@@ -69,14 +69,14 @@ def unbracketed(class_name: str) -> str:
 
 
 def join_kernels(
-    program: Program, registrations: dict[str, Registrations], runtime: list[Kernel] | None
+    program: CppProgram, registrations: dict[str, Registrations], runtime: list[KernelDef] | None
 ) -> list[Joined]:
-    sources: dict[tuple[str, str], list[Registered]] = defaultdict(list)
+    sources: dict[tuple[str, str], list[SourceRegistration]] = defaultdict(list)
     for path, found in registrations.items():
         for kernel in found.kernels:
             for settled in _settled(program, kernel, path):
-                sources[settled.op, settled.device].append(Registered(settled, path))
-    live: dict[tuple[str, str], list[Kernel]] = defaultdict(list)
+                sources[settled.op, settled.device].append(SourceRegistration(settled, path))
+    live: dict[tuple[str, str], list[KernelDef]] = defaultdict(list)
     for kernel in sorted(runtime or [], key=lambda k: (k.constraints, k.label or "", k.priority, k.class_name or "")):
         live[kernel.op, kernel.device].append(kernel)
     joined: list[Joined] = []
@@ -85,7 +85,7 @@ def join_kernels(
     return joined
 
 
-def _settled(program: Program, kernel: Kernel, path: str) -> Iterator[Kernel]:
+def _settled(program: CppProgram, kernel: KernelDef, path: str) -> Iterator[KernelDef]:
     """The registration with its named constants looked up, once for each device that it is for."""
 
     def text(spelling: str) -> str:
@@ -96,7 +96,7 @@ def _settled(program: Program, kernel: Kernel, path: str) -> Iterator[Kernel]:
         if values and values[0].startswith(CONSTANT):
             values = tuple(sorted(set(map(dtypes.python_name, program.constant(values[0], path) or ()))))
         if values and (not is_type or all(value in dtypes.KNOWN for value in values)):  # Else a local typedef.
-            constraints.append(Constraint(text(attr), values, is_type))
+            constraints.append(KernelConstraint(text(attr), values, is_type))
     label = kernel.label and text(kernel.label)
     kernel = kernel._replace(
         op=text(kernel.op),
@@ -109,7 +109,7 @@ def _settled(program: Program, kernel: Kernel, path: str) -> Iterator[Kernel]:
             yield kernel._replace(device=device)
 
 
-def _join_group(runtime: list[Kernel], sources: list[Registered], was_asked: bool) -> Iterator[Joined]:
+def _join_group(runtime: list[KernelDef], sources: list[SourceRegistration], was_asked: bool) -> Iterator[Joined]:
     """The kernels of one op on one device: first by their constraints and label, then by what is left."""
     exact: dict[object, list[int]] = defaultdict(list)
     for position, (written, _) in enumerate(sources):
@@ -120,7 +120,7 @@ def _join_group(runtime: list[Kernel], sources: list[Registered], was_asked: boo
         candidates = exact.get((kernel.constraints, kernel.label)) or [
             position for position, source in enumerate(sources) if _compatible(kernel, source.kernel)
         ]
-        source: Registered | None = None
+        source: SourceRegistration | None = None
         if candidates:
             best = candidates[0]
             if len(candidates) > 1:
@@ -138,17 +138,17 @@ def _join_group(runtime: list[Kernel], sources: list[Registered], was_asked: boo
             yield Joined(unused.kernel, unused, False if was_asked else None, unused.kernel.class_name)
 
 
-def _compatible(runtime: Kernel, source: Kernel) -> bool:
+def _compatible(runtime: KernelDef, source: KernelDef) -> bool:
     """The source may say less than the runtime: the C API and XLA add their dtypes at run time."""
     known = {constraint.attr: set(constraint.values) for constraint in runtime.constraints}
     overlap = all(not known.get(attr) or not known[attr].isdisjoint(values) for attr, values, _ in source.constraints)
     return overlap and runtime.label == source.label
 
 
-def _likeness(runtime: Kernel, source: Kernel) -> tuple[bool, bool, bool, int]:
+def _likeness(runtime: KernelDef, source: KernelDef) -> tuple[bool, bool, bool, int]:
     same_class = comparable(runtime.class_name or "") == comparable(source.class_name or "")
     return runtime.priority == source.priority, same_class, source.live, len(source.constraints)
 
 
-def _shadows(winner: Kernel, kernel: Kernel) -> bool:
+def _shadows(winner: KernelDef, kernel: KernelDef) -> bool:
     return winner.priority > kernel.priority and _compatible(kernel, winner)

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from tfindex.common import dtypes
 from tfindex.common.rows import LiteOpRow, LiteTypeRow
 from tfindex.making.extract.cpp.facts import LiteRegistration, MarkKind, TableGen
-from tfindex.making.link.cpp.catalogue import Placed
+from tfindex.making.link.cpp.catalogue import IndexedSymbol
 from tfindex.making.link.cpp.lite_rewrites import folded
-from tfindex.making.link.cpp.references import References
+from tfindex.making.link.cpp.references import CppReferenceLinker
 
 MAIN_RESOLVER = ("lite/core/kernels/register.cc", "lite/kernels/register.cc")  # The others are for tests and tools.
 MAX_FORWARDING = 4
 
 
-def lite_op_rows(references: References, codes: dict[str, int]) -> Iterator[LiteOpRow]:
+def lite_op_rows(references: CppReferenceLinker, codes: dict[str, int]) -> Iterator[LiteOpRow]:
     """`codes` are the builtin ops of the installed schema."""
     program = references.names.program
     written = [(path, one) for path, facts in program.facts.items() for one in facts.lite_registrations]
@@ -49,9 +49,12 @@ def lite_op_rows(references: References, codes: dict[str, int]) -> Iterator[Lite
 
 
 def lite_type_rows(
-    references: References, ops: list[LiteOpRow], tablegen: dict[str, TableGen]
+    references: CppReferenceLinker, ops: list[LiteOpRow], tablegen: dict[str, TableGen]
 ) -> Iterator[LiteTypeRow]:
-    """What the converter allows, and the cases of the kernel's switches. One with no float32 is on an index."""
+    """Yields each Lite op's dtypes: those that the converter allows, and the `case` labels in its Prepare and Eval.
+
+    A function with no float32 case is skipped, since it probably switches on an index type.
+    """
     program = references.names.program
     allowed = {folded(name): found for file in tablegen.values() for name, found in file.dtypes.items()}
     for op in ops:
@@ -64,13 +67,13 @@ def lite_type_rows(
         yield from (LiteTypeRow(op.name, dtype) for dtype in sorted(found, key=dtypes.display_order))
 
 
-def _function_between(references: References, path: str, places: tuple[int, int]) -> Placed | None:
+def _function_between(references: CppReferenceLinker, path: str, places: tuple[int, int]) -> IndexedSymbol | None:
     uses = (use for use in references.functions_in.get(path, ()) if places[0] <= use.place <= places[1])
     found = next((use.target for use in uses if use.target.symbol.kind != "macro"), None)
     return found and _with_body(references, found)
 
 
-def _with_body(references: References, function: Placed) -> Placed:
+def _with_body(references: CppReferenceLinker, function: IndexedSymbol) -> IndexedSymbol:
     """A resolver declares each `Register_X` ahead, with no header between it and the kernel's file."""
     program = references.names.program
     if function.symbol.has_body or function.id in references.hierarchy.definitions:
@@ -79,7 +82,9 @@ def _with_body(references: References, function: Placed) -> Placed:
     return next((f for f in namesakes if f.symbol.has_body and f.symbol.scope == function.symbol.scope), function)
 
 
-def _kernel_of(references: References, function: Placed) -> tuple[Placed | None, Placed | None]:
+def _kernel_of(
+    references: CppReferenceLinker, function: IndexedSymbol
+) -> tuple[IndexedSymbol | None, IndexedSymbol | None]:
     """`Register_X` may only return one of its variants. The last is the one for any processor."""
     program = references.names.program
     for _ in range(MAX_FORWARDING):

@@ -17,12 +17,12 @@ BY_A_PASS = {
     **dict.fromkeys(("PartitionedCall", "StatefulPartitionedCall", "EmptyTensorList", "TensorListFromTensor"), ()),
     **dict.fromkeys((f"TensorList{name}" for name in ("Reserve", "Stack", "GetItem", "SetItem", "Length")), ()),
 }
-VANISHING = frozenset({"TF_Const", "TF_Identity", "TFL_NoValue"})
+OPS_REMOVED_BY_CONVERTER = frozenset({"TF_Const", "TF_Identity", "TFL_NoValue"})
 # Beside other builtins, these only arrange the data, and most are folded into constants.
 ARRANGING = frozenset({"TRANSPOSE", "RESHAPE", "CAST", "SHAPE"})
 
 
-class _Rule(NamedTuple):
+class _ConverterRule(NamedTuple):
     path: str  # Empty for what a pass does.
     pattern: LitePattern
 
@@ -45,15 +45,15 @@ def lite_rewrite_rows(
 class _Converter:
     def __init__(self, patterns: dict[str, list[LitePattern]], builtins: list[str]) -> None:
         self.builtins = {folded(name): name for name in builtins}
-        self.rules: dict[str, list[_Rule]] = defaultdict(list)
+        self.rules: dict[str, list[_ConverterRule]] = defaultdict(list)
         for path, found in sorted(patterns.items()):
             for pattern in found:
                 if pattern.matched not in pattern.makes:  # Else it only prepares the op for another rule.
-                    self.rules[pattern.matched].append(_Rule(path, pattern))
+                    self.rules[pattern.matched].append(_ConverterRule(path, pattern))
         for op, makes in BY_A_PASS.items() if self.rules else ():
-            self.rules[f"TF_{op}"] = [_Rule("", LitePattern(f"TF_{op}", makes, None, line=0))]
+            self.rules[f"TF_{op}"] = [_ConverterRule("", LitePattern(f"TF_{op}", makes, None, line=0))]
 
-    def rules_of(self, op: str) -> list[_Rule]:
+    def rules_of(self, op: str) -> list[_ConverterRule]:
         """An op is lowered to others only if nothing converts it as it is."""
         rules = [rule for rule in self.rules.get(op, []) if not rule.pattern.under]
         direct = [rule for rule in rules if rule.path.endswith(LEGALIZING_FILES)]
@@ -62,7 +62,7 @@ class _Converter:
     def builtins_of(self, pattern: LitePattern, above: frozenset[str]) -> list[str]:
         found: list[str] = []
         for made in pattern.makes:
-            if made in VANISHING or made in above:
+            if made in OPS_REMOVED_BY_CONVERTER or made in above:
                 continue
             name = made.partition("_")[2]
             if made.startswith("TFL_"):
@@ -73,12 +73,12 @@ class _Converter:
                 found.append(f"Flex{name}")
         return list(dict.fromkeys([name for name in found if name not in ARRANGING] or found))
 
-    def simplifications(self, pattern: LitePattern) -> list[_Rule]:
+    def simplifications(self, pattern: LitePattern) -> list[_ConverterRule]:
         """The rules that make one builtin of just what this pattern makes.
 
         So SQUEEZE becomes RESHAPE where the shape is known, and FULLY_CONNECTED with a TRANSPOSE becomes BATCH_MATMUL.
         """
-        made = {op for op in pattern.makes if op.startswith("TFL_")} - VANISHING
+        made = {op for op in pattern.makes if op.startswith("TFL_")} - OPS_REMOVED_BY_CONVERTER
         later = (rule for op in sorted(made) for rule in self.rules.get(op, []))
         return [
             rule for rule in later if {rule.pattern.matched, *rule.pattern.under} == made and _is_usual(rule.pattern)
@@ -86,7 +86,10 @@ class _Converter:
 
 
 def _is_usual(later: LitePattern) -> bool:
-    """Most such rules are for special values, as POW is for a square. Their tests are code, and keep its brackets."""
+    """Whether the rule makes one op and applies to any input values.
+
+    A condition with `(` or "a constant" is taken to test for special values, such as an exponent of 2.
+    """
     is_for_any_values = "(" not in (later.condition or "") and "a constant" not in (later.condition or "")
     return len(later.makes) == 1 and later.condition is not None and is_for_any_values
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tfindex.making.extract.facts import COLUMN_BITS
 from tfindex.making.link.cpp import types
-from tfindex.making.link.cpp.catalogue import Placed
+from tfindex.making.link.cpp.catalogue import IndexedSymbol
 from tfindex.making.link.cpp.meanings import BASE, CALL, NOTHING, TYPE, UNRESOLVED, Meaning
 from tfindex.making.link.cpp.members import MemberLookup
 from tfindex.making.link.cpp.scopes import CLASS_KINDS, TYPE_KINDS, qualified
@@ -30,7 +30,7 @@ ABSEILS_MACROS = {
 
 
 class Context(NamedTuple):
-    classes: tuple[Placed, ...]  # From the inside out.
+    classes: tuple[IndexedSymbol, ...]  # From the inside out.
     namespaces: tuple[str, ...]
 
 
@@ -67,7 +67,7 @@ class NameLookup:
                     else self.qualified(builder, name, role, count)
                 )
         if name not in scopes.names:
-            return _foreign(name, role)
+            return _unindexed_meaning(name, role)
         context = self._contexts.get(owner) or self.context(owner)
         in_macro = owner >= 0 and self.facts.symbols[owner].kind == "macro"
         if in_macro and role != CALL and name[:1].islower() and role != TYPE and not name.startswith("k"):
@@ -99,11 +99,11 @@ class NameLookup:
         macro = meaning.target
         return meaning if macro and (role == CALL or not macro.symbol.arity[0] or name[:3].isupper()) else None
 
-    def _is_redefined(self, macro: Placed) -> bool:
+    def _is_redefined(self, macro: IndexedSymbol) -> bool:
         rivals = (header for header, names in ABSEILS_MACROS.items() if names.fullmatch(macro.symbol.name))
         return any(self.declarations.program.includes.comes_after(self.path, one, macro.path) for one in rivals)
 
-    def _last_defined(self, macros: list[Placed], line: int) -> Meaning:
+    def _last_defined(self, macros: list[IndexedSymbol], line: int) -> Meaning:
         """It is sure if each `#if` branch around the definition is known to be compiled, or holds the line too."""
         is_dead_here = line in self.facts.dead_lines
         seen = [macro for macro in macros if is_dead_here or not macro.symbol.is_dead] or macros
@@ -132,7 +132,9 @@ class NameLookup:
         for cls in context.classes:  # The name of a base class from another namespace.
             if base := next((base for base in self.declarations.bases(cls) if base.symbol.name == name), None):
                 return self.members.chosen([base], role, count)
-        unseen = next(filter(None, (self._unseen(space, name, role, count) for space in spaces)), None)
+        unseen = next(
+            filter(None, (self._find_in_unincluded_headers(space, name, role, count) for space in spaces)), None
+        )
         return unseen or Meaning(type=Type(name) if wants_type else None, unresolved=role == CALL)
 
     def _in_namespace(self, space: str, name: str, role: int, count: int) -> Meaning | None:
@@ -145,7 +147,7 @@ class NameLookup:
             return self.members.chosen(found, role, count)
         return _namespace(name, whole) if whole in scopes.namespaces and role != CALL else None
 
-    def _specialisation(self, found: list[Placed], role: int, count: int) -> Meaning:
+    def _specialisation(self, found: list[IndexedSymbol], role: int, count: int) -> Meaning:
         """The template itself is only announced, or is another library's, as `std::hash` is."""
         if found[0].symbol.scope in OTHER_LIBRARIES:
             return Meaning(type=FOREIGN)
@@ -160,19 +162,19 @@ class NameLookup:
                     return self.members.chosen(classes, TYPE, 0)._replace(certain=len(classes) == 1)
         return Meaning(type=Type(name))
 
-    def beside_arguments(self, name: str, given: list[Type | None]) -> Meaning | None:
+    def argument_dependent_lookup(self, name: str, given: list[Type | None]) -> Meaning | None:
         """C++ also looks for a function in the namespaces of its arguments' classes."""
         spaces = dict.fromkeys(one.cls.symbol.scope for one in given if one and one.cls)
         return next(filter(None, (self._in_namespace(space, name, CALL, len(given)) for space in spaces)), None)
 
-    def _unseen(self, space: str, name: str, role: int, count: int) -> Meaning | None:
+    def _find_in_unincluded_headers(self, space: str, name: str, role: int, count: int) -> Meaning | None:
         """Declared in a header that this file does not reach. That is sure only of a class that it sees announced."""
         scopes, whole = self.declarations.scopes, qualified(space, name)
         found = [placed for placed in scopes.declared.in_headers(whole) if not placed.symbol.specialization]
         if not found:
             return None
         is_one_class = len({placed.path for placed in found}) == 1 and found[0].symbol.kind in CLASS_KINDS
-        is_sure = is_one_class and scopes.is_announced(whole, self.path)
+        is_sure = is_one_class and scopes.is_forward_declared(whole, self.path)
         return self.members.chosen(found, role, count)._replace(certain=is_sure)
 
     def qualified(self, scope: Type | None, name: str, role: int, count: int) -> Meaning:
@@ -185,13 +187,13 @@ class NameLookup:
             return self.members.own_member(scope, name, role, count) or NOTHING
         if scope.namespace is None:
             is_iterator = scope.arguments and name.endswith("iterator")
-            return Meaning(type=types.foreign_member(scope, name)) if is_iterator else _foreign(name, role)
+            return Meaning(type=types.foreign_member(scope, name)) if is_iterator else _unindexed_meaning(name, role)
         key = (scope.namespace, "::", name, role, count)
         if (meaning := self._found.get(key)) is None:
-            meaning = self._in_namespace(scope.namespace, name, role, count) or self._unseen(
+            meaning = self._in_namespace(scope.namespace, name, role, count) or self._find_in_unincluded_headers(
                 scope.namespace, name, role, count
             )
-            meaning = self._found[key] = meaning or _foreign(name, role)
+            meaning = self._found[key] = meaning or _unindexed_meaning(name, role)
         return meaning
 
     def context(self, owner: int) -> Context:
@@ -225,8 +227,11 @@ def _namespace(name: str, whole: str) -> Meaning:
 
 
 @lru_cache(50_000)
-def _foreign(name: str, role: int) -> Meaning:
-    """Of a name that the index lacks. It is a type's only where a type stands, or where it is a known template's."""
+def _unindexed_meaning(name: str, role: int) -> Meaning:
+    """Guesses the type of a name that is not in the index.
+
+    The name counts as a type if it is used as one, or is a known template.
+    """
     if role in (TYPE, BASE) or name in types.TEMPLATES:
         return Meaning(type=Type(name))
     if name.startswith("DT_"):

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from tfindex.making.extract.cpp import facts as kinds
 from tfindex.making.link.cpp import types
-from tfindex.making.link.cpp.catalogue import Placed
+from tfindex.making.link.cpp.catalogue import IndexedSymbol
 from tfindex.making.link.cpp.declarations import Declarations
 from tfindex.making.link.cpp.meanings import BASE, CALL, NOTHING, OUTSIDE, TYPE, UNRESOLVED, Meaning
 from tfindex.making.link.cpp.scopes import CLASS_KINDS, FUNCTION_KINDS, TYPE_KINDS, Members, qualified
@@ -28,7 +28,7 @@ class MemberLookup:
         self.path = path
         self.facts = declarations.program.facts[path]
         self.first = declarations.program.first_ids[path]
-        self._siblings: dict[int, list[Placed]] = {}
+        self._siblings: dict[int, list[IndexedSymbol]] = {}
         self._found: dict[tuple[object, ...], Meaning] = {}
 
     def forget(self) -> None:
@@ -66,9 +66,9 @@ class MemberLookup:
             has_variants = len(each) > 1 and len({found[0].id for found in each}) > 1
             meaning = self.chosen(each[0], role, count)
             meaning = self._found[key] = meaning._replace(has_variants=True) if has_variants else meaning
-        return self.seen_through(meaning, of)
+        return self.member_as_accessed_on(meaning, of)
 
-    def _classes_of(self, of: Type, template: Placed) -> list[Placed]:
+    def _classes_of(self, of: Type, template: IndexedSymbol) -> list[IndexedSymbol]:
         """The template and its specialisations; only one of them, if the arguments settle which."""
         if (siblings := self._siblings.get(template.id)) is None:
             others = [one for one in self.declarations.siblings(template, self.path) if one.id != template.id]
@@ -76,7 +76,9 @@ class MemberLookup:
         if len(siblings) == 1:
             return siblings
         spellings = tuple(
-            one.name for one in of.arguments if one and not (one.arguments or one.pointers or types.is_vague(one))
+            one.name
+            for one in of.arguments
+            if one and not (one.arguments or one.pointers or types.may_alias_any_type(one))
         )
         is_by_name = all(PLAIN_TYPE.fullmatch(pattern) for one in siblings for pattern in one.symbol.specialization)
         if is_by_name and spellings and len(spellings) == len(of.arguments):
@@ -84,8 +86,9 @@ class MemberLookup:
             return [fit.cls] if fit else siblings
         return siblings
 
-    def seen_through(self, member: Meaning, holder: Type) -> Meaning:
-        """The holder gives the template's arguments and its own `const`, and decides between overloads."""
+    def member_as_accessed_on(self, member: Meaning, holder: Type) -> Meaning:
+        """Returns the member as accessed on an object of type `holder`, with that type's template arguments and
+        `const` applied. The holder is kept for choosing an overload later."""
         if member.target is None:
             return member
         found = self.type_in(member.target, member.type, holder)
@@ -96,7 +99,7 @@ class MemberLookup:
             return member._replace(type=found, receiver=holder)
         return member if found is member.type else member._replace(type=found)
 
-    def type_in(self, member: Placed, written: Type | None, holder: Type | None) -> Type | None:
+    def type_in(self, member: IndexedSymbol, written: Type | None, holder: Type | None) -> Type | None:
         """What a member's type comes to in that object, which may have it from a base that is a template."""
         if holder is None:
             return written
@@ -136,26 +139,26 @@ class MemberLookup:
                 own.setdefault(placed.symbol.name, []).append(placed)
         return own
 
-    def chosen(self, found: list[Placed], role: int, count: int) -> Meaning:
+    def chosen(self, found: list[IndexedSymbol], role: int, count: int) -> Meaning:
         """The meaning of a name that all of these declare."""
         if not (self.declarations.are_settled and self._is_alike_everywhere(found, role)):
             return self._chosen(found, role, count)
         shared, key = self.declarations.chosen, (tuple(found), role, count)
         return shared.get(key) or shared.setdefault(key, self._chosen(found, role, count))
 
-    def _is_alike_everywhere(self, found: list[Placed], role: int) -> bool:
+    def _is_alike_everywhere(self, found: list[IndexedSymbol], role: int) -> bool:
         """Whether the choice among them depends on nothing that this file declares or includes."""
         if len(found) > 1:
             return all(one.path != self.path and one.symbol.kind in FUNCTION_KINDS for one in found)
         kind = found[0].symbol.kind
         return kind in FUNCTION_KINDS or kind in CLASS_KINDS or (kind != "using" and role != CALL)
 
-    def _chosen(self, found: list[Placed], role: int, count: int) -> Meaning:
+    def _chosen(self, found: list[IndexedSymbol], role: int, count: int) -> Meaning:
         live = [placed for placed in found if not placed.symbol.is_dead]
         if 0 < len(live) < len(found):
             twin = next((placed for placed in found if placed.symbol.is_dead and placed.path == self.path), None)
-            return self.chosen(live, role, count)._replace(dead_twin=twin)
-        rivals: tuple[Placed, ...] = ()
+            return self.chosen(live, role, count)._replace(inactive_branch_target=twin)
+        rivals: tuple[IndexedSymbol, ...] = ()
         has_variants = False
         if len(found) > 1:
             brings_more = any(placed.symbol.kind == "using" for placed in found)
@@ -178,14 +181,14 @@ class MemberLookup:
             return Meaning(placed, Type(enum.symbol.name, enum))
         declared = self.declarations.declared(placed)
         if symbol.kind == "using":
-            return self._brought_in(declared, role, count)
+            return self._using_targets(declared, role, count)
         if role == CALL and declared.type and symbol.kind not in FUNCTION_KINDS:
             if symbol.kind == "alias":
                 return Meaning(placed, declared.type, implicit_callees=self.constructor(declared.type, count))
-            return self.applied(declared.type, count)._replace(target=placed)
+            return self.call_operator_of(declared.type, count)._replace(target=placed)
         return Meaning(placed, declared.type, rivals=rivals, has_variants=has_variants)
 
-    def _rivals(self, functions: list[Placed], count: int | None) -> tuple[Placed, ...]:
+    def _rivals(self, functions: list[IndexedSymbol], count: int | None) -> tuple[IndexedSymbol, ...]:
         """Those that take so many arguments, if they are not all declarations of one function."""
         takers = [one for one in functions if count is None or _takes(one, count)]
         if len(takers) < 2:
@@ -194,10 +197,10 @@ class MemberLookup:
         distinct = {(self.declarations.signature(one), one.symbol.is_template): one for one in reversed(generic)}
         return tuple(reversed(distinct.values())) if len(distinct) > 1 else ()
 
-    def _unlikeliness(self, placed: Placed) -> tuple[bool, bool, bool]:
+    def _unlikeliness(self, placed: IndexedSymbol) -> tuple[bool, bool, bool]:
         return placed.symbol.kind not in TYPE_KINDS, bool(placed.symbol.specialization), placed.path != self.path
 
-    def _brought_in(self, named: Meaning, role: int, count: int) -> Meaning:
+    def _using_targets(self, named: Meaning, role: int, count: int) -> Meaning:
         """What a `using` declaration stands for, with all its overloads."""
         if named.target is None:
             return Meaning(type=named.type)
@@ -225,7 +228,7 @@ class MemberLookup:
             return of
         return types.item_of(of) if kind == kinds.ITEM else types.element_of(of)
 
-    def applied(self, of: Type, count: int) -> Meaning:
+    def call_operator_of(self, of: Type, count: int) -> Meaning:
         """A functor's template arguments are seldom known here, so every specialisation's `operator()` may run."""
         if of.cls is None:
             return OUTSIDE if of.name != "function" and not of.is_parameter else NOTHING
@@ -235,16 +238,16 @@ class MemberLookup:
         callees = tuple(_overload(found, count) for found in each if found)
         return Meaning(type=self.declarations.declared(callees[0]).type if callees else None, implicit_callees=callees)
 
-    def constructor(self, of: Type, count: int) -> tuple[Placed, ...]:
+    def constructor(self, of: Type, count: int) -> tuple[IndexedSymbol, ...]:
         found = self.declarations.scopes.constructors.get(of.cls.id) if of.cls else None
         return (_overload(found, count),) if found else ()
 
 
-def _takes(function: Placed, count: int) -> bool:
+def _takes(function: IndexedSymbol, count: int) -> bool:
     fewest, most = function.symbol.arity
     return fewest <= count <= most
 
 
-def _overload(functions: list[Placed], count: int | None) -> Placed:
+def _overload(functions: list[IndexedSymbol], count: int | None) -> IndexedSymbol:
     """The first that takes so many arguments. Their types are compared later, if it has rivals."""
     return next((placed for placed in functions if count is not None and _takes(placed, count)), functions[0])

@@ -3,16 +3,16 @@
 from functools import cached_property, lru_cache
 
 from tfindex.making.extract.cpp import facts as kinds
-from tfindex.making.extract.cpp.facts import Step, Symbol
+from tfindex.making.extract.cpp.facts import CppStep, CppSymbol
 from tfindex.making.extract.facts import COLUMN_BITS
 from tfindex.making.link.cpp import types
-from tfindex.making.link.cpp.catalogue import Placed
+from tfindex.making.link.cpp.catalogue import IndexedSymbol
 from tfindex.making.link.cpp.declarations import Declarations
 from tfindex.making.link.cpp.lookup import NameLookup
 from tfindex.making.link.cpp.meanings import CALL, IMPORT, NOTHING, TYPE, USE, Meaning
 from tfindex.making.link.cpp.members import MemberLookup
-from tfindex.making.link.cpp.overloads import Argument, Call, Overloads
-from tfindex.making.link.cpp.program import Program
+from tfindex.making.link.cpp.overloads import CallArgumentType, CallTypes, Overloads
+from tfindex.making.link.cpp.program import CppProgram
 from tfindex.making.link.cpp.scopes import CLASS_KINDS, FUNCTION_KINDS
 from tfindex.making.link.cpp.types import Type
 
@@ -20,10 +20,10 @@ GLOBAL_NAMESPACE = Type("", namespace="")
 SHARED_TYPES = 100_000
 
 
-class Names(Declarations):
+class CppNameResolver(Declarations):
     """Of all files. A declaration in one is read in the scope of that file, whichever other asks for it."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: CppProgram) -> None:
         super().__init__(program)
         overloads = Overloads(self)
         self.files = {path: FileNames(self, overloads, path) for path in program.facts}
@@ -49,7 +49,7 @@ class FileNames:
             if known is None:
                 self.meaning(position)
 
-    def with_bodies(self, body_steps: list[Step]) -> list[tuple[Step, Meaning]]:
+    def with_bodies(self, body_steps: list[CppStep]) -> list[tuple[CppStep, Meaning]]:
         """Every step with its meaning. Those of the bodies are then let go, since no other file needs them."""
         declared, used = len(self.steps), self._used
         self.steps, meanings = [*self.steps, *body_steps], self.meanings
@@ -78,10 +78,10 @@ class FileNames:
         return max(around, default=-1)
 
     @cached_property
-    def _namespaces(self) -> list[tuple[int, Symbol]]:
+    def _namespaces(self) -> list[tuple[int, CppSymbol]]:
         return [(position, one) for position, one in enumerate(self.facts.symbols) if one.kind == "namespace"]
 
-    def spelt(self, name: str, owner: int, role: int, line: int = 0) -> Placed | None:
+    def spelt(self, name: str, owner: int, role: int, line: int = 0) -> IndexedSymbol | None:
         """What a qualified name that a macro's expansion gives would mean inside that symbol."""
         first, *rest = name.removeprefix("::").split("::")
         meaning = self.lookup.name(first, owner, TYPE if rest else role, 1, line << COLUMN_BITS)
@@ -89,20 +89,20 @@ class FileNames:
             meaning = self.lookup.qualified(meaning.type, part, role if position == len(rest) else TYPE, 1)
         return meaning.target
 
-    def look_up(self, spelling: str, line: int) -> Placed | None:
+    def look_up(self, spelling: str, line: int) -> IndexedSymbol | None:
         """A function that a registration names."""
         found = self.spelt(spelling.partition("<")[0], self.namespace_at(line), CALL, line)
         return found if found and found.symbol.kind in FUNCTION_KINDS else None
 
-    def _evaluate(self, step: Step) -> Meaning:
+    def _evaluate(self, step: CppStep) -> Meaning:
         kind, role = step.kind, step.role
         if kind == kinds.NAME:
             meaning = self.lookup.name(step.name, step.owner, role, step.argument_count, step.place)
             if meaning.target and meaning.target.symbol.kind in ("field", "method") and (own := self._this(step.owner)):
-                meaning = self.members.seen_through(meaning, own)
+                meaning = self.members.member_as_accessed_on(meaning, own)
             elif meaning.unresolved and step.arguments:
                 given = [self._argument(position).type for position in step.arguments]
-                meaning = self.lookup.beside_arguments(step.name, given) or meaning
+                meaning = self.lookup.argument_dependent_lookup(step.name, given) or meaning
         elif kind in kinds.MEMBERS:
             before = self.meanings[step.via] or self.meaning(step.via)
             meaning = self.members.member(before.type, step.name, kind == kinds.ARROW, role, step.argument_count)
@@ -119,8 +119,10 @@ class FileNames:
             meaning = self.lookup.tagged(step.name, step.owner)
         else:
             return self._unnamed(step)
-        if meaning.dead_twin and step.place >> COLUMN_BITS in self.facts.dead_lines:
-            return self.members.chosen([meaning.dead_twin], role, step.argument_count)._replace(certain=False)
+        if meaning.inactive_branch_target and step.place >> COLUMN_BITS in self.facts.dead_lines:
+            return self.members.chosen([meaning.inactive_branch_target], role, step.argument_count)._replace(
+                certain=False
+            )
         if meaning.rivals and role == CALL and len(step.arguments) == step.argument_count:
             meaning = self._called(meaning, step)
         elif role == USE and meaning.target and meaning.target.symbol.kind in FUNCTION_KINDS:
@@ -129,31 +131,31 @@ class FileNames:
             self._use_namespace(meaning.type.namespace)
         return meaning
 
-    def _called(self, named: Meaning, step: Step) -> Meaning:
+    def _called(self, named: Meaning, step: CppStep) -> Meaning:
         """The overload that a call means. If that stays in doubt, so do the rivals."""
         written = tuple([self.meaning(given).type for given in step.template_arguments])
-        call = Call(tuple(map(self._argument, step.arguments)), named.receiver, written or None)
+        call = CallTypes(tuple(map(self._argument, step.arguments)), named.receiver, written or None)
         function, certain = self.overloads.choose(named.rivals, call)
         result = self.members.type_in(function, self.members.declarations.declared(function).type, named.receiver)
         return named._replace(target=function, type=result, rivals=() if certain else named.rivals)
 
-    def _argument(self, position: int) -> Argument:
+    def _argument(self, position: int) -> CallArgumentType:
         meaning, step = self.meaning(position), self.steps[position]
         given = meaning.type if meaning.certain else None
         named = self.steps[step.via] if step.kind == kinds.TEMPLATE else step
         is_computed = step.kind == kinds.COMBINED and step.name != "?"
         is_result = named.role == CALL or step.kind == kinds.APPLIED or is_computed
         if given is None or given == types.FOREIGN:
-            return Argument(None, is_temporary=False)
+            return CallArgumentType(None, is_temporary=False)
         if step.kind == kinds.SHAPED and given.reference == "&&":
-            return Argument(given, is_temporary=True)
-        return Argument(given, is_temporary=is_result and given.reference != "&")
+            return CallArgumentType(given, is_temporary=True)
+        return CallArgumentType(given, is_temporary=is_result and given.reference != "&")
 
     def _this(self, owner: int) -> Type | None:
         classes = self.lookup.context(owner).classes
         return _object_of(classes[0], self.facts.symbols[owner].is_const) if classes else None
 
-    def _unnamed(self, step: Step) -> Meaning:
+    def _unnamed(self, step: CppStep) -> Meaning:
         kind = step.kind
         if kind == kinds.SHAPED:
             before = self.meanings[step.via] or self.meaning(step.via)
@@ -179,7 +181,7 @@ class FileNames:
         if kind == kinds.CONSTRUCTED:
             return Meaning(implicit_callees=self.members.constructor(of, step.argument_count) if before.certain else ())
         if kind == kinds.APPLIED:
-            return self.members.applied(of, step.argument_count)._replace(certain=before.certain)
+            return self.members.call_operator_of(of, step.argument_count)._replace(certain=before.certain)
         if (part := self.members.part(of, kind)) and of.reference == "&&" and not of.pointers:
             part = part._replace(reference="&&")  # `*std::move(optional)`
         return Meaning(type=part, certain=before.certain)
@@ -209,7 +211,7 @@ def _plain(name: str, is_parameter: bool) -> Meaning:
 
 
 @lru_cache(SHARED_TYPES)
-def _object_of(cls: Placed, const: bool) -> Type:
+def _object_of(cls: IndexedSymbol, const: bool) -> Type:
     return Type(cls.symbol.name, cls, const=const)
 
 

@@ -4,26 +4,28 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
-from tfindex.making.link.cpp.catalogue import Catalogue, Placed
+from tfindex.making.link.cpp.catalogue import Catalogue, IndexedSymbol
 
 
 @dataclass
-class _Alike:
+class _DuplicateDefinitions:
     """Definitions that no linker would take together, since they are for the same arguments."""
 
-    tensorflows: list[Placed] = field(default_factory=list)
-    users: dict[str, list[Placed]] = field(default_factory=dict)  # By folder.
+    tensorflows: list[IndexedSymbol] = field(default_factory=list)
+    users: dict[str, list[IndexedSymbol]] = field(default_factory=dict)  # By folder.
 
 
-class Namesakes:
-    def __init__(self, catalogue: Catalogue, own_files: set[str], arguments_of: Callable[[Placed], Hashable]) -> None:
+class SameNameSymbols:
+    def __init__(
+        self, catalogue: Catalogue, own_files: set[str], arguments_of: Callable[[IndexedSymbol], Hashable]
+    ) -> None:
         self.catalogue = catalogue
         self.own_files = own_files
         self.arguments_of = arguments_of
-        self._by_name: dict[str, dict[str, list[Placed]]] = {}  # And then by scope.
-        self._groups: dict[tuple[str, str], list[_Alike]] = {}
+        self._by_name: dict[str, dict[str, list[IndexedSymbol]]] = {}  # And then by scope.
+        self._groups: dict[tuple[str, str], list[_DuplicateDefinitions]] = {}
 
-    def of(self, placed: Placed) -> list[Placed]:
+    def of(self, placed: IndexedSymbol) -> list[IndexedSymbol]:
         """Where the user has one definition several times, that in this symbol's folder counts."""
         found = []
         for alike in self._grouped(placed.symbol.name, placed.symbol.scope):
@@ -31,13 +33,13 @@ class Namesakes:
             found += near or next(iter(alike.users.values()))
         return sorted(found, key=lambda one: one.id)
 
-    def _grouped(self, name: str, scope: str) -> list[_Alike]:
+    def _grouped(self, name: str, scope: str) -> list[_DuplicateDefinitions]:
         if name not in self._by_name:
             by_scope = self._by_name[name] = defaultdict(list)
             for one in self.catalogue.all(name):
                 by_scope[one.symbol.scope].append(one)
         if (name, scope) not in self._groups:
-            groups: dict[Hashable, _Alike] = defaultdict(_Alike)
+            groups: dict[Hashable, _DuplicateDefinitions] = defaultdict(_DuplicateDefinitions)
             for one in self._by_name[name].get(scope, ()):
                 alike = groups[self.arguments_of(one)]
                 if one.path in self.own_files:
@@ -48,5 +50,5 @@ class Namesakes:
         return self._groups[name, scope]
 
 
-def _folder_of(placed: Placed) -> str:
+def _folder_of(placed: IndexedSymbol) -> str:
     return placed.path.rpartition("/")[0]

@@ -8,12 +8,12 @@ from itertools import groupby
 
 from tfindex.common.kernels import GPU_FILE
 from tfindex.common.rows import CheckRow, OpCheckArgRow, OpCheckRow
-from tfindex.making.extract.cpp.subjects import EVERY_INPUT
-from tfindex.making.extract.ops import Op
+from tfindex.making.extract.cpp.checked_inputs import EVERY_INPUT
+from tfindex.making.extract.ops import OpDef
 from tfindex.making.link.checks import MessageRows
-from tfindex.making.link.cpp.catalogue import Placed
+from tfindex.making.link.cpp.catalogue import IndexedSymbol
 from tfindex.making.link.cpp.program import last_name
-from tfindex.making.link.cpp.references import References
+from tfindex.making.link.cpp.references import CppReferenceLinker
 
 MAX_DISTANCE = 3
 # Every kernel calls into these, so their checks say nothing about an op.
@@ -36,7 +36,7 @@ def stage_of(device: str) -> str:
 
 
 def op_check_rows(
-    code: dict[str, dict[str, set[int]]], references: References, checks: Iterable[CheckRow]
+    code: dict[str, dict[str, set[int]]], references: CppReferenceLinker, checks: Iterable[CheckRow]
 ) -> Iterator[OpCheckRow]:
     """`code` holds each op's own functions, by stage."""
     checks_in: dict[int, list[int]] = defaultdict(list)
@@ -69,10 +69,12 @@ def op_check_rows(
                 ring = set().union(*map(callees, ring))
 
 
-def op_check_arg_rows(ops: dict[str, Op], reached: list[OpCheckRow], messages: MessageRows) -> Iterator[OpCheckArgRow]:
+def op_check_arg_rows(
+    ops: dict[str, OpDef], reached: list[OpCheckRow], messages: MessageRows
+) -> Iterator[OpCheckArgRow]:
     wanted = {row.check_id for row in reached}
     subjects = {
-        check.id: [*messages.about.get(check.id, ()), *_words_said(check)]
+        check.id: [*messages.about.get(check.id, ()), *_blamed_arguments(check)]
         for check in messages.checks
         if check.condition and check.id in wanted
     }
@@ -85,21 +87,24 @@ def op_check_arg_rows(ops: dict[str, Op], reached: list[OpCheckRow], messages: M
             yield from (OpCheckArgRow(row.op, row.check_id, name, kinds[name]) for name in sorted(meant & kinds.keys()))
 
 
-def _words_said(check: CheckRow) -> list[str]:
+def _blamed_arguments(check: CheckRow) -> list[str]:
     """What a message complains of: the words before its first `must`, and the positions that it gives."""
     message = check.message or ""
     complaint = COMPLAINT.match(message)
     return [*(re.findall(r"[a-z_]\w+", complaint[1].lower()) if complaint else ()), *POSITION.findall(message)]
 
 
-def _arguments_meant(op: Op, subject: str) -> list[str]:
+def _arguments_meant(op: OpDef, subject: str) -> list[str]:
     if subject == EVERY_INPUT:
         return [arg.name for arg in op.inputs]
     if not subject.isdigit():
         return [subject, _undecorated(subject)]
     # A list takes up an unknown number of positions, so nothing after it has a known one.
-    before, position = op.inputs[: int(subject)], int(subject)
-    return [] if any("*" in arg.type for arg in before) else [arg.name for arg in op.inputs[position : position + 1]]
+    position = int(subject)
+    follows_a_list = any("*" in arg.type for arg in op.inputs[:position])
+    if follows_a_list or position >= len(op.inputs):
+        return []
+    return [op.inputs[position].name]
 
 
 @cache
@@ -107,7 +112,7 @@ def _undecorated(variable: str) -> str:
     return DECORATION.sub("", variable)
 
 
-def _is_framework(function: Placed) -> bool:
+def _is_framework(function: IndexedSymbol) -> bool:
     if function.symbol.kind == "macro":  # Only a kernel's own macros hold its checks.
         return "/kernels/" not in function.path and "/ops/" not in function.path
     if function.symbol.name.startswith("Validate"):

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from tfindex.common.rows import OpArgRow, OpAttrRow, OpRow
 from tfindex.making.extract.cpp.facts import Registrations
 from tfindex.making.extract.op_docs import read_doc_call, read_wrapper_doc
-from tfindex.making.extract.ops import Op, OpDoc
-from tfindex.making.link.cpp.catalogue import Placed
+from tfindex.making.extract.ops import OpDef, OpDoc
+from tfindex.making.link.cpp.catalogue import IndexedSymbol
 from tfindex.making.link.cpp.hierarchy import Hierarchy
 
 # A category is the name of the declaring file, less `gen_` and `_ops`, unless a row here matches its path.
@@ -28,13 +28,13 @@ CATEGORIES = (
 
 @dataclass
 class JoinedOp:
-    op: Op  # The runtime's, if it has one.
+    op: OpDef  # The runtime's, if it has one.
     in_runtime: bool | None
-    source: Op | None = None
+    source: OpDef | None = None
     path: str | None = None
     wrapper_path: str | None = None
     docs: list[OpDoc] = field(default_factory=list)  # The best first.
-    shape_functions: list[Placed] = field(default_factory=list)
+    shape_functions: list[IndexedSymbol] = field(default_factory=list)
 
     def row(self, flex_ops: set[str]) -> OpRow:
         name, source = self.op.name, self.source
@@ -74,7 +74,7 @@ def join_ops(
     registrations: dict[str, Registrations],
     api_defs: dict[str, OpDoc],
     wrappers: dict[str, dict[str, str]],
-    runtime: list[Op] | None,
+    runtime: list[OpDef] | None,
 ) -> dict[str, JoinedOp]:
     joined = {op.name: JoinedOp(op, True) for op in runtime or []}
     program = hierarchy.names.program
@@ -88,7 +88,7 @@ def join_ops(
             entry.shape_functions = _shape_functions(hierarchy, op, path)
     for path, docstrings in wrappers.items():
         for name, docstring in docstrings.items():
-            entry = joined.setdefault(name, JoinedOp(Op(name), absent))
+            entry = joined.setdefault(name, JoinedOp(OpDef(name), absent))
             entry.wrapper_path = entry.wrapper_path or path
             entry.docs.append(read_wrapper_doc(docstring))
     for name, entry in joined.items():
@@ -97,7 +97,7 @@ def join_ops(
     return dict(sorted(joined.items()))
 
 
-def _shape_functions(hierarchy: Hierarchy, op: Op, path: str) -> list[Placed]:
+def _shape_functions(hierarchy: Hierarchy, op: OpDef, path: str) -> list[IndexedSymbol]:
     program = hierarchy.names.program
     if op.shape_function == "lambda":
         return [

@@ -6,9 +6,9 @@ from itertools import chain
 from typing import NamedTuple, Protocol
 
 from tfindex.common.rows import CallRow, UnresolvedRow
-from tfindex.making.extract.cpp.facts import Step
+from tfindex.making.extract.cpp.facts import CppStep
 from tfindex.making.extract.facts import COLUMN_BITS, Role
-from tfindex.making.link.cpp.catalogue import Placed
+from tfindex.making.link.cpp.catalogue import IndexedSymbol
 from tfindex.making.link.cpp.hierarchy import Hierarchy
 from tfindex.making.link.cpp.scopes import FUNCTION_KINDS, TYPE_KINDS
 from tfindex.making.link.references import RefRows
@@ -21,7 +21,7 @@ CODE_KINDS = FUNCTION_KINDS | {"macro"}
 class NamedFunction(NamedTuple):
     place: int
     owner: int
-    target: Placed
+    target: IndexedSymbol
 
 
 class FileLinks(NamedTuple):
@@ -35,14 +35,14 @@ class FileLinks(NamedTuple):
 
 
 class Bodies(Protocol):
-    def steps(self, path: str) -> list[Step]: ...
+    def steps(self, path: str) -> list[CppStep]: ...
 
     def linked_before(self, path: str) -> FileLinks | None: ...
 
     def keep(self, path: str, links: FileLinks) -> None: ...
 
 
-class References:
+class CppReferenceLinker:
     def __init__(self, hierarchy: Hierarchy, file_ids: dict[str, int]) -> None:
         self.hierarchy = hierarchy
         self.names = hierarchy.names
@@ -68,7 +68,7 @@ class References:
             yield from (links.refs, links.calls)
         yield (UnresolvedRow("cpp", name, count) for name, count in sorted(unresolved.items()))
 
-    def _links(self, path: str, body_steps: list[Step]) -> FileLinks:
+    def _links(self, path: str, body_steps: list[CppStep]) -> FileLinks:
         file, definitions = self.names.files[path], self.hierarchy.definitions
         facts, first = file.facts, file.first
         owners = [None if symbol.kind == "namespace" else i for i, symbol in enumerate(facts.symbols, first)] + [None]
@@ -82,7 +82,9 @@ class References:
                 if role in (USE, TYPE):
                     role = TYPE if kind in TYPE_KINDS else USE
                 symbol_id = definitions[target.id][0].id if target.id in definitions else target.id
-                has_rivals = bool(meaning.rivals) or meaning.has_variants or self.hierarchy.has_rival_bodies(target.id)
+                has_rivals = (
+                    bool(meaning.rivals) or meaning.has_variants or self.hierarchy.has_only_specializations(target.id)
+                )
                 refs.add(place, symbol_id, owner_id, role, certain and not has_rivals)
                 if kind in CODE_KINDS and role in (USE, CALL):
                     called = (target,)

@@ -7,7 +7,7 @@ from tfindex.common.dtypes import display_order
 from tfindex.common.kernels import FUSED, unversioned
 from tfindex.common.rows import OpRewriteRow
 from tfindex.making.extract.cpp.facts import CppFacts, GraphRule
-from tfindex.making.extract.runtime.registries import Tried
+from tfindex.making.extract.runtime.registries import ObservedRewrite
 
 TWIN_PREFIXES = ("_MklNative", "_Mkl")
 
@@ -33,9 +33,9 @@ def rewrite_rows(
     yield from unexplained.values()
 
 
-def tried_rows(tried: list[Tried]) -> dict[str, OpRewriteRow]:
+def tried_rows(tried: list[ObservedRewrite]) -> dict[str, OpRewriteRow]:
     """What the installation made of a lone node of each op. One that it left alone becomes itself."""
-    by_op: dict[str, list[Tried]] = defaultdict(list)
+    by_op: dict[str, list[ObservedRewrite]] = defaultdict(list)
     for one in tried:
         by_op[one.op].append(one)
     rows = {}
@@ -69,5 +69,5 @@ def _fusion_rows(rule: GraphRule, path: str, ops: set[str]) -> Iterator[OpRewrit
 
 
 def _versions(name: str, ops: set[str]) -> list[str]:
-    """`IsAdd` takes AddV2 too."""
+    """Returns those of `name`, `nameV2` and `nameV3` that are ops, since a test such as `IsAdd` also matches AddV2."""
     return [op for op in (name, f"{name}V2", f"{name}V3") if op in ops]

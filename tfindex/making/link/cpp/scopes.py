@@ -2,24 +2,24 @@
 
 from collections import defaultdict
 
-from tfindex.making.link.cpp.catalogue import Catalogue, Placed
-from tfindex.making.link.cpp.program import Program, last_name
+from tfindex.making.link.cpp.catalogue import Catalogue, IndexedSymbol
+from tfindex.making.link.cpp.program import CppProgram, last_name
 
 CLASS_KINDS = frozenset({"class", "struct", "enum"})
 TYPE_KINDS = CLASS_KINDS | {"alias", "using"}
 FUNCTION_KINDS = frozenset({"function", "method"})
-Members = dict[str, list[Placed]]
+Members = dict[str, list[IndexedSymbol]]
 
 
 class Scopes:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: CppProgram) -> None:
         self.program = program
         self.namespaces: set[str] = set()
         self.declared = Catalogue(program.includes)  # Outside classes, by qualified name.
         self.macros = Catalogue(program.includes)
         self.members: dict[int, Members] = defaultdict(dict)  # Written in a class, by its id.
-        self.constructors: dict[int, list[Placed]] = defaultdict(list)
-        self.holders: dict[str, list[Placed]] = defaultdict(list)  # By a member's name: those in headers.
+        self.constructors: dict[int, list[IndexedSymbol]] = defaultdict(list)
+        self.holders: dict[str, list[IndexedSymbol]] = defaultdict(list)  # By a member's name: those in headers.
         self.names: set[str] = set()
         self._announcers: dict[str, list[str]] = defaultdict(list)
         for path, facts in program.facts.items():
@@ -28,11 +28,11 @@ class Scopes:
             for placed in program.in_file(path):
                 self._add(placed, program.first_ids[path])
 
-    def is_announced(self, name: str, path: str) -> bool:
+    def is_forward_declared(self, name: str, path: str) -> bool:
         """Whether the file sees `class A;`."""
         return bool(self.program.includes.seen_among(path, self._announcers.get(name, ())))
 
-    def _add(self, placed: Placed, first: int) -> None:
+    def _add(self, placed: IndexedSymbol, first: int) -> None:
         symbol = placed.symbol
         if symbol.kind == "namespace":
             parts = qualified(symbol.scope, symbol.name).split("::")
@@ -48,7 +48,7 @@ class Scopes:
                 if enum.kind == "enum" and not enum.is_scoped_enum:
                     self._declare(placed, enum.scope, enum.inside, first)
 
-    def _declare(self, placed: Placed, scope: str, inside: int | None, first: int) -> None:
+    def _declare(self, placed: IndexedSymbol, scope: str, inside: int | None, first: int) -> None:
         name = placed.symbol.name
         if inside is None:
             self.declared.add(qualified(scope, name), placed)

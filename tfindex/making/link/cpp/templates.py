@@ -4,8 +4,8 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from tfindex.making.extract.cpp.facts import Symbol
-from tfindex.making.link.cpp.catalogue import Placed
+from tfindex.making.extract.cpp.facts import CppSymbol
+from tfindex.making.link.cpp.catalogue import IndexedSymbol
 from tfindex.making.link.cpp.includes import Includes
 
 SAME_TYPES = {"ThreadPoolDevice": "CPUDevice", "GpuDevice": "GPUDevice", "int32_t": "int32", "int64_t": "int64"}
@@ -15,7 +15,7 @@ SAME_TYPES |= {"int": "int32"}
 class Instantiation(NamedTuple):
     """A class with the values of its template parameters."""
 
-    cls: Placed
+    cls: IndexedSymbol
     arguments: dict[str, str]
     given: tuple[str, ...] = ()  # All its template arguments, those that a specialisation fixes too.
 
@@ -37,7 +37,7 @@ def comparable(spelling: str) -> str:
 
 
 def best_fit(
-    candidates: list[Placed], arguments: tuple[str, ...], includes: Includes, path: str | None = None
+    candidates: list[IndexedSymbol], arguments: tuple[str, ...], includes: Includes, path: str | None = None
 ) -> Instantiation | None:
     """The most specialised candidate that takes these template arguments, and of those the nearest to the file."""
     fits = [(*fit, c) for c in candidates if (fit := _fit(c.symbol, arguments))]
@@ -47,7 +47,7 @@ def best_fit(
     return next((one for one in best if nearest in (None, one.cls.path)), None)
 
 
-def _fit(symbol: Symbol, arguments: tuple[str, ...]) -> tuple[int, dict[str, str]] | None:
+def _fit(symbol: CppSymbol, arguments: tuple[str, ...]) -> tuple[int, dict[str, str]] | None:
     """How specialised the symbol is for these arguments, and its parameters' values; None if it cannot take them."""
     if not symbol.specialization:
         is_wrong_shape = bool(arguments) != bool(symbol.parameters) or len(arguments) > len(symbol.parameters)

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from tfindex.making.link.cpp.catalogue import Placed
+from tfindex.making.link.cpp.catalogue import IndexedSymbol
 
 
 class Type(NamedTuple):
     name: str
-    cls: Placed | None = None  # None if it is not in the index.
+    cls: IndexedSymbol | None = None  # None if it is not in the index.
     arguments: tuple["Type | None", ...] = ()
     namespace: str | None = None  # For a namespace, its whole name.
     is_parameter: bool = False
@@ -103,7 +103,7 @@ def is_number(of: Type) -> bool:
     return not of.pointers and identity(of) in NUMBERS_BY_WIDTH
 
 
-def is_vague(of: Type) -> bool:
+def may_alias_any_type(of: Type) -> bool:
     """It may be another name of any type, as `value_type` and `Index` are."""
     if of.cls or identity(of) in NUMBERS_BY_WIDTH:
         return False
@@ -114,7 +114,7 @@ def is_vague(of: Type) -> bool:
 
 def combined(sign: str, operands: list[Type | None]) -> Type | None:
     """What an operator gives. A class may give its operators any type."""
-    known = [one for one in operands if one and not is_vague(one)]
+    known = [one for one in operands if one and not may_alias_any_type(one)]
     if sign == "?" and not (known and all(map(is_number, known))):
         return _either(operands)
     if not known or len(known) < len(operands):
@@ -134,7 +134,7 @@ def combined(sign: str, operands: list[Type | None]) -> Type | None:
 
 def _either(arms: list[Type | None]) -> Type | None:
     """Of `c ? a : b`, where one arm is converted to the other's class."""
-    objects = [one for one in arms if one and not is_vague(one) and one.name not in ("char", "nullptr_t")]
+    objects = [one for one in arms if one and not may_alias_any_type(one) and one.name not in ("char", "nullptr_t")]
     if not objects:
         return arms[0] if len(set(arms)) == 1 else None
     return shaped(objects[0], "const") if any(one.const for one in objects) else objects[0]

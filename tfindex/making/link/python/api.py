@@ -5,14 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfindex.common.history.names import Entry as HistoryEntry
-from tfindex.common.history.names import names_for
+from tfindex.common.history.names import NameRecord, names_for
 from tfindex.common.history.releases import TENSORFLOW, numbers_of, release_named
 from tfindex.common.history.twins import entry_in
 from tfindex.common.rows import ApiNameRow, OtherNameRow
 from tfindex.making.extract.python import facts as kinds
 from tfindex.making.extract.python.spelling import called_name
-from tfindex.making.link.python.program import CALLABLE_KINDS, File, Program, Thing
+from tfindex.making.link.python.program import CALLABLE_KINDS, PythonFile, PythonProgram, ResolvedObject
 
 # The modules that make up the API, as opposed to implementation modules that it happens to import.
 API_MODULE = re.compile(r"(^|\.)(_api|api\._v[12])\.|^keras(?!\.src)|^tensorflow\.keras\b|^tensorboard\.summary\._tf")
@@ -23,7 +22,7 @@ KERAS_3_MARK = "keras._tf_keras.keras"
 MENTION = re.compile(r"\b(?:tf|keras)\.[\w.]*\w")
 MAX_NESTING = 8
 # What makes a name less likely to be the one a person means, or should use.
-DEMERITS = (
+PENALTIES = (
     (re.compile(r"\.compat\.v2\b"), 60),
     (re.compile(r"\.compat\.v1\b|^tf\.contrib\b"), 30),
     (re.compile(r"\.raw_ops\.|\.experimental\.numpy\.|\.keras\.backend\.|\.__operators__\.|\.legacy\."), 20),
@@ -38,22 +37,22 @@ DECLARED_DEPRECATED = re.compile(r"\W*(?:DEPRECATED|Deprecated\b|THIS \w+ IS DEP
 class PublicName(NamedTuple):
     name: str
     kind: str
-    thing: Thing | None  # None for what is generated or compiled, such as a protobuf class.
+    thing: ResolvedObject | None  # None for what is generated or compiled, such as a protobuf class.
     preference: int
     path: str | None = None  # Where such a thing comes from.
     deprecation: str | None = None  # Empty when deprecated with no advice.
 
 
-def public_names(program: Program, version: str) -> tuple[list[PublicName], list[OtherNameRow]]:
+def public_names(program: PythonProgram, version: str) -> tuple[list[PublicName], list[OtherNameRow]]:
     """The names under `tf`, and the other names that exist: those of `keras`, and those that lead to nothing known."""
     release = release_named(TENSORFLOW, version)
-    walk = _Walk(program, old_release=release.bit if release and numbers_of(version) < (2,) else 0)
+    walk = _ApiWalker(program, old_release=release.bit if release and numbers_of(version) < (2,) else 0)
     names = walk.module("tf", "tensorflow") if "tensorflow" in program.modules else walk.exports()
     public = {name.name: name for name in names}
     others: dict[str, str | None] = {}
     if KERAS_3_MARK in program.modules:
         by_thing = {name.thing: name.name for name in public.values() if name.name.startswith("tf.keras")}
-        for name in _Walk(program, with_members=False, unlisted=walk.unlisted).module("keras", "keras"):
+        for name in _ApiWalker(program, with_members=False, unlisted=walk.unlisted).module("keras", "keras"):
             twin = public.get("tf." + name.name)
             if twin and (twin.thing == name.thing or name.kind == "module"):
                 others[name.name] = twin.name
@@ -63,14 +62,14 @@ def public_names(program: Program, version: str) -> tuple[list[PublicName], list
     return list(public.values()), [OtherNameRow(*pair) for pair in sorted(others.items())]
 
 
-class _Walk:
+class _ApiWalker:
     """In TensorFlow 1, ordinary modules make up much of the API, and hide their other names as they are imported.
 
     For such an `old_release`, the history tells which are public.
     """
 
     def __init__(
-        self, program: Program, with_members: bool = True, unlisted: list[str] | None = None, old_release: int = 0
+        self, program: PythonProgram, with_members: bool = True, unlisted: list[str] | None = None, old_release: int = 0
     ) -> None:
         self.program = program
         self.old_release = old_release
@@ -87,13 +86,13 @@ class _Walk:
     def module(self, prefix: str, module: str) -> Iterator[PublicName]:
         program = self.program
         file = program.modules[module]
-        yield PublicName(prefix, "module", Thing(file.first_id), _demerits(prefix + "."))
+        yield PublicName(prefix, "module", ResolvedObject(file.first_id), _penalties(prefix + "."))
         is_listed = "." not in prefix or _is_namespace(prefix, module)
         for attribute in sorted(self._in_the_history(prefix) | (self._attributes(file) if is_listed else set())):
             name, value = f"{prefix}.{attribute}", program.attribute(module, attribute)
             if name == "tf.contrib" and "tensorflow.contrib" in program.modules:  # Each release hides it its own way.
                 value = "tensorflow.contrib"
-            if isinstance(value, Thing):
+            if isinstance(value, ResolvedObject):
                 yield from self._thing(name, value)
             elif value is None and (opaque := list(self._opaque(name, file, attribute))):
                 yield from opaque
@@ -102,7 +101,7 @@ class _Walk:
             else:
                 self.unlisted.append(name)
 
-    def _entry(self, name: str) -> HistoryEntry | None:
+    def _entry(self, name: str) -> NameRecord | None:
         return entry_in(name, self.old_release) if self.old_release else None
 
     def _was_a_module(self, name: str) -> bool:
@@ -117,11 +116,11 @@ class _Walk:
         """A source tree has no generated API modules, only the decorators from which they are made."""
         for symbol_id, definition in self.program.definitions.items():
             for export in definition.exports:
-                yield from self._thing(f"tf.{export}", Thing(symbol_id))
+                yield from self._thing(f"tf.{export}", ResolvedObject(symbol_id))
             for export in definition.v1_exports:
-                yield from self._thing(f"tf.compat.v1.{export}", Thing(symbol_id))
+                yield from self._thing(f"tf.compat.v1.{export}", ResolvedObject(symbol_id))
 
-    def _attributes(self, file: File) -> set[str]:
+    def _attributes(self, file: PythonFile) -> set[str]:
         names = {*self.program.patches.get(file.module, ()), *self._bound_names(file, set())}
         if CONTRIB_MODULE.match(file.module):  # Importing a submodule makes it an attribute of its package.
             names |= self._imported_submodules[file.module]
@@ -132,14 +131,14 @@ class _Walk:
             names &= documented.union(*file.facts.listed_names.values())
         return {name for name in names if name.isidentifier() and (name[0] != "_" or name in UNDERSCORED_NAMES)}
 
-    def _bound_names(self, file: File, seen: set[str]) -> Iterator[str]:
+    def _bound_names(self, file: PythonFile, seen: set[str]) -> Iterator[str]:
         seen.add(file.path)
         yield from self.program.bindings[file.first_id]
         for starred in self.program.starred_files(file.first_id):
             if starred.path not in seen:
                 yield from starred.facts.listed_names.get("__all__") or self._bound_names(starred, seen)
 
-    def _opaque(self, name: str, file: File, attribute: str) -> Iterator[PublicName]:
+    def _opaque(self, name: str, file: PythonFile, attribute: str) -> Iterator[PublicName]:
         for binding in self.program.bindings[file.first_id].get(attribute, ())[-1:]:
             step = self.program.step(file.first_id, binding.value)
             if step.kind == kinds.IMPORT and step.text.startswith(("tensorflow.", "keras.")):
@@ -147,9 +146,9 @@ class _Walk:
                 if source is None or source.module.endswith("_pb2") or API_MODULE.search(file.module):
                     # Any other module only passes on what is compiled or generated.
                     home = source.path if source and source.module.endswith("_pb2") else None
-                    yield PublicName(name, _kind_by_spelling(attribute), None, _demerits(name), home)
+                    yield PublicName(name, _kind_by_spelling(attribute), None, _penalties(name), home)
 
-    def _thing(self, name: str, thing: Thing) -> Iterator[PublicName]:
+    def _thing(self, name: str, thing: ResolvedObject) -> Iterator[PublicName]:
         definition = self.program.definitions[thing.id]
         kind = self.program.kind(thing) or "constant"
         export = re.sub(r"^tf\.(compat\.v\d\.)?", "", name)
@@ -162,7 +161,7 @@ class _Walk:
         if deprecation is None:
             deprecation = next((member.deprecation for member in members if member.name == "__init__"), None)
         exports = definition.exports or definition.v1_exports
-        preference = _demerits(name)
+        preference = _penalties(name)
         if deprecation is not None:
             preference += DEPRECATED
         if not exports or exports[0] != export:
@@ -180,7 +179,7 @@ class _Walk:
 
     def _class_members(self, class_id: int) -> list[PublicName]:
         if class_id not in self._members:
-            program, ancestry = self.program, self.program.ancestry(class_id)
+            program, ancestry = self.program, self.program.mro_of(class_id)
             owners = {
                 name: c for c in reversed(ancestry) for name in [*program.bindings[c], *program.patches.get(c, ())]
             }
@@ -188,7 +187,7 @@ class _Walk:
             for name, owner in sorted(owners.items()):
                 if name.isidentifier() and (name[0] != "_" or name.endswith("__")):
                     thing = program.member([owner], name)
-                    if isinstance(thing, Thing) and (kind := program.kind(thing)) in CALLABLE_KINDS:
+                    if isinstance(thing, ResolvedObject) and (kind := program.kind(thing)) in CALLABLE_KINDS:
                         preference = MEMBER if owner == class_id else MEMBER + INHERITED
                         deprecation = self._deprecation(thing.id)
                         kind = "property" if kind == "property" else "method"
@@ -213,18 +212,18 @@ def _kind_by_spelling(name: str) -> str:
     return "class" if name[0].isupper() else "function"
 
 
-def _demerits(name: str) -> int:
-    return sum(demerit for pattern, demerit in DEMERITS if pattern.search(name))
+def _penalties(name: str) -> int:
+    return sum(penalty for pattern, penalty in PENALTIES if pattern.search(name))
 
 
-class Entry(NamedTuple):
+class ApiObject(NamedTuple):
     """One thing that people can call, with all its names, the preferred one first."""
 
     id: int
     names: list[PublicName]
 
 
-def group_entries(names: list[PublicName]) -> list[Entry]:
+def group_entries(names: list[PublicName]) -> list[ApiObject]:
     """A definition is one entry, unless a factory made several things from it."""
     groups: dict[object, list[PublicName]] = defaultdict(list)
     for name in sorted(names, key=lambda name: (name.preference, len(name.name), name.name)):
@@ -232,18 +231,21 @@ def group_entries(names: list[PublicName]) -> list[Entry]:
         opaque = (name.path, last) if name.path else re.sub(r"\.compat\.v\d", "", name.name)
         groups[(name.thing.id, name.thing.bound) if name.thing else opaque].append(name)
     return [
-        Entry(thing.id if (thing := group[0].thing) and not thing.bound else -position, group)
+        ApiObject(thing.id if (thing := group[0].thing) and not thing.bound else -position, group)
         for position, group in enumerate(groups.values(), 1)
     ]
 
 
-def with_notices(entries: list[Entry], docstrings: dict[str, str]) -> list[Entry]:
-    """A property that a factory makes has its docstring, and so its notice, only at run time."""
+def with_runtime_deprecations(entries: list[ApiObject], docstrings: dict[str, str]) -> list[ApiObject]:
+    """Adds deprecation notices to properties, from their run-time docstrings.
+
+    A property made by a factory has no docstring in the source.
+    """
     properties = (one for entry in entries for one in entry.names if one.kind == "property")
     made = (one for one in properties if one.deprecation is None and one.name in docstrings)
     notices = {one.thing: _notice_in(docstrings[one.name]) for one in made if one.thing}
     return [
-        Entry(
+        ApiObject(
             entry.id,
             [one._replace(deprecation=notices[one.thing]) if one.thing in notices else one for one in entry.names],
         )
@@ -251,14 +253,14 @@ def with_notices(entries: list[Entry], docstrings: dict[str, str]) -> list[Entry
     ]
 
 
-def api_name_rows(program: Program, entries: list[Entry], compiled: dict[int, int]) -> Iterator[ApiNameRow]:
+def api_name_rows(program: PythonProgram, entries: list[ApiObject], compiled: dict[int, int]) -> Iterator[ApiNameRow]:
     docs = (d.doc for d in program.definitions.values() if d.doc and d.kind != "module")
     mentions = Counter(name for doc in docs for name in set(MENTION.findall(doc)))
     for entry_id, names in entries:
         mentioned = sum(mentions[one.name] + mentions[one.name.removeprefix("tf.")] for one in names[:8])
         thing = names[0].thing
         written = thing if thing and program.definitions[thing.id].line else None
-        refusal = _refusal(program, written) if written and names[0].kind in ("class", "function") else None
+        refusal = _always_raised_error(program, written) if written and names[0].kind in ("class", "function") else None
         for position, public in enumerate(names):
             yield ApiNameRow(
                 name=public.name,
@@ -277,11 +279,11 @@ def api_name_rows(program: Program, entries: list[Entry], compiled: dict[int, in
             )
 
 
-def _refusal(program: Program, thing: Thing) -> str | None:
+def _always_raised_error(program: PythonProgram, thing: ResolvedObject) -> str | None:
     """What a function or a constructor raises, if that is all that it does. An abstract one is not meant for use."""
     is_class = program.definitions[thing.id].kind == "class"
-    function = program.member(program.ancestry(thing.id), "__init__") if is_class else thing
-    if not isinstance(function, Thing):
+    function = program.member(program.mro_of(thing.id), "__init__") if is_class else thing
+    if not isinstance(function, ResolvedObject):
         return None
     steps = program.definitions[function.id].steps
     raises = any(step.kind == kinds.RAISE and not step.branch and step.text != "NotImplementedError" for step in steps)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from tfindex.common.rows import BindingRow
-from tfindex.making.extract.python.facts import DEFINED, MODULE, Binding, Definition, PythonFacts, Step
+from tfindex.making.extract.python.facts import DEFINED, MODULE, Definition, NameBinding, PythonFacts, PythonStep
 from tfindex.making.link.bindings import Bound
-from tfindex.making.link.python.program import File, Program, module_name
+from tfindex.making.link.python.program import PythonFile, PythonProgram, module_name
 
 
 def with_bindings(facts: dict[str, PythonFacts], bound: list[Bound], modules: list[str]) -> dict[str, PythonFacts]:
@@ -38,12 +38,12 @@ def _definition(stub: PythonFacts, scope: int, parts: list[str], is_holder: bool
         kind = "method"
     stub.definitions.append(Definition(kind, parts[-1], qualified_name, scope, line=0, end_line=0))
     position = len(stub.definitions) - 1
-    step = stub.definitions[scope].add_step(Step(DEFINED, definition=position))
-    stub.bindings.append(Binding(scope, parts[-1], step, line=0))
+    step = stub.definitions[scope].add_step(PythonStep(DEFINED, definition=position))
+    stub.bindings.append(NameBinding(scope, parts[-1], step, line=0))
     return position
 
 
-def compiled_symbols(program: Program, bound: list[Bound]) -> dict[int, int]:
+def compiled_symbols(program: PythonProgram, bound: list[Bound]) -> dict[int, int]:
     """For each definition of a stub, the C++ symbol that stands for it. 0 for one that is written nowhere."""
     glue = dict(reversed(bound))
     found = {}
@@ -54,7 +54,9 @@ def compiled_symbols(program: Program, bound: list[Bound]) -> dict[int, int]:
     return found
 
 
-def stub_binding_rows(program: Program, files: list[File], compiled: dict[int, int]) -> Iterator[BindingRow]:
+def stub_binding_rows(
+    program: PythonProgram, files: list[PythonFile], compiled: dict[int, int]
+) -> Iterator[BindingRow]:
     """The compiled functions whose C++ is not indexed."""
     for file in (file for file in files if file.path.endswith(".pyi")):
         named = {d.qualified_name: i for i, d in enumerate(file.facts.definitions, file.first_id) if d.signature}

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tfindex.common.rows import DocstringRow, EntryDocRow
 from tfindex.making.extract.facts import summary_of
-from tfindex.making.link.python.api import Entry
-from tfindex.making.link.python.program import Program, Thing
+from tfindex.making.link.python.api import ApiObject
+from tfindex.making.link.python.program import PythonProgram, ResolvedObject
 from tfindex.making.store.batches import Rows
 
 # Overridden by hundreds of classes, and the base's docstring says nothing about any of them.
@@ -14,7 +14,7 @@ MARK_ALONE = "DEPRECATED FUNCTION"  # How such a decorator begins the docstring 
 
 
 def docstring_rows(
-    program: Program, ids: list[int], entries: list[Entry], at_run_time: dict[str, str]
+    program: PythonProgram, ids: list[int], entries: list[ApiObject], at_run_time: dict[str, str]
 ) -> Iterator[Rows]:
     """`at_run_time` is by public name, and is what `help` shows. What a factory makes has a docstring of its own."""
     written = {i: _written(program, i) for i in ids if program.definitions[i].line}
@@ -38,7 +38,7 @@ def _summary(shown: str, written: str | None) -> str:
     return own if is_only_marked else summary_of(shown)
 
 
-def _written(program: Program, symbol_id: int) -> str | None:
+def _written(program: PythonProgram, symbol_id: int) -> str | None:
     """Keras documents `fit` on a base class and overrides it with no docstring."""
     definition = program.definitions[symbol_id]
     if (
@@ -48,6 +48,8 @@ def _written(program: Program, symbol_id: int) -> str | None:
         or definition.name in BOILERPLATE_METHODS
     ):
         return None if (definition.doc or "").startswith("DO NOT EDIT") else definition.doc
-    bases = program.ancestry(program.parent(symbol_id))[1:]
+    bases = program.mro_of(program.parent(symbol_id))[1:]
     overridden = (program.member([base], definition.name) for base in bases)
-    return next((doc for m in overridden if isinstance(m, Thing) and (doc := program.definitions[m.id].doc)), None)
+    return next(
+        (doc for m in overridden if isinstance(m, ResolvedObject) and (doc := program.definitions[m.id].doc)), None
+    )

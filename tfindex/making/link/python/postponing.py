@@ -51,11 +51,11 @@ def _take_over(postponed: Postponed, waiting: list[Needed]) -> None:
         cycle = [waiting.pop()]
         while cycle[-1] != needed:
             cycle.append(waiting.pop())
-        _break(cycle[::-1])
+        _break_cycle(cycle[::-1])
     waiting.append(needed)
 
 
-def _break(cycle: list[Needed]) -> None:
+def _break_cycle(cycle: list[Needed]) -> None:
     """Each step waits for the next, and the last for the first. Where the cycle was entered must not matter.
 
     So it is cut at its first place in the code that needs more than an operand: a call, or an attribute of an object.

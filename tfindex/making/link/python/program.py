@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from tfindex.common.format import FIRST_PYTHON_ID
 from tfindex.making.extract.python import facts as kinds
-from tfindex.making.extract.python.facts import MODULE, Binding, Definition, PythonFacts, Step
-from tfindex.making.extract.python.spelling import Call, call_at, dotted_at, string_at, unwrapped
+from tfindex.making.extract.python.facts import MODULE, Definition, NameBinding, PythonFacts, PythonStep
+from tfindex.making.extract.python.spelling import SpelledCall, call_at, dotted_at, string_at, unwrapped
 
 CALLABLE_KINDS = ("function", "method", "property")
 MAX_DEPTH = 60
@@ -15,14 +15,14 @@ MAX_NESTING = 8  # Of calls in one value. In a function, each `x = f(x, x)` woul
 AT_THE_END = 1 << 30  # As a line.
 
 
-class File(NamedTuple):
+class PythonFile(NamedTuple):
     path: str
     module: str
     first_id: int  # The symbol id of the module; its definitions follow.
     facts: PythonFacts
 
 
-class Thing(NamedTuple):
+class ResolvedObject(NamedTuple):
     """What a name means, unless it is a module, which is just its dotted name."""
 
     id: int
@@ -31,10 +31,10 @@ class Thing(NamedTuple):
     kind: str | None = None  # Where it differs from the definition's.
 
 
-Value = Thing | str | None
+Value = ResolvedObject | str | None
 
 
-class _Known(NamedTuple):
+class _CachedValue(NamedTuple):
     value: Value
     depth: int  # Of the look-ups that it took. They count against the limit again wherever it is used.
 
@@ -48,19 +48,19 @@ def canonical(module: str) -> str:
     return module.replace("tensorflow_core", "tensorflow", 1) if module.startswith("tensorflow_core") else module
 
 
-class Program:
+class PythonProgram:
     def __init__(self, facts: dict[str, PythonFacts], legacy_keras: bool) -> None:
-        self.files: list[File] = []
+        self.files: list[PythonFile] = []
         self.definitions: dict[int, Definition] = {}
-        self.file_of: dict[int, File] = {}
-        self.bindings: dict[int, dict[str, list[Binding]]] = defaultdict(dict)  # By scope and name.
+        self.file_of: dict[int, PythonFile] = {}
+        self.bindings: dict[int, dict[str, list[NameBinding]]] = defaultdict(dict)  # By scope and name.
         self.patches: dict[int | str, dict[str, Value]] = defaultdict(dict)  # By class or module.
         for path, found in facts.items():
-            self._add(File(path, module_name(path), FIRST_PYTHON_ID + len(self.definitions), found))
+            self._add(PythonFile(path, module_name(path), FIRST_PYTHON_ID + len(self.definitions), found))
         self.modules = {file.module: file for file in sorted(self.files, key=lambda file: file.path.endswith(".py"))}
         self.packages = {name.rsplit(".", up)[0] for name in self.modules for up in range(name.count(".") + 1)}
         self.legacy_keras = legacy_keras
-        self._known: dict[tuple[int, str], _Known] = {}
+        self._known: dict[tuple[int, str], _CachedValue] = {}
         self._pending: set[tuple[int, str, int]] = set()
         self._cuts = 0  # How often a cycle was cut. What is found meanwhile depends on where it was entered.
         self._deepest = 0  # The most that were pending during the look-up at hand.
@@ -69,7 +69,7 @@ class Program:
         self._open_classes = 0
         self._free: dict[tuple[int, str], Value] = {}
 
-    def _add(self, file: File) -> None:
+    def _add(self, file: PythonFile) -> None:
         self.files.append(file)
         for symbol_id, definition in enumerate(file.facts.definitions, file.first_id):
             self.definitions[symbol_id] = definition
@@ -77,14 +77,14 @@ class Program:
         for binding in file.facts.bindings:
             self.bindings[file.first_id + binding.scope].setdefault(binding.name, []).append(binding)
 
-    def step(self, scope: int, position: int) -> Step:
+    def step(self, scope: int, position: int) -> PythonStep:
         return self.definitions[scope].steps[position]
 
     def parent(self, symbol_id: int) -> int:
         return self.file_of[symbol_id].first_id + self.definitions[symbol_id].parent
 
     def kind(self, value: Value) -> str | None:
-        if isinstance(value, Thing):
+        if isinstance(value, ResolvedObject):
             return value.kind or self.definitions[value.id].kind
         return value and "module"
 
@@ -120,10 +120,10 @@ class Program:
             return self.modules[value].first_id if value in self.modules else None
         return value and value.id
 
-    def attribute(self, owner: Thing | str, name: str) -> Value:
-        if isinstance(owner, Thing):
+    def attribute(self, owner: ResolvedObject | str, name: str) -> Value:
+        if isinstance(owner, ResolvedObject):
             class_id = owner.instance_of or owner.id
-            return self.member(self.ancestry(class_id), name) if self.definitions[class_id].kind == "class" else None
+            return self.member(self.mro_of(class_id), name) if self.definitions[class_id].kind == "class" else None
         if owner in self.patches and name in self.patches[owner]:
             return self.patches[owner][name]
         file, submodule = self.modules.get(owner), f"{owner}.{name}"
@@ -150,11 +150,11 @@ class Program:
         cuts, deepest, self._deepest = self._cuts, self._deepest, depth
         value = (self._last(scope, name, bindings) if bindings else None) or self._starred(scope, name)
         if cuts == self._cuts:
-            self._known[scope, name] = _Known(value, self._deepest - depth + 1)
+            self._known[scope, name] = _CachedValue(value, self._deepest - depth + 1)
         self._deepest = max(deepest, self._deepest)
         return value
 
-    def _last(self, scope: int, name: str, bindings: list[Binding]) -> Value:
+    def _last(self, scope: int, name: str, bindings: list[NameBinding]) -> Value:
         start = len(bindings) - 1
         while start > 0 and bindings[start].fallback:
             start -= 1
@@ -169,7 +169,7 @@ class Program:
             value = self.evaluate(scope, binding.value, binding.line)
             self._pending.remove(key)
             own = None if binding.constant is None else self.file_of[scope].first_id + binding.constant
-            if isinstance(value, Thing) and value.instance_of and own:
+            if isinstance(value, ResolvedObject) and value.instance_of and own:
                 return value._replace(id=own, kind=None)
             if value:
                 return value
@@ -177,7 +177,7 @@ class Program:
                 # `Point = namedtuple(...)`, or a protobuf class that is exported by a call.
                 is_called = self.step(scope, binding.value).kind == kinds.CALL
                 is_class = is_called and name[0].isupper() and not name.isupper()
-                constant = Thing(own, kind="class" if is_class else None)
+                constant = ResolvedObject(own, kind="class" if is_class else None)
         return constant
 
     def _starred(self, scope: int, name: str) -> Value:
@@ -202,16 +202,16 @@ class Program:
             if is_first:
                 del self._starred_into[name]
 
-    def starred_files(self, scope: int) -> Iterator[File]:
+    def starred_files(self, scope: int) -> Iterator[PythonFile]:
         for binding in reversed(self.bindings[scope].get("*", ())):
             if file := self.modules.get(self.imported(self.step(scope, binding.value), scope)):
                 yield file
 
-    def imports_of(self, file: File) -> Iterator[Step]:
+    def imports_of(self, file: PythonFile) -> Iterator[PythonStep]:
         steps = (file.facts.definitions[binding.scope].steps[binding.value] for binding in file.facts.bindings)
         return (step for step in steps if step.kind == kinds.IMPORT)
 
-    def imported(self, statement: Step, scope: int) -> str:
+    def imported(self, statement: PythonStep, scope: int) -> str:
         """The whole name of the module, which a relative import leaves out."""
         name = statement.text.lstrip(".")
         if levels := len(statement.text) - len(name):
@@ -234,13 +234,13 @@ class Program:
         if step.kind == kinds.IMPORT:
             return self._import(step, scope)
         if step.kind == kinds.DEFINED:
-            return Thing(self.file_of[scope].first_id + step.definition)
+            return ResolvedObject(self.file_of[scope].first_id + step.definition)
         if dotted := dotted_at(steps, position):
             return self.resolve(dotted, scope, line)
         call = call_at(steps, position) if nesting < MAX_NESTING else None
         return call and self._called(call, scope, position, line, nesting + 1)
 
-    def _import(self, step: Step, scope: int) -> Value:
+    def _import(self, step: PythonStep, scope: int) -> Value:
         module = self._real_module(self.imported(step, scope))
         if not step.member:
             return module
@@ -248,22 +248,22 @@ class Program:
             return f"{module}.{step.member}"
         return self.attribute(module, step.member)
 
-    def _called(self, call: Call, scope: int, position: int, line: int, nesting: int) -> Value:
+    def _called(self, call: SpelledCall, scope: int, position: int, line: int, nesting: int) -> Value:
         name = call.name
         if name.endswith("KerasLazyLoader"):
             return self._keras_module(call, scope)
         callee = self.evaluate(scope, call.callee, line, nesting) if name else None
         values = (self.evaluate(scope, one, line, nesting) for one in [*call.arguments, *call.keywords.values()])
-        given = [value for value in values if isinstance(value, Thing) and self.kind(value) != "constant"]
-        if isinstance(callee, Thing):
+        given = [value for value in values if isinstance(value, ResolvedObject) and self.kind(value) != "constant"]
+        if isinstance(callee, ResolvedObject):
             definition = self.definitions[callee.id]
             if definition.kind == "class":
-                return Thing(callee.id, instance_of=callee.id, kind="constant")
+                return ResolvedObject(callee.id, instance_of=callee.id, kind="constant")
             is_factory = definition.returns and not definition.copies_metadata
             made = self.evaluate(callee.id, definition.returns, AT_THE_END, nesting) if is_factory else None
-            if isinstance(made, Thing) and self.parent(made.id) == callee.id:
+            if isinstance(made, ResolvedObject) and self.parent(made.id) == callee.id:
                 if made.kind == "property" and (own := self._assigned(scope, position)):
-                    return Thing(own, kind="property")  # Else all that one factory makes would be its getter.
+                    return ResolvedObject(own, kind="property")  # Else all that one factory makes would be its getter.
                 return made._replace(bound=tuple(thing.id for thing in given))
         if not given or (self.kind(given[0]) == "class" and name and "deprecat" not in name):
             return None
@@ -277,7 +277,7 @@ class Program:
         made = next((binding.constant for binding in bindings if binding.value == call), None)
         return made and self.file_of[scope].first_id + made
 
-    def _keras_module(self, loader: Call, scope: int) -> str | None:
+    def _keras_module(self, loader: SpelledCall, scope: int) -> str | None:
         keywords = {name: string_at(self.definitions[scope].steps, step) for name, step in loader.keywords.items()}
         api = "api._v1.keras" if keywords.get("mode") == "v1" else "api._v2.keras"
         choices = [f"tf_keras.{api}"] if self.legacy_keras else ["keras._tf_keras.keras", f"keras.{api}"]
@@ -285,18 +285,18 @@ class Program:
         module = ".".join(filter(None, [package, keywords.get("submodule")]))
         return module if package and module in self.modules else None
 
-    def settle_ancestries(self) -> None:
+    def compute_mros(self) -> None:
         """In the order of the files, since a cycle of bases is cut where it is first entered."""
         for symbol_id, definition in self.definitions.items():
             if definition.bases:
-                self.ancestry(symbol_id)
+                self.mro_of(symbol_id)
 
-    def ancestry(self, class_id: int) -> list[int]:
+    def mro_of(self, class_id: int) -> list[int]:
         """The class and its bases in the order in which Python searches them."""
         if class_id not in self._ancestries:
             self._ancestries[class_id] = [class_id]  # Ends a cycle.
             self._open_classes += 1
-            lines = [self.ancestry(base) for base in self.bases(class_id) if self._open_classes < MAX_DEPTH]
+            lines = [self.mro_of(base) for base in self.bases(class_id) if self._open_classes < MAX_DEPTH]
             self._open_classes -= 1
             # Keeping the last mention of each class gives C3's order for all but contrived hierarchies.
             backwards = dict.fromkeys(ancestor for line in reversed(lines) for ancestor in reversed(line))
@@ -310,10 +310,10 @@ class Program:
             call = call_at(self.definitions[scope].steps, base)
             for position in call.arguments[1:] if call and call.name == "with_metaclass" else [base]:
                 value = self.evaluate(scope, position, definition.line)
-                if isinstance(value, Thing) and not value.kind and self.kind(value) == "class":
+                if isinstance(value, ResolvedObject) and not value.kind and self.kind(value) == "class":
                     yield value.id
 
-    def module_statements(self) -> Iterator[tuple[File, Binding]]:
+    def module_statements(self) -> Iterator[tuple[PythonFile, NameBinding]]:
         """The module-level statements that change another object: `a.b = c`, setattr, bare calls."""
         for file in self.files:
             for binding in file.facts.bindings:

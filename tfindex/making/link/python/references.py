@@ -9,10 +9,10 @@ from tfindex.common.rows import BaseRow, CallRow, OverrideRow, UnresolvedRow
 from tfindex.common.words import words_in
 from tfindex.making.extract.facts import COLUMN_BITS, Role
 from tfindex.making.extract.python import facts as kinds
-from tfindex.making.link.python.assignments import assignment_behind
+from tfindex.making.link.python.assignments import defining_assignment
 from tfindex.making.link.python.frames import Frame, Frames
-from tfindex.making.link.python.program import CALLABLE_KINDS, File, Thing
-from tfindex.making.link.python.values import Perhaps, Value, function_of
+from tfindex.making.link.python.program import CALLABLE_KINDS, PythonFile, ResolvedObject
+from tfindex.making.link.python.values import MaybeValue, Value, function_of
 from tfindex.making.link.references import RefRows
 from tfindex.making.store.batches import Flat, Rows
 
@@ -22,7 +22,7 @@ OTHER_BACKENDS = tuple(f"keras/src/backend/{name}/" for name in ("jax", "torch",
 ABBREVIATIONS = {"ctx": "context", "op": "operation", "g": "graph", "var": "variable", "v": "variable", "t": "tensor"}
 
 
-class References:
+class PythonReferenceLinker:
     def __init__(self, frames: Frames, file_ids: dict[str, int], compiled: dict[int, int]) -> None:
         """`compiled` leads from a stub's definition to the C++ symbol of its binding."""
         self.frames = frames
@@ -46,8 +46,8 @@ class References:
         owner = program.parent(symbol_id)
         if definition.kind == "attribute" or program.definitions[owner].kind != "class":
             return
-        found = (program.member(program.ancestry(base), definition.name) for base in program.bases(owner))
-        methods = (m.id for m in found if isinstance(m, Thing) and program.kind(m) in CALLABLE_KINDS)
+        found = (program.member(program.mro_of(base), definition.name) for base in program.bases(owner))
+        methods = (m.id for m in found if isinstance(m, ResolvedObject) and program.kind(m) in CALLABLE_KINDS)
         # One function may serve as many methods, as the wrapper of all binary operators does.
         overridden = dict.fromkeys(m for m in methods if program.definitions[m].name == definition.name)
         for base in overridden:
@@ -59,7 +59,7 @@ class References:
         ):
             self._roots[definition.name].append(symbol_id)
 
-    def rows(self, files: list[File]) -> Iterator[Rows]:
+    def rows(self, files: list[PythonFile]) -> Iterator[Rows]:
         program, paths = self.program, {file.path for file in files}
         classes = (i for i, one in program.definitions.items() if one.bases and program.file_of[i].path in paths)
         yield (
@@ -79,12 +79,12 @@ class References:
                 refs, calls = RefRows(self.file_ids[file.path]), dict[tuple[int, int, int], None]()
                 for scope, definition in enumerate(file.facts.definitions, file.first_id):
                     if definition.has_steps:
-                        self._read(file, self.frames.for_once(scope), refs, calls)
+                        self._read(file, self.frames.uncached_frame(scope), refs, calls)
                 yield refs.rows()
                 yield Flat(CallRow, list(chain.from_iterable(calls)))
         yield (UnresolvedRow("python", name, count) for name, count in sorted(self.unresolved.items()))
 
-    def _read(self, file: File, frame: Frame, refs: RefRows, calls: dict[tuple[int, int, int], None]) -> None:
+    def _read(self, file: PythonFile, frame: Frame, refs: RefRows, calls: dict[tuple[int, int, int], None]) -> None:
         program, steps, scope = self.program, frame.steps, frame.scope
         roles, holders = dict[int, int](), set[int]()
         referring = []
@@ -109,7 +109,7 @@ class References:
             else:
                 name, holder = step.text, frame.value(step.operands[0])
                 target = frame.attribute(holder, name).symbol_id
-                certain = not (type(holder) is Perhaps and holder.doubt)
+                certain = not (type(holder) is MaybeValue and holder.doubt)
                 if kind == kinds.STORE:
                     role = WRITE
                 if target is None and holder is None and name in self._member_names:
@@ -138,9 +138,9 @@ class References:
             or "<locals>" in frame.definition.qualified_name
             or step.text in program.bindings[frame.scope]
         ):
-            return assignment_behind(frame, position)
+            return defining_assignment(frame, position)
         if (key := (program.file_of[frame.scope].first_id, step.text)) not in self._assignments:
-            self._assignments[key] = assignment_behind(frame, position)
+            self._assignments[key] = defining_assignment(frame, position)
         return self._assignments[key]
 
     def _guess(self, path: str, name: str, receiver: str) -> int | None:

@@ -4,10 +4,10 @@ from typing import NamedTuple, Protocol
 
 from tfindex.making.extract.python import facts as kinds
 from tfindex.making.extract.python.facts import Definition
-from tfindex.making.link.python.program import Thing
+from tfindex.making.link.python.program import ResolvedObject
 
 
-class Environment(Protocol):
+class EnclosingFrame(Protocol):
     """What a nested function sees of the frame that defined it."""
 
     scope: int
@@ -15,7 +15,7 @@ class Environment(Protocol):
 
     def value(self, position: int) -> "Value": ...
 
-    def enclosing(self, function: int) -> "Environment": ...
+    def enclosing(self, function: int) -> "EnclosingFrame": ...
 
 
 class Arguments(NamedTuple):
@@ -35,13 +35,13 @@ class Instance(NamedTuple):
 
 
 class Method(NamedTuple):
-    function: Thing
+    function: ResolvedObject
     receiver: "Value"
 
 
 class Closure(NamedTuple):
     function: int
-    outer: Environment
+    outer: EnclosingFrame
 
 
 class Super(NamedTuple):
@@ -60,14 +60,14 @@ class Items(NamedTuple):
     kind: str = "items"  # Keeps it from being equal to another record of two fields.
 
 
-class Perhaps(NamedTuple):
+class MaybeValue(NamedTuple):
     """This value, or else None; with `doubt`, or else anything."""
 
     value: "Value"
     doubt: bool
 
 
-class Tensor(NamedTuple):
+class TensorValue(NamedTuple):
     """The first three are sets of dtypes, as bits. They tell how it relates to the argument that a verdict is about."""
 
     given: int = 0  # For these dtypes, it is that very argument.
@@ -85,15 +85,27 @@ class Truth(NamedTuple):
 
 
 Value = (
-    Thing | str | Arguments | Instance | Method | Closure | Super | Constant | Items | Perhaps | Tensor | Truth | None
+    ResolvedObject
+    | str
+    | Arguments
+    | Instance
+    | Method
+    | Closure
+    | Super
+    | Constant
+    | Items
+    | MaybeValue
+    | TensorValue
+    | Truth
+    | None
 )
 
 NONE, TRUE, FALSE = Constant("None"), Constant("True"), Constant("False")
 PLAIN = Constant("plain", kinds.UNKNOWN)  # Some value of Python's own, and no tensor.
 
 
-def sure(value: Value) -> Value:
-    return value.value if type(value) is Perhaps else value
+def unwrap_maybe(value: Value) -> Value:
+    return value.value if type(value) is MaybeValue else value
 
 
 def string_of(value: Value) -> str | None:
@@ -102,7 +114,7 @@ def string_of(value: Value) -> str | None:
 
 def function_of(value: Value) -> int | None:
     """The definition that a call of this value begins with."""
-    if type(value) is Thing:
+    if type(value) is ResolvedObject:
         return value.id
     if type(value) is Method:
         return value.function.id

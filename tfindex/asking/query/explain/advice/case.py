@@ -30,7 +30,7 @@ class Case(NamedTuple):
 
 
 @dataclass
-class Advice:
+class ErrorAdvice:
     """What one rule has to say. It has no grade: the engine gives that."""
 
     rule: str
@@ -44,7 +44,7 @@ class Advice:
     ops: list[str] = field(default_factory=list)  # Those that it is about, where only the rule can read them.
 
 
-class Evidence(NamedTuple):
+class WordingMatch(NamedTuple):
     """Why a rule speaks."""
 
     start: int  # Where its wording stands in the error.

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from tfindex.asking.query.explain.advice.case import Advice, Case, Evidence
+from tfindex.asking.query.explain.advice.case import Case, ErrorAdvice, WordingMatch
 from tfindex.asking.query.explain.advice.computed.everything import computed_advice
-from tfindex.asking.query.explain.advice.rules import Rule, rules
+from tfindex.asking.query.explain.advice.rules import AdviceRule, rules
 from tfindex.asking.query.explain.advice.wordings import written_advice
 from tfindex.asking.query.explain.answers import Cause
 from tfindex.asking.query.explain.origin import Origin, Owner
 from tfindex.common.grades import Grade
-from tfindex.common.history.releases import TENSORFLOW, bits_of, in_words
+from tfindex.common.history.releases import TENSORFLOW, release_mask, with_title
 
 # How exact a rule's evidence is: the letters of its wording, and this many more for each of the rest.
 EXACTNESS = {"values": 25, "clue": 30, "confirmed_setup": 5}
@@ -24,9 +24,9 @@ ONE_OF_TWO = "The paste fits both causes."
 
 
 class Candidate(NamedTuple):
-    rule: Rule
-    advice: Advice
-    evidence: Evidence
+    rule: AdviceRule
+    advice: ErrorAdvice
+    evidence: WordingMatch
     setup_fits: bool | None  # Whether the versions that its rule asks for ran. None if that is not known.
 
     @property
@@ -39,32 +39,32 @@ class Candidate(NamedTuple):
         return self.evidence.letters + sum(EXACTNESS[name] * amount for name, amount in features.items())
 
 
-class Verdict(NamedTuple):
+class ChosenCauses(NamedTuple):
     causes: list[Cause]  # One, or two that the paste cannot tell apart, or none.
-    advice: Advice | None  # Behind the first.
+    advice: ErrorAdvice | None  # Behind the first.
 
 
-def advise(case: Case) -> Verdict:
+def advise(case: Case) -> ChosenCauses:
     if case.origin.owner is Owner.ANOTHER_LIBRARY:
-        return Verdict([], None)
+        return ChosenCauses([], None)
     candidates = [
         Candidate(rules()[advice.rule], advice, evidence, _setup_fits(rules()[advice.rule], case.origin))
         for advice, evidence in (*computed_advice(case), *written_advice(case))
     ]
     possible = [one for one in candidates if not _is_ruled_out(one, case)]
     if not possible:
-        return Verdict([], None)
+        return ChosenCauses([], None)
     best = max(possible, key=lambda one: (one.exactness, -one.evidence.start))
     equals = {
         one.rule.name: one for one in possible if (one.exactness, one.evidence) == (best.exactness, best.evidence)
     }
     rivals = list(equals.values())[:MAX_RIVALS]
-    return Verdict([_cause(one, case.origin, has_rival=len(rivals) > 1) for one in rivals], rivals[0].advice)
+    return ChosenCauses([_cause(one, case.origin, has_rival=len(rivals) > 1) for one in rivals], rivals[0].advice)
 
 
 def advise_if_tensorflows(case: Case) -> list[Cause]:
     """For a bare message that other libraries have too. With no frames, only the user knows whose it is."""
-    if case.origin.owner is not Owner.UNTOLD or case.error.frames:
+    if case.origin.owner is not Owner.UNDETERMINED or case.error.frames:
         return []
     causes = advise(case._replace(origin=case.origin._replace(owner=Owner.YOUR_USE_OF_IT))).causes
     return [replace(cause, certainty=Grade.UNKNOWN, grounds=MAY_BE_ANOTHERS) for cause in causes]
@@ -81,19 +81,19 @@ def _is_a_condition(requirement: str) -> bool:
     return any(sign in requirement for sign in "<=>")
 
 
-def _setup_of(rule: Rule) -> list[str]:
+def _setup_of(rule: AdviceRule) -> list[str]:
     """In words."""
     keras = [f"Keras {rule.keras}"] if rule.keras else []
-    releases = [f"TensorFlow {in_words(TENSORFLOW, bits_of(TENSORFLOW, rule.releases))}"] if rule.releases else []
+    releases = [with_title(TENSORFLOW, release_mask(TENSORFLOW, rule.releases))] if rule.releases else []
     return [*keras, *releases, *filter(_is_a_condition, rule.installed)]
 
 
-def _setup_fits(rule: Rule, origin: Origin) -> bool | None:
+def _setup_fits(rule: AdviceRule, origin: Origin) -> bool | None:
     tests: list[bool | None] = []
     if rule.keras:
         tests.append(None if origin.keras is None else origin.keras == rule.keras)
     if rule.releases:
-        common = origin.releases & bits_of(TENSORFLOW, rule.releases)
+        common = origin.releases & release_mask(TENSORFLOW, rule.releases)
         tests.append(True if common == origin.releases else None if common else False)
     if any(map(_is_a_condition, rule.installed)):
         versions = _versions(rule.installed, origin)

@@ -23,7 +23,7 @@ class Proof(NamedTuple):
     prepare_on: str | None = None
 
 
-class Rule(NamedTuple):
+class AdviceRule(NamedTuple):
     name: str
     topic: str
     # Its evidence.
@@ -46,7 +46,7 @@ class Rule(NamedTuple):
 
 
 @cache
-def rules() -> dict[str, Rule]:
+def rules() -> dict[str, AdviceRule]:
     return {rule.name: rule for file in rule_files() for rule in rules_in(file)}
 
 
@@ -54,10 +54,10 @@ def rule_files() -> list[Path]:
     return sorted(FOLDER.glob("*/*.toml"))
 
 
-def rules_in(file: Path) -> list[Rule]:
+def rules_in(file: Path) -> list[AdviceRule]:
     tables = tomllib.loads(file.read_text(encoding="utf-8"))
     return [_rule(name, file.stem, **table) for name, table in tables.items()]
 
 
-def _rule(name: str, topic: str, proofs: Sequence[dict[str, str]] = (), **fields: Any) -> Rule:
-    return Rule(name=name, topic=topic, proofs=[Proof(**proof) for proof in proofs], **fields)
+def _rule(name: str, topic: str, proofs: Sequence[dict[str, str]] = (), **fields: Any) -> AdviceRule:
+    return AdviceRule(name=name, topic=topic, proofs=[Proof(**proof) for proof in proofs], **fields)

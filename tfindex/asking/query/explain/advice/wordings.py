@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import cache
 
-from tfindex.asking.query.explain.advice.case import Advice, Case, Evidence
-from tfindex.asking.query.explain.advice.rules import Rule, rules
+from tfindex.asking.query.explain.advice.case import Case, ErrorAdvice, WordingMatch
+from tfindex.asking.query.explain.advice.rules import AdviceRule, rules
 from tfindex.asking.query.explain.matching import in_order
 
 
@@ -18,15 +18,17 @@ def _pieces(wording: str) -> list[str]:
     return _folded(wording).split("...")
 
 
-def written_advice(case: Case) -> Iterator[tuple[Advice, Evidence]]:
+def written_advice(case: Case) -> Iterator[tuple[ErrorAdvice, WordingMatch]]:
     text, context = _folded(case.error.whole), _folded(case.error.context)
     for rule in rules().values():
         evidence = _evidence(rule, text)
         if evidence and (not rule.beside or any(_folded(words) in context for words in rule.beside)):
-            yield Advice(rule.name, rule.problem, rule.cure, clues=bool(rule.beside)), evidence
+            yield ErrorAdvice(rule.name, rule.problem, rule.cure, clues=bool(rule.beside)), evidence
 
 
-def _evidence(rule: Rule, text: str) -> Evidence | None:
+def _evidence(rule: AdviceRule, text: str) -> WordingMatch | None:
     fitting = (pieces for pieces in map(_pieces, rule.wordings) if in_order(text, 0, pieces))
-    found = (Evidence(start=text.find(pieces[0]), letters=sum(map(str.isalnum, "".join(pieces)))) for pieces in fitting)
+    found = (
+        WordingMatch(start=text.find(pieces[0]), letters=sum(map(str.isalnum, "".join(pieces)))) for pieces in fitting
+    )
     return max(found, key=lambda one: one.letters, default=None)

@@ -6,17 +6,17 @@ from tfindex.common.rows import MetaRow
 from tfindex.making.link.cpp.atlas.kernels import AtlasKernels
 from tfindex.making.link.cpp.atlas.messages import file_rows, message_rows
 from tfindex.making.link.cpp.atlas.ops import AtlasOps
-from tfindex.making.link.cpp.atlas.places import Places
+from tfindex.making.link.cpp.atlas.places import AtlasLocator
 from tfindex.making.link.cpp.atlas.tables import Atlas
-from tfindex.making.link.cpp.program import Program
+from tfindex.making.link.cpp.program import CppProgram
 from tfindex.making.store.batches import Rows
 
 
 class AtlasJoin:
-    def __init__(self, atlas: Atlas, version: str, program: Program) -> None:
+    def __init__(self, atlas: Atlas, version: str, program: CppProgram) -> None:
         self.atlas = atlas
         self.version = version
-        self.places = Places(atlas, version, program)
+        self.places = AtlasLocator(atlas, version, program)
         self.ops = AtlasOps(atlas, self.places)
         self.kernels = AtlasKernels(atlas, self.places)
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from tfindex.common.format import ATLAS, XLA_PLACEHOLDER_CLASS
 from tfindex.common.rows import KernelDeterminismRow, KernelLibraryRow, KernelRefusalRow, KernelRow
-from tfindex.making.link.cpp.atlas.places import Found, Places, line_of
+from tfindex.making.link.cpp.atlas.places import AtlasLocator, Found, line_of
 from tfindex.making.link.cpp.atlas.tables import Atlas, AtlasKernel, class_key, family_of, signature_of
-from tfindex.making.link.cpp.catalogue import Placed
+from tfindex.making.link.cpp.catalogue import IndexedSymbol
 from tfindex.making.link.cpp.implementations import Implementation
 from tfindex.making.link.cpp.kernel_traits import Traits
 from tfindex.making.link.cpp.program import last_name
@@ -23,7 +23,7 @@ class _Code(NamedTuple):
 
 
 class AtlasKernels:
-    def __init__(self, atlas: Atlas, places: Places) -> None:
+    def __init__(self, atlas: Atlas, places: AtlasLocator) -> None:
         self.places = places
         self._entries: dict[tuple[str, str, str], list[AtlasKernel]] = defaultdict(list)
         for entry in atlas.kernels:
@@ -38,10 +38,13 @@ class AtlasKernels:
         signature = signature_of(json.loads(row.constraints)) if len(entries) > 1 else ""
         special = (entry for entry in entries if signature in entry.only_for.split())
         entry = next(special, None) or next((entry for entry in entries if not entry.only_for), None)
-        return None if entry is None or self.places.is_here(entry.file, entry.folder) else entry
+        return None if entry is None or self.places.has_short_path(entry.file, entry.folder) else entry
 
     def placed(self, row: KernelRow, read: Implementation, entry: AtlasKernel) -> tuple[KernelRow, Implementation]:
-        """`read` is what the headers gave for the name of its class. The second result is all of it that holds."""
+        """Fills in a kernel's files and methods from the atlas.
+
+        `read` is what the headers gave; it is returned too, emptied if it describes another class of the same name.
+        """
         charted = self._code_of(entry)
         if charted.cls and read.cls and charted.cls.path != read.cls.path:  # The header has only a namesake.
             read = Implementation()
@@ -64,7 +67,7 @@ class AtlasKernels:
             cuda_line=cuda_line,
             provenance=ATLAS,
         )
-        in_headers = {one.id for one in (method, logic, functor) if isinstance(one, Placed)}
+        in_headers = {one.id for one in (method, logic, functor) if isinstance(one, IndexedSymbol)}
         return row, read._replace(code=read.code | in_headers)
 
     def _code_of(self, entry: AtlasKernel) -> _Code:
@@ -118,7 +121,7 @@ class AtlasKernels:
         return Traits(list(libraries.values()), list(determinism.values()), list(refusals.values()))
 
 
-def _better(read: Placed | None, charted: Found | None) -> Found | None:
+def _better(read: IndexedSymbol | None, charted: Found | None) -> Found | None:
     """A header may only declare a method, or give a base's where the file of the class has its own."""
     if read and (charted is None or (read.path == charted.path and read.symbol.has_body)):
         return read

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tfindex.common.format import ATLAS
 from tfindex.common.rows import LiteOpRow, LiteTypeRow, OpRewriteRow, OpRow
-from tfindex.making.link.cpp.atlas.places import Places
+from tfindex.making.link.cpp.atlas.places import AtlasLocator
 from tfindex.making.link.cpp.atlas.tables import (
     LITE_FOLDER,
     LITE_NAMESPACE,
@@ -17,14 +17,14 @@ from tfindex.making.link.cpp.ops import category_of
 
 
 class AtlasOps:
-    def __init__(self, atlas: Atlas, places: Places) -> None:
+    def __init__(self, atlas: Atlas, places: AtlasLocator) -> None:
         self.atlas = atlas
         self.places = places
         self._ops = {entry.name: entry for entry in atlas.ops}
 
     def placed(self, row: OpRow) -> OpRow:
         entry = self._ops.get(row.name)
-        if entry is None or row.path or self.places.is_here(entry.file, OPS_FOLDER):
+        if entry is None or row.path or self.places.has_short_path(entry.file, OPS_FOLDER):
             return row
         path = self.places.file(entry.file, OPS_FOLDER)
         function = self.places.symbol(entry.shape_function, "function", OPS_FOLDER)

@@ -1,19 +1,19 @@
 """Where the atlas's files and names are in the installed release."""
 
 from tfindex.common.format import ATLAS, FIRST_CPP_ID
-from tfindex.common.history.releases import TENSORFLOW, bits_of, numbers_of, release_for
+from tfindex.common.history.releases import TENSORFLOW, numbers_of, release_for, release_mask
 from tfindex.common.repository import tag_of
 from tfindex.common.rows import SymbolRow
 from tfindex.making.link.cpp.atlas.tables import KERNELS_FOLDER, NAMESPACE, Atlas, whole_path
-from tfindex.making.link.cpp.catalogue import Placed
-from tfindex.making.link.cpp.program import Program, last_name
+from tfindex.making.link.cpp.catalogue import IndexedSymbol
+from tfindex.making.link.cpp.program import CppProgram, last_name
 from tfindex.making.link.keys import Keys
 
-Found = Placed | SymbolRow  # In an indexed header, or in a file that is absent.
+Found = IndexedSymbol | SymbolRow  # In an indexed header, or in a file that is absent.
 
 
-class Places:
-    def __init__(self, atlas: Atlas, version: str, program: Program) -> None:
+class AtlasLocator:
+    def __init__(self, atlas: Atlas, version: str, program: CppProgram) -> None:
         self.program = program
         is_final = tag_of(version) is not None and "rc" not in version
         self.is_own_release = is_final and numbers_of(version) == numbers_of(atlas.release)
@@ -21,7 +21,7 @@ class Places:
         self._moves = {
             whole_path(move.file, KERNELS_FOLDER): move.path_there
             for move in atlas.moves
-            if release and release.bit & bits_of(TENSORFLOW, move.releases)
+            if release and release.bit & release_mask(TENSORFLOW, move.releases)
         }
         self.files: set[str] = set()  # All that were given out.
         self.symbols: dict[tuple[str, str], SymbolRow] = {}
@@ -38,8 +38,8 @@ class Places:
     def is_indexed(self, path: str) -> bool:
         return path in self.program.facts
 
-    def is_here(self, short: str, folder: str) -> bool:
-        """A file that is indexed speaks for itself."""
+    def has_short_path(self, short: str, folder: str) -> bool:
+        """Whether the file with this shortened atlas path is indexed."""
         return self.is_indexed(whole_path(short, folder))
 
     def symbol(self, written: str, kind: str, folder: str, namespace: str = NAMESPACE) -> Found | None:
@@ -71,7 +71,7 @@ class Places:
             )
         return self.symbols[name, path]
 
-    def _in_header(self, name: str, kind: str, path: str) -> Placed | None:
+    def _in_header(self, name: str, kind: str, path: str) -> IndexedSymbol | None:
         owner, _, own_name = name.rpartition("::")
         for placed in self.program.in_file(path):
             symbol = placed.symbol
@@ -82,4 +82,4 @@ class Places:
 
 
 def line_of(found: Found | None) -> int | None:
-    return found.symbol.line if isinstance(found, Placed) else None
+    return found.symbol.line if isinstance(found, IndexedSymbol) else None

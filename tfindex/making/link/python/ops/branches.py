@@ -3,7 +3,7 @@
 from tfindex.common import dtypes
 from tfindex.making.extract.python import facts as kinds
 from tfindex.making.link.python.ops.knowledge import ANY_DTYPE, TENSOR_CLASS, TYPICAL, UNUSUAL_CLASS
-from tfindex.making.link.python.program import Program, Thing
+from tfindex.making.link.python.program import PythonProgram, ResolvedObject
 from tfindex.making.link.python.values import (
     FALSE,
     NONE,
@@ -13,8 +13,8 @@ from tfindex.making.link.python.values import (
     Constant,
     Instance,
     Items,
-    Perhaps,
-    Tensor,
+    MaybeValue,
+    TensorValue,
     Truth,
     Value,
     string_of,
@@ -33,14 +33,14 @@ def answer(holds: bool) -> Truth:
     return YES if holds else NO
 
 
-def typically(holds: bool) -> Truth:
-    """Settled for the typical case alone."""
+def truth_for_float32(holds: bool) -> Truth:
+    """A test result that is `holds` for the typical case (float32, known shape), and undecided for any other."""
     return Truth(ANY_DTYPE, ANY_DTYPE & ~TYPICAL) if holds else Truth(ANY_DTYPE & ~TYPICAL, ANY_DTYPE)
 
 
 def of_dtype(dtype: Value, bits: int) -> Truth:
     """Whether it is one of these."""
-    return Truth(bits, ANY_DTYPE & ~bits) if dtype == THE_DTYPE else typically(bool(bits & TYPICAL))
+    return Truth(bits, ANY_DTYPE & ~bits) if dtype == THE_DTYPE else truth_for_float32(bool(bits & TYPICAL))
 
 
 def negated(truth: Truth) -> Truth:
@@ -58,20 +58,20 @@ def truth_of(value: Value) -> Truth:
         return answer(bool(value.named)) if value.is_whole else EITHER_WAY
     if (
         value is None
-        or type(value) in (Tensor, Perhaps)
-        or (type(value) is Thing and not value.kind and not value.bound)
+        or type(value) in (TensorValue, MaybeValue)
+        or (type(value) is ResolvedObject and not value.kind and not value.bound)
     ):
         return EITHER_WAY
     return YES
 
 
-def compared(program: Program, sign: str, left: Value, right: Value) -> Truth:
+def compared(program: PythonProgram, sign: str, left: Value, right: Value) -> Truth:
     if sign in ("!=", "is not", "not in"):
         return negated(compared(program, {"!=": "==", "is not": "is", "not in": "in"}[sign], left, right))
     if sign == "in":
         if type(right) is not Items or not right.is_whole:
             return (
-                typically(False)
+                truth_for_float32(False)
                 if left == NONE or (right in (THE_DTYPE, A_DTYPE) and string_of(left) != "float")
                 else EITHER_WAY
             )
@@ -80,7 +80,7 @@ def compared(program: Program, sign: str, left: Value, right: Value) -> Truth:
         for truth in each:
             holds, fails = holds | truth.holds, fails & truth.fails
         return Truth(holds, fails)
-    if left is None or right is None or type(left) is Perhaps or type(right) is Perhaps:
+    if left is None or right is None or type(left) is MaybeValue or type(right) is MaybeValue:
         return EITHER_WAY
     if sign in ("==", "is"):
         return _equal(program, left, right) if right not in (THE_DTYPE, A_DTYPE) else _equal(program, right, left)
@@ -90,14 +90,14 @@ def compared(program: Program, sign: str, left: Value, right: Value) -> Truth:
     return answer({"<": a < b, "<=": a <= b, ">": a > b, ">=": a >= b}[sign])
 
 
-def _equal(program: Program, left: Value, right: Value) -> Truth:
+def _equal(program: PythonProgram, left: Value, right: Value) -> Truth:
     if NONE in (left, right):
-        return typically(False) if PLAIN in (left, right) else answer(left == right)
+        return truth_for_float32(False) if PLAIN in (left, right) else answer(left == right)
     if left in (THE_DTYPE, A_DTYPE):
         if right in (THE_DTYPE, A_DTYPE):
-            return YES if left == right == THE_DTYPE else typically(True)
+            return YES if left == right == THE_DTYPE else truth_for_float32(True)
         return of_dtype(left, bits) if (bits := dtype_bit(program, right)) else EITHER_WAY
-    if type(left) is Thing and type(right) is Thing:
+    if type(left) is ResolvedObject and type(right) is ResolvedObject:
         return answer(left.id == right.id)
     if type(left) is Constant and type(right) is Constant and UNSPECIFIC.isdisjoint((left, right)):
         a, b = number(left), number(right)
@@ -105,9 +105,9 @@ def _equal(program: Program, left: Value, right: Value) -> Truth:
     return EITHER_WAY
 
 
-def dtype_bit(program: Program, value: Value) -> int:
+def dtype_bit(program: PythonProgram, value: Value) -> int:
     """For `dtypes.float32` or `"float32"`; else 0."""
-    if type(value) is Thing and program.file_of[value.id].module.endswith(".dtypes"):
+    if type(value) is ResolvedObject and program.file_of[value.id].module.endswith(".dtypes"):
         return DTYPE_BITS.get(dtypes.python_name(program.definitions[value.id].name), 0)
     return DTYPE_BITS.get(string_of(value) or "", 0)
 
@@ -119,16 +119,16 @@ def number(value: Value) -> float | None:
         return None
 
 
-def is_instance(program: Program, value: Value, classes: list[str]) -> Truth:
+def is_instance(program: PythonProgram, value: Value, classes: list[str]) -> Truth:
     """`classes` are as the test spells them."""
     if all(map(UNUSUAL_CLASS.fullmatch, classes)) and type(value) is not Instance:
         return NO
-    if type(value) is Tensor:
+    if type(value) is TensorValue:
         if any(map(TENSOR_CLASS.fullmatch, classes)):
             return YES
         return EITHER_WAY if value.presumed or value.is_variable or "" in classes else NO
     if type(value) is Instance:
-        own = {program.definitions[cls].name for cls in program.ancestry(value.cls)}
+        own = {program.definitions[cls].name for cls in program.mro_of(value.cls)}
         if own.intersection(classes):
             return YES
         return EITHER_WAY if value.arguments is None else NO
@@ -140,7 +140,7 @@ def is_instance(program: Program, value: Value, classes: list[str]) -> Truth:
             name[:1].isupper() and not TENSOR_CLASS.fullmatch(name) for name in classes
         )
         return EITHER_WAY if is_abstract or "" in classes else NO
-    return typically(False) if value == PLAIN and all(map(TENSOR_CLASS.fullmatch, classes)) else EITHER_WAY
+    return truth_for_float32(False) if value == PLAIN and all(map(TENSOR_CLASS.fullmatch, classes)) else EITHER_WAY
 
 
 def _class_of(constant: Constant) -> str:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfindex.making.link.python.ops.ranking import Subject, likeness
+from tfindex.making.link.python.ops.ranking import RankedFunction, likeness
 
 MAX_HOPS, MAX_UNNAMED_HOPS = 6, 2
 MAX_REACH = 400  # A binding that more functions lead to is plumbing.
@@ -13,7 +13,7 @@ NAMED = 0.25
 BOOKKEEPING = re.compile(r"Monitoring|^Add\w+(Duration|Saved)$|^(Increment|Record)|^TF_(New|Get|Delete)(Buffer|Status)")
 
 
-class Stop(NamedTuple):
+class BindingCall(NamedTuple):
     score: float
     function: int
     via: tuple[int, ...]
@@ -35,8 +35,8 @@ class CompiledCalls:
                 if len(via) == 1 or len(order) < MAX_REACH:
                     self.ways[function][stub] = via
 
-    def of(self, function: int, subject: Subject, has_ops: bool) -> Iterator[Stop]:
+    def of(self, function: int, subject: RankedFunction, has_ops: bool) -> Iterator[BindingCall]:
         for stub, via in self.ways.get(function, {}).items():
             named = max(likeness(self.stubs[stub], label) for label in subject.labels)
             if named >= NAMED or (len(via) <= MAX_UNNAMED_HOPS and not has_ops):
-                yield Stop(round(0.5 * len(via) - 6 * named, 2), stub, via)
+                yield BindingCall(round(0.5 * len(via) - 6 * named, 2), stub, via)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tfindex.making.extract.facts import new_record
 from tfindex.making.extract.python import facts as kinds
-from tfindex.making.extract.python.facts import Step
+from tfindex.making.extract.python.facts import PythonStep
 from tfindex.making.link.python.frames import UNSEEN
 from tfindex.making.link.python.ops import knowledge
 from tfindex.making.link.python.ops.arguments import arguments_of
@@ -14,18 +14,18 @@ from tfindex.making.link.python.ops.branches import truth_of
 from tfindex.making.link.python.ops.operators import operator_op
 from tfindex.making.link.python.ops.runs import Run, Runs
 from tfindex.making.link.python.ops.tensors import PRESUMED, tensor_in
-from tfindex.making.link.python.program import Thing
+from tfindex.making.link.python.program import ResolvedObject
 from tfindex.making.link.python.values import (
     Arguments,
     Closure,
     Constant,
     Instance,
     Method,
-    Tensor,
+    TensorValue,
     Value,
     function_of,
     string_of,
-    sure,
+    unwrap_maybe,
 )
 
 # What a call costs: by what becomes of its result; for each test around it that is not settled; and besides.
@@ -47,7 +47,7 @@ class Edge(NamedTuple):
     entered: int | None  # The run's function, or the op's wrapper. None if an operator stands for the op.
 
 
-class _Target(NamedTuple):
+class _EdgeTarget(NamedTuple):
     """An edge, but for what the place of its step adds."""
 
     target: Run | str
@@ -56,7 +56,7 @@ class _Target(NamedTuple):
     wrapper: int | None = None
 
 
-class _Role(NamedTuple):
+class _StepsByUse(NamedTuple):
     """The steps of a function whose values are all returned, or all feed the result, or are all dropped."""
 
     cost: float
@@ -65,11 +65,11 @@ class _Role(NamedTuple):
 
 class _Function(NamedTuple):
     share: float
-    roles: list[_Role]  # The cheapest first.
+    roles: list[_StepsByUse]  # The cheapest first.
     least_costs: list[float]  # Of an edge in each of those.
 
 
-class _Known(NamedTuple):
+class _CachedEdges(NamedTuple):
     function: _Function
     # Those of none of its roles, of the first, of the first two and so on, as far as they were needed.
     edges: list[list[Edge]]
@@ -80,13 +80,13 @@ class Edges:
         self.runs = runs
         self.program = runs.program
         self.overrides = overrides
-        self._runs: dict[Run, _Known] = {}
+        self._runs: dict[Run, _CachedEdges] = {}
         self._functions: dict[int, _Function] = {}
 
     def of(self, run: Run, room: float) -> list[Edge]:
         """Calls that must cost more than `room` are left out, so that their arguments need not be worked out."""
         if (known := self._runs.get(run)) is None:
-            known = self._runs[run] = _Known(self._function(run), [[]])
+            known = self._runs[run] = _CachedEdges(self._function(run), [[]])
         function, edges = known
         within = bisect_right(function.least_costs, room + ROUNDING)
         while len(edges) <= within:
@@ -101,7 +101,7 @@ class Edges:
             self._functions[run.scope] = _Function(share, roles, [(role.cost + HOP) * share for role in roles])
         return self._functions[run.scope]
 
-    def _find(self, run: Run, role: _Role, share: float) -> list[Edge]:
+    def _find(self, run: Run, role: _StepsByUse, share: float) -> list[Edge]:
         edges, branches = [], {0: 0.0}
         for position in role.steps:
             step = run.steps[position]
@@ -125,17 +125,17 @@ class Edges:
                 )
         return edges
 
-    def _called(self, run: Run, operands: tuple[int, ...]) -> list[_Target]:
-        callee = sure(run.value(operands[0]))
+    def _called(self, run: Run, operands: tuple[int, ...]) -> list[_EdgeTarget]:
+        callee = unwrap_maybe(run.value(operands[0]))
         name = run.steps[operands[0]].name
         if name in knowledge.OP_CREATORS and operands[1:] and type(op := run.value(operands[1])) is Constant:
-            return [] if string_of(op) is None else [_Target(op.text, HOP)]
+            return [] if string_of(op) is None else [_EdgeTarget(op.text, HOP)]
         if callee is None and (table := self._table_at(run, operands[0])):
             edges = (edge for one in table for edge in self._call_of(run, one, operands))
             return [edge._replace(cost=edge.cost + ELSE_COST) for edge in edges]
         if callee is None:
             own_op = self.runs.own_ops.get(name.replace("_", "").lower())  # On what tf.load_op_library gave.
-            return [_Target(own_op, HOP)] if own_op and run.steps[operands[0]].kind == kinds.ATTRIBUTE else []
+            return [_EdgeTarget(own_op, HOP)] if own_op and run.steps[operands[0]].kind == kinds.ATTRIBUTE else []
         return self._call_of(run, callee, operands)
 
     def _table_at(self, run: Run, position: int) -> list[Value]:
@@ -150,9 +150,13 @@ class Edges:
         module = self.runs.open(file.first_id)
         tables = (module.steps[step] for step in file.facts.assigned.get(holder.text, ()))
         values = [module.value(item) for table in tables if table.kind == kinds.ITEMS for item in table.operands]
-        return [value for value in values if self.program.kind(value if type(value) is Thing else None) == "function"]
+        return [
+            value
+            for value in values
+            if self.program.kind(value if type(value) is ResolvedObject else None) == "function"
+        ]
 
-    def _call_of(self, run: Run, callee: Value, operands: tuple[int, ...]) -> list[_Target]:
+    def _call_of(self, run: Run, callee: Value, operands: tuple[int, ...]) -> list[_EdgeTarget]:
         function, is_conversion = function_of(callee), knowledge.is_conversion(run.steps[operands[0]].name)
         if function is None and type(callee) is not Instance and not is_conversion:
             return []
@@ -162,44 +166,46 @@ class Edges:
             return []
         given = arguments_of(run, operands[1:])
         is_read = (op or is_conversion) and any(t and t.is_variable for t in map(tensor_in, given.values()))
-        reads = [_Target(knowledge.READ_VARIABLE, HOP)] if is_read and "Variable" not in (op or "") else []
+        reads = [_EdgeTarget(knowledge.READ_VARIABLE, HOP)] if is_read and "Variable" not in (op or "") else []
         if op:
-            return [_Target(op, HOP, wrapper=function), *reads]
+            return [_EdgeTarget(op, HOP, wrapper=function), *reads]
         inner = run.inner_run(callee, given)
         if inner and inner.definition.op:
-            return [_Target(inner.definition.op, HOP, wrapper=inner.scope)]
-        return [_Target(inner, HOP), *reads] if inner else reads
+            return [_EdgeTarget(inner.definition.op, HOP, wrapper=inner.scope)]
+        return [_EdgeTarget(inner, HOP), *reads] if inner else reads
 
-    def _operator(self, run: Run, sign: str, operands: tuple[int, ...]) -> list[_Target]:
+    def _operator(self, run: Run, sign: str, operands: tuple[int, ...]) -> list[_EdgeTarget]:
         if (op := operator_op(run, sign, operands)) is None:
             return []
-        tensors = [value for step in operands if type(value := sure(run.value(step))) is Tensor]
+        tensors = [value for step in operands if type(value := unwrap_maybe(run.value(step))) is TensorValue]
         is_presumed = all(tensor.presumed for tensor in tensors)
         if is_presumed and op == "StridedSlice":  # As likely a list.
             return []
-        edges = [_Target(op, OPERATOR_COST + PASSED_ON_COST if is_presumed else OPERATOR_COST, inferred=True)]
+        edges = [_EdgeTarget(op, OPERATOR_COST + PASSED_ON_COST if is_presumed else OPERATOR_COST, inferred=True)]
         if any(tensor.is_variable for tensor in tensors):
-            edges.append(_Target(knowledge.READ_VARIABLE, HOP))
+            edges.append(_EdgeTarget(knowledge.READ_VARIABLE, HOP))
         return edges
 
-    def _passed_on(self, run: Run, value: Value) -> list[_Target]:
+    def _passed_on(self, run: Run, value: Value) -> list[_EdgeTarget]:
         """A function that is handed to another, which is taken to call it."""
-        value = sure(value)
+        value = unwrap_maybe(value)
         function = function_of(value)
         if function is None or self.program.definitions[function].kind not in ("function", "method"):
             return []
         if op := self.program.definitions[function].op:
-            return [_Target(op, NAMED_COST, wrapper=function)]
+            return [_EdgeTarget(op, NAMED_COST, wrapper=function)]
         inner = run.inner_run(value, usual_arguments(self.runs, value))
         cost = PASSED_ON_COST if type(value) in (Closure, Method) else NAMED_COST
-        return [_Target(inner, cost)] if inner else []
+        return [_EdgeTarget(inner, cost)] if inner else []
 
     def _implementations(self, run: Run) -> Iterator[Run]:
         """Of an abstract method, if they are few."""
         overrides = self.overrides.get(run.scope, ())
         for method in overrides if len(overrides) <= MAX_OVERRIDES else ():
             callee = (
-                Method(Thing(method), self.runs.open(method).value(self.program.definitions[method].parameters[0]))
+                Method(
+                    ResolvedObject(method), self.runs.open(method).value(self.program.definitions[method].parameters[0])
+                )
                 if self.program.definitions[method].parameters
                 else None
             )
@@ -220,20 +226,21 @@ def _rank(edge: Edge) -> tuple[bool, bool, float]:
     return not edge.usual, edge.inferred, edge.cost
 
 
-def _builds_a_message(branch: Step) -> bool:
-    """What follows `raise` stands in a handler of no exception."""
+def _builds_a_message(branch: PythonStep) -> bool:
+    """Whether this branch is the expression after `raise`, which the extractor records as a handler with no exception
+    name."""
     return branch.kind == kinds.HANDLING and not branch.text
 
 
-def _is_abstract(steps: Sequence[Step]) -> bool:
+def _is_abstract(steps: Sequence[PythonStep]) -> bool:
     last = steps[-1]
     refuses = last.kind == kinds.RAISE and last.text == "NotImplementedError"
     return refuses and all(step.kind != kinds.RETURN for step in steps)
 
 
-def usual_arguments(runs: Runs, callee: Value, first: Tensor = PRESUMED) -> Arguments:
+def usual_arguments(runs: Runs, callee: Value, first: TensorValue = PRESUMED) -> Arguments:
     """A tensor for each parameter that needs a value and is not known to take something else."""
-    function = callee.bound[0] if type(callee) is Thing and callee.bound else function_of(callee)
+    function = callee.bound[0] if type(callee) is ResolvedObject and callee.bound else function_of(callee)
     if type(callee) is Method and callee.function.bound:
         function = callee.function.bound[0]
     definition = runs.program.definitions[function] if function else None
@@ -241,7 +248,7 @@ def usual_arguments(runs: Runs, callee: Value, first: Tensor = PRESUMED) -> Argu
     if type(callee) is Method:
         steps = steps[1:]
     names = [step.text for step in steps if not step.operands[0] and not step.text.startswith("*")]
-    twins = (names[0], knowledge.TWIN_PARAMETERS.get(names[0])) if names else ()
+    twins = (names[0], knowledge.SAME_DTYPE_PARAMETERS.get(names[0])) if names else ()
     named: list[tuple[str, Value]] = []
     for name in names:
         if knowledge.PLAIN_PARAMETER.fullmatch(name):
@@ -272,19 +279,19 @@ def _doubts(run: Run, branch: int, known: dict[int, float]) -> float:
     return cost
 
 
-def _steps_by_role(steps: Sequence[Step], fixed: list[Value]) -> list[_Role]:
-    """Without those that lead to no op in any run."""
+def _steps_by_role(steps: Sequence[PythonStep], fixed: list[Value]) -> list[_StepsByUse]:
+    """Groups a function's steps by how their values are used. Steps that can never lead to an op are left out."""
     by_role: dict[float, list[int]] = {role: [] for role in ROLES}
     for position, role in _roles(steps).items():
         step, value = steps[position], fixed[position]
-        is_no_function = value is not UNSEEN and type(value) is not Thing
+        is_no_function = value is not UNSEEN and type(value) is not ResolvedObject
         is_idle = step.kind == kinds.OPERATOR and (role == SIDE_EFFECT or step.text not in knowledge.OP_SIGNS)
         if not (is_no_function or is_idle or _builds_a_message(steps[step.branch])):
             by_role[role].append(position)
-    return [_Role(role, found) for role, found in by_role.items() if found or role == RETURNED]
+    return [_StepsByUse(role, found) for role, found in by_role.items() if found or role == RETURNED]
 
 
-def _roles(steps: Sequence[Step]) -> dict[int, float]:
+def _roles(steps: Sequence[PythonStep]) -> dict[int, float]:
     """The calls, the operators and the names that are handed on, each with the cost of what becomes of its value."""
     returned = {step.operands[0] for step in steps if step.kind == kinds.RETURN}
     feeding = returned | {step.operands[1] for step in steps if step.kind == kinds.STORE}

@@ -11,31 +11,31 @@ from tfindex.making.link.python.ops.edges import IF_COST
 from tfindex.making.link.python.ops.graph import wrapped_ops
 from tfindex.making.link.python.ops.knowledge import PREPARING
 from tfindex.making.link.python.ops.observed import as_observed
-from tfindex.making.link.python.ops.ranking import Features, Way, features_of, is_part_of_name, score_of
+from tfindex.making.link.python.ops.ranking import Features, PathToOp, features_of, is_part_of_name, score_of
 from tfindex.making.link.python.ops.search import BUDGET, Reached
 from tfindex.making.link.python.ops.starts import Start
-from tfindex.making.link.python.program import Program
+from tfindex.making.link.python.program import PythonProgram
 
 MAX_DOUBTS, MAX_PREPARING_DOUBTS = 2.5, 0.75  # Behind so many tests that are not settled, an op is unusual.
 NAMESAKE = 0.5  # The likeness from which an op is taken to be what a function is named after.
-MAX_THIN = 2  # Ops that compute, in a function that one of them stands for.
+MAX_OPS_OF_THIN_WRAPPER = 2  # Ops that compute, in a function that one of them stands for.
 MAX_THIN_PATH, MAX_PREPARING_PATH = 9, 6  # Calls from such a function to that op.
 KERAS_FIT = 2.0  # TensorFlow's own function stands for an op better than the Keras one that calls it.
 UNUSUAL_FIT = 3.0
 
 
-class _Ranked(NamedTuple):
+class _RankedOp(NamedTuple):
     """They sort as they are listed."""
 
     unusual: bool  # By its way, or by the doubts on that.
     score: float
     op: str
-    way: Way
+    way: PathToOp
     features: Features
 
 
 class EntryOps:
-    def __init__(self, program: Program, counts: Counter[str]) -> None:
+    def __init__(self, program: PythonProgram, counts: Counter[str]) -> None:
         """`counts` tells how many functions reach each op."""
         self.program = program
         self.counts = counts
@@ -49,15 +49,16 @@ class EntryOps:
             return read
         seen = sorted(self.ops.intersection(start.observed.usual + start.observed.in_training))
         ways = [
-            Way(unusual=False, inferred=False, cost=BUDGET, doubts=0.0, via=(reached.first_call,), op=op) for op in seen
+            PathToOp(unusual=False, inferred=False, cost=BUDGET, doubts=0.0, via=(reached.first_call,), op=op)
+            for op in seen
         ]
         counts = Counter({op: self.counts[op] + 1 for op in seen})
         return as_observed(start.observed, read, list(self._ranked_rows(start, ways, counts, has_calls=True)))
 
     def _ranked_rows(
-        self, start: Start, ways: list[Way], counts: Counter[str], has_calls: bool
+        self, start: Start, ways: list[PathToOp], counts: Counter[str], has_calls: bool
     ) -> Iterator[EntryOpRow]:
-        definitions, ranked = self.program.definitions, list[_Ranked]()
+        definitions, ranked = self.program.definitions, list[_RankedOp]()
         for way in ways:
             names = [definitions[function].name for function in way.via[1:] if function not in self.wrapped]
             features = features_of(way, start.subject, names, counts)
@@ -65,7 +66,7 @@ class EntryOps:
             is_doubtful = way.doubts >= (MAX_PREPARING_DOUBTS if is_aside else MAX_DOUBTS)
             is_unlikely = way.unusual or is_doubtful or start.runs_a_function
             is_unusual = (is_unlikely and features.named < 1) or bool(features.other_dimension)
-            ranked.append(_Ranked(is_unusual, score_of(features), way.op, way, features))
+            ranked.append(_RankedOp(is_unusual, score_of(features), way.op, way, features))
         ranked.sort()
         must_run_one = not (start.only_constructs or start.runs_a_function)
         doubted = [one for one in ranked if must_run_one and not one.way.unusual]
@@ -96,24 +97,32 @@ class EntryOps:
             )
 
 
-def _does_the_work(ranked: list[_Ranked], start: Start, has_calls: bool, is_class: bool) -> bool:
+def _does_the_work(ranked: list[_RankedOp], start: Start, has_calls: bool, is_class: bool) -> bool:
     """Whether the first op stands for the function: as its namesake, or as nearly all that it computes."""
     first = ranked[0]
     if first.way.inferred or first.unusual:
         return False
     computing = [one for one in ranked if not one.unusual and one.op not in PREPARING and one.way.doubts < 1]
-    if first.features.named < 1 and is_part_of_name(first.op, start.subject) and len(computing) > MAX_THIN:
+    if (
+        first.features.named < 1
+        and is_part_of_name(first.op, start.subject)
+        and len(computing) > MAX_OPS_OF_THIN_WRAPPER
+    ):
         return False  # Log is one step of `logdet`, and Sin one of `sinc`.
     if first.features.named >= NAMESAKE:  # A layer that is only partly its namesake often has other ways to do it.
         is_settled = first.way.doubts < (IF_COST if is_class else 2 * IF_COST)
-        return first.features.named == 1 or (is_settled and first.op not in knowledge.INCIDENTAL)
+        return first.features.named == 1 or (is_settled and first.op not in knowledge.BOOKKEEPING_OPS)
     if has_calls or start.only_constructs or start.runs_a_layer:
         return False
-    if first.op in knowledge.INCIDENTAL or len(first.way.via) > MAX_THIN_PATH:
+    if first.op in knowledge.BOOKKEEPING_OPS or len(first.way.via) > MAX_THIN_PATH:
         return False
     is_direct = len(first.way.via) == 2
-    if start.is_side_method and not is_direct and (first.way.doubts >= MAX_PREPARING_DOUBTS or first.op in CARRIERS):
+    if (
+        start.is_secondary_method
+        and not is_direct
+        and (first.way.doubts >= MAX_PREPARING_DOUBTS or first.op in CARRIERS)
+    ):
         return False
     if first.op in PREPARING:
         return not computing and first.way.cost <= 1.5 and len(first.way.via) <= MAX_PREPARING_PATH
-    return first.way.doubts <= 1 and len(computing) <= MAX_THIN
+    return first.way.doubts <= 1 and len(computing) <= MAX_OPS_OF_THIN_WRAPPER

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from tfindex.making.link.python.ops import knowledge
-from tfindex.making.link.python.program import Program
+from tfindex.making.link.python.program import PythonProgram
 
 MAX_HOPS = 6  # From a function that is worth following to the nearest op.
 
@@ -14,7 +14,9 @@ class CallGraph(NamedTuple):
     overrides: dict[int, list[int]]  # By the method that they override.
 
 
-def callers_of(program: Program, callees: dict[int, set[int]], earlier: dict[int, list[int]]) -> dict[int, list[int]]:
+def callers_of(
+    program: PythonProgram, callees: dict[int, set[int]], earlier: dict[int, list[int]]
+) -> dict[int, list[int]]:
     callers = defaultdict(list, {callee: list(known) for callee, known in earlier.items()})
     for caller, called in callees.items():
         if not program.file_of[caller].path.rpartition("/")[2].startswith("gen_"):
@@ -23,12 +25,12 @@ def callers_of(program: Program, callees: dict[int, set[int]], earlier: dict[int
     return dict(callers)
 
 
-def wrapped_ops(program: Program) -> dict[int, str]:
+def wrapped_ops(program: PythonProgram) -> dict[int, str]:
     """By the id of each generated wrapper."""
     return {symbol_id: definition.op for symbol_id, definition in program.definitions.items() if definition.op}
 
 
-def leading_to_ops(program: Program, graph: CallGraph) -> set[int]:
+def leading_to_ops(program: PythonProgram, graph: CallGraph) -> set[int]:
     """The functions and classes from which an op is a few calls away."""
     definitions = program.definitions
     ring = {symbol_id for symbol_id, one in definitions.items() if one.op or one.name in knowledge.OP_CREATORS}

@@ -42,9 +42,9 @@ GENERAL_CLASSES = frozenset({"Layer", "Operation", "Module"})  # Their `__call__
 # The methods that Keras documents as the ones to override. A path through one is where the work is.
 EXTENSION_POINTS = frozenset({"call", "train_step", "test_step", "predict_step", "update_step", "update_state"})
 # What a training step is made of, in order. They are shown under it.
-STEP_PARTS = ("compute_loss", "gradient", "apply_gradients")
+TRAIN_STEP_CALLS = ("compute_loss", "gradient", "apply_gradients")
 CONSTRUCTORS = ("__init__", "__new__")
-DESCRIBING = frozenset({"get_config", "from_config", "compute_output_shape", "compute_output_spec", "__repr__"})
+METADATA_METHODS = frozenset({"get_config", "from_config", "compute_output_shape", "compute_output_spec", "__repr__"})
 VARIABLE_CLASS = "BaseResourceVariable"
 VARIABLE_METHOD = re.compile(r"assign(_add|_sub)?|scatter_\w+|sparse_read")
 
@@ -57,7 +57,7 @@ PLUMBING = re.compile(
     r"|standardize_\w+|[gs]et_keras_mask|maybe_get_static_value|deprecated_argument_lookup|__setattr__"
 )
 # What these tests give on one CPU, outside a tf.function, with dense tensors.
-USUAL_ANSWERS = {
+DEFAULT_PREDICATE_RESULTS = {
     **dict.fromkeys(("executing_eagerly_outside_functions", "forward_compatible", "resource_variables_enabled"), True),
     **dict.fromkeys(("any_symbolic_tensors", "is_keras_tensor", "is_ragged", "is_sparse", "is_nested"), False),
     **dict.fromkeys(
@@ -66,13 +66,13 @@ USUAL_ANSWERS = {
     **dict.fromkeys(("cudnn_ok", "_is_gpu_available", "is_dtensor", "is_auto_dtype_conversion_enabled"), False),
 }
 TRUE_SINCE_2 = frozenset({"executing_eagerly", "tf2.enabled", "control_flow_v2_enabled", "EnableControlFlowV2"})
-USUAL_TEXTS = {
+DEFAULT_STRING_RESULTS = {
     "backend": "tensorflow",
     "image_data_format": "channels_last",
     "standardize_data_format": "channels_last",
 }
-OF_A_NUMBER = {"is_tensor": "False", "is_tf_type": "False", "ndim": "0", "zeros_like": "0"}
-KEEP_THEIR_ARGUMENT = frozenset({"standardize_padding", "standardize_data_format"})
+RESULTS_FOR_A_NUMBER = {"is_tensor": "False", "is_tf_type": "False", "ndim": "0", "zeros_like": "0"}
+PASS_THROUGH_FUNCTIONS = frozenset({"standardize_padding", "standardize_data_format"})
 TENSOR_CLASS = re.compile(r"(Eager|Symbolic)?Tensor|Value|NativeObject")
 UNUSUAL_CLASS = re.compile(
     r".*(Sparse|Ragged|IndexedSlices|KerasTensor|Weak|Composite|Distributed|PerReplica|Structured).*"
@@ -82,7 +82,13 @@ PLAIN_PARAMETER = re.compile(
     r"(.*_)?(axis|axes|shape|size|strides?|padding|name|dtype|type|fn|func|function|num|rank|dims?|k|n|op|seed|path)"
     r"|num_.*|self|cls|ksize|units|filters?_?size|depth|config|perm|equation|subscripts"
 )
-TWIN_PARAMETERS = {"x": "y", "a": "b", "x1": "x2", "matrix": "rhs", "input": "filters"}  # They take the same dtype.
+SAME_DTYPE_PARAMETERS = {
+    "x": "y",
+    "a": "b",
+    "x1": "x2",
+    "matrix": "rhs",
+    "input": "filters",
+}  # They take the same dtype.
 
 # A set of cases is a number. Each dtype that the first argument may have is one bit. One more bit is the typical
 # case, in which every tensor is float32 and has a known shape: it decides which branches count as usual.
@@ -98,7 +104,9 @@ def is_conversion(name: str) -> bool:
 @cache
 def is_not_followed(name: str) -> bool:
     """What a function of this name does is known, or says nothing about ops."""
-    return name in USUAL_ANSWERS or any(one.fullmatch(name) for one in (PLUMBING, CONVERSION, MAKES_VARIABLE))
+    return name in DEFAULT_PREDICATE_RESULTS or any(
+        one.fullmatch(name) for one in (PLUMBING, CONVERSION, MAKES_VARIABLE)
+    )
 
 
 def dtype_bits(*prefixes: str) -> int:
@@ -115,7 +123,7 @@ DTYPE_TESTS = {
     "is_numeric": ANY_DTYPE & ~dtype_bits("bool", "string", "resource", "variant"),
 }
 # They test, steer or keep house around other work. One stands for a function only as its namesake.
-INCIDENTAL = frozenset(
+BOOKKEEPING_OPS = frozenset(
     {"All", "Any", "Equal", "NotEqual", "Less", "LessEqual", "Greater", "GreaterEqual", "LogicalAnd", "LogicalOr"}
     | {"NoOp", "Identity", "Shape", "ExpandDims", "AssignVariableOp", "VarHandleOp", "StatelessRandomUniformV2"}
     | {"SymbolicGradient", "Placeholder"}

@@ -6,7 +6,7 @@ from tfindex.making.link.python.frames import Frame
 from tfindex.making.link.python.ops import knowledge
 from tfindex.making.link.python.ops.branches import compared, negated, truth_of
 from tfindex.making.link.python.ops.tensors import element
-from tfindex.making.link.python.values import PLAIN, Constant, Items, Tensor, Truth, Value, sure
+from tfindex.making.link.python.values import PLAIN, Constant, Items, TensorValue, Truth, Value, unwrap_maybe
 
 COMPARISONS = frozenset({"==", "!=", "is", "is not", "in", "not in", "<", "<=", ">", ">="})
 
@@ -22,9 +22,9 @@ def operator_value(frame: Frame, sign: str, operands: tuple[int, ...]) -> Value:
     right = frame.value(operands[1]) if len(operands) > 1 else None
     if sign == "[]":
         return element(left, _position(right))
-    tensors = [tensor for tensor in map(sure, (left, right)) if type(tensor) is Tensor]
+    tensors = [tensor for tensor in map(unwrap_maybe, (left, right)) if type(tensor) is TensorValue]
     if tensors and operator_op(frame, sign, operands):
-        return Tensor(touched=tensors[0].touched | tensors[-1].touched, presumed=all(t.presumed for t in tensors))
+        return TensorValue(touched=tensors[0].touched | tensors[-1].touched, presumed=all(t.presumed for t in tensors))
     if sign in COMPARISONS:
         return compared(frame.program, sign, left, right)
     return PLAIN if type(left) is Constant and (type(right) is Constant or len(operands) == 1) else None
@@ -36,8 +36,8 @@ def operator_op(frame: Frame, sign: str, operands: tuple[int, ...]) -> str | Non
     if op is None:
         return None
     deciding = operands[:1] if sign == "[:]" else operands
-    classes = [type(sure(frame.value(step))) for step in deciding]
-    return op if Tensor in classes and Items not in classes else None
+    classes = [type(unwrap_maybe(frame.value(step))) for step in deciding]
+    return op if TensorValue in classes and Items not in classes else None
 
 
 def _position(subscript: Value) -> int:

@@ -23,7 +23,7 @@ class Features(NamedTuple):
     preparing: float = 0  # It reads a shape, moves values or makes a constant, unless it is the namesake.
     inferred: float = 0
     other_dimension: float = 0  # Conv3D, for a function with `2d` in its name.
-    volumes: float = 0  # Conv3D, for a function that serves any number of dimensions. Most people bring images.
+    is_3d_variant: float = 0  # Conv3D, for a function that serves any number of dimensions. Most people bring images.
 
 
 WEIGHTS = Features(
@@ -36,7 +36,7 @@ WEIGHTS = Features(
     preparing=1.5,
     inferred=0.5,
     other_dimension=6.0,
-    volumes=0.25,
+    is_3d_variant=0.25,
 )
 VERSION_SUFFIX = re.compile(r"_?[vV]\d+$")
 DIMENSIONS = frozenset({"1d", "2d", "3d"})
@@ -80,14 +80,14 @@ FILLER_WORDS = frozenset(
 )
 
 
-class Subject(NamedTuple):
+class RankedFunction(NamedTuple):
     """The function whose ops are ranked."""
 
     labels: frozenset[str]  # Its names.
     text: str  # The start of its docstring, in lower case with only letters and digits.
 
 
-class Way(NamedTuple):
+class PathToOp(NamedTuple):
     """A way to an op. Of two, the lesser is the better."""
 
     unusual: bool
@@ -98,13 +98,13 @@ class Way(NamedTuple):
     op: str
 
 
-def subject_of(labels: set[str], doc: str | None) -> Subject:
-    return Subject(frozenset(labels), re.sub(r"[\W_]+", "", (doc or "")[:200].lower()))
+def subject_of(labels: set[str], doc: str | None) -> RankedFunction:
+    return RankedFunction(frozenset(labels), re.sub(r"[\W_]+", "", (doc or "")[:200].lower()))
 
 
-def features_of(way: Way, subject: Subject, path_names: list[str], reach_counts: Counter[str]) -> Features:
+def features_of(way: PathToOp, subject: RankedFunction, path_names: list[str], reach_counts: Counter[str]) -> Features:
     op, wanted = way.op, _dimensions_wanted(subject.labels)
-    named, own = max([likeness(op, label) for label in subject.labels]), telling_words(op)
+    named, own = max([likeness(op, label) for label in subject.labels]), significant_words(op)
     passed = DIMENSIONS.intersection(own)
     return Features(
         distance=way.cost,
@@ -116,13 +116,13 @@ def features_of(way: Way, subject: Subject, path_names: list[str], reach_counts:
         preparing=1 - named if op in PREPARING else 0,
         inferred=way.inferred,
         other_dimension=bool(wanted and passed and wanted.isdisjoint(passed)),
-        volumes=not wanted and "3d" in passed,
+        is_3d_variant=not wanted and "3d" in passed,
     )
 
 
 @cache
 def _dimensions_wanted(labels: frozenset[str]) -> set[str]:
-    wanted = {word for label in labels for word in DIMENSIONS.intersection(telling_words(label))}
+    wanted = {word for label in labels for word in DIMENSIONS.intersection(significant_words(label))}
     return wanted | {"2d"} if "1d" in wanted else wanted  # That is how TensorFlow computes in one dimension.
 
 
@@ -130,12 +130,12 @@ def score_of(features: Features) -> float:
     return float(sum(map(mul, WEIGHTS, features)))
 
 
-def is_part_of_name(op: str, subject: Subject) -> bool:
-    return any("".join(telling_words(op)) in "".join(telling_words(label)) for label in subject.labels)
+def is_part_of_name(op: str, subject: RankedFunction) -> bool:
+    return any("".join(significant_words(op)) in "".join(significant_words(label)) for label in subject.labels)
 
 
 @cache
-def telling_words(name: str) -> tuple[str, ...]:
+def significant_words(name: str) -> tuple[str, ...]:
     words = words_in(VERSION_SUFFIX.sub("", name.strip("_")))
     return tuple(SYNONYMS.get(word, word) for word in words if word not in FILLER_WORDS)
 
@@ -143,7 +143,7 @@ def telling_words(name: str) -> tuple[str, ...]:
 @cache
 def likeness(op: str, name: str) -> float:
     """1 for the same name in another style, 0 for no word in common."""
-    ours, theirs = telling_words(op), telling_words(name)
+    ours, theirs = significant_words(op), significant_words(name)
     joined, their_joined = "".join(ours), "".join(theirs)
     if joined == their_joined:
         return float(bool(joined))

@@ -1,7 +1,7 @@
 """Works out for which dtypes a call enters each branch of its function."""
 
 from tfindex.making.extract.python import facts as kinds
-from tfindex.making.extract.python.facts import Step
+from tfindex.making.extract.python.facts import PythonStep
 from tfindex.making.link.python.frames import Frame
 from tfindex.making.link.python.ops.branches import negated, truth_of
 from tfindex.making.link.python.ops.knowledge import ANY_DTYPE
@@ -20,7 +20,7 @@ def settle(frame: Frame, branch: int, reached: dict[int, Truth | None]) -> None:
         reached[pending.pop()] = _reach(frame, step, [truth for outer in around if (truth := reached[outer])])
 
 
-def _reach(frame: Frame, branch: Step, entered: list[Truth]) -> Truth | None:
+def _reach(frame: Frame, branch: PythonStep, entered: list[Truth]) -> Truth | None:
     kind = branch.kind
     if not entered or (kind == kinds.HANDLING and "NotImplementedError" not in branch.text):
         return None

@@ -5,34 +5,34 @@ from collections.abc import Iterator
 from typing import cast
 
 from tfindex.making.extract.python import facts as kinds
-from tfindex.making.extract.python.facts import Step
-from tfindex.making.link.python.frames import UNSEEN, Evaluator, Frame, Frames, Member, constant_of
+from tfindex.making.extract.python.facts import PythonStep
+from tfindex.making.link.python.frames import UNSEEN, Evaluator, Frame, Frames, ResolvedMember, constant_of
 from tfindex.making.link.python.ops import branches, knowledge, tensors
 from tfindex.making.link.python.ops.arguments import DEFAULT, arguments_of, by_parameter, without_objects
 from tfindex.making.link.python.ops.branches import A_DTYPE, THE_DTYPE, truth_of
 from tfindex.making.link.python.ops.knowledge import ANY_DTYPE, CONSTRUCTORS, WORK_METHODS
-from tfindex.making.link.python.ops.known_calls import UNTOLD, known_builtin, known_call
+from tfindex.making.link.python.ops.known_calls import NOT_A_KNOWN_CALL, known_builtin, known_call
 from tfindex.making.link.python.ops.operators import operator_value
 from tfindex.making.link.python.ops.reach import settle
-from tfindex.making.link.python.ops.tensors import only_for, tensor_in
-from tfindex.making.link.python.program import Thing
+from tfindex.making.link.python.ops.tensors import restrict_to_dtypes, tensor_in
+from tfindex.making.link.python.program import ResolvedObject
 from tfindex.making.link.python.values import (
     NONE,
     PLAIN,
     Arguments,
     Closure,
     Constant,
-    Environment,
+    EnclosingFrame,
     Instance,
     Items,
+    MaybeValue,
     Method,
-    Perhaps,
     Super,
-    Tensor,
+    TensorValue,
     Truth,
     Value,
     function_of,
-    sure,
+    unwrap_maybe,
 )
 
 # From one start of the search, a function may get this many runs, and one more for each step of the code that is
@@ -62,7 +62,7 @@ class Runs(Evaluator):
         definitions = self.program.definitions
         self.is_version_2 = "tensorflow._api.v2" in self.program.packages
         self.variable_class = next((i for i, d in definitions.items() if d.name == knowledge.VARIABLE_CLASS), None)
-        self._runs: dict[tuple[int, tuple[Value, ...], Environment | None], Run] = {}
+        self._runs: dict[tuple[int, tuple[Value, ...], EnclosingFrame | None], Run] = {}
         self._parameters: dict[int, tuple[str, ...]] = {}
         self._fixed: dict[int, list[Value]] = {}
         self._fields: dict[Instance, dict[str, list[tuple[Run, int]]]] = {}
@@ -74,20 +74,22 @@ class Runs(Evaluator):
     def open(self, scope: int) -> Frame:
         return self.general.open(scope)
 
-    def member(self, cls: int, name: str, after: int = 0) -> Member:
+    def member(self, cls: int, name: str, after: int = 0) -> ResolvedMember:
         return self.general.member(cls, name, after)
 
     def of(self, callee: Value, arguments: Arguments) -> "Run | None":
         """The run that begins when a function, a method or an object is called."""
         if type(callee) is Instance:
             callee = self.work_method(callee)
-        elif type(callee) is Thing and self.program.kind(callee) == "class":
+        elif type(callee) is ResolvedObject and self.program.kind(callee) == "class":
             callee = self.method(Instance(callee.id, arguments), CONSTRUCTORS)
         if type(callee) is Method:
             arguments = Arguments((callee.receiver, *arguments.positional), arguments.named, arguments.is_whole)
             callee = callee.function
-        if type(callee) is Thing and callee.bound:  # What a factory made does the work of what the factory was given.
-            callee = Thing(callee.bound[0])
+        if (
+            type(callee) is ResolvedObject and callee.bound
+        ):  # What a factory made does the work of what the factory was given.
+            callee = ResolvedObject(callee.bound[0])
         if (function := function_of(callee)) is None or not self.program.definitions[function].has_steps:
             return None
         if (parameters := self._parameters.get(function)) is None:
@@ -99,7 +101,7 @@ class Runs(Evaluator):
             given, outer = (None,) * len(parameters), None
         return self._runs.get((function, given, outer)) or self._new(function, given, outer)
 
-    def _new(self, function: int, given: tuple[Value, ...], outer: Environment | None) -> "Run":
+    def _new(self, function: int, given: tuple[Value, ...], outer: EnclosingFrame | None) -> "Run":
         nestings = list(map(_nesting, given))
         if max(nestings, default=0) > MAX_NESTING:
             given = tuple([None if n > MAX_NESTING else value for value, n in zip(given, nestings, strict=True)])
@@ -132,13 +134,13 @@ class Runs(Evaluator):
         return self._fixed[function]
 
     def held(self, value: Value) -> Value:
-        if type(value) is Thing and value.instance_of and not branches.dtype_bit(self.program, value):
+        if type(value) is ResolvedObject and value.instance_of and not branches.dtype_bit(self.program, value):
             return Instance(value.instance_of)
         return value
 
     def method(self, instance: Instance, names: tuple[str, ...]) -> Method | None:
         found = (self.member(instance.cls, name).value for name in names)
-        return next((Method(method, instance) for method in found if type(method) is Thing), None)
+        return next((Method(method, instance) for method in found if type(method) is ResolvedObject), None)
 
     def work_method(self, instance: Instance) -> Method | None:
         return self.method(instance, WORK_METHODS)
@@ -161,11 +163,11 @@ class Runs(Evaluator):
         return self.joined(values) if values else DEFAULT
 
     def common(self, one: Value, other: Value) -> Value:
-        if type(one) is Tensor and type(other) is Tensor:
+        if type(one) is TensorValue and type(other) is TensorValue:
             return tensors.either(one, other)
         for tensor in (one, other):
-            if type(tensor) is Tensor:
-                return Tensor(touched=tensor.touched, presumed=True)
+            if type(tensor) is TensorValue:
+                return TensorValue(touched=tensor.touched, presumed=True)
         if Truth in (type(one), type(other)):
             a, b = truth_of(one), truth_of(other)
             return Truth(a.holds | b.holds, a.fails | b.fails)
@@ -178,7 +180,7 @@ class Run(Frame):
     __slots__ = ("_reached", "given", "nesting", "outer")
     frames: Runs
 
-    def __init__(self, runs: Runs, function: int, given: tuple[Value, ...], outer: Environment | None) -> None:
+    def __init__(self, runs: Runs, function: int, given: tuple[Value, ...], outer: EnclosingFrame | None) -> None:
         super().__init__(runs, function, runs.program.definitions[function].steps, runs.fixed_values(function).copy())
         self.nesting = 0  # The deepest of its arguments.
         self.given = given  # A value for each parameter.
@@ -195,7 +197,9 @@ class Run(Frame):
         values: list[Value] = []
         for step in self.steps:
             if step.kind == kinds.RETURN and (reached := self.reach(step.branch)):
-                values.append(None if step.text == "yield" else only_for(self.value(step.operands[0]), reached.holds))
+                values.append(
+                    None if step.text == "yield" else restrict_to_dtypes(self.value(step.operands[0]), reached.holds)
+                )
         return self.frames.joined(values)
 
     def annotated(self, position: int) -> Value:
@@ -216,9 +220,11 @@ class Run(Frame):
         truth = branches.NO if self.steps[test].kind == kinds.HANDLING else truth_of(self.value(test))
         if not truth.holds or not truth.fails:
             return self.value(chosen if truth.holds else other)
-        return self.frames.joined([only_for(self.value(chosen), truth.holds), only_for(self.value(other), truth.fails)])
+        return self.frames.joined(
+            [restrict_to_dtypes(self.value(chosen), truth.holds), restrict_to_dtypes(self.value(other), truth.fails)]
+        )
 
-    def enclosing(self, function: int) -> Environment:
+    def enclosing(self, function: int) -> EnclosingFrame:
         frame = self.outer
         while frame is not None and frame.scope != function:
             frame = frame.outer if isinstance(frame, Run) else None
@@ -231,7 +237,7 @@ class Run(Frame):
             return self.value(operands[0])
         return given or self.frames.open(self.scope).value(position)
 
-    def collection(self, step: Step) -> Value:
+    def collection(self, step: PythonStep) -> Value:
         kind, text, operands = step.kind, step.text, step.operands
         if kind == kinds.ITEMS and text != "lambda":
             is_whole = text == "all" and len(operands) <= 4 * MAX_ITEMS
@@ -243,25 +249,25 @@ class Run(Frame):
             return tensors.element(self.value(operands[0]), step.position)
         return None
 
-    def attribute(self, holder: Value, name: str) -> Member:
-        known = sure(holder)
-        if type(known) is Tensor:
+    def attribute(self, holder: Value, name: str) -> ResolvedMember:
+        known = unwrap_maybe(holder)
+        if type(known) is TensorValue:
             if name == "dtype":
-                return Member(None, THE_DTYPE if known.given == ANY_DTYPE else A_DTYPE)
+                return ResolvedMember(None, THE_DTYPE if known.given == ANY_DTYPE else A_DTYPE)
             if name in ("shape", "ndim", "get_shape", "_rank", "_shape_tuple"):
-                return Member(None, PLAIN)
+                return ResolvedMember(None, PLAIN)
             if name in ("value", "handle", "T"):
-                return Member(None, known)
+                return ResolvedMember(None, known)
         elif known in (THE_DTYPE, A_DTYPE):
             if bits := knowledge.DTYPE_TESTS.get(name):
-                return Member(None, branches.of_dtype(known, bits))
-            return Member(None, known if name in ("base_dtype", "name") else None)
+                return ResolvedMember(None, branches.of_dtype(known, bits))
+            return ResolvedMember(None, known if name in ("base_dtype", "name") else None)
         elif known == PLAIN:
-            return Member(None, PLAIN)
-        elif name in DTYPE_ATTRIBUTES and type(known) not in (str, Thing):
-            return Member(None, A_DTYPE)
+            return ResolvedMember(None, PLAIN)
+        elif name in DTYPE_ATTRIBUTES and type(known) not in (str, ResolvedObject):
+            return ResolvedMember(None, A_DTYPE)
         if (
-            (known is None or type(known) is Tensor)
+            (known is None or type(known) is TensorValue)
             and self.frames.variable_class
             and knowledge.VARIABLE_METHOD.fullmatch(name)
         ):
@@ -269,13 +275,13 @@ class Run(Frame):
         member = super().attribute(holder, name)
         if type(holder) is Instance and holder.arguments is not None and type(member.value) is not Method:
             field = self.frames.field(holder, name)
-            is_set_later = field == NONE and function_of(sure(member.value)) is not None
-            return member if field == DEFAULT or is_set_later else Member(member.symbol_id, field)
+            is_set_later = field == NONE and function_of(unwrap_maybe(member.value)) is not None
+            return member if field == DEFAULT or is_set_later else ResolvedMember(member.symbol_id, field)
         return member
 
-    def property(self, getter: Thing, receiver: Value) -> Value:
+    def property(self, getter: ResolvedObject, receiver: Value) -> Value:
         is_particular = type(receiver) is Instance and receiver.arguments is not None
-        run = self.frames.of(Method(Thing(getter.id), receiver), Arguments()) if is_particular else None
+        run = self.frames.of(Method(ResolvedObject(getter.id), receiver), Arguments()) if is_particular else None
         return run.result() if run else super().property(getter, receiver)
 
     def operator(self, sign: str, operands: tuple[int, ...]) -> Value:
@@ -285,13 +291,13 @@ class Run(Frame):
         callee = self.steps[operands[0]]
         if callee.kind in (kinds.NAME, kinds.ATTRIBUTE):
             known = known_call(self, callee, operands[1:], self.frames.is_version_2)
-            if known is not UNTOLD:
+            if known is not NOT_A_KNOWN_CALL:
                 return known
         return super().called(operands)
 
     def builtin(self, name: str, arguments: tuple[int, ...]) -> Value:
         known = known_builtin(self, name, arguments)
-        return super().builtin(name, arguments) if known is UNTOLD else known
+        return super().builtin(name, arguments) if known is NOT_A_KNOWN_CALL else known
 
     def call(self, callee: Value, arguments: tuple[int, ...]) -> Value:
         function = function_of(callee)
@@ -301,7 +307,7 @@ class Run(Frame):
         definition = self.program.definitions[function] if function else None
         if definition and definition.op:
             return tensors.output(definition.op, given)
-        if type(callee) is Thing and self.program.kind(callee) == "class":
+        if type(callee) is ResolvedObject and self.program.kind(callee) == "class":
             return Instance(callee.id, without_objects(given))
         run = self.inner_run(callee, given)
         return run.result() if run else super().call(callee, arguments)
@@ -317,7 +323,7 @@ class Run(Frame):
 
 def _nesting(value: Value) -> int:
     """How many lists and closures stand inside one another in it."""
-    if value is None or type(value) is Constant or type(value) is Tensor:
+    if value is None or type(value) is Constant or type(value) is TensorValue:
         return 0
     if type(value) is Closure:
         return 1 + (value.outer.nesting if type(value.outer) is Run else 0)
@@ -329,4 +335,4 @@ def _nesting(value: Value) -> int:
         return max(map(_nesting, value.arguments.values()), default=0) if value.arguments else 0
     if type(value) is Method or type(value) is Super:
         return _nesting(value.receiver)
-    return _nesting(value.value) if type(value) is Perhaps else 0
+    return _nesting(value.value) if type(value) is MaybeValue else 0

@@ -14,22 +14,28 @@ from tfindex.common.rows import EntryCallRow, FormRow, PassageRow
 from tfindex.making.extract.facts import Records, new_record
 from tfindex.making.link.python.frames import Frames
 from tfindex.making.link.python.ops import knowledge
-from tfindex.making.link.python.ops.compiled_calls import CompiledCalls, Stop
+from tfindex.making.link.python.ops.alternative_ops import alternative_op_rows
+from tfindex.making.link.python.ops.argument_flow import THE_ARGUMENT, argument_flow_rows
+from tfindex.making.link.python.ops.compiled_calls import BindingCall, CompiledCalls
 from tfindex.making.link.python.ops.edges import Edges
-from tfindex.making.link.python.ops.forms import form_rows
 from tfindex.making.link.python.ops.graph import CallGraph, leading_to_ops, wrapped_ops
 from tfindex.making.link.python.ops.knowledge import CONSTRUCTORS, PREPARING
-from tfindex.making.link.python.ops.passages import THE_ARGUMENT, passage_rows
-from tfindex.making.link.python.ops.ranking import Way
+from tfindex.making.link.python.ops.ranking import PathToOp
 from tfindex.making.link.python.ops.runs import Run, Runs, TooManyRunsError
-from tfindex.making.link.python.ops.starts import UNLISTED, Start, first_runs, hands_out_a_function, unlisted_start
+from tfindex.making.link.python.ops.starts import (
+    UNLISTED,
+    Start,
+    first_runs,
+    is_property_returning_function,
+    unlisted_start,
+)
 from tfindex.making.link.python.ops.tensors import PRESUMED
 from tfindex.making.link.python.values import Instance
 
 BUDGET, UNUSUAL_BUDGET = 7.0, 5.0
 MAX_CALLS = 2
 MAX_DIRECT_COST = 1.75  # Of a wrapper's call that counts as its caller's main work.
-STOPS = knowledge.EXTENSION_POINTS.union(knowledge.STEP_PARTS)
+STOPS = knowledge.EXTENSION_POINTS.union(knowledge.TRAIN_STEP_CALLS)
 
 
 class Reached(NamedTuple):
@@ -37,16 +43,16 @@ class Reached(NamedTuple):
 
     entry_id: int
     first_call: int  # The function in which a use of it begins.
-    ways: list[Way]  # The best to each op.
+    ways: list[PathToOp]  # The best to each op.
     direct: list[tuple[int, str]]  # A function, and an op that its own main work is to run.
     calls: list[EntryCallRow]
     forms: list[FormRow]
     passages: list[PassageRow]
 
 
-class _Walk(NamedTuple):
-    ways: dict[str, Way]
-    stops: dict[int, Stop]
+class _SearchResult(NamedTuple):
+    ways: dict[str, PathToOp]
+    stops: dict[int, BindingCall]
     direct: list[tuple[int, str]]
 
 
@@ -102,15 +108,15 @@ class OpSearch:
             if thing.id in self.wrapped
             else first_runs(edges.runs, thing, THE_ARGUMENT if gets_a_verdict else PRESUMED)
         )
-        if is_listed and hands_out_a_function(self.program, thing, firsts):
+        if is_listed and is_property_returning_function(self.program, thing, firsts):
             return Reached(start.entry_id, thing.id, ways=[], direct=[], calls=[], forms=[], passages=[])
         if op := self.wrapped.get(function):
-            walk = _Walk({op: Way(False, False, 0.0, 0.0, (function,), op)}, stops={}, direct=[])
+            walk = _SearchResult({op: PathToOp(False, False, 0.0, 0.0, (function,), op)}, stops={}, direct=[])
         else:
             walk = self._walk(firsts, edges)
         if walk.ways and gets_a_verdict:
-            forms = list(form_rows(self.program, start.entry_id, walk.ways))
-            passages = [row for run, _ in firsts[:1] for row in passage_rows(start.entry_id, run)]
+            forms = list(alternative_op_rows(self.program, start.entry_id, walk.ways))
+            passages = [row for run, _ in firsts[:1] for row in argument_flow_rows(start.entry_id, run)]
         return Reached(
             entry_id=start.entry_id,
             first_call=next((run.scope for run, _ in firsts), thing.id),
@@ -121,10 +127,10 @@ class OpSearch:
             passages=passages,
         )
 
-    def _walk(self, firsts: list[tuple[Run, float]], edges: Edges) -> _Walk:
+    def _walk(self, firsts: list[tuple[Run, float]], edges: Edges) -> _SearchResult:
         """The usual ways come first, so an op has an unusual one only if it has no other."""
-        walk, order, visited = _Walk({}, {}, []), count(), set[Run]()
-        # The fields of a `Way` but for its op, in a plain tuple since there are a million of them.
+        walk, order, visited = _SearchResult({}, {}, []), count(), set[Run]()
+        # The fields of a `PathToOp` but for its op, in a plain tuple since there are a million of them.
         queue: list[tuple[bool, bool, float, float, tuple[int, ...], int, Run]]
         ways, queue = walk.ways, [(False, False, cost, 0.0, (run.scope,), next(order), run) for run, cost in firsts]
         while queue:
@@ -135,7 +141,7 @@ class OpSearch:
             if run.definition.name in STOPS and len(via) > 1 and not unusual and not inferred:
                 is_inherited = self.program.definitions[via[-2]].name == run.definition.name  # `super().call(...)`
                 if not is_inherited:
-                    walk.stops.setdefault(run.scope, Stop(round(cost, 2), run.scope, via[:-1]))
+                    walk.stops.setdefault(run.scope, BindingCall(round(cost, 2), run.scope, via[:-1]))
             room = (UNUSUAL_BUDGET if unusual else BUDGET) - cost
             for target, added_cost, added_doubts, is_usual, is_inferred, entered in edges.of(run, room):
                 total, is_unusual = cost + added_cost, unusual or not is_usual
@@ -147,26 +153,28 @@ class OpSearch:
                         queue, (is_unusual, is_inferred, total, doubts + added_doubts, onward, next(order), target)
                     )
                     continue
-                way = new_record(Way, (is_unusual, is_inferred, total, doubts + added_doubts, onward, target))
+                way = new_record(PathToOp, (is_unusual, is_inferred, total, doubts + added_doubts, onward, target))
                 if target not in ways or way < ways[target]:
                     ways[target] = way
                 if len(via) == 1 and entered and added_cost < MAX_DIRECT_COST:
                     walk.direct.append((run.scope, target))
         return walk
 
-    def _call_rows(self, start: Start, walk: _Walk) -> list[EntryCallRow]:
+    def _call_rows(self, start: Start, walk: _SearchResult) -> list[EntryCallRow]:
         definitions, function = self.program.definitions, start.thing.id
         has_ops = any(not way.unusual and way.op not in PREPARING for way in walk.ways.values())
         is_class = self.program.kind(start.thing) == "class"
         if is_class and (constructor := self.edges.runs.method(Instance(function), CONSTRUCTORS)):
             function = constructor.function.id
-        parts = [stop for stop in walk.stops.values() if definitions[stop.function].name in knowledge.STEP_PARTS]
+        parts = [stop for stop in walk.stops.values() if definitions[stop.function].name in knowledge.TRAIN_STEP_CALLS]
         stops = sorted({*walk.stops.values()} - {*parts})
         stops = stops or sorted(self.compiled_calls.of(function, start.subject, has_ops))
         stops = [stop for stop in stops[:MAX_CALLS] if stop.score < stops[0].score + 1]
         shown = {start.thing.id, *(stop.function for stop in stops)}
         for part in (part for part in parts if not shown.isdisjoint(part.via[-2:])):
-            stops.append(part._replace(score=BUDGET + knowledge.STEP_PARTS.index(definitions[part.function].name)))
+            stops.append(
+                part._replace(score=BUDGET + knowledge.TRAIN_STEP_CALLS.index(definitions[part.function].name))
+            )
         return [
             EntryCallRow(
                 start.entry_id,

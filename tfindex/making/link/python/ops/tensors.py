@@ -5,24 +5,34 @@ from tfindex.making.extract.python.facts import NO_POSITION
 from tfindex.making.link.python.ops import knowledge
 from tfindex.making.link.python.ops.branches import dtype_bit, truth_of
 from tfindex.making.link.python.ops.knowledge import ANY_DTYPE
-from tfindex.making.link.python.program import Program
-from tfindex.making.link.python.values import FALSE, PLAIN, TRUE, Arguments, Items, Perhaps, Tensor, Truth, Value
+from tfindex.making.link.python.program import PythonProgram
+from tfindex.making.link.python.values import (
+    FALSE,
+    PLAIN,
+    TRUE,
+    Arguments,
+    Items,
+    MaybeValue,
+    TensorValue,
+    Truth,
+    Value,
+)
 
-A_TENSOR, PRESUMED, A_VARIABLE = Tensor(), Tensor(presumed=True), Tensor(is_variable=True)
+A_TENSOR, PRESUMED, A_VARIABLE = TensorValue(), TensorValue(presumed=True), TensorValue(is_variable=True)
 
 
-def tensor_in(value: Value) -> Tensor | None:
+def tensor_in(value: Value) -> TensorValue | None:
     """The tensor that a value is, or one that stands for those in a list."""
-    if type(value) is Perhaps:
+    if type(value) is MaybeValue:
         inner = tensor_in(value.value)
-        return inner and (Tensor(touched=inner.touched, presumed=True) if value.doubt else inner)
+        return inner and (TensorValue(touched=inner.touched, presumed=True) if value.doubt else inner)
     if type(value) is Items:
         return next(filter(None, map(tensor_in, value.values)), None)
-    return value if type(value) is Tensor else None
+    return value if type(value) is TensorValue else None
 
 
-def either(one: Tensor, other: Tensor) -> Tensor:
-    return Tensor(
+def either(one: TensorValue, other: TensorValue) -> TensorValue:
+    return TensorValue(
         given=one.given & other.given,
         after=one.after & other.after,
         touched=one.touched | other.touched,
@@ -39,10 +49,10 @@ def element(holder: Value, position: int) -> Value:
     if (tensor := tensor_in(holder)) is None:
         return PLAIN if holder == PLAIN else None
     is_one_of_many = type(holder) is Items or tensor.presumed or has_position
-    return tensor._replace(presumed=True) if is_one_of_many else Tensor(touched=tensor.touched)
+    return tensor._replace(presumed=True) if is_one_of_many else TensorValue(touched=tensor.touched)
 
 
-def converted(program: Program, arguments: Arguments) -> Tensor:
+def converted(program: PythonProgram, arguments: Arguments) -> TensorValue:
     """What `convert_to_tensor(value, dtype)` gives."""
     tensor = tensor_in(arguments.positional[0] if arguments.positional else dict(arguments.named).get("value"))
     if tensor is None:
@@ -52,20 +62,23 @@ def converted(program: Program, arguments: Arguments) -> Tensor:
     return tensor._replace(given=given, presumed=False)
 
 
-def output(op: str, given: Arguments) -> Tensor:
+def output(op: str, given: Arguments) -> TensorValue:
     if op in knowledge.SHAPE_READERS:
         return A_TENSOR
     entered = after = touched = 0
     for tensor in filter(None, map(tensor_in, given.values())):
         entered, after, touched = entered | tensor.given, after | tensor.after, touched | tensor.touched
     if op in CARRIERS:
-        return Tensor(given=entered, after=after, touched=touched)
-    return Tensor(after=entered | after, touched=touched)
+        return TensorValue(given=entered, after=after, touched=touched)
+    return TensorValue(after=entered | after, touched=touched)
 
 
-def only_for(value: Value, dtypes: int) -> Value:
-    """A tensor of a branch that only these dtypes take. Of the others it claims all, so that joining keeps the rest."""
-    if type(value) is Tensor and dtypes != ANY_DTYPE:
+def restrict_to_dtypes(value: Value, dtypes: int) -> Value:
+    """Restricts a value to a branch that only these dtypes take.
+
+    For the other dtypes its bits are set so that merging with another branch keeps that branch's facts.
+    """
+    if type(value) is TensorValue and dtypes != ANY_DTYPE:
         others = ANY_DTYPE & ~dtypes
         return value._replace(given=value.given | others, after=value.after | others, touched=value.touched & dtypes)
     if dtypes != ANY_DTYPE and (type(value) is Truth or value in (TRUE, FALSE)):

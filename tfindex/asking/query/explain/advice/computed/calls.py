@@ -3,8 +3,8 @@
 import re
 from difflib import get_close_matches
 
-from tfindex.asking.query.explain.advice.case import Advice, Case
-from tfindex.asking.query.explain.advice.computed.table import Reasons
+from tfindex.asking.query.explain.advice.case import Case, ErrorAdvice
+from tfindex.asking.query.explain.advice.computed.table import PatternRegistry
 from tfindex.asking.query.names.targets import symbols_named
 from tfindex.asking.query.porting.strings import valid_strings
 from tfindex.common.porting.facts import string_fact
@@ -12,14 +12,14 @@ from tfindex.common.porting.facts import string_fact
 IDENTIFIERS = {"activation": "activations", "loss": "losses", "metric": "metrics", "optimizer": "optimizers"}
 IDENTIFIERS |= {"initializer": "initializers"}
 IN_PYTORCH_TOO = re.compile(r"Embedding|LSTM|GRU|RNN|Dropout|Flatten|Identity|Softmax|\w*(Re|E)LU")
-REASONS = Reasons()
+REASONS = PatternRegistry()
 
 
 @REASONS.on(
     r"Couldnotinterpret(activation|loss|metric|optimizer|initializer)(?:function)?identifier:'?(\w+)'?$",
     r"Unknown(activation|loss|metric|optimizer|initializer)(?:function)?:'?(\w+)'?(?:\.|$)",
 )
-def _misspelt(found: re.Match[str], case: Case) -> Advice | None:
+def _misspelt(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     kind, text = found.groups()
     if "load_model" in case.error.context or (not case.error.frames and found[0].startswith("Unknown")):
         return None
@@ -30,7 +30,7 @@ def _misspelt(found: re.Match[str], case: Case) -> Advice | None:
     )
     if text in known or not (fact or close):
         return None
-    return Advice(
+    return ErrorAdvice(
         "string-misspelt",
         f'Keras has no {kind} named "{text}".',
         f"Write {fact.new}." if fact else f'Spell it "{close[0]}".',
@@ -40,15 +40,15 @@ def _misspelt(found: re.Match[str], case: Case) -> Advice | None:
 
 @REASONS.on(r"valuesmustbeKerasTensors.{0,300}?invalidvalue<(\w+)name=")
 @REASONS.on(r"shouldbepassedasakeywordargument:<(\w+)name=.{0,200}?oftype<class'(keras|__main__)")
-def _uncalled_layer(found: re.Match[str], case: Case) -> Advice:
+def _uncalled_layer(found: re.Match[str], case: Case) -> ErrorAdvice:
     if found[1] in ("Sequential", "Functional"):
-        return Advice(
+        return ErrorAdvice(
             "model-for-tensor",
             "A whole model was passed on, where a tensor is needed.",
             "Pass its output: model(x), or model.outputs[0]. To put a layer at the end of a Sequential, write "
             "model.add(layer).",
         )
-    return Advice(
+    return ErrorAdvice(
         "layer-not-called",
         f"The layer {found[1]} itself was passed on, in the place of its output.",
         f"Call it on its input, where it is made: {found[1]}(...)(x).",
@@ -56,7 +56,7 @@ def _uncalled_layer(found: re.Match[str], case: Case) -> Advice:
 
 
 @REASONS.on(r"'(\w+)'objecthasnoattribute'(?:shape|get_shape|op|ndim)'")
-def _layer_for_a_tensor(found: re.Match[str], case: Case) -> Advice | None:
+def _layer_for_a_tensor(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     if IN_PYTORCH_TOO.fullmatch(found[1]) and not case.origin.shows_tensorflow:
         return None
     return _uncalled_layer(found, case) if case.reader.has_name(f"tf.keras.layers.{found[1]}") else None
@@ -66,7 +66,7 @@ def _layer_for_a_tensor(found: re.Match[str], case: Case) -> Advice | None:
     r"Exceptionencountered:(\w+\.)?__init__\(\)gotanunexpectedkeywordargument'(name|trainable|dtype|reduction)'"
 )
 @REASONS.on(r"Exceptionencountered:(\w+\.)?__init__\(\)missing\d+requiredpositionalarguments?:'(\w+)'")
-def _own_constructor(found: re.Match[str], case: Case) -> Advice | None:
+def _own_constructor(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     cls = found[1].rstrip(".") if found[1] else "the class"
     if any(case.reader.has_name(f"tf.keras.{module}.{cls}") for module in ("layers", "losses", "metrics")):
         return None  # The user cannot change a class of Keras.
@@ -75,10 +75,10 @@ def _own_constructor(found: re.Match[str], case: Case) -> Advice | None:
             "If the class is your own, give it a get_config that returns every argument of its constructor, and save "
             "the model again. If it is a library's, load the file with the release that saved it."
         )
-        return Advice(
+        return ErrorAdvice(
             "constructor-argument-not-saved", f"The file has no value for the argument {found[2]} of {cls}.", cure
         )
-    return Advice(
+    return ErrorAdvice(
         "constructor-lacks-kwargs",
         f"Keras passes {found[2]} when it makes {cls} again, and its constructor does not take that.",
         "If the class is your own, add **kwargs to its __init__, and pass them on: super().__init__(**kwargs). If it "
@@ -89,7 +89,7 @@ def _own_constructor(found: re.Match[str], case: Case) -> Advice | None:
 
 
 @REASONS.on(r"\b(\w+\.\w+)\(\)(?:missing\d+requiredpositionalarguments?:'(\w+)'|takes(?:from\d+to)?\d+positionalarg)")
-def _wrong_call(found: re.Match[str], case: Case) -> Advice | None:
+def _wrong_call(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     """Python names the method's class, so its signature is at hand."""
     methods = (
         case.reader.symbol(one.symbol_id)
@@ -105,21 +105,21 @@ def _wrong_call(found: re.Match[str], case: Case) -> Advice | None:
             "If you gave a class where an object is needed, call it, as in EarlyStopping() or Adam(). If the code "
             "was written for another release, it may call this method with that release's arguments."
         )
-        return Advice("class-for-object", problem, cure) if found[2] else None
+        return ErrorAdvice("class-for-object", problem, cure) if found[2] else None
     if found[1].endswith(".apply_gradients") and not found[2]:
-        return Advice(
+        return ErrorAdvice(
             "gradients-not-zipped", problem, "Pass one list of pairs: apply_gradients(zip(gradients, variables))."
         )
-    return Advice(
+    return ErrorAdvice(
         "method-arguments", problem, f"Pass {found[2]}." if found[2] else "Pass fewer arguments, or name them."
     )
 
 
 @REASONS.on(r"AKerasTensorissymbolic", r"AsymbolicKerasTensorcannotbeused", r"Received:\w+=<(?i:KerasTensor)")
-def _tensor_in_a_constructor(found: re.Match[str], case: Case) -> Advice | None:
+def _tensor_in_a_constructor(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     if not re.search(r"src[\\/]layers[\\/][\w\\/]+\.py\",line\d+,in__init__", case.error.context):
         return None
-    return Advice(
+    return ErrorAdvice(
         "tensor-in-constructor",
         "A tensor went to a layer's constructor.",
         "Make the layer, then call it: Layer(...)(x).",
@@ -131,8 +131,8 @@ def _tensor_in_a_constructor(found: re.Match[str], case: Case) -> Advice | None:
     r"Argument`?name`?mustbeastring(?:andcannotcontaincharacter)?.{0,9}Received:name=.{0,200}?"
     r"\(oftype<class'(?!str')([\w.]+)'>"
 )
-def _name_is_no_string(found: re.Match[str], case: Case) -> Advice:
+def _name_is_no_string(found: re.Match[str], case: Case) -> ErrorAdvice:
     cure = "Pass the layers as one list." if "Sequential(" in case.error.context else "Pass the arguments by keyword."
-    return Advice(
+    return ErrorAdvice(
         "name-is-no-string", f"A {found[1].rpartition('.')[2]} stands in the place of the argument name.", cure
     )

@@ -2,8 +2,8 @@
 
 import re
 
-from tfindex.asking.query.explain.advice.case import Advice, Case
-from tfindex.asking.query.explain.advice.computed.table import Reasons
+from tfindex.asking.query.explain.advice.case import Case, ErrorAdvice
+from tfindex.asking.query.explain.advice.computed.table import PatternRegistry
 from tfindex.common import dtypes
 
 # Ops whose operands must share a dtype. Any other asks for the dtype by itself, as for a size.
@@ -12,7 +12,7 @@ OF_ONE_DTYPE = re.compile(
     r"|(Less|Greater)(Equal)?|\w*MatMul\w*|Einsum|\w*Conv[23]D|BiasAdd|Pack|ConcatV2|Select(V2)?"
 )
 KINDS = ("bool", "int", "float", "complex")  # Each can hold the values of those before it.
-REASONS = Reasons()
+REASONS = PatternRegistry()
 
 
 @REASONS.on(
@@ -28,7 +28,7 @@ REASONS = Reasons()
 @REASONS.on(
     r"[cC]onversionrequested(?:dtype|totype)'?(?P<wanted>\w+?)'?for.{0,30}?(?:dtype|type)'?(?P<given>[a-z]+\d+)"
 )
-def _mixed_dtypes(found: re.Match[str], case: Case) -> Advice | None:
+def _mixed_dtypes(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     wanted, given, parts = dtypes.python_name(found["wanted"]), dtypes.python_name(found["given"]), found.groupdict()
     if not {wanted, given} <= set(dtypes.KNOWN) - {"resource", "variant"}:  # Those two cannot be cast.
         return None
@@ -39,10 +39,10 @@ def _mixed_dtypes(found: re.Match[str], case: Case) -> Advice | None:
             "If the list of files is empty, check the folder and the pattern: an empty list becomes float32. Else "
             "see that the names are passed there, and not the labels or the images."
         )
-        return Advice("file-list-empty", "A file's name is needed there, and it got float32.", cure)
+        return ErrorAdvice("file-list-empty", "A file's name is needed there, and it got float32.", cure)
     if parts.get("name") == "split_dim":
         cure = "Write tf.split(value, parts, axis). Before TensorFlow 1.0, the axis came first."
-        return Advice("split-old-order", "The tensor stands in the place of the axis of tf.split.", cure)
+        return ErrorAdvice("split-old-order", "The tensor stands in the place of the axis of tf.split.", cure)
     is_asked_by_the_op = "op" in parts and (parts["place"] == "0" or not OF_ONE_DTYPE.fullmatch(parts["op"]))
     if is_asked_by_the_op or "expectedtype" in found[0]:
         if "string" in (wanted, given):
@@ -52,7 +52,7 @@ def _mixed_dtypes(found: re.Match[str], case: Case) -> Advice | None:
             f"If that value belongs there, cast it: tf.cast(value, tf.{wanted}). If the code was written for another "
             "release, pass the arguments by keyword, since their order may differ."
         )
-        return Advice("op-takes-other-dtype", problem, cure)
+        return ErrorAdvice("op-takes-other-dtype", problem, cure)
     is_a_conversion = "onversionrequested" in found[0]  # That message does not say what asked for the dtype.
     if "string" in (wanted, given):
         cure = (
@@ -60,7 +60,7 @@ def _mixed_dtypes(found: re.Match[str], case: Case) -> Advice | None:
             "keras.layers.StringLookup. If it is a file's name or an option, see that the arguments are in the right "
             "order."
         )
-        return None if is_a_conversion and wanted == "string" else Advice("text-for-numbers", problem, cure)
+        return None if is_a_conversion and wanted == "string" else ErrorAdvice("text-for-numbers", problem, cure)
     source, target = sorted((given, wanted), key=_preference)
     cure = f"Cast the {source} one: tf.cast(value, tf.{target})."
     if source.endswith("float16"):
@@ -73,11 +73,11 @@ def _mixed_dtypes(found: re.Match[str], case: Case) -> Advice | None:
         cure += " To compare labels with probabilities, take the argmax of those, or round them."
     if not is_a_conversion:
         doubt = f"It arose in the code of {case.origin.library}." if case.origin.library else None
-        return Advice("dtypes-mixed", problem, cure, doubt=doubt)
+        return ErrorAdvice("dtypes-mixed", problem, cure, doubt=doubt)
     cure = f"Cast it: tf.cast(value, tf.{wanted})."
     if target != wanted:
         cure += f" If another operand is what asks for {wanted}, cast that one to {given} instead."
-    return Advice("dtype-requested", f"A tensor is {given}, where {wanted} is asked for.", cure)
+    return ErrorAdvice("dtype-requested", f"A tensor is {given}, where {wanted} is asked for.", cure)
 
 
 def _holding_both(source: str, target: str) -> str | None:
@@ -96,7 +96,7 @@ def _preference(dtype: str) -> tuple[int, bool, int]:
 
 
 @REASONS.on(r"Cannotsettensor:Got(?:value|tensor)oftype(\w+?)butexpectedtype([A-Z]+\d*)")
-def _lite_dtype(found: re.Match[str], case: Case) -> Advice | None:
+def _lite_dtype(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     given, wanted = found[1].lower(), found[2].lower()
     if not {given, wanted} <= set(dtypes.KNOWN) - {"string"}:
         return None
@@ -111,4 +111,4 @@ def _lite_dtype(found: re.Match[str], case: Case) -> Advice | None:
         cure += "np.round(x / scale + zero).astype(np.int8)."
     elif given == "uint8" and "float" in wanted:
         cure += " Scale the pixels as they were scaled for training."
-    return Advice("lite-input-dtype", f"The array is {given}, and the model takes {wanted}.", cure)
+    return ErrorAdvice("lite-input-dtype", f"The array is {given}, and the model takes {wanted}.", cure)

@@ -3,14 +3,14 @@
 import re
 
 from tfindex.asking.query.answers import Symbol
-from tfindex.asking.query.explain.advice.case import Advice, Case
-from tfindex.asking.query.explain.advice.computed.table import Reasons
+from tfindex.asking.query.explain.advice.case import Case, ErrorAdvice
+from tfindex.asking.query.explain.advice.computed.table import PatternRegistry
 from tfindex.asking.query.names.old_cpp import successor_in_cpp
 from tfindex.asking.query.names.targets import symbols_named
 
 HEADER = r"((?:tensorflow|third_party|tsl|xla)/[\w/.-]{1,200}?\.h)"
 OWN_SCOPES = re.compile(r"tensorflow|tsl|absl::(\w+::)?Status")
-REASONS = Reasons()
+REASONS = PatternRegistry()
 
 
 def _declared(symbol: Symbol) -> dict[str, str]:
@@ -25,7 +25,7 @@ def _declared(symbol: Symbol) -> dict[str, str]:
     r"error:'(?P<name>\w+)'(?:wasnotdeclaredinthisscope|doesnotnameatype)",
     r"""(?:useofundeclaredidentifier|unknowntypename|error:identifier)['"](?P<name>\w+)['"]""",
 )
-def _name(found: re.Match[str], case: Case) -> Advice | None:
+def _name(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     owner, name = found.groupdict().get("owner", ""), found["name"]
     if owner and not OWN_SCOPES.match(owner):
         return None
@@ -33,7 +33,7 @@ def _name(found: re.Match[str], case: Case) -> Advice | None:
     if successor := successor_in_cpp(case.reader, written):
         problem = f"{written} is gone from the headers of TensorFlow {case.reader.version}."
         details = _declared(successor.symbol) if successor.symbol else {}
-        return Advice("cpp-name-replaced", problem, f"Write {successor.spelling} in its place.", details=details)
+        return ErrorAdvice("cpp-name-replaced", problem, f"Write {successor.spelling} in its place.", details=details)
     is_in_a_namespace = not owner.rpartition("::")[2][:1].isupper()
     if not (is_in_a_namespace and case.origin.is_tensorflows):
         return None
@@ -41,7 +41,7 @@ def _name(found: re.Match[str], case: Case) -> Advice | None:
     declared = (one for one in named if one and one.language == "cpp" and one.kind != "method")
     for symbol in declared:
         if symbol.location and symbol.location.path.endswith(".h") and symbol.qualified_name == f"tensorflow::{name}":
-            return Advice(
+            return ErrorAdvice(
                 "cpp-name-elsewhere",
                 f"In TensorFlow {case.reader.version}, that is {symbol.qualified_name}.",
                 f'Add #include "{symbol.location.path}", and write {symbol.qualified_name}.',
@@ -51,21 +51,23 @@ def _name(found: re.Match[str], case: Case) -> Advice | None:
 
 
 @REASONS.on(rf"fatalerror:{HEADER}:Nosuchfile", rf"fatalerror:'{HEADER}'filenotfound", rf"openincludefile:'{HEADER}'")
-def _header(found: re.Match[str], case: Case) -> Advice | None:
+def _header(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     header, reader = found[1], case.reader
     if reader.location(header, 1):
         cure = "Give it the flags that this prints:"
         flags = 'python -c "import tensorflow as tf; print(*tf.sysconfig.get_compile_flags())"'
-        return Advice("cpp-flags", "The compiler was not told where TensorFlow's headers are.", cure, commands=[flags])
+        return ErrorAdvice(
+            "cpp-flags", "The compiler was not told where TensorFlow's headers are.", cure, commands=[flags]
+        )
     *folders, file = header.split("/")
     namesakes = reader.column("SELECT path FROM files WHERE path GLOB '*/' || ?", file)
     if moved := max(namesakes, key=lambda path: len(set(path.split("/")) & set(folders)), default=None):
         problem = f"TensorFlow {reader.version} has no {header}, and has {moved}."
-        return Advice("cpp-header-moved", problem, f'Write #include "{moved}".')
+        return ErrorAdvice("cpp-header-moved", problem, f'Write #include "{moved}".')
     return None
 
 
 @REASONS.on(r"C\+\+versionslessthanC\+\+(\d\d)arenotsupported")
-def _standard(found: re.Match[str], case: Case) -> Advice:
+def _standard(found: re.Match[str], case: Case) -> ErrorAdvice:
     problem = f"The headers of this TensorFlow need C++{found[1]}, and the compiler was set to an older standard."
-    return Advice("cpp-standard", problem, f"Write -std=c++{found[1]} in the place of the older -std flag.")
+    return ErrorAdvice("cpp-standard", problem, f"Write -std=c++{found[1]} in the place of the older -std flag.")

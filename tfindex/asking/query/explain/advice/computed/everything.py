@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tfindex.asking.query.explain.advice.case import Advice, Case, Evidence
+from tfindex.asking.query.explain.advice.case import Case, ErrorAdvice, WordingMatch
 from tfindex.asking.query.explain.advice.computed import (
     aborts,
     axes,
@@ -29,6 +29,6 @@ ABOUT_NAMES = (calls, compiling, keywords, members, missing_names, names)
 ABOUT_THE_SETUP = (files, lite_ops, ops, packages)
 
 
-def computed_advice(case: Case) -> Iterator[tuple[Advice, Evidence]]:
+def computed_advice(case: Case) -> Iterator[tuple[ErrorAdvice, WordingMatch]]:
     for module in (*ABOUT_VALUES, *ABOUT_NAMES, *ABOUT_THE_SETUP):
         yield from module.REASONS.advice_on(case)

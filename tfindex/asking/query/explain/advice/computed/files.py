@@ -5,8 +5,8 @@ import re
 import zipfile
 from difflib import get_close_matches
 
-from tfindex.asking.query.explain.advice.case import Advice, Case
-from tfindex.asking.query.explain.advice.computed.table import Reasons
+from tfindex.asking.query.explain.advice.case import Case, ErrorAdvice
+from tfindex.asking.query.explain.advice.computed.table import PatternRegistry
 from tfindex.asking.query.explain.this_machine import is_in_this_project
 
 NAMED = re.compile(
@@ -21,7 +21,7 @@ MODEL_ENDINGS = (".h5", ".hdf5", ".keras", ".tflite", ".pb")
 HDF5, ZIP = b"\x89HDF\r\n\x1a\n", b"PK\x03\x04"
 LFS_POINTER = b"version https://git-lfs"
 WEB_PAGE = re.compile(rb"(?i)\s*<(!doctype|html)")
-REASONS = Reasons()
+REASONS = PatternRegistry()
 
 
 @REASONS.on(
@@ -32,7 +32,7 @@ REASONS = Reasons()
     r"Failedtofindanymatchingfilesfor",
     r"Modelprovidedhasmodelidentifier|notavalidFlatbuffer|Couldnotopen'[^']{1,500}\.tflite'",
 )
-def _unreadable(found: re.Match[str], case: Case) -> Advice | None:
+def _unreadable(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     in_message = NAMED.search(case.error.text)
     named = in_message or LITERAL.search(case.code)
     path = named[1] if named else ""
@@ -48,7 +48,7 @@ def _unreadable(found: re.Match[str], case: Case) -> Advice | None:
     return advice
 
 
-def _of_no_file(path: str) -> Advice | None:
+def _of_no_file(path: str) -> ErrorAdvice | None:
     folder, name = os.path.split(os.path.abspath(path))
     if os.path.isdir(path):
         return None
@@ -59,32 +59,32 @@ def _of_no_file(path: str) -> Advice | None:
     models = [one for one in names if one.endswith(MODEL_ENDINGS) or f"{one}.index" in beside]
     close = get_close_matches(name, models, n=1)
     cure = "Give the path as seen from the folder in which the program starts, or save or download the file first."
-    return Advice(
+    return ErrorAdvice(
         "file-absent",
         f"There is no {os.path.join(folder, name)}.",
         f"That folder has {close[0]}. If that is meant, give its name." if close else cure,
     )
 
 
-def _of_a_file(path: str, code: str) -> Advice | None:
+def _of_a_file(path: str, code: str) -> ErrorAdvice | None:
     with open(path, "rb") as file:
         start = file.read(256)
     stem, ending = os.path.splitext(path)
     if start.startswith(LFS_POINTER):
         problem = f"{path} is only a pointer of Git LFS, and not the model."
-        return Advice("file-is-a-pointer", problem, "Fetch the file itself: git lfs pull")
+        return ErrorAdvice("file-is-a-pointer", problem, "Fetch the file itself: git lfs pull")
     if not start or WEB_PAGE.match(start):
         problem = f"{path} is {'a web page' if start else 'empty'}, and not the model."
-        return Advice("file-is-no-model", problem, "Download or save it again. A link must lead to the raw file.")
+        return ErrorAdvice("file-is-no-model", problem, "Download or save it again. A link must lead to the raw file.")
     if "saved_model.load(" in code and start.startswith((HDF5, ZIP)):
         problem = f"{path} is a file of Keras, and tf.saved_model.load reads only a SavedModel's folder."
-        return Advice("file-is-no-saved-model", problem, "Load it with keras.models.load_model.")
+        return ErrorAdvice("file-is-no-saved-model", problem, "Load it with keras.models.load_model.")
     if start.startswith(ZIP) and not zipfile.is_zipfile(path):
-        return Advice("file-is-no-model", f"{path} is cut short.", "Download or save it again.")
+        return ErrorAdvice("file-is-no-model", f"{path} is cut short.", "Download or save it again.")
     if start.startswith(HDF5) and ending == ".keras":
         problem = f"{path} is an HDF5 file, and Keras takes the format from the ending."
-        return Advice("file-has-other-ending", problem, f"Rename it to {stem}.h5, and load that.")
+        return ErrorAdvice("file-has-other-ending", problem, f"Rename it to {stem}.h5, and load that.")
     if start.startswith(ZIP) and ending in (".h5", ".hdf5"):
         problem = f"{path} is a zip archive, as .keras files are, and Keras takes the format from the ending."
-        return Advice("file-has-other-ending", problem, f"Rename it to {stem}.keras, and load that.")
+        return ErrorAdvice("file-has-other-ending", problem, f"Rename it to {stem}.keras, and load that.")
     return None

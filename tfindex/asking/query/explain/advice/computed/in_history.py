@@ -1,6 +1,6 @@
 """What the history of releases says of a name that a program lacked."""
 
-from tfindex.asking.query.explain.advice.case import Advice
+from tfindex.asking.query.explain.advice.case import ErrorAdvice
 from tfindex.asking.query.explain.origin import Origin
 from tfindex.asking.query.since import where_it_is
 from tfindex.common.history import installing
@@ -9,12 +9,12 @@ from tfindex.common.history.releases import (
     PACKAGE_TITLES,
     TENSORFLOW,
     every_release,
-    in_words,
     last_of,
-    members_of,
+    releases_in_mask,
     releases_of,
+    with_title,
 )
-from tfindex.common.history.twins import twins_of
+from tfindex.common.history.twins import aliases_in_history
 
 
 def to_run_unchanged(name: str) -> str | None:
@@ -23,12 +23,12 @@ def to_run_unchanged(name: str) -> str | None:
     having = names.releases(name)
     if not having or having.bit_length() == len(releases_of(names.package)):
         return None
-    last = members_of(names.package, last_of(having))[0]
+    last = releases_in_mask(names.package, last_of(having))[0]
     python, line = installing.tensorflows_for(last)[-1].python, installing.pip_line(installing.requirements_of(last))
     return f"install {PACKAGE_TITLES[names.package]} {last.name} on Python {python}: {line}"
 
 
-def in_another_release(name: str, origin: Origin) -> Advice | None:
+def in_another_release(name: str, origin: Origin) -> ErrorAdvice | None:
     """For a name that came after the program's TensorFlow, or was away in it."""
     names = names_for(name)
     if not (having := names.releases(name)):
@@ -41,12 +41,12 @@ def in_another_release(name: str, origin: Origin) -> Advice | None:
         cure = "Install the Keras that the code was written for. `tfindex check` on the script names it."
         if in_tensorflow and not _has_a_gap(in_tensorflow):
             cure = f"Import it from tensorflow.{name.rpartition('.')[0]}, or upgrade Keras."
-        return Advice("name-was-away", f"{problem} So the program ran one in between.", cure)
+        return ErrorAdvice("name-was-away", f"{problem} So the program ran one in between.", cure)
     if not (older := lacking & (first - 1)):
         return None
-    twins = (one for one in twins_of(name, first) if names.releases(one) & older and ".compat." not in one)
+    twins = (one for one in aliases_in_history(name, first) if names.releases(one) & older and ".compat." not in one)
     other = next((f" Or write {one}, which is in {where_it_is(one)}." for one in twins), "")
-    cure = f"Upgrade {title} to {members_of(names.package, first)[0].name} or later.{other}"
+    cure = f"Upgrade {title} to {releases_in_mask(names.package, first)[0].name} or later.{other}"
     is_shown = names.package == TENSORFLOW and not origin.releases & having and lacking < first
     if not is_shown and name.count(".") == 1:
         cure += (
@@ -54,7 +54,7 @@ def in_another_release(name: str, origin: Origin) -> Advice | None:
             "damaged: rename that, or install it again in a new environment."
         )
     doubt = None if is_shown else "The paste does not show which release ran."
-    return Advice("name-is-newer", f"{problem} So the program ran an older one.", cure, doubt=doubt)
+    return ErrorAdvice("name-is-newer", f"{problem} So the program ran an older one.", cure, doubt=doubt)
 
 
 def came_later(name: str, origin: Origin) -> bool:
@@ -72,8 +72,4 @@ def _has_a_gap(releases: int) -> bool:
 def releases_taking(name: str, keyword: str) -> str | None:
     names = names_for(name)
     taking = sum(names.keywords(entry).get(keyword, 0) for entry in names.meanings(name))
-    return (
-        f"{name} takes {keyword} in {PACKAGE_TITLES[names.package]} {in_words(names.package, taking)}."
-        if taking
-        else None
-    )
+    return f"{name} takes {keyword} in {with_title(names.package, taking)}." if taking else None

@@ -2,7 +2,7 @@
 
 import re
 
-from tfindex.asking.query.explain.advice.case import Advice, Case
+from tfindex.asking.query.explain.advice.case import Case, ErrorAdvice
 from tfindex.asking.query.explain.advice.computed.shapes import (
     COLOURS,
     DROP_AN_AXIS,
@@ -17,9 +17,9 @@ from tfindex.asking.query.explain.advice.computed.shapes import (
     shown,
     two_shapes,
 )
-from tfindex.asking.query.explain.advice.computed.table import IN_FIT, Reasons
+from tfindex.asking.query.explain.advice.computed.table import IN_FIT, PatternRegistry
 
-REASONS = Reasons()
+REASONS = PatternRegistry()
 
 
 @REASONS.on(
@@ -28,7 +28,7 @@ REASONS = Reasons()
     r"constructedwithshape§forinput.{0,400}?incompatibleshape§",
     r"Errorwhenchecking(?:model)?(?:input)?:expected\w+tohaveshape§butgotarraywithshape§",
 )
-def _model_input(found: re.Match[str], case: Case) -> Advice:
+def _model_input(found: re.Match[str], case: Case) -> ErrorAdvice:
     wanted, given = two_shapes(found)
     if found[0].startswith("Error") and wanted[:1] != [None]:
         wanted, given = [None, *wanted], [None, *given]
@@ -36,16 +36,16 @@ def _model_input(found: re.Match[str], case: Case) -> Advice:
 
 
 @REASONS.on(r"[Cc]annotfeedvalueofshape§for.{0,200}?whichhasshape['`]?§")
-def _fed(found: re.Match[str], case: Case) -> Advice:
+def _fed(found: re.Match[str], case: Case) -> ErrorAdvice:
     given, wanted = two_shapes(found)
     if "_target:" in found[0]:  # That is Keras's placeholder for the labels.
         cure = DROP_AN_AXIS if len(wanted) > len(given) else "Make the last layer's output and the labels agree."
-        return Advice(
+        return ErrorAdvice(
             "labels-fed", f"The labels have the shape {shown(given)}, and the model's output {shown(wanted)}.", cure
         )
     if len(given) == 1 and len(wanted) == 2 and wanted[0] is None and given[0] not in (0, wanted[1]):
         cure = f"If they are class indices, make them one-hot: np.eye({wanted[1]})[labels]."
-        return Advice(
+        return ErrorAdvice(
             "vector-fed-for-rows",
             f"The placeholder takes rows of {wanted[1]}, and got {given[0]} single numbers.",
             "Make a column of them: x[:, None]." if wanted[1] == 1 else f"{cure} Else give each sample its own row.",
@@ -54,7 +54,7 @@ def _fed(found: re.Match[str], case: Case) -> Advice:
 
 
 @REASONS.on(r"expected(?:min_)?ndim=(\d),foundndim=(\d)(?:\.Fullshapereceived:§)?")
-def _layer_rank(found: re.Match[str], case: Case) -> Advice | None:
+def _layer_rank(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     wanted, given = int(found[1]), int(found[2])
     problem = f"The layer takes {wanted} axes, and got {given}" + (
         f", {shown(shape_of(found[3]))}." if found[3] else "."
@@ -100,19 +100,19 @@ def _layer_rank(found: re.Match[str], case: Case) -> Advice | None:
             "Give Input and the data the axes that it needs, or put a Reshape before it. After Flatten there are only "
             "two."
         )
-    return Advice("layer-rank", problem, cure)
+    return ErrorAdvice("layer-rank", problem, cure)
 
 
 @REASONS.on(r"(?:(input|target):)?expected\w+tohave(\d)dimensions,butgotarraywithshape§")
-def _array_rank(found: re.Match[str], case: Case) -> Advice | None:
+def _array_rank(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     wanted, given = int(found[2]), shape_of(found[3])
     problem = f"The model takes {wanted} axes there, the batch's included, and got {shown(given)}."
     if given[:1] == [0]:
-        return Advice("array-empty", f"{problem} That array is empty.", LOAD_SOME_SAMPLES)
+        return ErrorAdvice("array-empty", f"{problem} That array is empty.", LOAD_SOME_SAMPLES)
     if found[1] == "target":
-        return Advice("target-lacks-axis", problem, DROP_AN_AXIS) if wanted > len(given) else None
+        return ErrorAdvice("target-lacks-axis", problem, DROP_AN_AXIS) if wanted > len(given) else None
     if wanted < len(given):
-        return Advice(
+        return ErrorAdvice(
             "array-extra-axis",
             problem,
             "If the extra axis has the size 1, squeeze it out. If the model takes flat features, flatten each "
@@ -121,7 +121,7 @@ def _array_rank(found: re.Match[str], case: Case) -> Advice | None:
     # Of samples that differ in length, old NumPy makes a column of objects.
     stack = "If the samples differ in length or size, pad or resize them, and stack them into one array."
     if wanted > len(given) + 1:
-        return Advice(
+        return ErrorAdvice(
             "array-lacks-axes",
             f"{problem} {wanted - len(given)} are missing.",
             f"If each sample has as many values as Input's shape, reshape the data to that. {stack}",
@@ -130,11 +130,11 @@ def _array_rank(found: re.Match[str], case: Case) -> Advice | None:
         "If the data only lacks a channel or a feature axis, add the missing axis with x[..., None]; if it is one "
         "sample, with x[None]. If Input's shape counts the samples, leave them out of it."
     )
-    return Advice("array-lacks-axis", problem, f"{stack} {add}" if given[1:] == [1] else add)
+    return ErrorAdvice("array-lacks-axis", problem, f"{stack} {add}" if given[1:] == [1] else add)
 
 
 @REASONS.on(r"expectedaxis(-?\d)ofinputshapetohavevalue(\d{1,18}),?butreceivedinputwithshape§")
-def _layer_axis(found: re.Match[str], case: Case) -> Advice | None:
+def _layer_axis(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     axis, wanted, given = int(found[1]), int(found[2]), shape_of(found[3])
     if not -len(given) <= axis < len(given):
         return None
@@ -142,12 +142,12 @@ def _layer_axis(found: re.Match[str], case: Case) -> Advice | None:
         return channels_cause(wanted, given[axis] or 0)
     if len(given) > 2 and axis % len(given) == 1 and given[-1] == wanted:
         cure = 'Take data_format="channels_first" out of the layers, set_image_data_format and keras.json.'
-        return Advice(
+        return ErrorAdvice(
             "layer-channels-first", f"The layer takes the channels first, and {shown(given)} has them last.", cure
         )
     problem = f"The layer was built for {wanted} on axis {axis}, and got {given[axis]}, in {shown(given)}."
     if len(given) == 3 and wanted == 1 and given[1] == given[2]:
-        return Advice(
+        return ErrorAdvice(
             "layer-lacks-channel",
             problem,
             "If these are grey images with no channel axis, add it: tf.expand_dims(x, -1).",
@@ -158,11 +158,11 @@ def _layer_axis(found: re.Match[str], case: Case) -> Advice | None:
             f"If that is one sample of {wanted} numbers, it lacks its batch axis: write tf.expand_dims(x, 0), or "
             "batch the dataset. If each sample has one feature, give Input the shape (1,)."
         )
-        return Advice("layer-lacks-batch", problem, cure)
+        return ErrorAdvice("layer-lacks-batch", problem, cure)
     if len(given) == 4 and axis in (-1, 3) and given[1] == wanted:
         cure = "If the channels stand first, put them last: tf.transpose(x, [0, 2, 3, 1]). A reshape would mix them up."
-        return Advice("layer-channels-last", problem, cure)
-    return Advice(
+        return ErrorAdvice("layer-channels-last", problem, cure)
+    return ErrorAdvice(
         "layer-axis-size",
         problem,
         "Make Input's shape and the data agree: change the shape, or resize the data. A layer that is "
@@ -173,13 +173,13 @@ def _layer_axis(found: re.Match[str], case: Case) -> Advice | None:
 @REASONS.on(
     r"Negativedimensionsizecausedbysubtracting\d+from(?P<size>\d+)", r"Computedoutputsizewouldbe(?:zeroor)?negative"
 )
-def _too_small(found: re.Match[str], case: Case) -> Advice:
+def _too_small(found: re.Match[str], case: Case) -> ErrorAdvice:
     listed = re.findall(rf"(?:withinputshapes:|inputs.?shape=|inputs=[<\w.]+Tensor\(?shape=){SHAPE}", case.error.whole)
     # NumPy prints a shape with no commas, which reads as one axis here. No such input has only one.
     given = next((shape for shape in map(shape_of, listed) if len(shape) > 1), [])
     problem = f"The kernel or the pool is larger than its input{f', {shown(given)}' if given else ''}."
     if re.search(r"(?i)(conv|pool(ing)?)_?1d", case.error.context):  # Its op sees an added axis of size 1.
-        return Advice(
+        return ErrorAdvice(
             "kernel-longer-than-sequence",
             "The kernel or the pool is longer than the sequence that reaches it.",
             'Use padding="same", or fewer or smaller convolutions and pools. The layer slides along the steps of '
@@ -197,9 +197,9 @@ def _too_small(found: re.Match[str], case: Case) -> Advice:
             "If that is one image without a batch axis, call .batch(32) on the dataset, or write tf.expand_dims(x, "
             '0). Else use padding="same", or fewer pools.'
         )
-        return Advice("kernel-over-unbatched", problem, cure)
+        return ErrorAdvice("kernel-over-unbatched", problem, cure)
     if len(given) == 4 and given[1] in (1, 3) and given[2] == given[3] and (given[3] or 0) > 4:
-        return Advice(
+        return ErrorAdvice(
             "kernel-over-channels",
             problem,
             f"If the {given[1]} after the batch is your number of channels, put it last, in Input's shape and in the "
@@ -209,8 +209,8 @@ def _too_small(found: re.Match[str], case: Case) -> Advice:
     may_be_the_channels = not given and found.groupdict().get("size") in ("1", "3")
     if has_channels_first or may_be_the_channels:
         cure = 'If the data has its channels first, put them last. Else use padding="same", or fewer pools.'
-        return Advice("kernel-maybe-over-channels", problem, cure)
-    return Advice(
+        return ErrorAdvice("kernel-maybe-over-channels", problem, cure)
+    return ErrorAdvice(
         "kernel-too-large",
         problem,
         'If the input is smaller than the model was written for, make it larger. Else use padding="same", or '

@@ -3,22 +3,22 @@
 import re
 from difflib import get_close_matches
 
-from tfindex.asking.query.explain.advice.case import Advice, Case
+from tfindex.asking.query.explain.advice.case import Case, ErrorAdvice
 from tfindex.asking.query.explain.advice.computed.in_history import releases_taking
 from tfindex.asking.query.explain.advice.computed.public_names import WRITTEN, callees, public_spelling
-from tfindex.asking.query.explain.advice.computed.table import Reasons
+from tfindex.asking.query.explain.advice.computed.table import PatternRegistry
 from tfindex.asking.query.porting.arguments import advice_on, parameters_in, takes
-from tfindex.asking.query.porting.standing import standing_of
+from tfindex.asking.query.porting.name_status import status_of_name
 from tfindex.asking.query.reader import Reader
 
 OF_OTHERS = re.compile(r"(np|numpy|pd)\.\w+$")  # They take tensors too, so the line may well name TensorFlow.
 MAX_KEYWORDS = 4
 A_SLIP = 0.85  # So alike that a letter or two were mistyped.
-REASONS = Reasons()
+REASONS = PatternRegistry()
 
 
 @REASONS.on(r"[gG]otanunexpectedkeywordargument'(\w+)'")
-def _refused_by_python(found: re.Match[str], case: Case) -> Advice | None:
+def _refused_by_python(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     """Python words it alike for every library, and scikit-learn has a `fit` too."""
     named = re.search(r"([\w.]+)\(\)$", found.string[max(found.start() - 200, 0) : found.start()])
     owner, keyword, frames = named[1] if named else "", found[1], case.error.frames
@@ -30,7 +30,7 @@ def _refused_by_python(found: re.Match[str], case: Case) -> Advice | None:
     is_inside = bool(frames) and frames[-1].is_tensorflows and f"{keyword}=" not in case.code
     passes_it = is_inside and (not frames[-1].code or f"{keyword}=" in frames[-1].code)
     if passes_it and owner and "__init__" not in owner:
-        return Advice(
+        return ErrorAdvice(
             "keyword-between-packages",
             f"It is the code of Keras or TensorFlow itself that passes {keyword}, so their versions do not fit.",
             "Install tensorflow alone in a new environment, and import Keras as tensorflow.keras.",
@@ -42,7 +42,7 @@ def _refused_by_python(found: re.Match[str], case: Case) -> Advice | None:
     r"Unrecognizedkeywordarguments(?:passedto(\w+))?:(.{0,400})",
     r"(?:Argument\(s\)notrecognized|[kK]eywordargumentnotunderstood|Invalidkeywordarguments?\S{0,30}?)():(.{0,400})",
 )
-def _refused_by_keras(found: re.Match[str], case: Case) -> Advice | None:
+def _refused_by_keras(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     keywords = list(dict.fromkeys(re.findall(r"(\w+)'(?=[:,\])]|$)", found[2])))[:MAX_KEYWORDS]
     each = [advice for word in keywords if (advice := _refused(word, found[1] or "", case, is_tensorflows=True))]
     for other in each[1:]:
@@ -51,12 +51,12 @@ def _refused_by_keras(found: re.Match[str], case: Case) -> Advice | None:
     return next(iter(each), None)
 
 
-def _refused(keyword: str, owner: str, case: Case, is_tensorflows: bool) -> Advice | None:
+def _refused(keyword: str, owner: str, case: Case, is_tensorflows: bool) -> ErrorAdvice | None:
     reader, is_other = case.reader, case.origin.is_another_release(case.reader)
     written = _call_with(keyword, case.code)
     if written and OF_OTHERS.match(written):
         return None
-    if written and WRITTEN.match(written) and standing_of(reader, public_spelling(written)).kind == "missing":
+    if written and WRITTEN.match(written) and status_of_name(reader, public_spelling(written)).kind == "missing":
         return _of_an_old_function(public_spelling(written), keyword)
     by_the_line = callees(reader, written) if written else []
     candidates = by_the_line + (callees(reader, owner) if owner else [])
@@ -66,12 +66,12 @@ def _refused(keyword: str, owner: str, case: Case, is_tensorflows: bool) -> Advi
     for name in [] if is_other else refusing:
         if advice := advice_on(reader, name, keyword):
             doubt = None if is_tensorflows or name in spelt_out else f"The paste does not show that it calls {name}."
-            return Advice("keyword-is-gone", f"{name} takes no {keyword}.", advice.text, doubt=doubt)
+            return ErrorAdvice("keyword-is-gone", f"{name} takes no {keyword}.", advice.text, doubt=doubt)
     if dated and not refusing:
         return _newer(dated)
     is_nameless = not candidates and (is_tensorflows or (case.origin.shows_tensorflow and owner in ("", "__init__")))
     if (is_other or is_nameless) and (advice := advice_on(reader, None, keyword)):
-        return Advice(
+        return ErrorAdvice(
             "keyword-is-gone",
             f"{dated} The release that ran does not."
             if dated
@@ -87,7 +87,7 @@ def _refused(keyword: str, owner: str, case: Case, is_tensorflows: bool) -> Advi
         return None
     close = _close_keywords(reader, refusing[0], keyword)
     cure = f"Write {' or '.join(close)}." if close else "Drop it, or see whether a bracket is misplaced."
-    return Advice(
+    return ErrorAdvice(
         "keyword-unknown",
         f"{refusing[0]} takes no {keyword}. {dated}".strip(),
         f"{cure} `tfindex doc {refusing[0]}` lists what it takes.",
@@ -97,12 +97,12 @@ def _refused(keyword: str, owner: str, case: Case, is_tensorflows: bool) -> Advi
     )
 
 
-def _newer(dated: str) -> Advice:
+def _newer(dated: str) -> ErrorAdvice:
     cure = "Upgrade to such a release. If Keras is imported as keras, it is that package that must be upgraded."
-    return Advice("keyword-is-newer", f"{dated} The release that ran does not.", cure)
+    return ErrorAdvice("keyword-is-newer", f"{dated} The release that ran does not.", cure)
 
 
-def _of_an_old_function(name: str, keyword: str) -> Advice | None:
+def _of_an_old_function(name: str, keyword: str) -> ErrorAdvice | None:
     """The program had a function that the index lacks, so only the history can tell."""
     dated = releases_taking(name, keyword)
     return _newer(dated) if dated else None

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from tfindex.asking.query.explain.advice.case import Advice, Case
+from tfindex.asking.query.explain.advice.case import Case, ErrorAdvice
 from tfindex.asking.query.explain.advice.computed.shapes import (
     DROP_AN_AXIS,
     LOAD_SOME_SAMPLES,
@@ -13,11 +13,11 @@ from tfindex.asking.query.explain.advice.computed.shapes import (
     shown,
     two_shapes,
 )
-from tfindex.asking.query.explain.advice.computed.table import IN_A_LOSS, IN_LOADING, Reasons
+from tfindex.asking.query.explain.advice.computed.table import IN_A_LOSS, IN_LOADING, PatternRegistry
 from tfindex.asking.query.explain.advice.computed.variables import assigned
 
 NAN_AS_INT64 = -(2**63)
-REASONS = Reasons()
+REASONS = PatternRegistry()
 
 
 @REASONS.on(
@@ -26,7 +26,7 @@ REASONS = Reasons()
     r"Shapes§and§areincompatible",
     r"targetarraywithshape§waspassedforanoutputofshape§",
 )
-def _labels_first(found: re.Match[str], case: Case) -> Advice | None:
+def _labels_first(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     labels, output = two_shapes(found)
     if found[0].startswith("Shapes") and IN_LOADING.search(case.error.context):
         return assigned(labels, output, case)
@@ -41,7 +41,7 @@ def _labels_first(found: re.Match[str], case: Case) -> Advice | None:
     r"logits_size=§labels_size=§",
     r"Errorwhenchecking(?:model)?target:expected\w+tohaveshape§butgotarraywithshape§",
 )
-def _output_first(found: re.Match[str], case: Case) -> Advice | None:
+def _output_first(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     output, labels = two_shapes(found)
     if "firstdimension" in case.error.whole and len(labels) == 1 and len(output) == 2 and labels[0] and output[0]:
         if labels[0] % output[0] == 0:  # Labels with several columns, which the loss has flattened.
@@ -49,11 +49,13 @@ def _output_first(found: re.Match[str], case: Case) -> Advice | None:
         if output[0] % labels[0]:
             return _rows(labels[0], output[0])
         problem = f"There are {output[0]} rows of logits for {labels[0]} labels. A loss takes one for each row."
-        return Advice("logits-rows", problem, f"{DROP_AN_AXIS} Else see whether a reshape changes the number of rows.")
+        return ErrorAdvice(
+            "logits-rows", problem, f"{DROP_AN_AXIS} Else see whether a reshape changes the number of rows."
+        )
     if found[0].startswith("Error") and len(output) == 1:
         output, labels = [None, *output], [None, *labels]
         if output[1] == 1 and (labels[1] or 0) > 1:  # Keras 2 words a sparse loss and a single unit alike.
-            return Advice(
+            return ErrorAdvice(
                 "one-label-for-many",
                 f"The model takes one number as the label of a sample, and got {labels[1]}.",
                 f"If there are {labels[1]} classes or values to predict, give the last layer {labels[1]} units. If "
@@ -62,8 +64,8 @@ def _output_first(found: re.Match[str], case: Case) -> Advice | None:
     return _labels(labels, output, case)
 
 
-def _rows(labels: int | None, outputs: int | None) -> Advice:
-    return Advice(
+def _rows(labels: int | None, outputs: int | None) -> ErrorAdvice:
+    return ErrorAdvice(
         "label-rows",
         f"There are {labels} labels for {outputs} rows of output. A loss takes one for each row.",
         "Take the labels and the inputs from the same batch. If they are, a reshape in the model has changed the "
@@ -71,7 +73,7 @@ def _rows(labels: int | None, outputs: int | None) -> Advice:
     )
 
 
-def _labels(labels: Shape, output: Shape, case: Case, is_sparse: bool = False) -> Advice | None:
+def _labels(labels: Shape, output: Shape, case: Case, is_sparse: bool = False) -> ErrorAdvice | None:
     if not output or not labels:
         return None
     problem = f"The labels have the shape {shown(labels)}, and the model's output {shown(output)}"
@@ -79,20 +81,20 @@ def _labels(labels: Shape, output: Shape, case: Case, is_sparse: bool = False) -
     are_indices = len(labels) == len(output) - 1 or (len(labels) == len(output) and labels[-1] == 1)
     if is_sparse and len(labels) == len(output) and (labels[-1] or 0) > 1:
         if labels[-1] != output[-1]:
-            return Advice(
+            return ErrorAdvice(
                 "labels-many-for-sparse",
                 f"{problem}: a sparse loss takes one whole number for each row of output, and got {labels[-1]}.",
                 f"If the labels are one-hot, use categorical_crossentropy and {labels[-1]} units in the last layer. "
                 "If there is one for each step or pixel, keep those axes in the output, as return_sequences=True does.",
             )
         cure = "Use categorical_crossentropy, or turn the labels into indices with argmax."
-        return Advice(
+        return ErrorAdvice(
             "labels-one-hot", f"{problem}: the labels are one-hot, and a sparse loss takes whole numbers.", cure
         )
     if None not in (labels[0], output[0]) and labels[0] != output[0] and len(labels) >= len(output) - 1:
         return _rows(labels[0], output[0])
     if len(output) > max(len(labels), 2) and not (are_indices and fits(labels, output[:-1])):
-        return Advice("output-extra-axis", f"{problem}: the output has more axes.", DROP_AN_AXIS)
+        return ErrorAdvice("output-extra-axis", f"{problem}: the output has more axes.", DROP_AN_AXIS)
     if (
         are_indices
         and output[-1] != 1
@@ -102,33 +104,35 @@ def _labels(labels: Shape, output: Shape, case: Case, is_sparse: bool = False) -
             "If there are just two classes, end with one sigmoid unit. If each label is one of more classes, use "
             "sparse_categorical_crossentropy, with softmax."
         )
-        return Advice("binary-loss-many-units", f"{problem}: binary_crossentropy needs one unit for each label.", cure)
+        return ErrorAdvice(
+            "binary-loss-many-units", f"{problem}: binary_crossentropy needs one unit for each label.", cure
+        )
     if are_indices and output[-1] != 1 and not is_sparse:
         cure = "Use sparse_categorical_crossentropy, or make the labels one-hot with keras.utils.to_categorical."
         if re.search(r"(?i)categorical_?cross|softmax_cross", case.error.context):
-            return Advice(
+            return ErrorAdvice(
                 "labels-are-indices",
                 f"{problem}: this loss takes one-hot labels, with a column for each unit.",
                 cure,
             )
-        return Advice(
+        return ErrorAdvice(
             "labels-maybe-indices", f"{problem}.", f"If the labels are class indices: {cure[0].lower()}{cure[1:]}"
         )
     if len(labels) == len(output) and differing_axes(labels, output) == [len(output) - 1]:
-        return Advice(
+        return ErrorAdvice(
             "class-count",
             f"{problem}: their last sizes differ.",
             f"If there are {labels[-1]} classes or values to predict, give the last layer {labels[-1]} units. If "
             f"there are not, mend the labels: see that they are the right array, with a last size of {output[-1]}.",
         )
     if len(labels) == len(output) + 1 and 1 in labels[1:]:
-        return Advice(
+        return ErrorAdvice(
             "labels-extra-axis",
             f"{problem}: the labels have one axis more.",
             "If they fit without their axis of size 1, take it out with tf.squeeze. If there is a label for each "
             "step or pixel, keep those axes in the output, as return_sequences=True does.",
         )
-    return Advice(
+    return ErrorAdvice(
         "labels-shape",
         f"{problem}.",
         "If the labels are right, make the last layer's output the same shape. If the model is right, prepare the "
@@ -138,10 +142,10 @@ def _labels(labels: Shape, output: Shape, case: Case, is_sparse: bool = False) -
 
 
 @REASONS.on(r"labelvalueof(-?\d{1,19})whichisoutsidethevalidrangeof\[0,(\d{1,18})\)")
-def _label_value(found: re.Match[str], case: Case) -> Advice:
+def _label_value(found: re.Match[str], case: Case) -> ErrorAdvice:
     label, classes = int(found[1]), int(found[2])
     if classes == 1 and label > 0:
-        return Advice(
+        return ErrorAdvice(
             "sparse-loss-one-unit",
             f"A label is {label}, and a sparse loss over one unit allows only the label 0.",
             "For the labels 0 and 1, use binary_crossentropy, with a sigmoid on that unit. For more classes, give the "
@@ -155,7 +159,7 @@ def _label_value(found: re.Match[str], case: Case) -> Advice:
     elif label in (-1, 255):
         cure += f" If {label} marks what has no class, pass ignore_class={label} to SparseCategoricalCrossentropy."
     problem = f"A label is {label}, and the output's {classes} classes allow 0 to {classes - 1}."
-    return Advice("label-out-of-range", problem, cure)
+    return ErrorAdvice("label-out-of-range", problem, cure)
 
 
 def _counts(sizes: str) -> str:
@@ -163,20 +167,20 @@ def _counts(sizes: str) -> str:
 
 
 @REASONS.on(r"[xy]'?sizes:([\d,]+)'?y'?sizes:([\d,]+)")
-def _cardinality(found: re.Match[str], case: Case) -> Advice:
+def _cardinality(found: re.Match[str], case: Case) -> ErrorAdvice:
     for name, sizes in zip("xy", found.groups(), strict=True):
         if sizes == "0":
-            return Advice("array-empty", f"{name} is empty.", LOAD_SOME_SAMPLES)
+            return ErrorAdvice("array-empty", f"{name} is empty.", LOAD_SOME_SAMPLES)
         is_one_for_each_input = Counter(sizes.split(",")).most_common(1)[0][0] in found.groups()
         if sizes.count(",") > 2 and not is_one_for_each_input:
             problem = f"{name} is a list of arrays, and Keras takes each for an input or an output of its own."
-            return Advice(
+            return ErrorAdvice(
                 "x-is-a-list",
                 problem,
                 f"If it has one array for each sample, stack them: np.array({name}). If it has one for each input or "
                 "output, give each the same number of samples.",
             )
-    return Advice(
+    return ErrorAdvice(
         "sample-counts",
         f"x has {_counts(found[1])} samples, and y has {_counts(found[2])}.",
         "Give every array one row for each sample, and pass inputs and labels that belong together. If the samples "
@@ -185,6 +189,6 @@ def _cardinality(found: re.Match[str], case: Case) -> Advice:
 
 
 @REASONS.on(r"y_trueandy_predhavedifferentstructures\.y_true:\*y_pred:[\[({]")
-def _labels_for_one_output(found: re.Match[str], case: Case) -> Advice:
+def _labels_for_one_output(found: re.Match[str], case: Case) -> ErrorAdvice:
     cure = "Give one array of labels for each output, in a list or a dictionary as the outputs are."
-    return Advice("labels-for-one-output", "The model has several outputs, and got one array of labels.", cure)
+    return ErrorAdvice("labels-for-one-output", "The model has several outputs, and got one array of labels.", cure)

@@ -3,19 +3,19 @@
 import re
 from typing import NamedTuple
 
-from tfindex.asking.query.explain.advice.case import Advice, Case
+from tfindex.asking.query.explain.advice.case import Case, ErrorAdvice
 from tfindex.asking.query.explain.advice.computed.in_history import came_later, in_another_release, to_run_unchanged
 from tfindex.asking.query.explain.advice.computed.public_names import WRITTEN, public_spelling
-from tfindex.asking.query.explain.advice.computed.table import Reasons
+from tfindex.asking.query.explain.advice.computed.table import PatternRegistry
 from tfindex.asking.query.names.suggestions import suggest
 from tfindex.asking.query.names.targets import describe, public_suffix, symbols_named
 from tfindex.asking.query.porting.advice import advice_for
 from tfindex.asking.query.porting.arguments import advice_on
-from tfindex.asking.query.porting.standing import Standing, standing_of
+from tfindex.asking.query.porting.name_status import NameStatus, status_of_name
 from tfindex.asking.query.reader import Reader
 from tfindex.asking.query.since import where_it_is
 from tfindex.common.history import installing
-from tfindex.common.history.releases import TENSORFLOW, members_of
+from tfindex.common.history.releases import TENSORFLOW, releases_in_mask
 from tfindex.common.porting.facts import under_tf
 
 MODULE = r"(?:tensorflow(?:_core)?|keras|tf_keras)(?:\.[\w.]+)?"
@@ -34,7 +34,7 @@ DEPRECATED = re.compile(r"([\w.]+) (?:\(from ([\w.]+)\) )?(?:with (\S+) )?is dep
 PRIVATE_PARTS = frozenset({"python", "core", "src"})
 RUN_UNCHANGED = "To keep the code, use the release that it was written for: `tfindex run SCRIPT` finds and installs it."
 MAX_NAMES, MAX_MESSAGE = 4, 500
-REASONS = Reasons()
+REASONS = PatternRegistry()
 
 
 class Missing(NamedTuple):
@@ -44,24 +44,24 @@ class Missing(NamedTuple):
 
 
 @REASONS.on(rf"module'({MODULE})'hasnoattribute'(\w+)'")
-def _no_attribute(found: re.Match[str], case: Case) -> Advice | None:
+def _no_attribute(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     name = f"{SHOWN_AS_INNER.get(found[1], found[1])}.{found[2]}"
     # TensorFlow deletes that attribute, though the index and the history have the module.
     return None if name == "tensorflow.python" else _lacking(Missing(name, is_attribute=True), case)
 
 
 @REASONS.on(r"[Nn]omodulenamed'((?:tensorflow(?:_core)?|keras|tf_keras)\.[\w.]+)'")
-def _no_module(found: re.Match[str], case: Case) -> Advice | None:
+def _no_module(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     return _lacking(Missing(found[1], is_attribute=False, is_module=True), case)
 
 
 @REASONS.on(rf"cannotimportname'(\w+)'from'({MODULE})'")
-def _no_import(found: re.Match[str], case: Case) -> Advice | None:
+def _no_import(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     return _lacking(Missing(f"{found[2]}.{found[1]}", is_attribute=False), case)
 
 
 @REASONS.on(r"cannotimportname(?!'\w+'from)")
-def _no_import_in_old_python(found: re.Match[str], case: Case) -> Advice | None:
+def _no_import_in_old_python(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     """It names no module, so that is taken from the last line of code in the paste that has the name."""
     if not (named := re.search(r"cannot import name '?(\w+)", case.error.text)):
         return None
@@ -70,47 +70,51 @@ def _no_import_in_old_python(found: re.Match[str], case: Case) -> Advice | None:
 
 
 @REASONS.on(r"'module'objecthasnoattribute'(\w+)'")
-def _no_attribute_in_old_python(found: re.Match[str], case: Case) -> Advice | None:
+def _no_attribute_in_old_python(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     modules = re.findall(rf"(?<![\w./])((?:tf|keras|K)(?:\.\w+)*?)\.{found[1]}\b", case.error.traceback)
     return _lacking(Missing(f"{public_spelling(modules[-1])}.{found[1]}", is_attribute=True), case) if modules else None
 
 
-def _lacking(missing: Missing, case: Case) -> Advice | None:
+def _lacking(missing: Missing, case: Case) -> ErrorAdvice | None:
     name = public_spelling(missing.name)
     asking = [one for one in case.error.frames if not (one.only_passes_on or LOOKS_UP_NAMES.search(one.path))]
     if asking and asking[-1].is_tensorflows and asking[-1].function != "__getattr__":
         return _own_code_asks(missing.name, case)
-    standings = _standings(missing, name, case)
-    gone = [standing for standing in standings if standing.kind in ("missing", "unusable")]
+    statuses = _statuses(missing, name, case)
+    gone = [status for status in statuses if status.kind in ("missing", "unusable")]
     failed = FAILED_TO_IMPORT.search(case.error.whole)
-    library = failed[1] if failed else asking[-1].package if asking and not asking[-1].is_tensorflows else None
-    if library and standings[0].kind != "works":
-        return _package_asks(library, next(iter(gone), standings[0]), name)
+    library = None
+    if failed:
+        library = failed[1]
+    elif asking and not asking[-1].is_tensorflows:
+        library = asking[-1].package
+    if library and statuses[0].kind != "works":
+        return _package_asks(library, next(iter(gone), statuses[0]), name)
     if gone and not came_later(gone[0].name, case.origin):
         return _gone(gone, case)
-    standing = standings[0]
-    if standing.kind == "unknown":
-        return _not_public(case.reader, standing.name)
+    status = statuses[0]
+    if status.kind == "unknown":
+        return _not_public(case.reader, status.name)
     if missing.is_module and case.reader.kind_of(under_tf(name)) not in (None, "module"):
-        return Advice(
+        return ErrorAdvice(
             "name-is-no-module", f"{name} is no module.", "Import the module that has it, and reach it from there."
         )
-    if dated := in_another_release(standing.name, case.origin):
+    if dated := in_another_release(status.name, case.origin):
         return dated
-    if missing.is_module and standing.name != name and name.startswith("tf."):
+    if missing.is_module and status.name != name and name.startswith("tf."):
         problem = f"Here {name} is an attribute, and cannot be imported from."
-        return Advice("name-is-no-module", problem, "Import its parent, and reach it from there.")
-    attribute = f"Some releases have it only as an attribute: write {standing.name}. " if missing.is_module else ""
-    return Advice(
+        return ErrorAdvice("name-is-no-module", problem, "Import its parent, and reach it from there.")
+    attribute = f"Some releases have it only as an attribute: write {status.name}. " if missing.is_module else ""
+    return ErrorAdvice(
         "name-is-hidden",
-        f"TensorFlow {case.reader.version} has {standing.name}, and what the program imported does not.",
+        f"TensorFlow {case.reader.version} has {status.name}, and what the program imported does not.",
         f"{attribute}Print tf.__version__ and tf.__file__. If the release is older, upgrade it. If the file is yours, "
         "rename it or its folder. If the print fails too, uninstall every tensorflow and keras package, and install "
         "tensorflow again.",
     )
 
 
-def _standings(missing: Missing, name: str, case: Case) -> list[Standing]:
+def _statuses(missing: Missing, name: str, case: Case) -> list[NameStatus]:
     """The message names only the first part that is missing. The line of code has all of it."""
     if missing.is_attribute:
         last = name.rpartition(".")[2]
@@ -125,13 +129,13 @@ def _standings(missing: Missing, name: str, case: Case) -> list[Standing]:
         wholes = [whole for whole in map(public_spelling, imported) if (whole + ".").startswith(name + ".")]
     # A module that lacks an attribute has been imported, though it may itself be no attribute, as `tf.python`.
     return [
-        standing_of(case.reader, whole, imported=name.count(".") if missing.is_attribute else whole.count(".") + 1)
+        status_of_name(case.reader, whole, imported=name.count(".") if missing.is_attribute else whole.count(".") + 1)
         for whole in wholes[:MAX_NAMES] or [name]
     ]
 
 
-def _own_code_asks(name: str, case: Case) -> Advice:
-    installed, releases = case.origin.installed or {}, members_of(TENSORFLOW, case.origin.releases)
+def _own_code_asks(name: str, case: Case) -> ErrorAdvice:
+    installed, releases = case.origin.installed or {}, releases_in_mask(TENSORFLOW, case.origin.releases)
     versions = ", ".join(
         f"{one} {version}" for one, version in installed.items() if re.match("(tensorflow|(tf-)?keras)", one)
     )
@@ -139,7 +143,7 @@ def _own_code_asks(name: str, case: Case) -> Advice:
     if len(releases) == 1 and (fitting := installing.keras_for(releases[0])):
         line = installing.pip_line([f"tensorflow=={releases[0].name}.*", f"keras=={fitting[-1].name}.*"])
         cure = f"Install a pair that fits, in a new environment: {line}."
-    return Advice(
+    return ErrorAdvice(
         "packages-do-not-fit",
         f"It is the code of TensorFlow or Keras itself that asks for {name}. So the installed packages do not fit each "
         "other, or files of two releases are mixed.",
@@ -149,11 +153,11 @@ def _own_code_asks(name: str, case: Case) -> Advice:
     )
 
 
-def _package_asks(library: str, standing: Standing, name: str) -> Advice:
-    where = where_it_is(standing.name) or where_it_is(name)
-    older = to_run_unchanged(standing.name) or to_run_unchanged(name)
-    edit = f" To edit the package instead: {standing.advice.text}" if standing.advice else ""
-    return Advice(
+def _package_asks(library: str, status: NameStatus, name: str) -> ErrorAdvice:
+    where = where_it_is(status.name) or where_it_is(name)
+    older = to_run_unchanged(status.name) or to_run_unchanged(name)
+    edit = f" To edit the package instead: {status.advice.text}" if status.advice else ""
+    return ErrorAdvice(
         "package-asks-for-name",
         f"It is the package {library} that asks for {name}, and not your code."
         + (f" That name is in {where}." if where else ""),
@@ -162,36 +166,36 @@ def _package_asks(library: str, standing: Standing, name: str) -> Advice:
     )
 
 
-def _gone(standings: list[Standing], case: Case) -> Advice | None:
-    first = standings[0]
+def _gone(statuses: list[NameStatus], case: Case) -> ErrorAdvice | None:
+    first = statuses[0]
     where, older = where_it_is(first.name), to_run_unchanged(first.name)
     unchanged = f"{RUN_UNCHANGED} For the last release with this name, {older}." if older else ""
-    advised = [standing.advice for standing in standings if standing.advice]
+    advised = [status.advice for status in statuses if status.advice]
     edits = dict.fromkeys(advice.text for advice in advised)
     if where and older and case.other_release:  # That one may be older than the name, or newer.
         newer = f" On a newer one: {' '.join(edits)}" if edits else ""
         problem = f"{first.name} is in {where}, and the program ran another release."
-        return Advice("name-of-other-releases", problem, f"{unchanged}{newer}")
+        return ErrorAdvice("name-of-other-releases", problem, f"{unchanged}{newer}")
     if advised:
-        return Advice(
+        return ErrorAdvice(
             "name-is-gone",
             f"{first.fault} It is in {where}." if where and first.advice and first.kind == "missing" else first.fault,
             " ".join([*edits, unchanged]).strip(),
-            doubt=_doubt_about_the_edit(standings, case),
+            doubt=_doubt_about_the_edit(statuses, case),
         )
     if where:
-        return Advice("name-of-other-releases", first.fault, unchanged or f"Upgrade to {where}.")
+        return ErrorAdvice("name-of-other-releases", first.fault, unchanged or f"Upgrade to {where}.")
     if _is_private(first.name):
         return _not_public(case.reader, first.name)
     suggestions = suggest(case.reader, under_tf(first.name))
     cure = "Check its spelling and its module. `tfindex search` finds a name by what it does."
-    return Advice("name-never-was", first.fault, cure, suggestions=suggestions)
+    return ErrorAdvice("name-never-was", first.fault, cure, suggestions=suggestions)
 
 
-def _doubt_about_the_edit(standings: list[Standing], case: Case) -> str | None:
-    if any(standing.advice and standing.advice.is_guess for standing in standings):
+def _doubt_about_the_edit(statuses: list[NameStatus], case: Case) -> str | None:
+    if any(status.advice and status.advice.is_guess for status in statuses):
         return "The new name is a guess from the old one."
-    if standings[0].name.startswith("keras.") and case.origin.keras != 3 and not case.origin.is_in_this_project:
+    if statuses[0].name.startswith("keras.") and case.origin.keras != 3 and not case.origin.is_in_this_project:
         return "The paste does not show which Keras ran."
     return case.other_release
 
@@ -201,15 +205,15 @@ def _is_private(name: str) -> bool:
     return last.startswith("_") or any(part in PRIVATE_PARTS or part.startswith("_") for part in modules)
 
 
-def _not_public(reader: Reader, name: str) -> Advice | None:
+def _not_public(reader: Reader, name: str) -> ErrorAdvice | None:
     if advice := advice_for(reader, name):
-        return Advice("name-is-gone", f"{name} is not public.", advice.text)
+        return ErrorAdvice("name-is-gone", f"{name} is not public.", advice.text)
     is_internal = bool({"src", "__internal__"} & set(name.split(".")))  # Hardly anyone writes those.
     if not is_internal and (twin := _namesake(reader, name)):
-        return Advice("name-has-public-twin", f"{name} is not public.", f"Use {twin}, which has the same name.")
+        return ErrorAdvice("name-has-public-twin", f"{name} is not public.", f"Use {twin}, which has the same name.")
     if not _is_private(name):
         return None
-    return Advice(
+    return ErrorAdvice(
         "name-is-private",
         f"{name} is private, and changes from version to version.",
         "If your code names it, use the public names of tf and keras. If a package does, upgrade that, or install the "
@@ -228,10 +232,10 @@ def _namesake(reader: Reader, private: str) -> str | None:
 
 
 @REASONS.on(r"isnotavailablewithKeras3")
-def _only_with_keras_2(found: re.Match[str], case: Case) -> Advice:
-    standings = (standing_of(case.reader, public_spelling(name)) for name in WRITTEN.findall(case.code))
-    ports = [f" To port it: {one.advice.text}" for one in standings if one.kind == "unusable" and one.advice]
-    return Advice(
+def _only_with_keras_2(found: re.Match[str], case: Case) -> ErrorAdvice:
+    statuses = (status_of_name(case.reader, public_spelling(name)) for name in WRITTEN.findall(case.code))
+    ports = [f" To port it: {one.advice.text}" for one in statuses if one.kind == "unusable" and one.advice]
+    return ErrorAdvice(
         "name-needs-keras-2",
         "The layers and cells of TensorFlow 1 stand on Keras 2, and this TensorFlow has Keras 3.",
         "Run pip install tf_keras, and set TF_USE_LEGACY_KERAS=1 before TensorFlow is imported." + "".join(ports[:1]),
@@ -239,7 +243,7 @@ def _only_with_keras_2(found: re.Match[str], case: Case) -> Advice:
 
 
 @REASONS.on(r"isdeprecatedandwillberemoved")
-def _deprecation(found: re.Match[str], case: Case) -> Advice | None:
+def _deprecation(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     """TensorFlow's warning names the definition, not the public name."""
     if not (said := DEPRECATED.search(case.error.message.slice(0, MAX_MESSAGE))):
         return None
@@ -250,8 +254,8 @@ def _deprecation(found: re.Match[str], case: Case) -> Advice | None:
     problem = f"Only a warning: the call still ran. {function} is "
     if not targets:
         cure = "Follow its instructions before you upgrade."
-        return Advice("only-deprecated", f"{problem}not in TensorFlow {reader.version}.", cure, clues=1)
+        return ErrorAdvice("only-deprecated", f"{problem}not in TensorFlow {reader.version}.", cure, clues=1)
     public = next(filter(None, (reader.canonical_name(target.symbol_id or 0) for target in targets)), None)
     advice = (advice_on(reader, public, argument) if argument else advice_for(reader, public)) if public else None
     problem += f"still in TensorFlow {reader.version}, at {describe(reader, targets[0]).location}."
-    return Advice("only-deprecated", problem, advice.text if advice else None, clues=1)
+    return ErrorAdvice("only-deprecated", problem, advice.text if advice else None, clues=1)

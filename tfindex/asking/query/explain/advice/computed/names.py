@@ -2,11 +2,11 @@
 
 import re
 
-from tfindex.asking.query.explain.advice.case import Advice, Case
-from tfindex.asking.query.explain.advice.computed.table import Reasons
+from tfindex.asking.query.explain.advice.case import Case, ErrorAdvice
+from tfindex.asking.query.explain.advice.computed.table import PatternRegistry
 from tfindex.asking.query.names.targets import public_suffix
 from tfindex.common.history.names import names_for
-from tfindex.common.history.releases import bits_of, in_words
+from tfindex.common.history.releases import release_mask, with_title
 
 SHADOW = re.compile(r"(?:^|/)(tensorflow|keras)\.py$")
 USES = {"tensorflow": r"\b(?:tensorflow|tf)\b", "keras": r"(?<![\w.])keras\b"}
@@ -22,11 +22,11 @@ USUAL_IMPORTS = {
     "K": "from tensorflow.keras import backend as K",
 }
 LAST_OPEN_KERAS = "2.12"  # Later ones hid some layers, which they still load.
-REASONS = Reasons()
+REASONS = PatternRegistry()
 
 
 @REASONS.on(r"Nomodulenamed(?!'\w+'$)|cannotimportname|module'?\w*'?(?:object)?hasnoattribute")
-def _shadowed(found: re.Match[str], case: Case) -> Advice | None:
+def _shadowed(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     """The line that fails stands in a file that is named like the very package that the line uses."""
     shadow = SHADOW.search(case.yours.path.replace("\\", "/")) if case.yours else None
     if not (shadow and re.search(USES[shadow[1]], case.code)):
@@ -35,21 +35,21 @@ def _shadowed(found: re.Match[str], case: Case) -> Advice | None:
     if len(set(folders)) > 1:  # Only a file beside the script hides a package.
         return None
     problem = f"Your file {shadow[1]}.py is imported in the place of the package."
-    return Advice("file-hides-package", problem, "Rename it, and delete its .pyc.", clues=2)
+    return ErrorAdvice("file-hides-package", problem, "Rename it, and delete its .pyc.", clues=2)
 
 
 @REASONS.on(r"Nomodulenamed'?tf(?:'|\.|$)")
-def _imported_by_its_alias(found: re.Match[str], case: Case) -> Advice | None:
+def _imported_by_its_alias(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     """ROS has a package of that name, so the line must ask for something of TensorFlow's."""
     asked = re.match(r"(?:from|import) +(tf\.\w+)", case.code)
     if not (asked and case.reader.has_name(asked[1])):
         return None
     problem = "tf is only a name in your program, and an import needs the package's own."
-    return Advice("imported-by-its-alias", problem, f"Write: {case.code.replace(' tf.', ' tensorflow.', 1)}")
+    return ErrorAdvice("imported-by-its-alias", problem, f"Write: {case.code.replace(' tf.', ' tensorflow.', 1)}")
 
 
 @REASONS.on(r"name'(\w+)'isnotdefined")
-def _never_imported(found: re.Match[str], case: Case) -> Advice | None:
+def _never_imported(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     name, frames = found[1], case.error.frames
     if name in COMMON_WORDS or (frames and not frames[-1].is_the_users):
         return None
@@ -61,7 +61,7 @@ def _never_imported(found: re.Match[str], case: Case) -> Advice | None:
     is_sure = name in USUAL_IMPORTS and (name != "K" or case.code)
     doubt = None if is_sure else f"The paste does not show that Keras's {name} is meant."
     cure = f"Add {line}. In a notebook, run that cell again after a restart."
-    return Advice("never-imported", f"{name} was never imported.", cure, doubt=doubt)
+    return ErrorAdvice("never-imported", f"{name} was never imported.", cure, doubt=doubt)
 
 
 def _import_from_keras(name: str, case: Case) -> str | None:
@@ -75,15 +75,15 @@ def _import_from_keras(name: str, case: Case) -> str | None:
 
 
 @REASONS.on(r"Unknownlayer:'?([A-Z]\w+?)'?(?:\.|$)")
-def _layer_of_another_keras(found: re.Match[str], case: Case) -> Advice | None:
+def _layer_of_another_keras(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     layer, name = found[1], f"keras.layers.{found[1]}"
     names = names_for(name)
     if not (having := names.releases(name)):
         return None
-    if having & bits_of(names.package, LAST_OPEN_KERAS) and not case.reader.has_name(f"tf.{name}"):
+    if having & release_mask(names.package, LAST_OPEN_KERAS) and not case.reader.has_name(f"tf.{name}"):
         problem, cure = f"{layer} is a layer of Keras 2.", "Load the file with the tf_keras package."
     else:
-        problem = f"The layer {layer} is in Keras {in_words(names.package, having)}, and the program ran another."
+        problem = f"The layer {layer} is in {with_title(names.package, having)}, and the program ran another."
         cure = "Load the file with such a release."
     cure += " If the layer is your own, pass it in custom_objects."
-    return Advice("layer-of-another-keras", problem, cure, clues=1)
+    return ErrorAdvice("layer-of-another-keras", problem, cure, clues=1)

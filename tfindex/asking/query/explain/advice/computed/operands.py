@@ -2,7 +2,7 @@
 
 import re
 
-from tfindex.asking.query.explain.advice.case import Advice, Case
+from tfindex.asking.query.explain.advice.case import Case, ErrorAdvice
 from tfindex.asking.query.explain.advice.computed.shapes import (
     COLOURS,
     Shape,
@@ -14,17 +14,17 @@ from tfindex.asking.query.explain.advice.computed.shapes import (
     shown,
     two_shapes,
 )
-from tfindex.asking.query.explain.advice.computed.table import IN_A_LOSS, IN_FIT, Reasons
+from tfindex.asking.query.explain.advice.computed.table import IN_A_LOSS, IN_FIT, PatternRegistry
 from tfindex.asking.query.explain.advice.computed.variables import assigned
 
 ELEMENTWISE = re.compile(
     r"(Add|AddV2|Sub|Mul|RealDiv|SquaredDifference|Equal|Maximum|Minimum|Pow|Less|Greater|SelectV2)"
 )
-REASONS = Reasons()
+REASONS = PatternRegistry()
 
 
 @REASONS.on(r"(?:Dimensionsmustbeequal|inbothshapesmustbeequal|Shapesmustbeequalrank),butare(\d+)and")
-def _while_building(found: re.Match[str], case: Case) -> Advice | None:
+def _while_building(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     operands = operands_in(case.error.whole)
     op = next(iter(case.error.op_names), "")
     if len(operands) < 2:
@@ -43,11 +43,11 @@ def _while_building(found: re.Match[str], case: Case) -> Advice | None:
 
 
 @REASONS.on(r"Incompatibleshapes:§vs\.§")
-def _elementwise(found: re.Match[str], case: Case) -> Advice | None:
+def _elementwise(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     return _broadcast(*two_shapes(found), case)
 
 
-def _broadcast(a: Shape, b: Shape, case: Case) -> Advice | None:
+def _broadcast(a: Shape, b: Shape, case: Case) -> ErrorAdvice | None:
     pairs = enumerate(zip(reversed(a), reversed(b), strict=False), 1)
     clash = next(((back, x, y) for back, (x, y) in pairs if x != y and {x, y}.isdisjoint((1, None))), None)
     if clash is None:
@@ -56,14 +56,14 @@ def _broadcast(a: Shape, b: Shape, case: Case) -> Advice | None:
     problem = f"{shown(a)} and {shown(b)} do not broadcast: axis -{back} is {one} in one and {other} in the other."
     is_training = IN_FIT.search(case.error.context) and "keras" in case.error.context
     if is_training and "LogicalAnd" in case.error.whole and len(a) == len(b) == 2:
-        return Advice(
+        return ErrorAdvice(
             "metric-takes-one-hot",
             f"Two tensors in a metric such as Precision, Recall or AUC differ in size: {shown(a)} and {shown(b)}.",
             "If the labels are class indices, make them one-hot and use categorical_crossentropy, or take that "
             "metric out. Else give the last layer one unit for each column of the labels.",
         )
     if "random_crop(" in case.error.context:
-        return Advice(
+        return ErrorAdvice(
             "crop-size",
             "The size has another number of axes than the image.",
             "Give size every axis, the channels too.",
@@ -79,16 +79,16 @@ def _broadcast(a: Shape, b: Shape, case: Case) -> Advice | None:
         if len(a) != len(b):
             cure += " An output with an axis too many needs Flatten, pooling or return_sequences=False."
         cure += " If those agree already, look in the loss or the metric for weights or a size fixed for other data."
-        return Advice("loss-shapes", problem, cure)
+        return ErrorAdvice("loss-shapes", problem, cure)
     short, long = sorted((a, b), key=len)
     if len(short) < len(long) and fits(short, long[: len(short)]):
         cure = f"Shapes are matched from the end. Give {shown(short)} a last axis: tf.expand_dims(x, -1)."
-        return Advice("broadcast-from-end", problem, cure)
+        return ErrorAdvice("broadcast-from-end", problem, cure)
     if a == b[::-1]:
         cure = "One is the other transposed. Transpose it or, for a matrix product, use tf.matmul."
-        return Advice("broadcast-transposed", problem, cure)
+        return ErrorAdvice("broadcast-transposed", problem, cure)
     if len(a) == len(b) == 2 and a[1] == b[0]:
-        return Advice(
+        return ErrorAdvice(
             "broadcast-for-product", problem, "These fit a matrix product. If that is meant, write tf.matmul(a, b)."
         )
     cure = "Make that axis the same size in both."
@@ -99,21 +99,21 @@ def _broadcast(a: Shape, b: Shape, case: Case) -> Advice | None:
         )
     elif back == 2 and len(long) == 3:
         cure += " If it is a sequence's length, pad or cut the sequences to the length that the model was built for."
-    return Advice("broadcast", problem, cure)
+    return ErrorAdvice("broadcast", problem, cure)
 
 
 @REASONS.on(
     r"inputdepthmustbeevenlydivisiblebyfilterdepth:(\d{1,9})vs(\d{1,9})",
     r"Depthofinput\((\d{1,9})\)isnotamultipleofinputdepthoffilter\((\d{1,9})\)",
 )
-def _filter_depth(found: re.Match[str], case: Case) -> Advice:
+def _filter_depth(found: re.Match[str], case: Case) -> ErrorAdvice:
     return _depth(int(found[1]), int(found[2]))
 
 
-def _depth(given: int, wanted: int) -> Advice:
+def _depth(given: int, wanted: int) -> ErrorAdvice:
     if given != wanted and given in COLOURS and wanted in COLOURS:
         return channels_cause(wanted, given)
-    return Advice(
+    return ErrorAdvice(
         "filter-depth",
         f"The input has {given} channels, and the filter was made for {wanted}.",
         f"If you make the filter yourself, make its third size {given}: its shape is (height, width, input channels, "
@@ -127,12 +127,12 @@ def _depth(given: int, wanted: int) -> Advice:
     r"Inputshaveincompatibleshapes\.Receivedshapes(.{0,200})",
     r"ConcatOp:(?:Dimension|Ranks).{0,80}?(?:match|equal):(.{0,300})",
 )
-def _merged(found: re.Match[str], case: Case) -> Advice | None:
+def _merged(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     listed = re.sub(r"shape\[\d+\]", "", found[1]).partition("[Op")[0]
     return _joined([shape for shape in shapes_in(listed) if shape], None if "Inputshave" not in found[0] else "add")
 
 
-def _joined(shapes: list[Shape], verb: str | None) -> Advice | None:
+def _joined(shapes: list[Shape], verb: str | None) -> ErrorAdvice | None:
     other = next((shape for shape in shapes[1:] if not fits(shape, shapes[0])), None)
     if other is None:
         return None
@@ -140,7 +140,7 @@ def _joined(shapes: list[Shape], verb: str | None) -> Advice | None:
     exception = "" if verb else " but the one that is joined"
     problem = f"{shown(first)} and {shown(other)} must have the same size on every axis{exception}."
     if len(first) != len(other):
-        return Advice(
+        return ErrorAdvice(
             "join-ranks",
             f"{shown(first)} and {shown(other)} differ in rank.",
             "If one only lacks an axis, add it with tf.expand_dims. If one is a map or a sequence and the other "
@@ -153,9 +153,9 @@ def _joined(shapes: list[Shape], verb: str | None) -> Advice | None:
             "If one was pooled and scaled up again, as in a U-Net, use an input or patch size that is divisible by "
             'all the pooling, and padding="same". Else crop, pad or resize one of them.'
         )
-        return Advice("join-odd-sizes", problem, cure)
+        return ErrorAdvice("join-odd-sizes", problem, cure)
     if verb:
-        return Advice(
+        return ErrorAdvice(
             "add-sizes",
             problem,
             "Bring one to the other's size: with the same number of filters or units, or a 1x1 convolution.",
@@ -166,20 +166,20 @@ def _joined(shapes: list[Shape], verb: str | None) -> Advice | None:
             f"If they are meant to follow one another along the axis that differs, join them with axis={axes[0]}. If "
             "your axis is right, mend the input or the step that gives them different sizes."
         )
-    return Advice("join-axis", problem, cure)
+    return ErrorAdvice("join-axis", problem, cure)
 
 
 @REASONS.on(r"Shapesofallinputsmustmatch:values\[0\]\.shape=§!=values\[\d+\]\.shape=§")
-def _stacked(found: re.Match[str], case: Case) -> Advice | None:
+def _stacked(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     return _stack(*two_shapes(found), case)
 
 
-def _stack(first: Shape, other: Shape, case: Case) -> Advice | None:
+def _stack(first: Shape, other: Shape, case: Case) -> ErrorAdvice | None:
     if re.search(r"from_tensor_slices|name:component_\d", case.error.context):
         return None
     axes = differing_axes(first, other) if len(first) == len(other) else []
     joining = f"To join them along axis {axes[0]}, use tf.concat. " if len(axes) == 1 else ""
-    return Advice(
+    return ErrorAdvice(
         "stack-shapes",
         f"Tensors are stacked only if they have one shape, and these have {shown(first)} and {shown(other)}.",
         f"{joining}To keep them apart, pad them or use tf.ragged.stack.",

@@ -2,8 +2,8 @@
 
 import re
 
-from tfindex.asking.query.explain.advice.case import Advice, Case
-from tfindex.asking.query.explain.advice.computed.table import Reasons
+from tfindex.asking.query.explain.advice.case import Case, ErrorAdvice
+from tfindex.asking.query.explain.advice.computed.table import PatternRegistry
 from tfindex.asking.query.ops.definitions import read_gradients, read_op
 from tfindex.asking.query.ops.kernels import MAIN_DEVICES, Kernels
 from tfindex.asking.query.ops.support import support_of
@@ -13,7 +13,7 @@ from tfindex.common.grades import Grade
 from tfindex.common.gradients import Registry
 from tfindex.common.history.names import OPS
 
-REASONS = Reasons()
+REASONS = PatternRegistry()
 
 
 @REASONS.on(
@@ -21,7 +21,7 @@ REASONS = Reasons()
     r"NoOpKernelwasregisteredtosupportOp'(?P<op>\w+)'",
     r"Couldnotfind(?:valid)?devicefornode",
 )
-def _no_kernel(found: re.Match[str], case: Case) -> Advice | None:
+def _no_kernel(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     name, device = found.groupdict().get("op") or next(iter(case.ops), ""), found.groupdict().get("device")
     if not case.reader.has_op(name):
         return None
@@ -32,9 +32,11 @@ def _no_kernel(found: re.Match[str], case: Case) -> Advice | None:
     if support.supported is not False:
         return None
     if device and device.startswith("XLA"):
-        advice = Advice("no-xla-kernel", "", "Move the op out of the compiled function, or pass jit_compile=False.")
+        advice = ErrorAdvice(
+            "no-xla-kernel", "", "Move the op out of the compiled function, or pass jit_compile=False."
+        )
     elif dtype and usable:
-        advice = Advice("no-kernel-for-dtype", "", _cast("x", dtype, usable))
+        advice = ErrorAdvice("no-kernel-for-dtype", "", _cast("x", dtype, usable))
     else:
         return None
     advice.problem, advice.ops = f"{support.reason}.", [name]
@@ -51,7 +53,7 @@ def _no_kernel(found: re.Match[str], case: Case) -> Advice | None:
     r"parameter'(\w+)'hasDataType(\w+?)notinlistofallowedvalues",
     r"DataType(?P<dtype>\w+?)forattr'(?P<attr>\w+)'notinlistofallowedvalues",
 )
-def _not_allowed(found: re.Match[str], case: Case) -> Advice | None:
+def _not_allowed(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     """The message names an attr or an input. It is not always the op's data: it may be the indices."""
     named, written = (found["attr"], found["dtype"]) if found.groupdict() else found.groups()
     dtype = dtypes.python_name(written)
@@ -61,10 +63,10 @@ def _not_allowed(found: re.Match[str], case: Case) -> Advice | None:
             if attr.allowed and inputs and attr.name in inputs[0].type.split() and dtype not in attr.allowed:
                 allowed = sorted(attr.allowed, key=dtypes.display_order)
                 problem = f"{op.name} does not allow {dtype} for {inputs[0].name}. It takes {' '.join(allowed)}."
-                return Advice("dtype-not-allowed", problem, _cast(inputs[0].name, dtype, allowed))
+                return ErrorAdvice("dtype-not-allowed", problem, _cast(inputs[0].name, dtype, allowed))
     if listed := re.search(r"allowed values: (\w[\w, ]*)", case.error.message.text):
         allowed = [dtypes.python_name(one) for one in listed[1].split(",") if one.strip()]
-        return Advice(
+        return ErrorAdvice(
             "dtype-not-allowed", f"{named} is {dtype}, which is not allowed there.", _cast(named, dtype, allowed)
         )
     return None
@@ -86,7 +88,7 @@ def _cast(argument: str, dtype: str, usable: list[str]) -> str:
 
 
 @REASONS.on(r"Nogradientdefinedforop:(\w+)")
-def _no_gradient_in_cpp(found: re.Match[str], case: Case) -> Advice:
+def _no_gradient_in_cpp(found: re.Match[str], case: Case) -> ErrorAdvice:
     """Only the C and C++ APIs word it so."""
     name = found[1]
     gradients = read_gradients(case.reader, name)
@@ -97,7 +99,7 @@ def _no_gradient_in_cpp(found: re.Match[str], case: Case) -> Advice:
     }
     is_here = any(one.registry is Registry.CPP_API and one.function for one in gradients)
     upgrade = f"TensorFlow {case.reader.version} has one, so upgrade its library. Or write" if is_here else "Write"
-    return Advice(
+    return ErrorAdvice(
         "no-cpp-gradient",
         f"The C and C++ APIs know only the gradients that REGISTER_GRADIENT_OP registers, and never read Python's. "
         f"The library that ran has none for {name}.",
@@ -109,7 +111,7 @@ def _no_gradient_in_cpp(found: re.Match[str], case: Case) -> Advice:
 
 
 @REASONS.on(r"Nogradientdefinedforoperation.{0,500}?\(optype:(\w+)", r"gradientregistryhasnoentryfor:(\w+)")
-def _no_gradient(found: re.Match[str], case: Case) -> Advice | None:
+def _no_gradient(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     # With no white space, the name runs on into the next line.
     words = (word for word in re.findall(r"\w+", case.error.message.text) if found[1].startswith(word))
     name, reader = max(words, key=len, default=found[1]), case.reader
@@ -117,7 +119,7 @@ def _no_gradient(found: re.Match[str], case: Case) -> Advice | None:
     if gradient and case.origin.installed and not case.other_release:
         return None  # Then gradient_override_map has asked for another.
     if gradient:
-        return Advice(
+        return ErrorAdvice(
             "gradient-is-newer",
             f"TensorFlow {reader.version} has a gradient for {name}, and the one that ran has none.",
             "Upgrade TensorFlow. Or give the op one with tf.custom_gradient.",
@@ -127,13 +129,13 @@ def _no_gradient(found: re.Match[str], case: Case) -> Advice | None:
     if not reader.has_op(name):
         problem = f"{name} is not an op of TensorFlow {reader.version}, and no gradient is registered for it."
         cure = f'Import the module that registers its gradient, or write one under @tf.RegisterGradient("{name}").'
-        return Advice("no-gradient-of-custom-op", problem, cure)
+        return ErrorAdvice("no-gradient-of-custom-op", problem, cure)
     cure = "Give it one with tf.custom_gradient, or keep it out of the gradient's path with tf.stop_gradient."
-    return Advice("no-gradient", f"{name} has no gradient in TensorFlow {reader.version}.", cure, ops=[name])
+    return ErrorAdvice("no-gradient", f"{name} has no gradient in TensorFlow {reader.version}.", cure, ops=[name])
 
 
 @REASONS.on(r"^KeyError:u?'([A-Z]\w+)'$")
-def _not_in_an_old_importer(found: re.Match[str], case: Case) -> Advice | None:
+def _not_in_an_old_importer(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     """Up to 1.15, the importer looks an op up in a dictionary. With no frames, only an op's very own name tells."""
     frames = case.error.frames
     is_the_importers = frames[-1].path.endswith("/importer.py") if frames else re.search(r"[a-z]V\d$", found[1])
@@ -141,17 +143,17 @@ def _not_in_an_old_importer(found: re.Match[str], case: Case) -> Advice | None:
 
 
 @REASONS.on(r"Optypenotregistered'([^']+)'", r"Noopnamed(\w+?)indefinedoperations")
-def _not_registered(found: re.Match[str], case: Case) -> Advice:
+def _not_registered(found: re.Match[str], case: Case) -> ErrorAdvice:
     name, reader = found[1], case.reader
     where = releases_with(f"{OPS}.{name}") or ""
     if reader.has_op(name) and read_op(reader, name).in_runtime is not False:
         problem = f"TensorFlow {reader.version} has {name}. So the program ran an older or a reduced build. {where}"
         cure = "Upgrade it, or export the model with the release that is to run it."
-        return Advice("op-is-newer", problem.strip(), cure, ops=[name])
+        return ErrorAdvice("op-is-newer", problem.strip(), cure, ops=[name])
     if where and not reader.has_op(name):
         problem = f"{name} is not an op of TensorFlow {reader.version}. {where}"
-        return Advice("op-of-other-releases", problem, "Load the model with such a release.")
-    return Advice(
+        return ErrorAdvice("op-of-other-releases", problem, "Load the model with such a release.")
+    return ErrorAdvice(
         "op-not-loaded",
         f"{name} is not an op that importing TensorFlow {reader.version} loads. It belongs to another library.",
         "Before you load the model, import the package that defines it, such as tensorflow_text, or call "

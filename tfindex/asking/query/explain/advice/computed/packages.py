@@ -2,16 +2,16 @@
 
 import re
 
-from tfindex.asking.query.explain.advice.case import Advice, Case
-from tfindex.asking.query.explain.advice.computed.table import Reasons
+from tfindex.asking.query.explain.advice.case import Case, ErrorAdvice
+from tfindex.asking.query.explain.advice.computed.table import PatternRegistry
 from tfindex.common.history import installing
 from tfindex.common.history.releases import (
     TENSORFLOW,
     Release,
     last_of,
-    members_of,
     release_for,
     release_named,
+    releases_in_mask,
     releases_of,
 )
 from tfindex.common.tables import expanded
@@ -21,24 +21,26 @@ OTHER_PACKAGES = (
     "tensorflow_{datasets,io,federated,recommenders,ranking,decision_forests,model_optimization,transform} "
     "tensorflowjs tf_{slim,agents} keras_{cv,nlp,hub,tuner}"
 )
-REASONS = Reasons()
+REASONS = PatternRegistry()
 
 
 def _release_that_ran(case: Case) -> Release:
     """The indexed one, unless the paste rules it out."""
     own = release_for(TENSORFLOW, case.reader.version) or releases_of(TENSORFLOW)[-1]
-    return own if case.origin.releases & own.bit else members_of(TENSORFLOW, last_of(case.origin.releases))[0]
+    return own if case.origin.releases & own.bit else releases_in_mask(TENSORFLOW, last_of(case.origin.releases))[0]
 
 
 @REASONS.on(
     r"(?:Nomatchingdistributionfoundfor|satisfiestherequirement)tensorflow(?:-[gc]pu)?(?![-_a-z])(?:[=~]=(\d+\.\d+))?"
 )
-def _no_wheel(found: re.Match[str], case: Case) -> Advice:
+def _no_wheel(found: re.Match[str], case: Case) -> ErrorAdvice:
     newest = releases_of(TENSORFLOW)[-1]
     release = release_named(TENSORFLOW, found[1]) if found[1] else newest
     if release is None:
         problem = f"The history, which runs up to {newest.name}, has no TensorFlow {found[1]}."
-        return Advice("no-such-release", problem, "Ask for one that exists: pip index versions tensorflow lists them.")
+        return ErrorAdvice(
+            "no-such-release", problem, "Ask for one that exists: pip index versions tensorflow lists them."
+        )
     pythons, served = installing.pythons_of(release, "linux"), installing.every_python_of(release)
     names = {platform: installing.distribution_of(release, platform) for platform in served}
     platforms = ", ".join(installing.PLATFORM_TITLES[one] for one, name in names.items() if name == TENSORFLOW)
@@ -49,7 +51,7 @@ def _no_wheel(found: re.Match[str], case: Case) -> Advice:
         installing.environment_name(release), release.python, installing.requirements_of(release), "linux"
     )
     newer = " Or install a release that fits this Python: pip install tensorflow." if found[1] else ""
-    return Advice(
+    return ErrorAdvice(
         "no-wheel",
         f"TensorFlow {release.name} has wheels only for 64-bit Python {pythons[0]} to {pythons[-1]}, on {platforms}.",
         f"Make an environment with such a Python, as below.{newer}{others}",
@@ -58,16 +60,16 @@ def _no_wheel(found: re.Match[str], case: Case) -> Advice:
 
 
 @REASONS.on(r"Nomodulenamed'(\w+)(?:'|$)")
-def _absent(found: re.Match[str], case: Case) -> Advice | None:
+def _absent(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     module, release = found[1], _release_that_ran(case)
     problem = f"{module} is a package of its own, and this Python lacks it."
     for companion in installing.companions():
         if companion.module == module and (requirements := companion.requirements_for(release)):
             cure = f"For TensorFlow {release.name}: {installing.pip_line(requirements)}"
             doubt = None if case.origin.releases == release.bit else "The paste does not show which TensorFlow ran."
-            return Advice("add-on-absent", problem, cure, doubt=doubt)
+            return ErrorAdvice("add-on-absent", problem, cure, doubt=doubt)
     if module in expanded(OTHER_PACKAGES):
-        return Advice("add-on-absent", problem, f"Run pip install {module.replace('_', '-')}")
+        return ErrorAdvice("add-on-absent", problem, f"Run pip install {module.replace('_', '-')}")
     return None
 
 
@@ -75,7 +77,7 @@ def _absent(found: re.Match[str], case: Case) -> Advice | None:
     r"ImportError|ModuleNotFoundError|undefinedsymbol|Symbolnotfound|Argspecsdonotmatch",
     r"module'(?:tensorflow|keras|tf_keras)[\w.]*'hasnoattribute",
 )
-def _unfit_add_on(found: re.Match[str], case: Case) -> Advice | None:
+def _unfit_add_on(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     """It fails for a name that TensorFlow lacks. Any other error in it is the caller's."""
     frames = [frame for frame in case.error.frames if not frame.only_passes_on]
     innermost = next((frame.package for frame in reversed(frames) if not frame.is_tensorflows), None)
@@ -92,20 +94,20 @@ def _unfit_add_on(found: re.Match[str], case: Case) -> Advice | None:
     if requirements := add_on.requirements_for(release):
         cure = f"For TensorFlow {release.name}: {installing.pip_line(requirements)}."
         others = "" if version else " `tfindex history RELEASE` has the line for another release."
-        return Advice("add-on-does-not-fit", problem, cure + others, clues=2, details=details)
-    last = members_of(TENSORFLOW, last_of(add_on.tensorflows))[0]
+        return ErrorAdvice("add-on-does-not-fit", problem, cure + others, clues=2, details=details)
+    last = releases_in_mask(TENSORFLOW, last_of(add_on.tensorflows))[0]
     line = installing.pip_line([*installing.requirements_of(last), *add_on.requirements_for(last)])
     cure = f"It works only up to TensorFlow {last.name}: {line}. Or use what Keras has in its place."
-    return Advice("add-on-has-ended", problem, cure, clues=2, details=details)
+    return ErrorAdvice("add-on-has-ended", problem, cure, clues=2, details=details)
 
 
 @REASONS.on(
     r"(tensorflow[a-z-]{0,20})\d[\w.]{0,20}?"
     r"(?:requires|hasrequirement)([\w-]{1,60})([<>=~!][\w.,<>=~!*]{1,80}?),butyou"
 )
-def _pin_is_broken(found: re.Match[str], case: Case) -> Advice:
+def _pin_is_broken(found: re.Match[str], case: Case) -> ErrorAdvice:
     dependent, package, versions = found.groups()
-    return Advice(
+    return ErrorAdvice(
         "pin-is-broken",
         f"The installed {package} is not one that this {dependent} takes.",
         f"Run {installing.pip_line([package + versions])}, and restart Python. To keep this {package}, install a "

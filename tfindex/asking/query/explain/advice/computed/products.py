@@ -2,15 +2,15 @@
 
 import re
 
-from tfindex.asking.query.explain.advice.case import Advice, Case
+from tfindex.asking.query.explain.advice.case import Case, ErrorAdvice
 from tfindex.asking.query.explain.advice.computed.shapes import Shape, operands_in, shape_of, shown, two_shapes
-from tfindex.asking.query.explain.advice.computed.table import Reasons
+from tfindex.asking.query.explain.advice.computed.table import PatternRegistry
 
 IN_DENSE = re.compile(r"(?i)dense[\w./]*/(MatMul|Relu|BiasAdd|Tensordot)|Dense\.call|typeDense")
 IS_TRANSPOSED = re.compile(r"(transpose_[ab]|adj_[xy]|adjoint_[ab]) *= *True")
 TRANSPOSING_NODE = re.compile(r"(transpose_[ab]|adj_[xy])=true")
 EQUATION = re.compile(r"""(?:equation=|einsum\()["']([A-Za-z,.]+)(?:->[A-Za-z.]*)?["']""")
-REASONS = Reasons()
+REASONS = PatternRegistry()
 
 
 @REASONS.on(
@@ -20,7 +20,7 @@ REASONS = Reasons()
     r"musthavecompatiblebatchdimensions:§vs\.§",
     r"In\[0\]\.dim\(\d\)andIn\[1\]\.dim\(\d\)mustbethesame:§vs§",
 )
-def _while_running(found: re.Match[str], case: Case) -> Advice | None:
+def _while_running(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     return _product(*two_shapes(found), case)
 
 
@@ -28,7 +28,7 @@ def _while_running(found: re.Match[str], case: Case) -> Advice | None:
     r"Dimensionsmustbeequal,butare(\d+)and\d+for.{0,600}?MatMul.{0,2000}?withinputshapes",
     r"Shapemustbe(?:atleast)?rank2butisrank(\d)for.{0,600}?MatMul.{0,2000}?withinputshapes",
 )
-def _while_building(found: re.Match[str], case: Case) -> Advice | None:
+def _while_building(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     operands = operands_in(case.error.whole)
     is_a_product = "MatMul" in next(iter(case.error.op_names), "")
     return _product(operands[0], operands[1], case) if is_a_product and len(operands) > 1 else None
@@ -39,32 +39,32 @@ def _while_building(found: re.Match[str], case: Case) -> Advice | None:
     r"In\[([01])\]isnotamatrix\.Insteadithasshape\[\d+\]",
     r"In\[(0)\]andIn\[1\]ndimsmustbe==2:(1)",
 )
-def _no_matrix(found: re.Match[str], case: Case) -> Advice:
+def _no_matrix(found: re.Match[str], case: Case) -> ErrorAdvice:
     is_one = found.lastindex == 1
     return _vector(first=found[1] == "0", second=found[1] == "1" or not is_one, problem="")
 
 
 @REASONS.on(r"In\[([01])\]ndimsmustbe>=2(?![:\d])", r"In\[([01])\]isnotamatrix(?!\.Instead)")
-def _untold_rank(found: re.Match[str], case: Case) -> Advice:
+def _untold_rank(found: re.Match[str], case: Case) -> ErrorAdvice:
     """oneDNN and old releases name only the first operand that fails, and not its shape."""
     return _needs_matrices(is_the_first=found[1] == "0")
 
 
 @REASONS.on(r"Argument`?([ab])`?passedto`?tf\.linalg\.matmul`?mustbeatleastrank2\.Received`?[ab]`?withshape§")
-def _checked_in_python(found: re.Match[str], case: Case) -> Advice:
+def _checked_in_python(found: re.Match[str], case: Case) -> ErrorAdvice:
     """From 2.22. The second operand is looked at only if the first is a matrix."""
     if not shape_of(found[2]):
         return _with_a_scalar("")
     return _needs_matrices(is_the_first=True) if found[1] == "a" else _vector(first=False, second=True, problem="")
 
 
-def _with_a_scalar(problem: str) -> Advice:
-    return Advice("product-with-scalar", f"{problem}tf.matmul takes no single number.", "Write a * b.")
+def _with_a_scalar(problem: str) -> ErrorAdvice:
+    return ErrorAdvice("product-with-scalar", f"{problem}tf.matmul takes no single number.", "Write a * b.")
 
 
-def _needs_matrices(is_the_first: bool) -> Advice:
+def _needs_matrices(is_the_first: bool) -> ErrorAdvice:
     which, way = ("first", "tf.matmul(a[None], b)") if is_the_first else ("second", "tf.linalg.matvec(a, b)")
-    return Advice(
+    return ErrorAdvice(
         "product-needs-matrices",
         f"tf.matmul takes matrices, and the {which} operand is none.",
         f"If it is a vector and the other a matrix, write {way}. For two vectors, write tf.tensordot(a, b, 1), and "
@@ -72,18 +72,22 @@ def _needs_matrices(is_the_first: bool) -> Advice:
     )
 
 
-def _vector(first: bool, second: bool, problem: str) -> Advice:
+def _vector(first: bool, second: bool, problem: str) -> ErrorAdvice:
     if first and second:
         cure = "For their dot product, write tf.tensordot(a, b, 1). For their outer product, tf.tensordot(a, b, 0)."
-        return Advice("product-of-vectors", f"{problem}tf.matmul takes matrices, and both operands are vectors.", cure)
+        return ErrorAdvice(
+            "product-of-vectors", f"{problem}tf.matmul takes matrices, and both operands are vectors.", cure
+        )
     if second:
         cure = "Write tf.linalg.matvec(a, b). Or make the vector a column: tf.matmul(a, b[:, None])."
-        return Advice("matrix-times-vector", f"{problem}tf.matmul takes matrices, and the second is a vector.", cure)
+        return ErrorAdvice(
+            "matrix-times-vector", f"{problem}tf.matmul takes matrices, and the second is a vector.", cure
+        )
     cure = "Make it a row: tf.matmul(a[None], b). If it is one sample for a model, that adds its batch axis."
-    return Advice("vector-times-matrix", f"{problem}tf.matmul takes matrices, and the first is a vector.", cure)
+    return ErrorAdvice("vector-times-matrix", f"{problem}tf.matmul takes matrices, and the first is a vector.", cure)
 
 
-def _product(a: Shape, b: Shape, case: Case) -> Advice | None:
+def _product(a: Shape, b: Shape, case: Case) -> ErrorAdvice | None:
     operands = f"The operands are {shown(a)} and {shown(b)}. "
     if not (a and b):
         return _with_a_scalar(operands)
@@ -91,7 +95,7 @@ def _product(a: Shape, b: Shape, case: Case) -> Advice | None:
         return _vector(first=len(a) == 1, second=len(b) == 1, problem=operands)
     batches = zip(reversed(a[:-2]), reversed(b[:-2]), strict=False)
     if clash := next(((x, y) for x, y in batches if x != y and {x, y}.isdisjoint((1, None))), None):
-        return Advice(
+        return ErrorAdvice(
             "product-batches",
             f"{operands}All but the last two axes are the batch, and one has {clash[0]} there, the other {clash[1]}.",
             "Give both the same batch. To use one matrix for all, pass it with two axes. To multiply each with each, "
@@ -99,9 +103,9 @@ def _product(a: Shape, b: Shape, case: Case) -> Advice | None:
         )
     if len(a) != len(b) and a[-1] == b[-2]:
         cure = "Write tf.tensordot(a, b, 1), which takes operands of any rank."
-        return Advice("product-ranks", f"{operands}This release multiplies only tensors of one rank.", cure)
+        return ErrorAdvice("product-ranks", f"{operands}This release multiplies only tensors of one rank.", cure)
     if IN_DENSE.search(case.error.whole):
-        return Advice(
+        return ErrorAdvice(
             "dense-features",
             f"A Dense layer was built for {b[-2]} features, and got {a[-1]}.",
             "If the data has another size than the model was built for, resize the images or prepare the features as "
@@ -112,7 +116,7 @@ def _product(a: Shape, b: Shape, case: Case) -> Advice | None:
     )
     if IS_TRANSPOSED.search(case.code) or TRANSPOSING_NODE.search(case.error.whole):
         problem = f"{operands}The call transposes one of them, and then their inner sizes differ."
-        return Advice(
+        return ErrorAdvice(
             "product-transposed",
             problem,
             "If the inner sizes fit as they are, take the transposing out. Else see which operand needs it.",
@@ -120,12 +124,14 @@ def _product(a: Shape, b: Shape, case: Case) -> Advice | None:
     if a[-1] == b[-1]:
         elementwise = " For a product of elements, write a * b." if a == b else ""
         cure = f"Transpose the second: tf.matmul(a, b, transpose_b=True).{elementwise}"
-        return Advice("product-transpose-second", problem, cure)
+        return ErrorAdvice("product-transpose-second", problem, cure)
     if a[-2] == b[-2]:
-        return Advice("product-transpose-first", problem, "Transpose the first: tf.matmul(a, b, transpose_a=True).")
+        return ErrorAdvice(
+            "product-transpose-first", problem, "Transpose the first: tf.matmul(a, b, transpose_a=True)."
+        )
     if a[-2] == b[-1]:
-        return Advice("product-swapped", problem, "Swap the operands: tf.matmul(b, a).")
-    return Advice(
+        return ErrorAdvice("product-swapped", problem, "Swap the operands: tf.matmul(b, a).")
+    return ErrorAdvice(
         "product-sizes",
         problem,
         f"If the second holds weights that you make, give it {a[-1]} rows. If it is right, give the first {b[-2]} "
@@ -139,9 +145,9 @@ def _subscripts(case: Case) -> list[str]:
     return found[1].split(",") if found else []
 
 
-def _einsum_sizes(letter: str | None, one: object, other: object, where: str) -> Advice:
+def _einsum_sizes(letter: str | None, one: object, other: object, where: str) -> ErrorAdvice:
     named = f"The letter {letter}" if letter else "One letter of the equation"
-    return Advice(
+    return ErrorAdvice(
         "einsum-sizes",
         f"{named} stands for an axis of {one} in one operand, and for an axis of {other}{where}.",
         "A letter means one size everywhere. Write each operand's letters in the order of its axes, and give axes that "
@@ -150,7 +156,7 @@ def _einsum_sizes(letter: str | None, one: object, other: object, where: str) ->
 
 
 @REASONS.on(r"Expecteddimension(\d{1,18})ataxis(\d)oftheinputshaped§butgotdimension(\d{1,18})")
-def _einsum_while_running(found: re.Match[str], case: Case) -> Advice:
+def _einsum_while_running(found: re.Match[str], case: Case) -> ErrorAdvice:
     wanted, axis, shape, given = int(found[1]), int(found[2]), shape_of(found[3]), found[4]
     fitting = {letters[axis] for letters in _subscripts(case)[1:] if len(letters) == len(shape) > axis}
     letter = fitting.pop() if len(fitting) == 1 and "." not in fitting else None
@@ -161,7 +167,7 @@ def _einsum_while_running(found: re.Match[str], case: Case) -> Advice:
 
 
 @REASONS.on(r"Dimensionsmustbeequal,butare(\d+)and(\d+)for.{0,600}?=Einsum\[")
-def _einsum_while_building(found: re.Match[str], case: Case) -> Advice:
+def _einsum_while_building(found: re.Match[str], case: Case) -> ErrorAdvice:
     sizes: dict[str, set[int | None]] = {}
     for letters, shape in zip(_subscripts(case), operands_in(case.error.whole), strict=False):
         for letter, size in zip(letters, shape, strict=True) if len(letters) == len(shape) else ():
@@ -174,8 +180,8 @@ def _einsum_while_building(found: re.Match[str], case: Case) -> Advice:
     r"Expectedinput(?P<operand>\d)tohaverank(?P<letters>\d)butgot:(?P<rank>\d)",
     r"Shapemustberank(?P<letters>\d)butisrank(?P<rank>\d)for(?P<operand>\d)thinputandequation",
 )
-def _einsum_rank(found: re.Match[str], case: Case) -> Advice:
-    return Advice(
+def _einsum_rank(found: re.Match[str], case: Case) -> ErrorAdvice:
+    return ErrorAdvice(
         "einsum-rank",
         f"The equation has {found['letters']} letters for operand {int(found['operand']) + 1}, which has "
         f"{found['rank']} axes.",
@@ -184,8 +190,8 @@ def _einsum_rank(found: re.Match[str], case: Case) -> Advice:
 
 
 @REASONS.on(r"Outputsubscriptscontainthelabel'?(\w)'?notpresent")
-def _einsum_output(found: re.Match[str], case: Case) -> Advice:
-    return Advice(
+def _einsum_output(found: re.Match[str], case: Case) -> ErrorAdvice:
+    return ErrorAdvice(
         "einsum-output-letter",
         f"The letter {found[1]} stands after the arrow, and in no operand.",
         "After the arrow, list the letters of the operands' axes that are to stay. To add an axis, use tf.expand_dims.",

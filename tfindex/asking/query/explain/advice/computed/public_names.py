@@ -4,7 +4,7 @@ import re
 
 from tfindex.asking.query.names.family import REACHED
 from tfindex.asking.query.names.targets import public_suffix, symbols_named
-from tfindex.asking.query.porting.standing import standing_of
+from tfindex.asking.query.porting.name_status import status_of_name
 from tfindex.asking.query.reader import Reader
 
 # The modules that stand behind `tf`, `tf.keras` and `keras` in messages.
@@ -26,6 +26,8 @@ STAND_INS = {
     "TensorFlowTrainer": "tf.keras.Model",
 }
 WRITTEN = re.compile(r"(?<![\w./\\'\"`])(?:tf|keras|tensorflow)(?:\.\w+)+")
+
+MAX_CANDIDATES = 8
 
 
 def public_spelling(module: str) -> str:
@@ -58,8 +60,11 @@ def callees(reader: Reader, written: str) -> list[str]:
     if owners and owners[-1][:1].isupper():
         cls = public_class(reader, owners[-1])
         return [f"{cls}.{last}"] if cls and reader.has_name(f"{cls}.{last}") else []
-    if owners[:1] and owners[0] in ("tf", "keras") and (public := standing_of(reader, written).public):
+    if owners[:1] and owners[0] in ("tf", "keras") and (public := status_of_name(reader, written).public):
         return [public]
     inner = (reader.canonical_name(t.symbol_id or 0) for t in sorted(symbols_named(reader, last, ".")))
     outer = (t.name for t in sorted(public_suffix(reader, last)) if not t.other_case)
-    return [] if last == "__init__" else [name for name in dict.fromkeys([*outer, *inner]) if name][:8]
+    if last == "__init__":
+        return []
+    names = [name for name in dict.fromkeys([*outer, *inner]) if name]
+    return names[:MAX_CANDIDATES]

@@ -4,7 +4,7 @@ import math
 import re
 from typing import NamedTuple
 
-from tfindex.asking.query.explain.advice.case import Advice
+from tfindex.asking.query.explain.advice.case import ErrorAdvice
 
 Shape = list[int | None]
 SHAPE = r"[(\[]((?:None|[-\d?,]|L(?=[,)]))*+)[)\]]"  # For text with its white space taken out.
@@ -52,7 +52,7 @@ def differing_axes(one: Shape, other: Shape) -> list[int]:
     return [axis for axis, (a, b) in enumerate(zip(one, other, strict=False)) if None not in (a, b) and a != b]
 
 
-class Taker(NamedTuple):
+class InputConsumer(NamedTuple):
     """What takes data whose first axis is the batch, and how to speak of it."""
 
     name: str
@@ -64,15 +64,15 @@ class Taker(NamedTuple):
         return shown([None, *given[1:]] if self.states_the_batch else given[1:])
 
 
-MODEL = Taker("The model", "Input", "tf", states_the_batch=False)
-PLACEHOLDER = Taker("The placeholder", "the placeholder", "np", states_the_batch=True)
+MODEL = InputConsumer("The model", "Input", "tf", states_the_batch=False)
+PLACEHOLDER = InputConsumer("The placeholder", "the placeholder", "np", states_the_batch=True)
 
 
-def input_cause(taker: Taker, wanted: Shape, given: Shape, is_from_a_dataset: bool = False) -> Advice:
+def input_cause(taker: InputConsumer, wanted: Shape, given: Shape, is_from_a_dataset: bool = False) -> ErrorAdvice:
     problem = f"{taker.name} takes {shown(wanted)}, and got {shown(given)}"
     sample = wanted[1:]
     if given[:1] == [0]:
-        return Advice("input-empty", f"{problem}: that array is empty.", LOAD_SOME_SAMPLES)
+        return ErrorAdvice("input-empty", f"{problem}: that array is empty.", LOAD_SOME_SAMPLES)
     add_batch = f"Add it: {taker.functions}.expand_dims(x, 0), or x[None]."
     if is_from_a_dataset:
         add_batch = (
@@ -81,15 +81,15 @@ def input_cause(taker: Taker, wanted: Shape, given: Shape, is_from_a_dataset: bo
     is_a_batch = given[:1] == [None] and None not in (*given[1:], *sample[:1])  # Only its first size varies.
     lacks_channel = sample[-1:] == [1] and fits(given[1:], sample[:-1])
     if fits(given, sample) and not is_a_batch and not (lacks_channel and None in given):
-        return Advice("input-lacks-batch", f"{problem}: that fits one sample, with no batch axis.", add_batch)
+        return ErrorAdvice("input-lacks-batch", f"{problem}: that fits one sample, with no batch axis.", add_batch)
     if lacks_channel:
         cure = f"Add it: {taker.functions}.expand_dims(x, -1)."
-        return Advice("input-lacks-channel", f"{problem}: the last axis, of the channels, is missing.", cure)
+        return ErrorAdvice("input-lacks-channel", f"{problem}: the last axis, of the channels, is missing.", cure)
     if len(sample) == 3 and sample[-1] == 3 and fits(given[1:], sample[:-1]):
         cure = 'Load them as RGB, as image.convert("RGB") does, or write np.repeat(x[..., None], 3, axis=-1).'
-        return Advice("input-grey", f"{problem}: the images are grey.", cure)
+        return ErrorAdvice("input-grey", f"{problem}: the images are grey.", cure)
     if sample[-1:] == [1] and fits(given, sample[:-1]):
-        return Advice(
+        return ErrorAdvice(
             "input-lacks-batch-and-channel",
             f"{problem}: the batch axis and the channel axis are missing.",
             "Add both: x[None, ..., None].",
@@ -100,20 +100,20 @@ def input_cause(taker: Taker, wanted: Shape, given: Shape, is_from_a_dataset: bo
             f"sample is rightly one number, give {taker.declaration} the shape {taker.shape_for([None, 1])}, and pass "
             "x[:, None]."
         )
-        return Advice("input-rank", f"{problem}.", cure)
+        return ErrorAdvice("input-rank", f"{problem}.", cure)
     if len(given) == len(sample) > 1 and sample[0] != 1 and fits(given[1:], sample[1:]):
         cure = (
             f"If {taker.declaration}'s shape counts the samples, leave them out: {taker.shape_for(sample)}. If that "
             f"shape is right, make each sample {shown(sample)}, as by cutting a series into windows, and pass a batch "
             "of those."
         )
-        return Advice("input-shape-counts-samples", f"{problem}: it has one axis fewer.", cure)
+        return ErrorAdvice("input-shape-counts-samples", f"{problem}: it has one axis fewer.", cure)
     if (
         len(given) == len(wanted) + 1
         and (fits(given[1:], wanted) or fits(given[:-1], wanted))
         and 1 in (given[0], given[1], given[-1])
     ):
-        return Advice(
+        return ErrorAdvice(
             "input-extra-axis",
             f"{problem}: it has an axis too many.",
             f"Take the axis of size 1 out, with {taker.functions}.squeeze. If it is batched twice, batch it once.",
@@ -121,10 +121,10 @@ def input_cause(taker: Taker, wanted: Shape, given: Shape, is_from_a_dataset: bo
     if len(given) == len(wanted) + 1 and fits(given[2:], sample):
         cure = "If it is a dataset, batch it only once: the loaders of Keras batch by themselves. Else join the first "
         cure += f"two axes: {taker.functions}.reshape(x, {shown([-1, *given[2:]])})."
-        return Advice("input-batched-twice", f"{problem}: it is a batch of batches.", cure)
+        return ErrorAdvice("input-batched-twice", f"{problem}: it is a batch of batches.", cure)
     if len(given) != len(wanted) and size_of(sample) and size_of(sample) == size_of(given[1:]):
         way = ", or begin the model with a Flatten layer" if len(sample) == 1 else ""
-        return Advice(
+        return ErrorAdvice(
             "input-other-layout",
             f"{problem}: the values are the same, in another shape.",
             f"Reshape the data to {shown([-1, *sample])}{way}.",
@@ -134,20 +134,20 @@ def input_cause(taker: Taker, wanted: Shape, given: Shape, is_from_a_dataset: bo
             f"If the declared shape is right, make each sample {shown(sample)}, and pass a batch of those. If the "
             f"data is a batch as it should be, give {taker.declaration} the shape {taker.shape_for(given)}."
         )
-        return Advice("input-rank", f"{problem}.", cure)
+        return ErrorAdvice("input-rank", f"{problem}.", cure)
     return _same_rank(taker, problem, wanted, given)
 
 
-def _same_rank(taker: Taker, problem: str, wanted: Shape, given: Shape) -> Advice:
+def _same_rank(taker: InputConsumer, problem: str, wanted: Shape, given: Shape) -> ErrorAdvice:
     axes = differing_axes(wanted, given)
     if axes == [0]:
         cure = (
             f"Give {taker.declaration} the shape {taker.shape_for(given)}, with no fixed batch size. Or pass "
             f"batches of {wanted[0]}, and drop the remainder."
         )
-        return Advice("input-fixed-batch", f"{problem}: the batch size is fixed.", cure)
+        return ErrorAdvice("input-fixed-batch", f"{problem}: the batch size is fixed.", cure)
     if len(given) == 2 and axes and given[0] == wanted[1] != USUAL_BATCH and wanted[0] is None:
-        return Advice(
+        return ErrorAdvice(
             "input-in-columns",
             f"{problem}: the size {wanted[1]} is on the first axis.",
             f"If each row of the data is a feature, transpose it: x.T. Else give {taker.declaration} the shape "
@@ -155,9 +155,9 @@ def _same_rank(taker: Taker, problem: str, wanted: Shape, given: Shape) -> Advic
         )
     if len(given) == 4 and axes and fits([given[0], *given[2:], given[1]], wanted):
         cure = f"Put them last: {taker.functions}.transpose(x, [0, 2, 3, 1])."
-        return Advice("input-channels-first", f"{problem}: the channels come first.", cure)
+        return ErrorAdvice("input-channels-first", f"{problem}: the channels come first.", cure)
     if len(axes) == 2 and wanted[axes[0]] == given[axes[1]] and wanted[axes[1]] == given[axes[0]]:
-        return Advice(
+        return ErrorAdvice(
             "input-axes-swapped",
             f"{problem}: axes {axes[0]} and {axes[1]} are swapped.",
             f"Transpose the data, or swap them in {taker.declaration}'s shape.",
@@ -165,7 +165,7 @@ def _same_rank(taker: Taker, problem: str, wanted: Shape, given: Shape) -> Advic
     if len(given) == 4 and axes == [3] and wanted[3] in COLOURS and given[3] in COLOURS:
         return channels_cause(wanted[3] or 0, given[3] or 0)
     if len(given) == 4 and axes and set(axes) <= {1, 2} and wanted[3] in COLOURS and None not in wanted[1:3]:
-        return Advice(
+        return ErrorAdvice(
             "input-image-size",
             f"{problem}: the images have another size.",
             f"Resize them: tf.image.resize(x, {shown(wanted[1:3])}).",
@@ -177,17 +177,17 @@ def _same_rank(taker: Taker, problem: str, wanted: Shape, given: Shape) -> Advic
     )
     if len(given) == 3 and axes == [1]:
         cure += f" For sequences of any length, give it {taker.shape_for([None, None, given[2]])}."
-    return Advice("input-sizes", f"{problem}: {said}." if said else problem + ".", cure)
+    return ErrorAdvice("input-sizes", f"{problem}: {said}." if said else problem + ".", cure)
 
 
-def channels_cause(wanted: int, given: int) -> Advice:
+def channels_cause(wanted: int, given: int) -> ErrorAdvice:
     ways = {
         (3, 1): "tf.image.grayscale_to_rgb(tf.convert_to_tensor(x))",
         (1, 3): "tf.image.rgb_to_grayscale(x)",
         (3, 4): "x[..., :3]",
     }
     cure = f"Convert the images with {ways[wanted, given]}, or" if (wanted, given) in ways else "Convert the images, or"
-    return Advice(
+    return ErrorAdvice(
         "image-channels",
         f"The images have {given} channels ({COLOURS[given]}), and {wanted} are needed ({COLOURS[wanted]}).",
         f"{cure} build the model for {given} channels.",

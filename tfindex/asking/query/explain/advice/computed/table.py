@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from tfindex.asking.query.explain.advice.case import Advice, Case, Evidence
+from tfindex.asking.query.explain.advice.case import Case, ErrorAdvice, WordingMatch
 from tfindex.asking.query.explain.advice.computed.shapes import SHAPE
 
 # What a paste shows of where the error arose. The patterns are for text with its white space taken out.
@@ -15,10 +15,10 @@ IN_LOADING = re.compile(
 IN_FIT = re.compile(r"\.(fit|evaluate|predict)\(|,in(fit|evaluate|train_step)")
 WORDS = re.compile(r"(?<![\\<A-Za-z])[A-Za-z]{3,}")  # Of a pattern: no escape, and no name of a group.
 SIZES = re.compile(r"(?=.*\d)(?:None|[-\d.?,L]|[()\[\]])+")
-Reason = Callable[[re.Match[str], Case], Advice | None]
+Reason = Callable[[re.Match[str], Case], ErrorAdvice | None]
 
 
-class Reasons:
+class PatternRegistry:
     def __init__(self) -> None:
         self._rows: list[tuple[str, Reason]] = []
 
@@ -31,14 +31,14 @@ class Reasons:
 
         return register
 
-    def advice_on(self, case: Case) -> Iterator[tuple[Advice, Evidence]]:
+    def advice_on(self, case: Case) -> Iterator[tuple[ErrorAdvice, WordingMatch]]:
         for pattern, reason in self._rows:
             found = re.search(pattern.replace("§", SHAPE), case.error.whole)
             if found and (advice := reason(found, case)):
                 yield advice, _evidence(pattern, found, advice)
 
 
-def _evidence(pattern: str, found: re.Match[str], advice: Advice) -> Evidence:
+def _evidence(pattern: str, found: re.Match[str], advice: ErrorAdvice) -> WordingMatch:
     words = {word for word in WORDS.findall(pattern) if word in found[0]}
     has_values = bool(advice.ops) or any(SIZES.fullmatch(value or "") for value in found.groups())
-    return Evidence(start=found.start(), letters=sum(map(len, words)), has_values=has_values)
+    return WordingMatch(start=found.start(), letters=sum(map(len, words)), has_values=has_values)

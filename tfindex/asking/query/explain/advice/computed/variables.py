@@ -2,7 +2,7 @@
 
 import re
 
-from tfindex.asking.query.explain.advice.case import Advice, Case
+from tfindex.asking.query.explain.advice.case import Case, ErrorAdvice
 from tfindex.asking.query.explain.advice.computed.shapes import (
     Shape,
     differing_axes,
@@ -10,9 +10,9 @@ from tfindex.asking.query.explain.advice.computed.shapes import (
     shown,
     two_shapes,
 )
-from tfindex.asking.query.explain.advice.computed.table import IN_LOADING, Reasons
+from tfindex.asking.query.explain.advice.computed.table import IN_LOADING, PatternRegistry
 
-REASONS = Reasons()
+REASONS = PatternRegistry()
 
 
 @REASONS.on(
@@ -25,16 +25,16 @@ REASONS = Reasons()
     r"Weightexpectsshape§\.Receivedsavedweightwithshape§",
     r"hasshape§,butthesavedweighthasshape§",
 )
-def _assignment(found: re.Match[str], case: Case) -> Advice:
+def _assignment(found: re.Match[str], case: Case) -> ErrorAdvice:
     return assigned(*two_shapes(found), case)
 
 
 @REASONS.on(r"incompatibletensorwithshape§whenattemptingtorestorevariablewithshape§")
-def _restored(found: re.Match[str], case: Case) -> Advice:
+def _restored(found: re.Match[str], case: Case) -> ErrorAdvice:
     return assigned(shape_of(found[2]), shape_of(found[1]), case)
 
 
-def assigned(variable: Shape, value: Shape, case: Case) -> Advice:
+def assigned(variable: Shape, value: Shape, case: Case) -> ErrorAdvice:
     may_be_classes = len(variable) == len(value) and differing_axes(variable, value) == [len(value) - 1]
     saved = "To use saved weights as they are, build the model with the sizes that it was saved with."
     if may_be_classes:
@@ -46,11 +46,11 @@ def assigned(variable: Shape, value: Shape, case: Case) -> Advice:
     if IN_LOADING.search(case.error.context) and "set_weights(" not in case.error.context:
         problem = f"The saved value has the shape {shown(value)}, and the variable {shown(variable)}."
         cure = f"{saved} If the checkpoint is left from another run, train in an empty folder."
-        return Advice("saved-shape", problem, cure)
+        return ErrorAdvice("saved-shape", problem, cure)
     cure = f"If you assign it yourself, give a value of the shape {shown(variable)}"
     if variable == value[::-1]:
         cure += ": transpose it, if it only has its axes in the other order."
     else:
         cure += ", or make the variable with the value's shape."
     problem = f"The variable has the shape {shown(variable)}, and the value {shown(value)}. A variable keeps its shape."
-    return Advice("variable-keeps-shape", problem, f"{cure} {saved}")
+    return ErrorAdvice("variable-keeps-shape", problem, f"{cure} {saved}")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tfindex.asking.query.answers import Determinism, KernelGroup, Op, Place, RepositoryFile
 from tfindex.faces.render import rewrites as words
-from tfindex.faces.render.screen import Screen, briefly, place, styled
+from tfindex.faces.render.screen import Screen, place, short_location, styled
 
 
 def _show(screen: Screen, label: str, text: str, location: object, most: int) -> None:
@@ -33,11 +33,14 @@ def show_rewrites(screen: Screen, op: Op, everything: bool, with_places: bool) -
         _show(screen, "Lite", flex, None, most)
 
 
-def beside_its_code(location: Place | None, group: KernelGroup) -> str:
-    """A link has no line, so one that stands just above is not given again."""
+def format_kernel_location(location: Place | None, group: KernelGroup) -> str:
+    """Formats a location.
+
+    A repository link that the kernel's lines above already show is shortened to the file's name.
+    """
     above = [code.location for code in (group.method, group.logic, group.functor) if code]
     if isinstance(location, RepositoryFile) and location in above:
-        return styled("dim", f"in {briefly(location)}")
+        return styled("dim", f"in {short_location(location)}")
     return place(location)
 
 
@@ -46,13 +49,13 @@ def show_libraries(screen: Screen, margin: str, group: KernelGroup, everything: 
     names = ", ".join(one.name for one in others)
     remark = f"  (likely; or in {names})" if others and not everything else "  (likely)"
     screen.line(
-        margin, "computes in ", first.name, "   ", beside_its_code(first.location, group), styled("dim", remark)
+        margin, "computes in ", first.name, "   ", format_kernel_location(first.location, group), styled("dim", remark)
     )
     for library in others if everything else ():
-        screen.line(margin, "or in       ", library.name, "   ", beside_its_code(library.location, group))
+        screen.line(margin, "or in       ", library.name, "   ", format_kernel_location(library.location, group))
 
 
-def show_refusing(screen: Screen, refusing: list[Determinism]) -> None:
+def show_determinism_errors(screen: Screen, refusing: list[Determinism]) -> None:
     if refusing:
         screen.heading("Under enable_op_determinism, by their code")
     for one in words.devices_merged([replace(one, avoided_by=None) for one in refusing]):  # The graph has the op.

@@ -24,7 +24,7 @@ def relations_of(reader: Reader, target: Target) -> dict[str, list[str]]:
     return {relation: ops for relation, ops in related.items() if ops}
 
 
-def op_behind(reader: Reader, target: Target, related: dict[str, list[str]]) -> str | None:
+def primary_op(reader: Reader, target: Target, related: dict[str, list[str]]) -> str | None:
     """The one op that the target is, runs, implements or differentiates."""
     if target.kind == "op":
         return target.name

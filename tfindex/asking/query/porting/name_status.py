@@ -8,8 +8,8 @@ from typing import NamedTuple
 from tfindex.asking.query.lines import lines_or_none
 from tfindex.asking.query.names.classes import has_member, is_fully_known, lineage_of
 from tfindex.asking.query.names.spelling import V1
-from tfindex.asking.query.porting.advice import Advice, advice_for
-from tfindex.asking.query.porting.facts import fact_above, fact_for, member_fact
+from tfindex.asking.query.porting.advice import PortingAdvice, advice_for
+from tfindex.asking.query.porting.facts import fact_for, member_fact, parent_module_fact
 from tfindex.asking.query.reader import Reader
 from tfindex.asking.query.since import releases_with
 from tfindex.common.porting.facts import under_tf
@@ -17,37 +17,37 @@ from tfindex.common.porting.facts import under_tf
 MADE_AS_SUBCLASS = ("tf.keras.Model", "tf.keras.models.Model")  # What these give is a Functional or a Sequential.
 
 
-class Standing(NamedTuple):
+class NameStatus(NamedTuple):
     kind: str  # works, unknown, or what `check` reports: missing, unusable, deprecated.
     name: str  # As far as it is in question. What follows is an attribute of that.
     public: str | None = None  # Its name in `api_names`, or that of its replacement.
     fault: str = ""
-    advice: Advice | None = None
+    advice: PortingAdvice | None = None
 
     @property
     def message(self) -> str:
         return f"{self.fault} {self.advice.text}" if self.advice else self.fault
 
 
-def standing_of(reader: Reader, name: str, imported: int = 0) -> Standing:
+def status_of_name(reader: Reader, name: str, imported: int = 0) -> NameStatus:
     """`name` starts with `tf` or `keras`. Its first `imported` parts stand in an import statement."""
     parts = name.split(".")
     if not reader.has_name("tf") or (parts[0] == "keras" and not _other(reader, "keras")):
-        return Standing("unknown", name)  # No wheel, or a Keras before 3, whose modules are all open to all.
+        return NameStatus("unknown", name)  # No wheel, or a Keras before 3, whose modules are all open to all.
     public = "tf" if parts[0] == "tf" else "tf.keras"
     kind: str | None = "module"
     for length in range(2, len(parts) + 1):
         here = ".".join(parts[:length])
         if kind not in ("module", "class"):
-            return _opaque(reader, name)
+            return _status_under_lazy_loader(reader, name)
         if kind == "class":
-            return member_standing(reader, public, parts[length - 1], is_called=False, shown=here)
+            return status_of_member(reader, public, parts[length - 1], is_called=False, shown=here)
         is_listed, other = here.startswith("tf.") and reader.has_name(here), _other(reader, here)
         if listed := here if is_listed else other and other[0]:
             public = listed
             kind = reader.kind_of(public)
         elif other or parts[length - 1].startswith("_") or here == "keras.src":
-            return _opaque(reader, name) if other else Standing("unknown", name)
+            return _status_under_lazy_loader(reader, name) if other else NameStatus("unknown", name)
         elif length <= imported and (private := _private(reader, parts, length)):
             return private
         else:
@@ -60,7 +60,7 @@ def _other(reader: Reader, name: str) -> tuple[str | None] | None:
     return found
 
 
-def _listed(reader: Reader, name: str, public: str) -> Standing:
+def _listed(reader: Reader, name: str, public: str) -> NameStatus:
     unusable, deprecated, notice = reader.row(
         "SELECT unusable, deprecated, deprecation FROM api_names WHERE name = ?", public
     )
@@ -69,22 +69,24 @@ def _listed(reader: Reader, name: str, public: str) -> Standing:
             reader, "unusable", name, f"{name} is there, but using it raises {unusable.partition(':')[0]}."
         )
     if deprecated:
-        return Standing("deprecated", name, public, f"{name} is deprecated. {notice or ''}".strip())
-    return Standing("works", name, public)
+        return NameStatus("deprecated", name, public, f"{name} is deprecated. {notice or ''}".strip())
+    return NameStatus("works", name, public)
 
 
-def _opaque(reader: Reader, name: str) -> Standing:
+def _status_under_lazy_loader(reader: Reader, name: str) -> NameStatus:
     """Under a lazy loader, the layers of TensorFlow 1 raise unless Keras 2 stands behind it."""
     old = name.replace(V1, "tf.")
-    is_lazy = old.startswith(("tf.layers.", "tf.nn.rnn_cell.")) and (fact_for(reader, old) or fact_above(reader, old))
+    is_lazy = old.startswith(("tf.layers.", "tf.nn.rnn_cell.")) and (
+        fact_for(reader, old) or parent_module_fact(reader, old)
+    )
     return (
         _with_advice(reader, "unusable", name, f"{name} is not available with Keras 3.")
         if is_lazy
-        else Standing("unknown", name)
+        else NameStatus("unknown", name)
     )
 
 
-def _missing(reader: Reader, name: str, first_missing: str) -> Standing:
+def _missing(reader: Reader, name: str, first_missing: str) -> NameStatus:
     """The longest part of the name that anything is known of is the one to speak of."""
     parts = name.split(".")
     names = [".".join(parts[:length]) for length in range(len(parts), first_missing.count("."), -1)]
@@ -96,14 +98,14 @@ def _missing(reader: Reader, name: str, first_missing: str) -> Standing:
     return _with_advice(reader, "missing", chosen, f"{owner} has no {chosen}. {where or ''}".strip())
 
 
-def _with_advice(reader: Reader, kind: str, name: str, message: str) -> Standing:
+def _with_advice(reader: Reader, kind: str, name: str, message: str) -> NameStatus:
     advice = advice_for(reader, name)
     replacement = advice and advice.replacement and under_tf(advice.replacement)
     public = replacement if replacement and reader.has_name(replacement) else None
-    return Standing(kind, name, public, message, advice)
+    return NameStatus(kind, name, public, message, advice)
 
 
-def member_standing(reader: Reader, cls: str, member: str, is_called: bool, shown: str | None = None) -> Standing:
+def status_of_member(reader: Reader, cls: str, member: str, is_called: bool, shown: str | None = None) -> NameStatus:
     """Of a public class or an object of it. An attribute may be set from outside, so only a call is judged unaided."""
     public, lineage = f"{cls}.{member}", lineage_of(reader, cls)
     if reader.has_name(public):
@@ -114,15 +116,15 @@ def member_standing(reader: Reader, cls: str, member: str, is_called: bool, show
         or member.startswith("__")
         or has_member(reader, lineage, member, in_subclasses=not fact or cls in MADE_AS_SUBCLASS)
     ):
-        return Standing("unknown", shown or public)
+        return NameStatus("unknown", shown or public)
     if fact or (is_called and is_fully_known(reader, lineage)):
         return _with_advice(reader, "missing", public, f"{cls.rpartition('.')[2]} has no {member}.")._replace(
             name=shown or public
         )
-    return Standing("unknown", shown or public)
+    return NameStatus("unknown", shown or public)
 
 
-def _private(reader: Reader, parts: list[str], first: int) -> Standing | None:
+def _private(reader: Reader, parts: list[str], first: int) -> NameStatus | None:
     """For an import from TensorFlow's inner modules. None if its `first` parts name no such module."""
     name, folders = ".".join(parts), ["tensorflow" if parts[0] == "tf" else parts[0], *parts[1:]]
     module = None
@@ -139,12 +141,12 @@ def _private(reader: Reader, parts: list[str], first: int) -> Standing | None:
             if module is None:
                 return None
             return (
-                Standing("unknown", name)
+                NameStatus("unknown", name)
                 if _may_hold(reader, module, parts[length - 1])
                 else _missing(reader, name, ".".join(parts[:length]))
             )
         module = found[0]
-    return Standing("unknown", name)
+    return NameStatus("unknown", name)
 
 
 def _may_hold(reader: Reader, path: str, name: str) -> bool:

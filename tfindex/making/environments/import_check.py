@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from tfindex.common.cache.environments import Environment
 from tfindex.common.history.installing import days_after
 from tfindex.common.history.releases import TENSORFLOW
-from tfindex.making.environments.recipe import Firmness, Recipe, Want
+from tfindex.making.environments.recipe import Firmness, Recipe, WantedPackage
 from tfindex.making.environments.resolving import Resolution
 from tfindex.making.locate.child import QUIET_ENVIRONMENT, environment_for, how_it_ended
 
@@ -51,7 +51,7 @@ def failing_names(environment: Environment, names: Names) -> dict[str, str]:
     return failing
 
 
-def steps_from(resolution: Resolution, distributions: set[str]) -> Iterator[Recipe]:
+def recipes_for_other_dates(resolution: Resolution, distributions: set[str]) -> Iterator[Recipe]:
     """The same recipe with other days: first for those distributions alone, then for all."""
     recipe = resolution.recipe
     if recipe.day is None or not distributions:
@@ -63,7 +63,7 @@ def steps_from(resolution: Resolution, distributions: set[str]) -> Iterator[Reci
             package = resolution.package(name)
             if package and package.day and all(want.firmness is not Firmness.FIXED for want in own):
                 pin = next((want.at_least for want in own), None)
-                moved = Want(pin or name, Firmness.NEEDED, day=days_after(package.day, days), at_least=pin)
+                moved = WantedPackage(pin or name, Firmness.NEEDED, day=days_after(package.day, days), at_least=pin)
                 stepped = replace(stepped, wants=(*(want for want in stepped.wants if want.name != name), moved))
         yield stepped
     yield replace(recipe, day=days_after(recipe.day, WHOLE_STEP_IN_DAYS))

@@ -2,7 +2,7 @@
 
 import re
 
-from tfindex.making.extract.cpp.text import Span, Text
+from tfindex.making.extract.cpp.text import ByteSpan, Text
 
 # An input's position, or the name of an input or an attr.
 READ = re.compile(
@@ -19,12 +19,12 @@ VARIABLE = re.compile(r'"(?:[^"\\]|\\.)*"|(?<![\w:])([a-zA-Z_]\w*+)(?![(:<])')
 PLUMBING = re.compile(r"GetAttr|allocate_|forward_input|->(?:input|output)(?:_list)?\(\"|status\(\)")
 
 
-class Subjects:
+class CheckedInputFinder:
     def __init__(self, text: Text) -> None:
         self.text = text
         self._members = {member: attr for attr, member in READS_MEMBER.findall(text.raw(0, len(text.data)))}
         self._sources: dict[str, set[str]] = {}  # Of each variable in the function at hand.
-        self._read = Span(0, 0)
+        self._read = ByteSpan(0, 0)
 
     def of(self, tested: str, function_start: int, offset: int) -> tuple[str, ...]:
         """Positions and names. A variable that is read from nowhere stands for itself: it may be named as an input."""
@@ -36,13 +36,13 @@ class Subjects:
     def _read_up_to(self, start: int, end: int) -> None:
         if start != self._read.start or end < self._read.end:
             self._sources.clear()
-            self._read = Span(start, start)
+            self._read = ByteSpan(start, start)
         for found in STATEMENT.finditer(self.text.code, self._read.end, end):
             statement = self.text.plain(*found.span())
             for assigned in ASSIGNED.finditer(statement):
                 variable = assigned[assigned.lastindex or 0]
                 self._sources[variable] = self._sources_in(statement) - {variable}
-        self._read = Span(start, end)
+        self._read = ByteSpan(start, end)
 
     def _sources_in(self, code: str) -> set[str]:
         sources = {position or name for position, name in READ.findall(code)}

@@ -3,6 +3,7 @@
 from tfindex.asking.query.answers import Answer, Family, LiteOp, Symbol, Work
 from tfindex.faces.render.screen import Screen, place, styled
 from tfindex.faces.render.symbols import show_candidates, versions_of
+from tfindex.faces.render.wording import marked
 
 MAX_DERIVED, MAX_OVERLOADS = 8, 4
 
@@ -67,7 +68,7 @@ def show_work(screen: Screen, work: list[Work], inferred: set[str], everything: 
         margin = "  " * (call.depth + 1)
         screen.line(margin, styled("name", call.name), "   ", place(call.location))
         if call.ops:
-            ops = [op + "?" * (op in inferred) for op in call.ops]
+            ops = [marked(op, op in inferred) for op in call.ops]
             screen.flow([margin, styled("dim", "  runs ")], ops, most=0 if everything else 2)
         if call.compiled:
             screen.line(margin, styled("dim", "  C++  "), call.compiled.name, "   ", place(call.compiled.location))

@@ -9,15 +9,15 @@ from packaging.utils import canonicalize_name
 
 from tfindex.asking.check.code.setups import Setup
 from tfindex.asking.check.dating.declared import PYTHON, allows, package_of
-from tfindex.asking.check.dating.requirements import Stated
-from tfindex.asking.check.plan.days import Clue
-from tfindex.asking.check.plan.imports import STANDARD, Taken
+from tfindex.asking.check.dating.requirements import DeclaredRequirement
+from tfindex.asking.check.plan.days import DateEvidence
+from tfindex.asking.check.plan.imports import STANDARD, ThirdPartyImport
 from tfindex.asking.check.plan.neighbours import distribution_giving, distribution_named, releases_of_neighbour
 from tfindex.asking.check.plan.survey import Survey
 from tfindex.asking.check.rules.packages import NEEDS_TENSORBOARD
 from tfindex.common.history import installing
 from tfindex.common.history.releases import KERAS, TENSORFLOW, TF_KERAS, Release, numbers_of
-from tfindex.making.environments.recipe import Firmness, Want, tightest, versions_of
+from tfindex.making.environments.recipe import Firmness, WantedPackage, intersect_specifiers, versions_of
 
 # `pip freeze` and conda list these, but they are the installer's own or TensorFlow's.
 NEVER_TAKEN = re.compile(
@@ -48,32 +48,36 @@ def is_exact(versions: str) -> bool:
     return "==" in versions
 
 
-def readable_by_uv(want: Want, day: str) -> Want:
+def readable_by_uv(want: WantedPackage, day: str) -> WantedPackage:
     unreadable, successor = UNREADABLE.get(want.name, ((), ""))
     allowed = [one for one in releases_of_neighbour(want.name) if unreadable and allows(versions_of(want), one.release)]
     taken = [one for one in allowed if one.day <= day or not want.is_dated][-1:]
     is_in_the_way = taken and taken[0].release in unreadable
-    return Want(successor, want.firmness, is_dated=False) if is_in_the_way else want
+    return WantedPackage(successor, want.firmness, is_dated=False) if is_in_the_way else want
 
 
-def _go_together(one: Want, other: Want) -> bool:
+def _go_together(one: WantedPackage, other: WantedPackage) -> bool:
     """Lines for different Pythons, or OpenCV with the distribution that has more of it."""
     return (";" in one.requirement and ";" in other.requirement) or "contrib" in other.name.removeprefix(one.name)
 
 
-class Wants:
+class RequirementCollector:
     """The first to name a distribution decides its version."""
 
-    def __init__(self, survey: Survey, taken: list[Taken], setup: Setup, platform: str) -> None:
+    def __init__(self, survey: Survey, taken: list[ThirdPartyImport], setup: Setup, platform: str) -> None:
         self.survey, self.setup, self.platform = survey, setup, platform
         self.taken = [one for one in taken if one.root not in STANDARD]
-        self.found: dict[str, Want] = {}  # By the table's name for each.
+        self.found: dict[str, WantedPackage] = {}  # By the table's name for each.
         self.giving: dict[str, str] = {}  # By a module's first name: the distribution that is installed for it.
         self.notes: list[str] = []
 
-    def gather(self, given: list[Stated], clues: list[Clue], python: str | None) -> list[Want]:
+    def gather(
+        self, given: list[DeclaredRequirement], clues: list[DateEvidence], python: str | None
+    ) -> list[WantedPackage]:
         for one in (one for one in given if one.name != PYTHON):
-            self._add(Want(one.requirement, Firmness.FIXED, is_dated=not is_exact(one.versions)), package_of(one))
+            self._add(
+                WantedPackage(one.requirement, Firmness.FIXED, is_dated=not is_exact(one.versions)), package_of(one)
+            )
         dropping = (clue.first_without for clue in clues if clue.first_without)
         bounds = {one.distribution: f"<{one.release}" for one in dropping}
         tensorflow, keras = self.setup
@@ -86,22 +90,22 @@ class Wants:
         for want in (*self._companions(), *self._imported(bounds), *self._loaded_late(bounds)):
             self._add(want)
         if any(script.cells for script in self.survey.entries):
-            self._add(Want("ipykernel", Firmness.NEEDED))
+            self._add(WantedPackage("ipykernel", Firmness.NEEDED))
         if python == installing.PYTHON_2 and not self.setup.is_version_1:
-            self._add(Want(FOR_TENSORBOARD_ON_PYTHON_2, Firmness.FIXED))
+            self._add(WantedPackage(FOR_TENSORBOARD_ON_PYTHON_2, Firmness.FIXED))
         self._heed_its_numpy()
         for pin in (*tensorflow.pins.split(), *(keras.pins.split() if keras else ())):
-            self._add_pin(Want(pin, Firmness.FIXED))
+            self._add_pin(WantedPackage(pin, Firmness.FIXED))
         return sorted(self.found.values(), key=lambda want: want is not self.found[TENSORFLOW])
 
-    def _add(self, want: Want, name: str | None = None) -> None:
+    def _add(self, want: WantedPackage, name: str | None = None) -> None:
         known = distribution_named(want.name)
         if (key := known.name if known else name or want.name) not in self.found:
             self.found[key] = want
             for module in known.modules if known else [key.replace("-", "_")]:
                 self.giving[module.partition(".")[0].lower()] = want.name
 
-    def _add_pin(self, pin: Want) -> None:
+    def _add_pin(self, pin: WantedPackage) -> None:
         """TensorFlow fails without it, so only the user overrules it."""
         other = self.found.get(pin.name)
         if other and other.firmness is Firmness.FIXED:
@@ -109,14 +113,14 @@ class Wants:
         if other and ";" in other.requirement:
             self.found[pin.requirement] = pin
             return
-        if other and is_exact(versions_of(other)) and self._stays(other, versions_of(pin)):
+        if other and is_exact(versions_of(other)) and self._keeps_declared_version(other, versions_of(pin)):
             self.found[pin.name] = replace(other, at_least=pin.requirement)
         else:
             loose = versions_of(other) if other and not is_exact(versions_of(other)) else ""
-            requirement = pin.name + tightest(versions_of(pin), loose)
-            self.found[pin.name] = Want(requirement, Firmness.NEEDED, at_least=pin.requirement)
+            requirement = pin.name + intersect_specifiers(versions_of(pin), loose)
+            self.found[pin.name] = WantedPackage(requirement, Firmness.NEEDED, at_least=pin.requirement)
 
-    def _stays(self, exact: Want, versions: str) -> bool:
+    def _keeps_declared_version(self, exact: WantedPackage, versions: str) -> bool:
         """Whether TensorFlow takes a declared version."""
         version = versions_of(exact).rpartition("==")[2].partition(",")[0].removesuffix(".*")
         if ";" in exact.requirement or SpecifierSet(versions).contains(version):
@@ -132,10 +136,10 @@ class Wants:
         is_the_last = self.found[TENSORFLOW].requirement.endswith(release.version)
         versions = release.numpy if is_the_last else release.numpy.partition(",")[0]
         is_declared = numpy and numpy.firmness is not Firmness.FIXED and is_exact(versions_of(numpy))
-        if numpy and is_declared and not self._stays(numpy, versions):
-            self.found["numpy"] = Want("numpy", Firmness.NEEDED)
+        if numpy and is_declared and not self._keeps_declared_version(numpy, versions):
+            self.found["numpy"] = WantedPackage("numpy", Firmness.NEEDED)
 
-    def distribution_of(self, taken: Taken) -> str | None:
+    def distribution_of(self, taken: ThirdPartyImport) -> str | None:
         return self.giving.get(taken.root.lower())
 
     def _firmness(self, name: str) -> Firmness:
@@ -147,12 +151,12 @@ class Wants:
             else Firmness.SPARE
         )
 
-    def _declared(self, package: str, release: str) -> Stated | None:
+    def _declared(self, package: str, release: str) -> DeclaredRequirement | None:
         """If it is of that release."""
         own = (one for one in self.survey.stated if package_of(one) == package and one.versions)
         return next((one for one in own if allows(one.versions, release)), None)
 
-    def _tensorflow(self, python: str | None) -> Want:
+    def _tensorflow(self, python: str | None) -> WantedPackage:
         """A declared patch release is taken on Linux, which has a wheel of each."""
         release = self.setup.tensorflow
         distribution, version = installing.requirements_of(release, None, self.platform, python)[0].split("==")
@@ -165,16 +169,16 @@ class Wants:
         if gpu and gpu.startswith("tensorflow-gpu") and any(one.name == "tensorflow-gpu" for one in self.survey.stated):
             flag = f"--with tensorflow-gpu=={version}"
             self.notes.append(f"It will use the CPU alone. If CUDA {release.cuda} is installed, add {flag}.")
-        return Want(f"{distribution}=={version}", Firmness.FIXED, is_dated=False)
+        return WantedPackage(f"{distribution}=={version}", Firmness.FIXED, is_dated=False)
 
-    def _keras(self, release: Release, bound: str | None) -> Want:
+    def _keras(self, release: Release, bound: str | None) -> WantedPackage:
         declared = self._declared(KERAS, release.name)
         if declared and is_exact(declared.versions):
-            return Want(KERAS + declared.versions, Firmness.NEEDED, is_dated=False)
+            return WantedPackage(KERAS + declared.versions, Firmness.NEEDED, is_dated=False)
         is_bounded = bound and release.version not in SpecifierSet(bound)
-        return Want(f"{KERAS}=={release.name}.*" + (f",{bound}" if is_bounded else ""), Firmness.NEEDED)
+        return WantedPackage(f"{KERAS}=={release.name}.*" + (f",{bound}" if is_bounded else ""), Firmness.NEEDED)
 
-    def _add_declared(self, stated: Stated, bounds: dict[str, str]) -> None:
+    def _add_declared(self, stated: DeclaredRequirement, bounds: dict[str, str]) -> None:
         is_pythons = stated.name in STANDARD and stated.name not in BACKPORTS
         if is_pythons or package_of(stated) in (TENSORFLOW, KERAS) or NEVER_TAKEN.fullmatch(stated.name):
             return
@@ -185,7 +189,9 @@ class Wants:
         if (stated.is_from_elsewhere and not (known or is_a_companion)) or (is_a_companion and not stated.versions):
             return
         requirement += bounds.get(requirement.lower(), "")
-        want = Want(requirement, self._firmness(stated.name), is_dated="==" not in requirement.partition(";")[0])
+        want = WantedPackage(
+            requirement, self._firmness(stated.name), is_dated="==" not in requirement.partition(";")[0]
+        )
         if stated.is_from_elsewhere and want.firmness is Firmness.SPARE and known and known.is_large:
             return
         earlier = self.found.get(known.name if known else want.name)
@@ -193,7 +199,7 @@ class Wants:
             self.found[requirement] = want
         self._add(want)
 
-    def _companions(self) -> Iterator[Want]:
+    def _companions(self) -> Iterator[WantedPackage]:
         tensorflow, programs = self.setup.tensorflow, (self.survey.program, self.survey.program_of_the_rest)
         wanted = {one.root for one in self.taken} | {one.name.replace("-", "_") for one in self.survey.stated}
         if numbers_of(tensorflow.name) >= FIRST_WITHOUT_TENSORBOARD:
@@ -201,12 +207,12 @@ class Wants:
             wanted |= {"tensorboard" for use in uses if NEEDS_TENSORBOARD.fullmatch(use.name)}
         for companion in (one for one in installing.companions() if one.module in wanted):
             for requirement in companion.requirements_for(tensorflow):
-                yield Want(requirement, self._firmness(companion.package), is_dated=not is_exact(requirement))
+                yield WantedPackage(requirement, self._firmness(companion.package), is_dated=not is_exact(requirement))
         if TF_KERAS in wanted or self.survey.program.is_legacy_keras:
             for release in installing.keras_for(tensorflow, TF_KERAS):
-                yield Want(f"{TF_KERAS}=={release.version}", Firmness.NEEDED, is_dated=False)
+                yield WantedPackage(f"{TF_KERAS}=={release.version}", Firmness.NEEDED, is_dated=False)
 
-    def _imported(self, bounds: dict[str, str]) -> Iterator[Want]:
+    def _imported(self, bounds: dict[str, str]) -> Iterator[WantedPackage]:
         for one in self.taken:
             known = distribution_giving(one.name)
             if (
@@ -214,11 +220,13 @@ class Wants:
                 and known.name not in self.found
                 and (not known.is_large or (one.is_reached and not one.is_guarded))
             ):
-                yield Want(canonicalize_name(known.name) + bounds.get(known.name, ""), self._firmness(known.name))
+                yield WantedPackage(
+                    canonicalize_name(known.name) + bounds.get(known.name, ""), self._firmness(known.name)
+                )
 
-    def _loaded_late(self, bounds: dict[str, str]) -> Iterator[Want]:
+    def _loaded_late(self, bounds: dict[str, str]) -> Iterator[WantedPackage]:
         programs = (self.survey.program, self.survey.program_of_the_rest)
         names = {one.name for one in self.taken} | {use.name for program in programs for use in program.every_use}
         for package, pattern in LOADED_LATE.items():
             if any(map(pattern.fullmatch, names)):
-                yield Want(package + bounds.get(package, ""), Firmness.SPARE)
+                yield WantedPackage(package + bounds.get(package, ""), Firmness.SPARE)

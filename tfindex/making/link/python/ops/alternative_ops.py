@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from tfindex.common.rows import FormRow
 from tfindex.making.extract.python import facts as kinds
 from tfindex.making.link.python.ops.knowledge import PREPARING
-from tfindex.making.link.python.ops.ranking import Way
-from tfindex.making.link.python.program import Program
+from tfindex.making.link.python.ops.ranking import PathToOp
+from tfindex.making.link.python.program import PythonProgram
 
 
-def form_rows(program: Program, entry: int, ways: dict[str, Way]) -> Iterator[FormRow]:
+def alternative_op_rows(program: PythonProgram, entry: int, ways: dict[str, PathToOp]) -> Iterator[FormRow]:
     """A form is an op whose result the function returns as it is."""
     for op, way in sorted(ways.items()):
         if len(way.via) == 2 and op not in PREPARING:

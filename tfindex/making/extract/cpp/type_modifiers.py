@@ -24,7 +24,7 @@ def is_const(node: Node) -> bool:
     return False
 
 
-def shape_of(declaration: Node, declarator: Node | None) -> str:
+def type_modifiers_of(declaration: Node, declarator: Node | None) -> str:
     """`const*&` for `const A*& a`. Of a function, that of its result."""
     shape = "const" if is_const(declaration) else ""
     while declarator is not None:

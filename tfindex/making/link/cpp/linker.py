@@ -37,12 +37,12 @@ from tfindex.making.link.cpp.kernel_traits import KernelTraits
 from tfindex.making.link.cpp.kernels import Joined, join_kernels, unbracketed
 from tfindex.making.link.cpp.lite import lite_op_rows, lite_type_rows
 from tfindex.making.link.cpp.lite_rewrites import lite_rewrite_rows
-from tfindex.making.link.cpp.names import Names
+from tfindex.making.link.cpp.names import CppNameResolver
 from tfindex.making.link.cpp.op_checks import op_check_arg_rows, op_check_rows, stage_of
 from tfindex.making.link.cpp.op_files import op_file_rows
 from tfindex.making.link.cpp.ops import join_ops
-from tfindex.making.link.cpp.program import Program
-from tfindex.making.link.cpp.references import Bodies, References
+from tfindex.making.link.cpp.program import CppProgram
+from tfindex.making.link.cpp.references import Bodies, CppReferenceLinker
 from tfindex.making.link.cpp.rewrites import rewrite_rows, tried_rows
 from tfindex.making.link.cpp.scopes import qualified
 from tfindex.making.link.keys import Keys
@@ -67,7 +67,7 @@ class CppInputs:
     bound: list[Bound]
 
 
-class CppLink:
+class CppLinker:
     """The rows of the code come first. They need nothing of the runtime, whose answer may still be on its way."""
 
     def __init__(self, given: CppInputs) -> None:
@@ -76,8 +76,8 @@ class CppLink:
             if found.c_api.ops or found.c_api.kernels:
                 given.registrations.setdefault(path, Registrations()).ops += found.c_api.ops
                 given.registrations[path].kernels += found.c_api.kernels
-        self.hierarchy = Hierarchy(Names(Program(given.facts, given.registrations, given.includes)))
-        self.references = References(self.hierarchy, given.file_ids)
+        self.hierarchy = Hierarchy(CppNameResolver(CppProgram(given.facts, given.registrations, given.includes)))
+        self.references = CppReferenceLinker(self.hierarchy, given.file_ids)
 
     def code_rows(self, bodies: Bodies) -> Iterator[Rows]:
         yield _symbol_rows(self.hierarchy, self.given.bound)
@@ -92,7 +92,7 @@ class CppLink:
         return _op_rows(self.given, self.references, runtime)
 
 
-def _op_rows(given: CppInputs, references: References, runtime: Registries | None) -> Iterator[Rows]:
+def _op_rows(given: CppInputs, references: CppReferenceLinker, runtime: Registries | None) -> Iterator[Rows]:
     hierarchy, program, registrations = references.hierarchy, references.names.program, given.registrations
     atlas = AtlasJoin(read_atlas(), given.version, program)
     api_defs = {op: doc for docs in given.api_defs.values() for op, doc in docs.items()}
@@ -141,7 +141,7 @@ def _op_rows(given: CppInputs, references: References, runtime: Registries | Non
 
 
 def _lite_rules_read(
-    given: CppInputs, references: References, lite_ops: list[LiteOpRow], ops: set[str]
+    given: CppInputs, references: CppReferenceLinker, lite_ops: list[LiteOpRow], ops: set[str]
 ) -> Iterator[Rows]:
     yield lite_ops
     yield lite_type_rows(references, lite_ops, given.tablegen)

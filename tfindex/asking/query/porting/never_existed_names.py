@@ -2,7 +2,7 @@
 
 from tfindex.asking.query.answers import Symbol
 from tfindex.asking.query.names.past_spellings import guesses_at
-from tfindex.asking.query.porting.facts import fact_above
+from tfindex.asking.query.porting.facts import parent_module_fact
 from tfindex.asking.query.reader import Reader
 from tfindex.asking.query.since import releases_with, where_it_is
 from tfindex.common.history.names import names_for
@@ -10,7 +10,7 @@ from tfindex.common.history.releases import TENSORFLOW, releases_of
 from tfindex.common.porting.facts import name_facts, plain
 
 
-def never_was(reader: Reader, name: str) -> bool:
+def never_existed(reader: Reader, name: str) -> bool:
     """The history lists all members of its module, and it is none of them."""
     if _is_known(name) or _is_renamed(reader, name):
         return False
@@ -19,23 +19,23 @@ def never_was(reader: Reader, name: str) -> bool:
     return "." in module and bool(entries) and all(entry.kind in ("module", "class") for entry in entries)
 
 
-def what_is_gone(reader: Reader, name: str) -> str:
+def removed_name_or_module(reader: Reader, name: str) -> str:
     """Of a name in a private module, only the module is known to have been there."""
     return name if _is_known(name) or _is_renamed(reader, name) else _nearest_known(name)
 
 
-def on_its_module(reader: Reader, name: str) -> list[str]:
+def removed_module_notes(reader: Reader, name: str) -> list[str]:
     module = _nearest_known(name)
-    if not never_was(reader, name) or reader.has_name(module) or not (where := where_it_is(module)):
+    if not never_existed(reader, name) or reader.has_name(module) or not (where := where_it_is(module)):
         return []
-    fact = fact_above(reader, name)
+    fact = parent_module_fact(reader, name)
     oldest, advice = releases_of(TENSORFLOW)[0].name, plain(fact.advice) if fact else ""
     return [f"No release since {oldest} has it. {module} is in {where}. {advice}".rstrip()]
 
 
 def past_guesses(reader: Reader, name: str) -> list[Symbol]:
     """Where its module is gone, only the history has the near names."""
-    if not never_was(reader, name) or reader.has_name(_nearest_known(name)):
+    if not never_existed(reader, name) or reader.has_name(_nearest_known(name)):
         return []
     is_a_class = name.rpartition(".")[2][:1].isupper()
     guesses = sorted(guesses_at(name), key=lambda guess: guess.rpartition(".")[2][:1].isupper() != is_a_class)

@@ -18,7 +18,13 @@ from tfindex.making.extract.python.spelling import dotted_at, unwrapped
 from tfindex.making.link.bindings import Bound
 from tfindex.making.link.checks import MessageRows
 from tfindex.making.link.keys import Keys
-from tfindex.making.link.python.api import Entry, api_name_rows, group_entries, public_names, with_notices
+from tfindex.making.link.python.api import (
+    ApiObject,
+    api_name_rows,
+    group_entries,
+    public_names,
+    with_runtime_deprecations,
+)
 from tfindex.making.link.python.compiled import compiled_symbols, stub_binding_rows, with_bindings
 from tfindex.making.link.python.docstrings import docstring_rows
 from tfindex.making.link.python.frames import Frames
@@ -28,14 +34,14 @@ from tfindex.making.link.python.ops.runs import Runs
 from tfindex.making.link.python.ops.search import OpSearch, Reached
 from tfindex.making.link.python.ops.starts import Start, public_starts, unlisted_start
 from tfindex.making.link.python.patches import apply_patches
-from tfindex.making.link.python.program import File, Program, Thing, module_name
-from tfindex.making.link.python.references import References
+from tfindex.making.link.python.program import PythonFile, PythonProgram, ResolvedObject, module_name
+from tfindex.making.link.python.references import PythonReferenceLinker
 from tfindex.making.link.python.renames import argument_rename_rows, rename_rows
 from tfindex.making.store.batches import Rows
 
 
 @dataclass(frozen=True)
-class Beneath:
+class TensorFlowLinkState:
     """What the user's files need to know of the linking of TensorFlow's."""
 
     callers: dict[int, list[int]] = field(default_factory=dict)
@@ -48,7 +54,7 @@ class Beneath:
 class PythonInputs:
     facts: dict[str, PythonFacts]  # TensorFlow's.
     own_facts: dict[str, PythonFacts]  # If there are any, the rows are of these files alone.
-    beneath: Beneath
+    beneath: TensorFlowLinkState
     legacy_keras: bool
     version: str
     own_ops: set[str]
@@ -63,7 +69,7 @@ class SearchPlan(NamedTuple):
     taken: set[int]  # The entries that are among the starts, or that need no search.
 
 
-class PythonLink:
+class PythonLinker:
     """The process that makes the rows calls each method in turn. One that only helps calls `search` alone."""
 
     def __init__(self, given: PythonInputs) -> None:
@@ -71,9 +77,9 @@ class PythonLink:
         own_stubs = [module_name(path) for path in given.own_facts if path.endswith(".pyi")]
         facts = with_bindings(given.facts, given.bound, given.extension_modules)
         facts |= with_bindings(given.own_facts, given.bound, own_stubs)  # Last, so that they move no other id.
-        self.program = program = Program(facts, given.legacy_keras)
+        self.program = program = PythonProgram(facts, given.legacy_keras)
         apply_patches(program)
-        program.settle_ancestries()
+        program.compute_mros()
         self.files = [file for file in program.files if not given.own_facts or file.path in given.own_facts]
         self.ids = [i for file in self.files for i in range(file.first_id, file.first_id + len(file.facts.definitions))]
         self.compiled = compiled_symbols(program, given.bound)
@@ -81,15 +87,15 @@ class PythonLink:
         self._search: OpSearch | None = None
 
     @cached_property
-    def _references(self) -> References:
-        return References(self.frames, self.given.file_ids, self.compiled)
+    def _references(self) -> PythonReferenceLinker:
+        return PythonReferenceLinker(self.frames, self.given.file_ids, self.compiled)
 
     @cached_property
     def _messages(self) -> MessageRows:
         return MessageRows(self.given.beneath.next_message_id, ((f.path, f.first_id, f.facts) for f in self.files))
 
     @cached_property
-    def _public(self) -> tuple[list[Entry], list[OtherNameRow]]:
+    def _public(self) -> tuple[list[ApiObject], list[OtherNameRow]]:
         names, other_names = ([], []) if self.given.own_facts else public_names(self.program, self.given.version)
         return group_entries(names), other_names
 
@@ -109,7 +115,7 @@ class PythonLink:
         yield from docstring_rows(self.program, self.ids, entries, docstrings)
         if not self.given.own_facts:
             yield other_names
-            yield api_name_rows(self.program, with_notices(entries, docstrings), self.compiled)
+            yield api_name_rows(self.program, with_runtime_deprecations(entries, docstrings), self.compiled)
             yield rename_rows(self.program, {name.name for entry in entries for name in entry.names})
             yield argument_rename_rows(self.program)
 
@@ -134,7 +140,7 @@ class PythonLink:
         self._search = self._search or OpSearch(self.frames, plan.graph, self.compiled, self.given.own_ops)
         return self._search.run(starts, plan.taken)
 
-    def op_rows(self, plan: SearchPlan, results: list[Reached]) -> tuple[list[Rows], Beneath]:
+    def op_rows(self, plan: SearchPlan, results: list[Reached]) -> tuple[list[Rows], TensorFlowLinkState]:
         """The results may come in any order, and some of them twice."""
         by_entry, planned = {one.entry_id: one for one in results}, {start.entry_id: start for start in plan.starts}
         found = [by_entry[entry_id] for entry_id in sorted(by_entry)]
@@ -152,10 +158,12 @@ class PythonLink:
             # A `raise` belongs to an op if its function's main work is to call that op's wrapper.
             [OpCheckRow(op, one.id, "python", 0) for one in checks for op in sorted(direct.get(one.symbol_id, ()))],
         ]
-        return rows, Beneath(plan.graph.callers, plan.taken | by_entry.keys(), counts, self._messages.next_id)
+        return rows, TensorFlowLinkState(
+            plan.graph.callers, plan.taken | by_entry.keys(), counts, self._messages.next_id
+        )
 
 
-def _symbol_row(program: Program, symbol_id: int, keys: Keys, compiled: dict[int, int]) -> SymbolRow:
+def _symbol_row(program: PythonProgram, symbol_id: int, keys: Keys, compiled: dict[int, int]) -> SymbolRow:
     definition, file = program.definitions[symbol_id], program.file_of[symbol_id]
     name = definition.name or file.module.rpartition(".")[2]
     qualified_name = f"{file.module}.{definition.qualified_name}".rstrip(".")
@@ -179,27 +187,27 @@ def _symbol_row(program: Program, symbol_id: int, keys: Keys, compiled: dict[int
     )
 
 
-def _spelt_bases(program: Program, symbol_id: int) -> str | None:
+def _spelt_bases(program: PythonProgram, symbol_id: int) -> str | None:
     bases = program.definitions[symbol_id].bases
     steps = program.definitions[program.parent(symbol_id)].steps if bases else []
     return "; ".join(filter(None, (dotted_at(steps, unwrapped(steps, base)) for base in bases))) or None
 
 
-def _constructor(program: Program, class_id: int) -> str | None:
+def _constructor(program: PythonProgram, class_id: int) -> str | None:
     for name in ("__init__", "__new__"):
-        method = program.member(program.ancestry(class_id), name)
-        if isinstance(method, Thing) and (signature := program.definitions[method.id].signature):
+        method = program.member(program.mro_of(class_id), name)
+        if isinstance(method, ResolvedObject) and (signature := program.definitions[method.id].signature):
             parameters = signature.partition("(")[2].removeprefix("self").removeprefix("cls").removeprefix(", ")
             return f"{program.definitions[class_id].name}({parameters.removesuffix(' -> None')}"
     return None
 
 
-def _gradient_rows(program: Program, files: list[File]) -> Iterator[GradientRow]:
+def _gradient_rows(program: PythonProgram, files: list[PythonFile]) -> Iterator[GradientRow]:
     for file in files:
         for op, scope, step, line in file.facts.gradients:
             if step is None:
                 yield GradientRow(op, "python", None, file.path, line, None, Registry.PYTHON)
-            elif isinstance(function := program.evaluate(file.first_id + scope, step, line + 1), Thing):
+            elif isinstance(function := program.evaluate(file.first_id + scope, step, line + 1), ResolvedObject):
                 definition, path = program.definitions[function.id], program.file_of[function.id].path
                 yield GradientRow(op, "python", definition.name, path, definition.line, function.id, Registry.PYTHON)
             else:

@@ -12,25 +12,25 @@ from tfindex.making.link.python.ops.knowledge import ANY_DTYPE
 from tfindex.making.link.python.ops.operators import operator_op
 from tfindex.making.link.python.ops.runs import Run
 from tfindex.making.link.python.ops.tensors import tensor_in
-from tfindex.making.link.python.values import Tensor, function_of, sure
+from tfindex.making.link.python.values import TensorValue, function_of, unwrap_maybe
 
-THE_ARGUMENT = Tensor(given=ANY_DTYPE, touched=ANY_DTYPE, presumed=True)
+THE_ARGUMENT = TensorValue(given=ANY_DTYPE, touched=ANY_DTYPE, presumed=True)
 MAX_DEPTH = 12
 MAX_TEST_STEPS = 20
 
 
 @dataclass
-class _Fate:
+class _ArgumentFlow:
     """Each number is a set of the argument's dtypes."""
 
     entered: dict[tuple[str, int], int] = field(default_factory=dict)  # By op and input.
     other_work: int = 0  # Something that comes from it meets an op, or a test of its dtype may raise.
 
 
-def passage_rows(entry: int, run: Run) -> Iterator[PassageRow]:
-    if type(result := run.result()) is not Tensor:
+def argument_flow_rows(entry: int, run: Run) -> Iterator[PassageRow]:
+    if type(result := run.result()) is not TensorValue:
         return
-    fate = _Fates().of(run, 0)
+    fate = _ArgumentFlows().of(run, 0)
     for (op, position), dtypes in sorted(fate.entered.items()):
         yield PassageRow(
             entry=entry,
@@ -43,19 +43,19 @@ def passage_rows(entry: int, run: Run) -> Iterator[PassageRow]:
         )
 
 
-class _Fates:
+class _ArgumentFlows:
     """Those of one entry, since a fate depends on the depth at which its run is first met."""
 
     def __init__(self) -> None:
-        self._fates: dict[Run, _Fate] = {}
+        self._fates: dict[Run, _ArgumentFlow] = {}
 
-    def of(self, run: Run, depth: int) -> _Fate:
+    def of(self, run: Run, depth: int) -> _ArgumentFlow:
         if run in self._fates:
             return self._fates[run]
-        self._fates[run] = _Fate(other_work=ANY_DTYPE)  # For a call of itself, and one too deep to follow.
+        self._fates[run] = _ArgumentFlow(other_work=ANY_DTYPE)  # For a call of itself, and one too deep to follow.
         if depth > MAX_DEPTH:
             return self._fates[run]
-        fate = _Fate()
+        fate = _ArgumentFlow()
         for step in run.steps:
             if step.kind in (kinds.CALL, kinds.OPERATOR, kinds.RAISE) and (reached := run.reach(step.branch)):
                 if step.kind == kinds.CALL:
@@ -69,14 +69,14 @@ class _Fates:
         self._fates[run] = fate
         return fate
 
-    def _call(self, run: Run, operands: tuple[int, ...], dtypes: int, fate: _Fate, depth: int) -> None:
+    def _call(self, run: Run, operands: tuple[int, ...], dtypes: int, fate: _ArgumentFlow, depth: int) -> None:
         given = arguments_of(run, operands[1:])
         tensors = {
             key: t
             for key, value in [*enumerate(given.positional), *given.named]
             if (t := tensor_in(value)) and t.touched
         }
-        callee = sure(run.value(operands[0])) if tensors else None
+        callee = unwrap_maybe(run.value(operands[0])) if tensors else None
         function = function_of(callee)
         wrapper = run.program.definitions[function] if function else None
         if wrapper and wrapper.op:

@@ -7,12 +7,20 @@ from functools import cache, reduce
 from operator import and_
 from typing import NamedTuple
 
-from tfindex.asking.check.code.guards import Reach
-from tfindex.asking.check.code.modules import At
-from tfindex.asking.check.code.program import TURNS_EAGER_ON, Program, Site
+from tfindex.asking.check.code.guards import Reachability
+from tfindex.asking.check.code.modules import StepRef
+from tfindex.asking.check.code.program import TURNS_EAGER_ON, StepSite, UserProgram
 from tfindex.asking.check.code.setups import FIRST_WITH_NEW_OPTIMIZERS, LAST_OF_KERAS_2, NEEDS_KERAS_2, Runtime, Setup
-from tfindex.asking.check.code.uses import Use
-from tfindex.asking.check.code.values import MODEL, Named, Object, Own, Tensor, Text, is_a
+from tfindex.asking.check.code.uses import ApiUse
+from tfindex.asking.check.code.values import (
+    MODEL,
+    InferredTensor,
+    Object,
+    StringValue,
+    TensorFlowName,
+    UserDefinition,
+    is_a,
+)
 from tfindex.asking.check.faults import Fault
 from tfindex.common.history import installing
 from tfindex.common.history.names import ROOTS, names_for
@@ -21,9 +29,9 @@ from tfindex.common.history.releases import (
     TENSORFLOW,
     TF_KERAS,
     Release,
-    bits_of,
     every_release,
-    members_of,
+    release_mask,
+    releases_in_mask,
     releases_of,
 )
 from tfindex.common.porting.lookup import facts_on_argument, lineage
@@ -37,23 +45,23 @@ _TAKING: dict[object, int] = {}  # The releases that take each kind of use.
 
 
 @dataclass(eq=False)
-class Constraint:
+class ReleaseConstraint:
     package: str  # tensorflow or keras.
     releases: int
     name: str  # For a saved model, its path.
     place: int = 0  # In the module of the first site.
-    sites: list[Site] = field(default_factory=list)
+    sites: list[StepSite] = field(default_factory=list)
 
     def is_met_by(self, setup: Setup) -> bool:
         release = setup.tensorflow if self.package == TENSORFLOW else setup.keras
         return release is None or bool(self.releases & release.bit)
 
-    def is_borne_by(self, setup: Setup) -> bool:
+    def runs_on_setup(self, setup: Setup) -> bool:
         """It runs there, if perhaps not as it was meant."""
         return self.is_met_by(setup) or (self.name.endswith(IGNORED_BY_KERAS_2) and _ignores_old_keywords(setup))
 
 
-class Need(NamedTuple):
+class UseConstraint(NamedTuple):
     """Of one use."""
 
     package: str
@@ -61,56 +69,62 @@ class Need(NamedTuple):
     name: str
 
 
-def constraints_of(program: Program, faults: Iterable[Fault], excused: set[Site]) -> list[Constraint]:
+def constraints_of(program: UserProgram, faults: Iterable[Fault], excused: set[StepSite]) -> list[ReleaseConstraint]:
     """One for each name and set of releases."""
-    found: dict[Need, Constraint] = {}
+    found: dict[UseConstraint, ReleaseConstraint] = {}
 
-    def add(need: Need, site: Site, place: int) -> None:
+    def add(need: UseConstraint, site: StepSite, place: int) -> None:
         if (need.releases != every_release(need.package) or need.package == KERAS) and site not in excused:
-            found.setdefault(need, Constraint(*need, place)).sites.append(site)
+            found.setdefault(need, ReleaseConstraint(*need, place)).sites.append(site)
 
-    known: dict[object, list[Need]] = {}
+    known: dict[object, list[UseConstraint]] = {}
     for use in program.every_use:
         key = use if use.is_import else (use.name, type(use.meant), use.shape)
         if key not in known:
             known[key] = list(needs_of(use, program.is_legacy_keras))
         for need in known[key]:
-            add(_past_guards(program, use, need), Site(use.module, use.at), use.start)
+            add(_relax_for_guards(program, use, need), StepSite(use.module, use.at), use.start)
     for fault in (fault for fault in faults if not fault.is_repeat):
-        add(Need(TENSORFLOW, bits_of(TENSORFLOW, fault.tensorflow), fault.name), fault.site, fault.place)
+        add(UseConstraint(TENSORFLOW, release_mask(TENSORFLOW, fault.tensorflow), fault.name), fault.site, fault.place)
         if program.evaluation.keras == "keras":
-            add(Need(KERAS, bits_of(KERAS, fault.keras), fault.name), fault.site, fault.place)
+            add(UseConstraint(KERAS, release_mask(KERAS, fault.keras), fault.name), fault.site, fault.place)
     for module in (module for module in program.modules if module.python_2_line):
-        need = Need(TENSORFLOW, installing.with_python("2.7"), "Python 2")
-        add(need, Site(module, At(MODULE, 0)), place_of(module.python_2_line or 1, 1))
+        need = UseConstraint(TENSORFLOW, installing.with_python("2.7"), "Python 2")
+        add(need, StepSite(module, StepRef(MODULE, 0)), place_of(module.python_2_line or 1, 1))
     for site in _eager_idioms(program):
-        add(Need(TENSORFLOW, bits_of(TENSORFLOW, "2.0-"), "eager execution"), site, site.step.place)
-    for site in _loose_flags(program):
-        add(Need(TENSORFLOW, bits_of(TENSORFLOW, "-1.4"), f"FLAGS.{site.step.text}"), site, site.step.place)
+        add(UseConstraint(TENSORFLOW, release_mask(TENSORFLOW, "2.0-"), "eager execution"), site, site.step.place)
+    for site in _pre_absl_flag_sites(program):
+        add(
+            UseConstraint(TENSORFLOW, release_mask(TENSORFLOW, "-1.4"), f"FLAGS.{site.step.text}"),
+            site,
+            site.step.place,
+        )
     return list(found.values())
 
 
-def _loose_flags(program: Program) -> list[Site]:
+def _pre_absl_flag_sites(program: UserProgram) -> list[StepSite]:
     """Until absl took over in 1.5, FLAGS took any attribute, and had `_parse_flags`."""
     defining = [use for use in program.every_use if use.last_name.startswith("DEFINE_") and use.arguments]
     names = [program.value(use, use.argument("flag_name", 0)) for use in defining]
-    if not names or not all(isinstance(name, Text) and name.is_whole for name in names):
+    if not names or not all(isinstance(name, StringValue) and name.is_whole for name in names):
         return []
-    defined = {name.ending for name in names if isinstance(name, Text)}
-    stores = (Site(module, at) for module in program.modules for at in module.stores)
+    defined = {name.ending for name in names if isinstance(name, StringValue)}
+    stores = (StepSite(module, at) for module in program.modules for at in module.stores)
     sites = [*(site for site in stores if site.step.text not in defined), *program.attributes_named("_parse_flags")]
     holders = ((site, program.evaluation.operand(*site)) for site in sites)
-    return [site for site, holder in holders if isinstance(holder, Named) and holder.name.endswith("flags.FLAGS")]
+    return [
+        site for site, holder in holders if isinstance(holder, TensorFlowName) and holder.name.endswith("flags.FLAGS")
+    ]
 
 
-def _past_guards(program: Program, use: Use, need: Need) -> Need:
+def _relax_for_guards(program: UserProgram, use: ApiUse, need: UseConstraint) -> UseConstraint:
     """A release that a guard keeps from the use has no need of it."""
     if not program.is_guarded(use):
         return need
     if program.guards.catches_bad_arguments(use.module, use.at):
         return need._replace(releases=every_release(need.package))
-    lacking = members_of(need.package, ~need.releases)
-    spared = (one.bit for one in lacking if program.reach(use, Runtime(_usual_setup(one))) < Reach.JUDGED)
+    lacking = releases_in_mask(need.package, ~need.releases)
+    spared = (one.bit for one in lacking if program.reach(use, Runtime(_usual_setup(one))) < Reachability.JUDGED)
     return need._replace(releases=need.releases | sum(spared))
 
 
@@ -121,35 +135,37 @@ def _usual_setup(release: Release) -> Setup:
     return Setup(release, next(reversed(installing.keras_for(release)), None))
 
 
-def _eager_idioms(program: Program) -> list[Site]:
+def _eager_idioms(program: UserProgram) -> list[StepSite]:
     """What relies on eager execution being on from the start, as it is from 2.0."""
     if program.uses_named(*TURNS_EAGER_ON, "py_function"):
         return []
     sites = [site for name in ("float", "int") for site in program.foreign.get(f"builtins.{name}", ())]
-    calls = [Site(module, module.calls[at]) for module, at in sites if at in module.calls]
-    idioms = [call for call in calls if isinstance(program.evaluation.operand(*call, -1), Tensor)]
+    calls = [StepSite(module, module.calls[at]) for module, at in sites if at in module.calls]
+    idioms = [call for call in calls if isinstance(program.evaluation.operand(*call, -1), InferredTensor)]
     if "torch" not in {name.partition(".")[0] for name in program.foreign}:
         methods = [site for site in program.attributes_named("numpy") if site.at in site.module.calls]
-        idioms += [site for site in methods if not isinstance(program.evaluation.value(*site), Own)]
+        idioms += [site for site in methods if not isinstance(program.evaluation.value(*site), UserDefinition)]
     if not program.uses_named(*OF_SESSION_CODE):
-        idioms += [Site(use.module, use.at) for use in program.uses_named("GradientTape")]
+        idioms += [StepSite(use.module, use.at) for use in program.uses_named("GradientTape")]
     return [site for site in idioms if not program.guards.is_about_releases(*site)]
 
 
-def needs_of(use: Use, is_legacy_keras: bool = False) -> Iterator[Need]:
+def needs_of(use: ApiUse, is_legacy_keras: bool = False) -> Iterator[UseConstraint]:
     root = use.name.partition(".")[0]
     if root not in ROOTS:
-        yield from (Need(TENSORFLOW, one.tensorflows, root) for one in installing.companions() if one.module == root)
+        yield from (
+            UseConstraint(TENSORFLOW, one.tensorflows, root) for one in installing.companions() if one.module == root
+        )
         return
     name, package = use.name, ROOTS[root]
     if isinstance(use.meant, Object):
         sequential = f"{name.partition('keras')[0]}keras.models.Sequential.{use.meant.member}"
         name = sequential if is_a(use.meant, MODEL) and not names_for(name).releases(name) else name
-    bits = [(names_for(name).reach(name), _having(name, isinstance(use.meant, Named)))]
+    bits = [(names_for(name).reach(name), _releases_with_name(name, isinstance(use.meant, TensorFlowName)))]
     if isinstance(use.meant, Object) and use.arguments is None:
         return
     if use.is_import and name.startswith("tf.examples.tutorials.") and not use.module.step(use.at).member:
-        bits.append((f"import {use.written}", bits_of(TENSORFLOW, "-1.14")))  # In 1.15, only `from` finds these.
+        bits.append((f"import {use.written}", release_mask(TENSORFLOW, "-1.14")))  # In 1.15, only `from` finds these.
     bits += [(f"{name.rpartition('.')[2]}({keyword}=)", releases_taking(name, keyword)) for keyword in use.keywords]
     if use.arguments is not None:
         bits.append((f"{name}()", _callable(name)))
@@ -157,18 +173,21 @@ def needs_of(use: Use, is_legacy_keras: bool = False) -> Iterator[Need]:
         bits.append((f"{name} with positional arguments", _taking_positional(name)))
     for what, releases in bits:
         if package == TF_KERAS:
-            releases = sum(installing.tensorflows_for(one)[0].bit for one in members_of(TF_KERAS, releases))
+            releases = sum(installing.tensorflows_for(one)[0].bit for one in releases_in_mask(TF_KERAS, releases))
         elif is_legacy_keras and package == TENSORFLOW and NEEDS_KERAS_2.match(name):
-            releases |= bits_of(TENSORFLOW, "2.16-") if releases & bits_of(TENSORFLOW, LAST_OF_KERAS_2) else 0
-        yield Need(KERAS if package == KERAS else TENSORFLOW, releases, what)
+            releases |= release_mask(TENSORFLOW, "2.16-") if releases & release_mask(TENSORFLOW, LAST_OF_KERAS_2) else 0
+        yield UseConstraint(KERAS if package == KERAS else TENSORFLOW, releases, what)
 
 
 def _ignores_old_keywords(setup: Setup) -> bool:
     return setup.keras_numbers >= FIRST_WITH_NEW_OPTIMIZERS and not setup.has_keras_3
 
 
-def own_setup(use: Use, setup: Setup) -> Setup:
-    """Scripts of one project may be of several ages. A use that is older than the rest means what it last meant."""
+def effective_setup(use: ApiUse, setup: Setup) -> Setup:
+    """Returns `setup`, moved back to the last release that accepts this use if its own release does not.
+
+    One project may mix code of several ages.
+    """
     if "lr" in use.keywords and _ignores_old_keywords(setup):
         return setup
     if (key := use.kind) not in _TAKING:
@@ -177,13 +196,16 @@ def own_setup(use: Use, setup: Setup) -> Setup:
     release = setup.release_of(use.name)
     if release is None or release.package == TF_KERAS or _TAKING[key] & release.bit:
         return setup
-    earlier = members_of(release.package, _TAKING[key] & (release.bit - 1))
+    earlier = releases_in_mask(release.package, _TAKING[key] & (release.bit - 1))
     return setup._replace(**{release.package: earlier[-1]}) if earlier else setup
 
 
 @cache
-def _having(name: str, is_static: bool) -> int:
-    """An object's attribute may be set in its constructor, so only its methods tell anything."""
+def _releases_with_name(name: str, is_static: bool) -> int:
+    """Returns the mask of releases that may have the name.
+
+    An instance attribute that is not a method counts as present in all, since the history does not list those.
+    """
     names = names_for(name)
     if is_static or any(entry.kind == "method" for entry in names.meanings(name)):
         return names.may_have(name)
@@ -198,7 +220,10 @@ def _callable(name: str) -> int:
 
 @cache
 def releases_taking(name: str, keyword: str) -> int:
-    """A keyword that no release lists may be taken out of `**kwargs` by any."""
+    """Returns the mask of releases that may accept this keyword.
+
+    If none lists it, all count, since it may go through `**kwargs`.
+    """
     names = names_for(name)
     entries, every = names.meanings(name), every_release(names.package)
     taking = sum(names.keywords(entry).get(keyword, 0) for entry in entries)
@@ -211,7 +236,7 @@ def releases_taking(name: str, keyword: str) -> int:
         taking |= entry.releases if "**" in entry.parameters and not is_strict else 0
     until = next((fact.until for fact in facts if fact.until), None)
     if until and ".legacy." not in name and ".compat.v1." not in name:
-        taking &= 0 if names.package == TF_KERAS else bits_of(names.package, "-" + until)
+        taking &= 0 if names.package == TF_KERAS else release_mask(names.package, "-" + until)
     return taking | (every & ~names.releases(name))
 
 
@@ -223,7 +248,7 @@ def _taking_positional(name: str) -> int:
     return every_release(names.package) & ~refusing
 
 
-def setups_for(constraints: list[Constraint]) -> list[Setup]:
+def setups_for(constraints: list[ReleaseConstraint]) -> list[Setup]:
     """Oldest first."""
     if all(constraint.package != KERAS for constraint in constraints):
         return [Setup(release, None) for release in releases_of(TENSORFLOW)]
@@ -235,7 +260,7 @@ def _pairs() -> list[Setup]:
     return [Setup(release, keras) for release in releases_of(TENSORFLOW) for keras in installing.keras_for(release)]
 
 
-def nearest(constraints: list[Constraint], setups: list[Setup]) -> list[Setup]:
+def nearest(constraints: list[ReleaseConstraint], setups: list[Setup]) -> list[Setup]:
     """Those that meet all of them or, failing that, the most."""
     alike = defaultdict(list)
     for constraint in constraints:

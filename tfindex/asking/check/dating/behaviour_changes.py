@@ -9,29 +9,29 @@ from typing import NamedTuple
 from tfindex.asking.check.code.setups import NEEDS_KERAS_2, V1, Runtime, Setup, under_v1
 from tfindex.asking.check.dating.defaults import defaults_relied_on
 from tfindex.asking.check.dating.sources import has_its_own_keras
-from tfindex.common.history.names import Entry, names_for
+from tfindex.common.history.names import NameRecord, names_for
 from tfindex.common.history.releases import TENSORFLOW, release_named
 from tfindex.common.history.twins import entry_in
 from tfindex.common.porting import meanings
-from tfindex.common.porting.facts import Shape, under_tf
+from tfindex.common.porting.facts import CallShape, under_tf
 from tfindex.common.porting.lookup import lineage
-from tfindex.common.porting.meanings import Outcome
+from tfindex.common.porting.meanings import ProbeResult
 
 DEFAULT, FORMULA = "changed-default", "changed-formula"  # The rules that report them.
 COMPAT = re.compile(r"\.compat\.v\d")
 UNPACKED = frozenset({"*", "**"})
 
 
-class Call(NamedTuple):
+class CallSummary(NamedTuple):
     name: str
-    shape: Shape | None  # None if it is handed on, and so may be called in any way.
+    shape: CallShape | None  # None if it is handed on, and so may be called in any way.
     traits: frozenset[
         str
     ]  # What the program does: `training`, `gradients`, `logs`. And `string`, if one stands for it.
     members: frozenset[str] | None = None  # For a module that is handed on, the words that may name one. Empty for any.
 
 
-class Pin(NamedTuple):
+class PinnedArgument(NamedTuple):
     keyword: str
     value: str
 
@@ -40,22 +40,27 @@ class Difference(NamedTuple):
     rule: str
     name: str
     aspect: str  # Goes on from "it differs".
-    pin: Pin | None = None  # An argument that brings the old meaning back.
+    pin: PinnedArgument | None = None  # An argument that brings the old meaning back.
     now: str = ""  # The default of that argument.
     is_seen: bool = True  # Else nothing shows that it is the same, or a probe raised.
-    is_by_chance: bool = False  # The old release left it to a race.
+    is_nondeterministic: bool = False  # The old release left it to a race.
 
 
-OLDEST_EPSILON = Pin("epsilon", "1e-08")  # Of the optimizers of Keras 2.0 and TensorFlow 1.4. All later have 1e-7.
+OLDEST_EPSILON = PinnedArgument(
+    "epsilon", "1e-08"
+)  # Of the optimizers of Keras 2.0 and TensorFlow 1.4. All later have 1e-7.
 
 
-def is_slight(difference: Difference) -> bool:
-    """It counts if the code is known to be that old. It is no reason to ask, since most code fits those releases."""
-    return difference.is_by_chance or difference.pin == OLDEST_EPSILON
+def is_minor_difference(difference: Difference) -> bool:
+    """Whether the difference is only a race or the oldest default of epsilon.
+
+    Such a difference is not worth asking the user for `--from`.
+    """
+    return difference.is_nondeterministic or difference.pin == OLDEST_EPSILON
 
 
 @lru_cache(50_000)
-def differences(call: Call, setup: Setup, target: str, runtime: Runtime) -> tuple[Difference, ...]:
+def differences(call: CallSummary, setup: Setup, target: str, runtime: Runtime) -> tuple[Difference, ...]:
     """Between `call` on `setup`, and the same arguments given to `target` on `runtime`."""
     old, new = Runtime(setup).entry(call.name), runtime.entry(target)
     if old is None or new is None:
@@ -63,28 +68,34 @@ def differences(call: Call, setup: Setup, target: str, runtime: Runtime) -> tupl
     if call.members is not None:
         return _of_members(call, old, setup, target, runtime)
     found = [
-        Difference(DEFAULT, call.name, f"in the default of {one.parameter}", Pin(one.parameter, one.old), one.new)
+        Difference(
+            DEFAULT, call.name, f"in the default of {one.parameter}", PinnedArgument(one.parameter, one.old), one.new
+        )
         for one in defaults_relied_on(call.name, old, new, call.shape)
     ]
-    found += _in_numbers(call, old, setup, target, runtime)
+    found += _numeric_differences(call, old, setup, target, runtime)
     if _is_defined_anew(call, old, new, setup, target, runtime):
         found.append(Difference(FORMULA, call.name, "in its definition", is_seen=False))
     can_pin = call.shape is not None and not UNPACKED & call.shape.keywords
     return tuple(found if can_pin else (one._replace(pin=None) for one in found))
 
 
-def _of_members(call: Call, module: Entry, setup: Setup, target: str, runtime: Runtime) -> tuple[Difference, ...]:
+def _of_members(
+    call: CallSummary, module: NameRecord, setup: Setup, target: str, runtime: Runtime
+) -> tuple[Difference, ...]:
     start = under_tf(call.name) + "."
     members = {name.removeprefix(start) for name in meanings.table().outcomes if name.startswith(start)}
     members.update(names_for(call.name).member_names(module))
     for member in sorted(one for one in members if not call.members or call.members.issuperset(one.split("."))):
-        inner = Call(f"{call.name}.{member}", None, call.traits)
+        inner = CallSummary(f"{call.name}.{member}", None, call.traits)
         if found := differences(inner, setup, f"{target}.{member}", runtime):
             return found
     return ()
 
 
-def _is_defined_anew(call: Call, old: Entry, new: Entry, setup: Setup, target: str, runtime: Runtime) -> bool:
+def _is_defined_anew(
+    call: CallSummary, old: NameRecord, new: NameRecord, setup: Setup, target: str, runtime: Runtime
+) -> bool:
     """TensorFlow 2 has two things of that name, and no probe has compared them."""
     is_core = call.name.startswith("tf.") and "keras" not in call.name and old.kind in ("function", "class")
     if not (is_core and setup.is_version_1 and not runtime.setup.is_version_1) or target != call.name:
@@ -143,7 +154,9 @@ def target_columns(name: str, setup: Setup, runtime: Runtime) -> tuple[str, ...]
     return meanings.columns_for(runtime.setup.tensorflow)
 
 
-def _in_numbers(call: Call, old: Entry, setup: Setup, target: str, runtime: Runtime) -> Iterator[Difference]:
+def _numeric_differences(
+    call: CallSummary, old: NameRecord, setup: Setup, target: str, runtime: Runtime
+) -> Iterator[Difference]:
     old_name, new_name = _table_name(call.name, setup.bits_for(call.name)), _table_name(target, -1)
     outcomes = meanings.table().outcomes
     given = {*old.positional()[: call.shape.positional], *call.shape.keywords} if call.shape else set(UNPACKED)
@@ -155,7 +168,7 @@ def _in_numbers(call: Call, old: Entry, setup: Setup, target: str, runtime: Runt
             yield from _compared(call.name, before, rows, given, *columns)
 
 
-def _holds(condition: str, call: Call, given: set[str]) -> bool:
+def _holds(condition: str, call: CallSummary, given: set[str]) -> bool:
     if condition in meanings.TRAITS or condition == meanings.RACE:
         return condition in call.traits or (condition == meanings.RACE and "training" in call.traits)
     if condition == meanings.CALLED:
@@ -163,12 +176,12 @@ def _holds(condition: str, call: Call, given: set[str]) -> bool:
     return condition in given or bool(given & UNPACKED)
 
 
-def letters_of(outcome: Outcome, columns: tuple[str, ...]) -> set[str]:
+def letters_of(outcome: ProbeResult, columns: tuple[str, ...]) -> set[str]:
     return {outcome.letters[column] for column in columns}
 
 
 def _compared(
-    name: str, before: Outcome, rows: list[Outcome], given: set[str], old: tuple[str, ...], new: tuple[str, ...]
+    name: str, before: ProbeResult, rows: list[ProbeResult], given: set[str], old: tuple[str, ...], new: tuple[str, ...]
 ) -> Iterator[Difference]:
     """A release that was not run counts as changed if the one before it or the one after it did."""
     was = letters_of(before, old) - {meanings.RAISED}
@@ -177,10 +190,10 @@ def _compared(
         return
     if meanings.RACE in before.when:
         if not any(letters_of(row, new) == was for row in rows):
-            yield Difference(FORMULA, name, before.aspect, is_by_chance=True)
+            yield Difference(FORMULA, name, before.aspect, is_nondeterministic=True)
         return
     for row in (row for row in rows if row.pin and len(was) == 1 and letters_of(row, new) == was):
-        pin = Pin(*row.pin.split("="))
+        pin = PinnedArgument(*row.pin.split("="))
         if pin.keyword not in given:
             yield Difference(FORMULA, name, before.aspect, pin)
         return

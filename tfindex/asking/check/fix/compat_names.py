@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from functools import cache
 
 from tfindex.asking.check.code.setups import FIRST_WITH_NEW_OPTIMIZERS, LAST_OF_KERAS_2, NOT_IN_V1, V1, Runtime, Setup
-from tfindex.asking.check.code.uses import Use
+from tfindex.asking.check.code.uses import ApiUse
 from tfindex.asking.check.code.values import MODEL, Object, is_a
 from tfindex.asking.check.dating.sources import has_its_own_keras
 from tfindex.asking.check.fix.rewrites import rewrite_of
 from tfindex.common.history.names import ROOTS, names_for
 from tfindex.common.history.releases import KERAS, numbers_of, release_named
-from tfindex.common.history.twins import entry_in, twins_of
-from tfindex.common.porting.facts import Shape, compat_facts, name_facts, under_tf
+from tfindex.common.history.twins import aliases_in_history, entry_in
+from tfindex.common.porting.facts import CallShape, compat_facts, name_facts, under_tf
 from tfindex.common.porting.lookup import lineage
 
 OPTIMIZER = re.compile(r"(tf\.keras|tf_keras|tf)\.optimizers\.(Ada\w+|Ftrl|Nadam|RMSprop|SGD|Optimizer)")
@@ -22,7 +22,7 @@ FIRST_WITH_KERAS_APART = (2, 6)
 TFE = "tf.contrib.eager.python.tfe"
 
 
-class Twins:
+class CompatNames:
     """With `has_v1_names`, `tf` comes to stand for `tf.compat.v1`."""
 
     def __init__(self, written_for: Setup, runtime: Runtime, has_v1_names: bool, trains: bool) -> None:
@@ -39,7 +39,7 @@ class Twins:
     def rebased(self, name: str) -> str | None:
         return self.target(name, name, None) if name.partition(".")[0] in ROOTS else name
 
-    def _target(self, name: str, root: str, call: Shape | None) -> str | None:
+    def _target(self, name: str, root: str, call: CallShape | None) -> str | None:
         is_the_public_one = numbers_of(self.written_for.tensorflow.name) < FIRST_WITH_KERAS_APART or "contrib" in name
         if PRIVATE_KERAS.match(name) and (is_the_public_one or self.trains):
             public = PRIVATE_KERAS.sub("keras", name)
@@ -57,21 +57,21 @@ class Twins:
             return self.moved(name, root) if "flags" in known else None
         for candidate in self._candidates(known, root, None if rest else call):
             if candidate.startswith("tf_slim") or self.runtime.entry(candidate):
-                return self._as_it_was(candidate) + rest
+                return self._legacy_optimizer_if_needed(candidate) + rest
         return None
 
     def _under_tf(self, name: str) -> str:
         name = re.sub(r"^(tf_)?keras\b", "tf.keras", name)
         return self.moved(name, name) if self.runtime.entry(self.moved(name, name)) else name
 
-    def _candidates(self, name: str, root: str, call: Shape | None) -> Iterator[str]:
+    def _candidates(self, name: str, root: str, call: CallShape | None) -> Iterator[str]:
         own = self.moved(name, root)
         entry = self.runtime.entry(own)
         if not (call and entry and entry.kind == "module"):  # Keras 2.9 has a module `adam`, where 2.3 had a class.
             yield own
         if rewrite := rewrite_of(name, call):
             yield self.moved(rewrite.target, rewrite.target)
-        twins = [*twins_of(name, self.written_for.bits_for(name)), *twins_of(name)]
+        twins = [*aliases_in_history(name, self.written_for.bits_for(name)), *aliases_in_history(name)]
         for spelling in (name, *twins):
             facts = [*compat_facts().get(under_tf(spelling), ()), *name_facts().get(under_tf(spelling), ())]
             for fact in (fact for fact in facts if fact.keeps and fact.keeps.allows(call)):
@@ -81,8 +81,11 @@ class Twins:
             yield V1 + under_tf(spelling)[2:]
         yield name
 
-    def _as_it_was(self, name: str) -> str:
-        """The optimizers of 2.11 ignore `lr`, refuse `decay`, and need eager execution."""
+    def _legacy_optimizer_if_needed(self, name: str) -> str:
+        """Returns the legacy optimizer's name, if there is one, for code older than 2.11 or in graph mode.
+
+        The new optimizers ignore `lr`, reject `decay` and need eager execution.
+        """
         is_older = self.written_for.keras_numbers < FIRST_WITH_NEW_OPTIMIZERS
         legacy = legacy_twin(name) if is_older or self.runtime.is_graph_mode else None
         return legacy if legacy and self.runtime.entry(legacy) else name
@@ -98,7 +101,7 @@ class Twins:
         legacy = legacy_twin(self.moved(name, "")) if name.startswith("keras") and target.startswith(V1) else None
         return legacy or target
 
-    def member_target(self, use: Use, meant: Object) -> str | None:
+    def member_target(self, use: ApiUse, meant: Object) -> str | None:
         cls = self.target(meant.cls, meant.cls, None) or meant.cls
         name = f"{cls}.{meant.member}"
         spellings = [use.name, "keras.models.Sequential." + use.written] if is_a(meant, MODEL) else [use.name]

@@ -3,6 +3,7 @@
 import re
 
 from tfindex.asking.query.explain.advice.case import Case, ErrorAdvice
+from tfindex.asking.query.explain.advice.computed.in_history import PASS_BY_KEYWORD
 from tfindex.asking.query.explain.advice.computed.shapes import (
     COLOURS,
     USUAL_BATCH,
@@ -22,30 +23,33 @@ REASONS = PatternRegistry()
 def _index(found: re.Match[str], case: Case) -> ErrorAdvice:
     index, size = int(found[1]), int(found[2])
     if size == 0:
-        cure = "Find out why: a field of the records may be missing. If it is rightly empty, test tf.size(x) first."
-        return ErrorAdvice("index-into-empty", "The tensor that is indexed is empty.", cure)
-    problem = f"An index is {index}, and the table has {size} rows, from 0 to {size - 1}."
+        cure = (
+            "Find out why. The records may be missing a field. If an empty tensor is valid here, check tf.size(x) "
+            "first."
+        )
+        return ErrorAdvice("index-into-empty", "You are indexing an empty tensor.", cure)
+    problem = f"Your data has the index {index}, but the tensor has {size} rows, from 0 to {size - 1}."
     if index < 0:
         return ErrorAdvice(
             "index-negative",
             problem,
-            "Indices cannot be negative here. If it marks a missing value, give that a row of its own. To count from "
-            f"the end, add {size}.",
+            "Indices cannot be negative here. If this index means a missing value, use a separate row for missing "
+            f"values. To count from the end, add {size}.",
         )
     if "embedding" in case.error.context.lower():
         return ErrorAdvice(
             "embedding-too-small",
             problem,
-            "If you build the model, give the Embedding an input_dim of the largest index in all the data plus one: "
-            f"at least {index + 1}. A trained model keeps its table, so use its own vocabulary and its own limit on a "
-            "sequence's length.",
+            "If you build the model, set the Embedding's input_dim to the largest index in all your data plus one: "
+            f"at least {index + 1}. A trained model has a fixed Embedding size, so use that model's vocabulary and "
+            "its maximum sequence length.",
         )
     return ErrorAdvice(
         "index-too-large",
         problem,
-        "If the indices count from 1, subtract 1. If the data has more classes or words than the table was made "
-        f"for, make it larger: at least {index + 1} rows. Else mend the step that makes the indices, so that they "
-        f"stay below {size}.",
+        "If your indices start at 1, subtract 1. If the data has more classes or words than the tensor has rows, "
+        f"give the tensor at least {index + 1} rows. Otherwise, fix the code that creates the indices, so that they "
+        f"are less than {size}.",
     )
 
 
@@ -58,33 +62,37 @@ def _reshaped(found: re.Match[str], case: Case) -> ErrorAdvice:
     if re.search(r"flatten\w*/Reshape|Flatten\.call|typeFlatten", case.error.context):
         return ErrorAdvice(
             "flatten-other-size",
-            f"Flatten got {has} values, which do not fit the size of input that the model was built for.",
+            f"Flatten got {has} values. This does not match the input size that the model was built for.",
             "Give Input and the data the same shape. For images, resize them to Input's height and width, and load "
             "them with its number of channels.",
         )
     if "multipleof" in found[0]:
         return ErrorAdvice(
             "reshape-no-multiple",
-            f"The tensor has {has} values, which is no multiple of {wanted}, the product of the sizes beside the -1.",
-            f"Print the tensor's shape, and see which size differs from those that you ask for, such as the image's or "
-            f"the number of classes. Change that size or the input, so that the product divides {has}.",
+            f"The tensor has {has} values, which is not a multiple of {wanted} (the product of the sizes other than "
+            "-1).",
+            "Print the tensor's shape and compare it with the new shape. Find the size that differs, such as the "
+            f"image size or the number of classes. Change that size or the input, so that {has} is a multiple of the "
+            "product.",
         )
     factor, rest = divmod(max(has, wanted), max(min(has, wanted), 1))
-    problem = f"The tensor has {has} values, and the new shape holds {wanted}."
+    problem = f"The tensor has {has} values, but the new shape needs {wanted}."
     if has == 0:
-        return ErrorAdvice("reshape-size", problem, "Find out why it is empty: a field of the records may be missing.")
+        return ErrorAdvice(
+            "reshape-size", problem, "Find out why the tensor is empty. The records may be missing a field."
+        )
     cure = (
-        "If the input has another size than the code was written for, resize it first: a reshape cannot add or drop "
-        f"values. If the new shape is what is wrong, ask for sizes whose product is {has}, with -1 for the one that "
-        "varies, such as the batch."
+        "If the input does not have the size that the code expects, resize the input first. A reshape cannot add or "
+        f"remove values. If the new shape is wrong, use sizes whose product is {has}. Use -1 for the size that "
+        "varies, such as the batch size."
     )
     if factor > 1 and not rest:
         problem += f" They differ by a factor of {factor}."
         if factor in (2, 4, 8):  # The ratios of the dtypes' widths.
-            decode = "If it comes from decode_raw, give that the dtype in which the bytes were written."
+            decode = "If the tensor comes from decode_raw, pass decode_raw the dtype in which the bytes were written."
             cure = f"{decode} {cure}" if FROM_RECORDS.search(case.error.context) else f"{cure} {decode}"
         elif factor == 3:
-            cure += " If it is an image, see whether it is grey where RGB is expected, or the reverse."
+            cure += " For an image, check if it is grey but should be RGB, or RGB but should be grey."
     return ErrorAdvice("reshape-size", problem, cure)
 
 
@@ -92,19 +100,20 @@ def _reshaped(found: re.Match[str], case: Case) -> ErrorAdvice:
 def _squeezed(found: re.Match[str], case: Case) -> ErrorAdvice:
     if IN_A_LOSS.search(case.error.context):
         cure = (
-            "If the labels are one-hot, use categorical_crossentropy and a metric that is not sparse, or turn them "
-            "into indices with argmax. If there is one for each step or pixel, keep those axes in the output."
+            "If the labels are one-hot, use categorical_crossentropy and a metric that is not sparse. Or convert the "
+            "labels to indices with argmax. If there is one label for each step or pixel, keep those axes in the "
+            "output."
         )
         return ErrorAdvice(
             "squeeze-one-hot-labels",
-            f"A loss or a metric got {found[2]} columns, where it takes one number.",
+            f"A loss or a metric got {found[2]} columns, but it needs one number.",
             cure,
         )
     return ErrorAdvice(
         "squeeze-axis",
-        f"Axis {found[1]} has the size {found[2]}, and only an axis of size 1 can be squeezed.",
-        "Name the axis that has the size 1, or leave axis out. If a sparse loss or metric does the squeezing, give "
-        "it class indices in the place of one-hot labels.",
+        f"Axis {found[1]} has the size {found[2]}, but you can squeeze only an axis of size 1.",
+        "Set axis to an axis of size 1, or remove the axis argument. If a sparse loss or metric calls squeeze, give "
+        "it class indices instead of one-hot labels.",
     )
 
 
@@ -114,12 +123,16 @@ def _squeezed(found: re.Match[str], case: Case) -> ErrorAdvice:
 )
 def _axis(found: re.Match[str], case: Case) -> ErrorAdvice:
     axis, rank = (found["axis"], found["rank"]) if found.groupdict() else found.groups()
-    way = "leave axis out" if rank == "0" else "pass one that it has, counted from 0, or axis=-1 for the last"
+    way = (
+        "remove the axis argument"
+        if rank == "0"
+        else "pass an axis that it has (the first is 0), or axis=-1 for the last axis"
+    )
     return ErrorAdvice(
         "axis-absent",
         f"The tensor has the rank {rank}, so it has no axis {axis}.",
-        f"If the tensor is right, {way}. If it should have that axis, mend the step that makes it, or add the axis "
-        "with tf.expand_dims.",
+        f"If the tensor is right, {way}. If the tensor should have that axis, fix the code that creates it, or add "
+        "the axis with tf.expand_dims.",
     )
 
 
@@ -127,14 +140,15 @@ def _axis(found: re.Match[str], case: Case) -> ErrorAdvice:
 def _sliced(found: re.Match[str], case: Case) -> ErrorAdvice:
     if found[1] in ("0", "-1"):
         cure = (
-            "If it is a tensor's shape, that tensor is a scalar, and needs a batch axis. Else find out why it is empty."
+            "If you are indexing a tensor's shape, that tensor is a scalar and needs a batch axis. Otherwise, find "
+            "out why the axis is empty."
         )
         return ErrorAdvice("slice-of-empty", f"Axis {found[2]} has no elements.", cure)
     return ErrorAdvice(
         "slice-past-end",
         f"Axis {found[2]} is too short for the index {found[1]}.",
-        "Indices count from 0, so use one below that axis's size. If the index is right, print the tensor's shape, "
-        "and mend the step that makes it.",
+        "Indices start at 0, so use an index less than the size of that axis. If the index is right, print the "
+        "tensor's shape, and fix the code that creates the tensor.",
     )
 
 
@@ -147,27 +161,26 @@ def _rank(found: re.Match[str], case: Case) -> ErrorAdvice:
     scope = INSIDE_A_FUNCTION.search(case.error.whole)
     if scope and public_suffix(case.reader, scope[1]):
         cure = (
-            f"{scope[1]} made that op, so one of its arguments has another shape than it takes. Print each one's "
-            "shape, and pass them by keyword: their order may differ between releases."
+            f"{scope[1]} created that op, so one of its arguments has the wrong shape. Print the shape of each "
+            "argument. Pass the arguments by keyword, because their order may differ between versions."
         )
     elif given < wanted:
         cure = (
-            "If the input is one sample, add the batch axis: tf.expand_dims(x, 0). If the code was written for "
-            "another release, pass the arguments by keyword, since their order may differ. Else mend the step that "
-            "makes that input."
+            f"If the input is one sample, add the batch axis: tf.expand_dims(x, 0). {PASS_BY_KEYWORD} Otherwise, "
+            "fix the code that creates that input."
         )
     elif wanted == 0:
         cure = (
-            "If you pass a list where one value is meant, pass the value alone. Else see whether the arguments are "
-            "in the right order."
+            "If you pass a list but the op needs one value, pass only the value. Otherwise, check the order of the "
+            "arguments."
         )
     else:
         cure = (
-            "If the extra axis has the size 1, take it out with tf.squeeze. Else see whether the data is batched "
-            "twice, and whether the arguments are in the right order."
+            "If the extra axis has the size 1, remove it with tf.squeeze. Otherwise, check that the data is not "
+            "batched twice, and that the arguments are in the right order."
         )
     return ErrorAdvice(
-        "rank-of-op", f"{next(iter(case.error.op_names), 'The op')} needs {wanted} axes there, and got {given}.", cure
+        "rank-of-op", f"{next(iter(case.error.op_names), 'The op')} needs {wanted} axes there, but got {given}.", cure
     )
 
 
@@ -177,10 +190,10 @@ def _split(found: re.Match[str], case: Case) -> ErrorAdvice:
     size, parts = (found["size"], found["parts"]) if found.groupdict() else (found[2], found[3])
     return ErrorAdvice(
         "split-uneven",
-        f"That axis has {size} elements, which do not divide into {parts} equal parts.",
-        f"If that size is right, pass a list of sizes that add up to {size}, a number that divides it, or another "
-        f"axis. If it is a batch that is shared among devices, use a batch size that {parts} divides, and drop the "
-        "remainder.",
+        f"That axis has {size} elements, so it cannot be split into {parts} equal parts.",
+        f"If that size is right, pass a list of sizes that add up to {size}, or a number that divides {size}, or "
+        f"another axis. If you split a batch across devices, use a batch size that is a multiple of {parts}, and drop "
+        "the last, smaller batch.",
     )
 
 
@@ -189,9 +202,9 @@ def _split(found: re.Match[str], case: Case) -> ErrorAdvice:
 def _permutation(found: re.Match[str], case: Case) -> ErrorAdvice:
     return ErrorAdvice(
         "permutation-length",
-        f"The tensor has {found[1]} axes, and perm lists {found[2]}.",
-        f"If the tensor is right, list each of its {found[1]} axes in perm, the batch axis too. If perm is right, "
-        f"give the tensor {found[2]} axes first.",
+        f"The tensor has {found[1]} axes, but the length of perm is {found[2]}.",
+        f"If the tensor is right, list each of its {found[1]} axes in perm, including the batch axis. If perm is "
+        f"right, give the tensor {found[2]} axes first.",
     )
 
 
@@ -201,8 +214,8 @@ def _top_k(found: re.Match[str], case: Case) -> ErrorAdvice:
     size, k = (found["size"], found["k"]) if found.groupdict() else found.groups()
     return ErrorAdvice(
         "top-k-too-large",
-        f"top_k chooses along the last axis, which has {size} elements, and k is {k}.",
-        f"Pass a k of at most {size}, or move the axis to choose from to the end.",
+        f"top_k selects from the last axis. That axis has {size} elements, but k is {k}.",
+        f"Set k to {size} or less. Or move the axis that you want to select from to the end.",
     )
 
 
@@ -214,7 +227,7 @@ def _bad_index(found: re.Match[str], case: Case) -> ErrorAdvice | None:
         return ErrorAdvice(
             "index-is-float",
             f"The index is {found[1]}, a float.",
-            "Make it a whole number: with int(), or // in the place of /.",
+            "Make it an integer: use int(), or divide with // instead of /.",
         )
     if re.search(r"shape=\(\),dtype=(float|double)", found[1]):
         return ErrorAdvice(
@@ -228,9 +241,9 @@ def _bad_index(found: re.Match[str], case: Case) -> ErrorAdvice | None:
 def _unknown_size(found: re.Match[str], case: Case) -> ErrorAdvice:
     return ErrorAdvice(
         "size-is-none",
-        "A shape holds None. In a graph, that is what x.shape gives for a size that varies, such as the batch's.",
-        "Take that size from tf.shape(x), as in tf.shape(x)[0]. In a reshape, -1 does for one size. If it is not the "
-        "batch's, you can also give Input a fixed size there.",
+        "A shape contains None. In a graph, x.shape gives None for a size that varies, such as the batch size.",
+        "Get that size from tf.shape(x), for example tf.shape(x)[0]. In a reshape, you can use -1 for one size. If "
+        "it is not the batch size, you can also set a fixed size in Input.",
     )
 
 
@@ -240,8 +253,8 @@ def _paddings(found: re.Match[str], case: Case) -> ErrorAdvice:
     return ErrorAdvice(
         "paddings-length",
         f"The tensor has {len(tensor)} axes, and paddings has the shape {shown(paddings)}.",
-        "If the tensor is right, give one pair for each axis, with [0, 0] for those that stay as they are. Else give "
-        "the tensor the axes that the code was written for, such as the batch and the channels.",
+        "If the tensor is right, pass one pair for each axis. Use [0, 0] for an axis with no padding. Otherwise, "
+        "give the tensor the axes that the code was written for, such as the batch and the channels.",
     )
 
 
@@ -249,8 +262,8 @@ def _paddings(found: re.Match[str], case: Case) -> ErrorAdvice:
 def _multiples(found: re.Match[str], case: Case) -> ErrorAdvice:
     return ErrorAdvice(
         "multiples-length",
-        f"The tensor has {found[1]} axes, and multiples has {found[2]} numbers.",
-        "Give one number for each axis. To repeat along a new axis, add it first: x[None].",
+        f"The tensor has {found[1]} axes, but multiples has {found[2]} numbers.",
+        "Pass one number for each axis. To repeat along a new axis, add that axis first: x[None].",
     )
 
 
@@ -268,12 +281,12 @@ def _mask(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     covered, mask = two_shapes(found)
     return ErrorAdvice(
         "mask-size",
-        f"The mask has the shape {shown(mask)}, and the axes that it is laid over have {shown(covered)}.",
-        f"A mask covers the first axes, with one boolean for each place: give it the shape {shown(covered)}. To mask a "
-        "later axis, name it: tf.boolean_mask(x, mask, axis=1).",
+        f"The mask has the shape {shown(mask)}, but the masked axes have the shape {shown(covered)}.",
+        "A mask applies to the first axes, with one boolean for each position. Give the mask the shape "
+        f"{shown(covered)}. To mask a later axis, pass axis: tf.boolean_mask(x, mask, axis=1).",
         doubt=None
         if re.match(r"[^(]*boolean_mask\(", case.code)
-        else "The paste does not show that the mask raised it.",
+        else "Your error text does not show that the mask is the cause.",
         clues=1,
     )
 
@@ -285,16 +298,16 @@ def _mask(found: re.Match[str], case: Case) -> ErrorAdvice | None:
 def _uneven_elements(found: re.Match[str], case: Case) -> ErrorAdvice:
     one, other = two_shapes(found)
     cure = (
-        "If they are sequences, call padded_batch in the place of batch, or ragged_batch to keep each one's length. "
-        "If they should have one size, mend the step that makes them."
+        "For sequences, call padded_batch() instead of batch(), or ragged_batch() to keep their lengths. If the "
+        "elements should all have the same size, fix the code that creates them."
     )
     if len(one) != len(other):
-        cure = "Give them one rank in a map before batch, with tf.reshape or tf.expand_dims."
+        cure = "Give the elements the same rank in a map() before batch(). Use tf.reshape or tf.expand_dims."
     elif one[1:] == other[1:] and (len(one) == 4 or one[:1] == [USUAL_BATCH]):
-        cure = f"If the dataset is in batches already, take the second batch call out. {cure}"
+        cure = f"If the dataset is already batched, remove the second batch() call. {cure}"
     elif len(one) == 3 and one[:2] != other[:2] and one[2] in COLOURS:
-        cure = "Resize the images in a map before batch: tf.image.resize(image, size)."
+        cure = "Resize the images in a map() before batch(): tf.image.resize(image, size)."
     elif len(one) == 3 and one[2] in COLOURS and other[2] in COLOURS and one[2] != other[2]:
-        cure = "Decode every image with the same channels: tf.io.decode_image(data, channels=3)."
-    problem = f"A batch needs elements of one shape, and the dataset gives {shown(one)} and {shown(other)}."
+        cure = "Decode every image with the same number of channels: tf.io.decode_image(data, channels=3)."
+    problem = f"All elements of a batch need the same shape, but the dataset gives {shown(one)} and {shown(other)}."
     return ErrorAdvice("batch-of-uneven-elements", problem, cure)

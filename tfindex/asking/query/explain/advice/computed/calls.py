@@ -44,14 +44,14 @@ def _uncalled_layer(found: re.Match[str], case: Case) -> ErrorAdvice:
     if found[1] in ("Sequential", "Functional"):
         return ErrorAdvice(
             "model-for-tensor",
-            "A whole model was passed on, where a tensor is needed.",
-            "Pass its output: model(x), or model.outputs[0]. To put a layer at the end of a Sequential, write "
-            "model.add(layer).",
+            "The code passed a whole model, but a tensor is needed.",
+            "Pass the model's output: model(x), or model.outputs[0]. To put a layer at the end of a Sequential, "
+            "write model.add(layer).",
         )
     return ErrorAdvice(
         "layer-not-called",
-        f"The layer {found[1]} itself was passed on, in the place of its output.",
-        f"Call it on its input, where it is made: {found[1]}(...)(x).",
+        f"The code passed the layer {found[1]} itself instead of the layer's output.",
+        f"When you create the layer, call it on its input: {found[1]}(...)(x).",
     )
 
 
@@ -72,17 +72,19 @@ def _own_constructor(found: re.Match[str], case: Case) -> ErrorAdvice | None:
         return None  # The user cannot change a class of Keras.
     if "missing" in found[0]:
         cure = (
-            "If the class is your own, give it a get_config that returns every argument of its constructor, and save "
-            "the model again. If it is a library's, load the file with the release that saved it."
+            "If the class is your own, give it a get_config() method that returns every argument of its constructor, "
+            "and save the model again. If the class is from a library, load the file with the version that saved the "
+            "file."
         )
         return ErrorAdvice(
             "constructor-argument-not-saved", f"The file has no value for the argument {found[2]} of {cls}.", cure
         )
     return ErrorAdvice(
         "constructor-lacks-kwargs",
-        f"Keras passes {found[2]} when it makes {cls} again, and its constructor does not take that.",
-        "If the class is your own, add **kwargs to its __init__, and pass them on: super().__init__(**kwargs). If it "
-        "is a library's, load the file with the release that saved it.",
+        f"Keras passes {found[2]} when it rebuilds {cls}, but the constructor does not accept that argument.",
+        "If the class is your own, add **kwargs to its __init__, and pass them to the parent class: "
+        "super().__init__(**kwargs). If the class is from a library, load the file with the version that saved the "
+        "file.",
         # A loss of Keras is refused so too, if another Keras saved it. This shows that the class is the user's.
         clues=found[2] == "reduction" and f"__main__.{cls}" in case.error.whole,
     )
@@ -102,8 +104,8 @@ def _wrong_call(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     problem = f"The method is {method.signature}."
     if case.origin.is_tensorflows and any(frame.is_tensorflows for frame in case.error.frames[-1:]):
         cure = (
-            "If you gave a class where an object is needed, call it, as in EarlyStopping() or Adam(). If the code "
-            "was written for another release, it may call this method with that release's arguments."
+            "If you passed a class instead of an object, add parentheses: EarlyStopping() or Adam(). If the code was "
+            "written for another version, it may pass the arguments that this method had in that version."
         )
         return ErrorAdvice("class-for-object", problem, cure) if found[2] else None
     if found[1].endswith(".apply_gradients") and not found[2]:
@@ -111,7 +113,7 @@ def _wrong_call(found: re.Match[str], case: Case) -> ErrorAdvice | None:
             "gradients-not-zipped", problem, "Pass one list of pairs: apply_gradients(zip(gradients, variables))."
         )
     return ErrorAdvice(
-        "method-arguments", problem, f"Pass {found[2]}." if found[2] else "Pass fewer arguments, or name them."
+        "method-arguments", problem, f"Pass {found[2]}." if found[2] else "Pass fewer arguments, or use keywords."
     )
 
 
@@ -121,8 +123,8 @@ def _tensor_in_a_constructor(found: re.Match[str], case: Case) -> ErrorAdvice | 
         return None
     return ErrorAdvice(
         "tensor-in-constructor",
-        "A tensor went to a layer's constructor.",
-        "Make the layer, then call it: Layer(...)(x).",
+        "The code passed a tensor to a layer's constructor.",
+        "Create the layer, then call it: Layer(...)(x).",
         clues=1,
     )
 
@@ -134,5 +136,5 @@ def _tensor_in_a_constructor(found: re.Match[str], case: Case) -> ErrorAdvice | 
 def _name_is_no_string(found: re.Match[str], case: Case) -> ErrorAdvice:
     cure = "Pass the layers as one list." if "Sequential(" in case.error.context else "Pass the arguments by keyword."
     return ErrorAdvice(
-        "name-is-no-string", f"A {found[1].rpartition('.')[2]} stands in the place of the argument name.", cure
+        "name-is-no-string", f'The argument "name" got a {found[1].rpartition(".")[2]} instead of a string.', cure
     )

@@ -3,6 +3,7 @@
 import re
 
 from tfindex.asking.query.explain.advice.case import Case, ErrorAdvice
+from tfindex.asking.query.explain.advice.computed.in_history import PASS_BY_KEYWORD
 from tfindex.asking.query.explain.advice.computed.table import PatternRegistry
 from tfindex.common import dtypes
 
@@ -33,51 +34,51 @@ def _mixed_dtypes(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     if not {wanted, given} <= set(dtypes.KNOWN) - {"resource", "variant"}:  # Those two cannot be cast.
         return None
     which = parts.get("name") or ("first", "second", "third", "last")[min(int(parts.get("place") or 1), 3)]
-    problem = f"The {which} operand is {given}, and another is {wanted}. TensorFlow converts no dtype by itself."
+    problem = (
+        f"The {which} operand is {given}, but another operand is {wanted}. TensorFlow does not convert dtypes "
+        "automatically."
+    )
     if (wanted, given) == ("string", "float32") and re.search(r"args_0|ReadFile|filename", case.error.context):
         cure = (
-            "If the list of files is empty, check the folder and the pattern: an empty list becomes float32. Else "
-            "see that the names are passed there, and not the labels or the images."
+            "If the list of files is empty, check the folder and the pattern: an empty list becomes float32. "
+            "Otherwise, check that you pass the file names there, not the labels or the images."
         )
-        return ErrorAdvice("file-list-empty", "A file's name is needed there, and it got float32.", cure)
+        return ErrorAdvice("file-list-empty", "The op needs a file name there, but got float32.", cure)
     if parts.get("name") == "split_dim":
         cure = "Write tf.split(value, parts, axis). Before TensorFlow 1.0, the axis came first."
-        return ErrorAdvice("split-old-order", "The tensor stands in the place of the axis of tf.split.", cure)
+        return ErrorAdvice("split-old-order", "tf.split got the tensor as its axis argument.", cure)
     is_asked_by_the_op = "op" in parts and (parts["place"] == "0" or not OF_ONE_DTYPE.fullmatch(parts["op"]))
     if is_asked_by_the_op or "expectedtype" in found[0]:
         if "string" in (wanted, given):
             return None
-        problem = f"The op takes {wanted} there, and got {given}. TensorFlow converts no dtype by itself."
-        cure = (
-            f"If that value belongs there, cast it: tf.cast(value, tf.{wanted}). If the code was written for another "
-            "release, pass the arguments by keyword, since their order may differ."
-        )
+        problem = f"The op needs {wanted} there, but got {given}. TensorFlow does not convert dtypes automatically."
+        cure = f"If you passed the right value, cast it: tf.cast(value, tf.{wanted}). {PASS_BY_KEYWORD}"
         return ErrorAdvice("op-takes-other-dtype", problem, cure)
     is_a_conversion = "onversionrequested" in found[0]  # That message does not say what asked for the dtype.
     if "string" in (wanted, given):
         cure = (
-            "If the text is data, turn it into numbers first, with tf.strings.to_number or "
-            "keras.layers.StringLookup. If it is a file's name or an option, see that the arguments are in the right "
-            "order."
+            "If the text is data, convert it to numbers first, with tf.strings.to_number or "
+            "keras.layers.StringLookup. If the text is a file name or an option, check that the arguments are in the "
+            "right order."
         )
         return None if is_a_conversion and wanted == "string" else ErrorAdvice("text-for-numbers", problem, cure)
     source, target = sorted((given, wanted), key=_preference)
-    cure = f"Cast the {source} one: tf.cast(value, tf.{target})."
+    cure = f"Cast the {source} operand: tf.cast(value, tf.{target})."
     if source.endswith("float16"):
-        cure += f" Under mixed precision, layers give {source}."
+        cure += f" With mixed precision, layers return {source}."
     if wider := _holding_both(source, target):
-        cure = f"Cast both to a dtype that holds the values of each: tf.cast(value, tf.{wider})."
+        cure = f"Cast both operands to a dtype that can hold all their values: tf.cast(value, tf.{wider})."
     if source == "int32" and "+=" in case.code:
-        cure += " If that is a running total, start it as 0.0 and not as 0."
+        cure += " If you are adding values to a total, start the total at 0.0 instead of 0."
     if "Equal" in "".join(case.error.op_names[:1]) and "int" in source and "float" in target:
-        cure += " To compare labels with probabilities, take the argmax of those, or round them."
+        cure += " To compare labels with probabilities, first apply argmax to the probabilities, or round them."
     if not is_a_conversion:
-        doubt = f"It arose in the code of {case.origin.library}." if case.origin.library else None
+        doubt = f"The error came from the code of {case.origin.library}." if case.origin.library else None
         return ErrorAdvice("dtypes-mixed", problem, cure, doubt=doubt)
     cure = f"Cast it: tf.cast(value, tf.{wanted})."
     if target != wanted:
-        cure += f" If another operand is what asks for {wanted}, cast that one to {given} instead."
-    return ErrorAdvice("dtype-requested", f"A tensor is {given}, where {wanted} is asked for.", cure)
+        cure += f" If {wanted} is needed only to match another operand, cast that operand to {given} instead."
+    return ErrorAdvice("dtype-requested", f"A tensor is {given}, but {wanted} is needed.", cure)
 
 
 def _holding_both(source: str, target: str) -> str | None:
@@ -103,12 +104,14 @@ def _lite_dtype(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     cure = f"Cast it: x.astype(np.{wanted})."
     if "int8" in wanted and "float" in given:
         cure = (
-            'If the input\'s details have a "quantization" other than (0, 0), those are scale and zero: pass '
-            f"np.round(x / scale + zero).astype(np.{wanted}). Else pass x.astype(np.{wanted})."
+            'Look at "quantization" in the input details. If it is not (0, 0), its values are scale and zero: pass '
+            f"np.round(x / scale + zero).astype(np.{wanted}). Otherwise, pass x.astype(np.{wanted})."
         )
     elif (given, wanted) == ("uint8", "int8"):
-        cure = 'Scale the pixels as for training. Then, with the input\'s "quantization" as scale and zero, pass '
+        cure = (
+            'Scale the pixels as you did for training. Read scale and zero from the input\'s "quantization". Then pass '
+        )
         cure += "np.round(x / scale + zero).astype(np.int8)."
     elif given == "uint8" and "float" in wanted:
-        cure += " Scale the pixels as they were scaled for training."
-    return ErrorAdvice("lite-input-dtype", f"The array is {given}, and the model takes {wanted}.", cure)
+        cure += " Scale the pixels in the same way as for training."
+    return ErrorAdvice("lite-input-dtype", f"The array is {given}, but the model needs {wanted}.", cure)

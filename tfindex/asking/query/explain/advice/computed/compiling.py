@@ -31,9 +31,9 @@ def _name(found: re.Match[str], case: Case) -> ErrorAdvice | None:
         return None
     written = f"{owner.rpartition('::')[2]}::{name}" if owner else name
     if successor := successor_in_cpp(case.reader, written):
-        problem = f"{written} is gone from the headers of TensorFlow {case.reader.version}."
+        problem = f"{written} was removed from the headers of TensorFlow {case.reader.version}."
         details = _declared(successor.symbol) if successor.symbol else {}
-        return ErrorAdvice("cpp-name-replaced", problem, f"Write {successor.spelling} in its place.", details=details)
+        return ErrorAdvice("cpp-name-replaced", problem, f"Replace it with {successor.spelling}.", details=details)
     is_in_a_namespace = not owner.rpartition("::")[2][:1].isupper()
     if not (is_in_a_namespace and case.origin.is_tensorflows):
         return None
@@ -43,7 +43,7 @@ def _name(found: re.Match[str], case: Case) -> ErrorAdvice | None:
         if symbol.location and symbol.location.path.endswith(".h") and symbol.qualified_name == f"tensorflow::{name}":
             return ErrorAdvice(
                 "cpp-name-elsewhere",
-                f"In TensorFlow {case.reader.version}, that is {symbol.qualified_name}.",
+                f"In TensorFlow {case.reader.version}, the full name is {symbol.qualified_name}.",
                 f'Add #include "{symbol.location.path}", and write {symbol.qualified_name}.',
                 details=_declared(symbol),
             )
@@ -54,20 +54,20 @@ def _name(found: re.Match[str], case: Case) -> ErrorAdvice | None:
 def _header(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     header, reader = found[1], case.reader
     if reader.location(header, 1):
-        cure = "Give it the flags that this prints:"
+        cure = "Pass the flags that this command prints:"
         flags = 'python -c "import tensorflow as tf; print(*tf.sysconfig.get_compile_flags())"'
         return ErrorAdvice(
-            "cpp-flags", "The compiler was not told where TensorFlow's headers are.", cure, commands=[flags]
+            "cpp-flags", "The compiler does not know where TensorFlow's headers are.", cure, commands=[flags]
         )
     *folders, file = header.split("/")
     namesakes = reader.column("SELECT path FROM files WHERE path GLOB '*/' || ?", file)
     if moved := max(namesakes, key=lambda path: len(set(path.split("/")) & set(folders)), default=None):
-        problem = f"TensorFlow {reader.version} has no {header}, and has {moved}."
+        problem = f"TensorFlow {reader.version} has no {header}, but it has {moved}."
         return ErrorAdvice("cpp-header-moved", problem, f'Write #include "{moved}".')
     return None
 
 
 @REASONS.on(r"C\+\+versionslessthanC\+\+(\d\d)arenotsupported")
 def _standard(found: re.Match[str], case: Case) -> ErrorAdvice:
-    problem = f"The headers of this TensorFlow need C++{found[1]}, and the compiler was set to an older standard."
-    return ErrorAdvice("cpp-standard", problem, f"Write -std=c++{found[1]} in the place of the older -std flag.")
+    problem = f"The headers of this TensorFlow need C++{found[1]}, but the compiler uses an older standard."
+    return ErrorAdvice("cpp-standard", problem, f"Replace the older -std flag with -std=c++{found[1]}.")

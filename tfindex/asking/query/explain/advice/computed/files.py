@@ -58,11 +58,11 @@ def _of_no_file(path: str) -> ErrorAdvice | None:
         return None
     models = [one for one in names if one.endswith(MODEL_ENDINGS) or f"{one}.index" in beside]
     close = get_close_matches(name, models, n=1)
-    cure = "Give the path as seen from the folder in which the program starts, or save or download the file first."
+    cure = "Write the path relative to the folder where the program starts. Or save or download the file first."
     return ErrorAdvice(
         "file-absent",
         f"There is no {os.path.join(folder, name)}.",
-        f"That folder has {close[0]}. If that is meant, give its name." if close else cure,
+        f"That folder has {close[0]}. If you meant that file, use its name." if close else cure,
     )
 
 
@@ -71,20 +71,22 @@ def _of_a_file(path: str, code: str) -> ErrorAdvice | None:
         start = file.read(256)
     stem, ending = os.path.splitext(path)
     if start.startswith(LFS_POINTER):
-        problem = f"{path} is only a pointer of Git LFS, and not the model."
-        return ErrorAdvice("file-is-a-pointer", problem, "Fetch the file itself: git lfs pull")
+        problem = f"{path} is only a Git LFS pointer, not the model."
+        return ErrorAdvice("file-is-a-pointer", problem, "Download the real file: git lfs pull")
     if not start or WEB_PAGE.match(start):
-        problem = f"{path} is {'a web page' if start else 'empty'}, and not the model."
-        return ErrorAdvice("file-is-no-model", problem, "Download or save it again. A link must lead to the raw file.")
+        problem = f"{path} is {'a web page' if start else 'empty'}, not the model."
+        return ErrorAdvice(
+            "file-is-no-model", problem, "Download or save it again. A download link must point to the raw file."
+        )
     if "saved_model.load(" in code and start.startswith((HDF5, ZIP)):
-        problem = f"{path} is a file of Keras, and tf.saved_model.load reads only a SavedModel's folder."
+        problem = f"{path} is a Keras file, but tf.saved_model.load reads only a SavedModel folder."
         return ErrorAdvice("file-is-no-saved-model", problem, "Load it with keras.models.load_model.")
     if start.startswith(ZIP) and not zipfile.is_zipfile(path):
-        return ErrorAdvice("file-is-no-model", f"{path} is cut short.", "Download or save it again.")
+        return ErrorAdvice("file-is-no-model", f"{path} is incomplete.", "Download or save it again.")
     if start.startswith(HDF5) and ending == ".keras":
-        problem = f"{path} is an HDF5 file, and Keras takes the format from the ending."
-        return ErrorAdvice("file-has-other-ending", problem, f"Rename it to {stem}.h5, and load that.")
+        problem = f"{path} is an HDF5 file, but Keras chooses the format from the file extension."
+        return ErrorAdvice("file-has-other-ending", problem, f"Rename it to {stem}.h5, and load that file.")
     if start.startswith(ZIP) and ending in (".h5", ".hdf5"):
-        problem = f"{path} is a zip archive, as .keras files are, and Keras takes the format from the ending."
-        return ErrorAdvice("file-has-other-ending", problem, f"Rename it to {stem}.keras, and load that.")
+        problem = f"{path} is a zip archive, like a .keras file, but Keras chooses the format from the file extension."
+        return ErrorAdvice("file-has-other-ending", problem, f"Rename it to {stem}.keras, and load that file.")
     return None

@@ -16,6 +16,11 @@ from tfindex.common.history.releases import (
 )
 from tfindex.common.history.twins import aliases_in_history
 
+INSTALL_ONLY_TENSORFLOW = "Install only tensorflow in a new environment, and import Keras as tensorflow.keras."
+PASS_BY_KEYWORD = (
+    "If the code was written for another version, pass the arguments by keyword, because their order may differ."
+)
+
 
 def to_run_unchanged(name: str) -> str | None:
     """For a name that the newest release lacks."""
@@ -38,23 +43,26 @@ def in_another_release(name: str, origin: Origin) -> ErrorAdvice | None:
     first = having & -having
     if name.startswith("keras.") and _has_a_gap(having):
         in_tensorflow = names_for(f"tf.{name}").releases(f"tf.{name}")
-        cure = "Install the Keras that the code was written for. `tfindex check` on the script names it."
+        cure = (
+            "Install the Keras version that the code was written for. Run `tfindex check` on the script to see which "
+            "one."
+        )
         if in_tensorflow and not _has_a_gap(in_tensorflow):
             cure = f"Import it from tensorflow.{name.rpartition('.')[0]}, or upgrade Keras."
-        return ErrorAdvice("name-was-away", f"{problem} So the program ran one in between.", cure)
+        return ErrorAdvice("name-was-away", f"{problem} So the program used a version between those.", cure)
     if not (older := lacking & (first - 1)):
         return None
     twins = (one for one in aliases_in_history(name, first) if names.releases(one) & older and ".compat." not in one)
-    other = next((f" Or write {one}, which is in {where_it_is(one)}." for one in twins), "")
+    other = next((f" Or use {one}, which is in {where_it_is(one)}." for one in twins), "")
     cure = f"Upgrade {title} to {releases_in_mask(names.package, first)[0].name} or later.{other}"
     is_shown = names.package == TENSORFLOW and not origin.releases & having and lacking < first
     if not is_shown and name.count(".") == 1:
         cure += (
-            f" If it is that new already, a file or folder of yours is named {title.lower()}, or the installation is "
-            "damaged: rename that, or install it again in a new environment."
+            f" If your version is already that new, look for your own file or folder named {title.lower()}, and "
+            "rename it. If there is none, the installation is damaged: install it again in a new environment."
         )
-    doubt = None if is_shown else "The paste does not show which release ran."
-    return ErrorAdvice("name-is-newer", f"{problem} So the program ran an older one.", cure, doubt=doubt)
+    doubt = None if is_shown else "Your error text does not show the version."
+    return ErrorAdvice("name-is-newer", f"{problem} So the program used an older version.", cure, doubt=doubt)
 
 
 def came_later(name: str, origin: Origin) -> bool:
@@ -72,4 +80,4 @@ def _has_a_gap(releases: int) -> bool:
 def releases_taking(name: str, keyword: str) -> str | None:
     names = names_for(name)
     taking = sum(names.keywords(entry).get(keyword, 0) for entry in names.meanings(name))
-    return f"{name} takes {keyword} in {with_title(names.package, taking)}." if taking else None
+    return f"{name} accepts {keyword} in {with_title(names.package, taking)}." if taking else None

@@ -4,7 +4,7 @@ import re
 from difflib import get_close_matches
 
 from tfindex.asking.query.explain.advice.case import Case, ErrorAdvice
-from tfindex.asking.query.explain.advice.computed.in_history import releases_taking
+from tfindex.asking.query.explain.advice.computed.in_history import INSTALL_ONLY_TENSORFLOW, releases_taking
 from tfindex.asking.query.explain.advice.computed.public_names import WRITTEN, callees, public_spelling
 from tfindex.asking.query.explain.advice.computed.table import PatternRegistry
 from tfindex.asking.query.porting.arguments import advice_on, parameters_in, takes
@@ -32,8 +32,8 @@ def _refused_by_python(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     if passes_it and owner and "__init__" not in owner:
         return ErrorAdvice(
             "keyword-between-packages",
-            f"It is the code of Keras or TensorFlow itself that passes {keyword}, so their versions do not fit.",
-            "Install tensorflow alone in a new environment, and import Keras as tensorflow.keras.",
+            f"Keras or TensorFlow itself passes {keyword}, so their versions are not compatible.",
+            INSTALL_ONLY_TENSORFLOW,
         )
     return None
 
@@ -65,20 +65,24 @@ def _refused(keyword: str, owner: str, case: Case, is_tensorflows: bool) -> Erro
     spelt_out = by_the_line if written and WRITTEN.match(written) else []
     for name in [] if is_other else refusing:
         if advice := advice_on(reader, name, keyword):
-            doubt = None if is_tensorflows or name in spelt_out else f"The paste does not show that it calls {name}."
-            return ErrorAdvice("keyword-is-gone", f"{name} takes no {keyword}.", advice.text, doubt=doubt)
+            doubt = (
+                None
+                if is_tensorflows or name in spelt_out
+                else f"Your error text does not show that the code calls {name}."
+            )
+            return ErrorAdvice("keyword-is-gone", f"{name} has no argument {keyword}.", advice.text, doubt=doubt)
     if dated and not refusing:
         return _newer(dated)
     is_nameless = not candidates and (is_tensorflows or (case.origin.shows_tensorflow and owner in ("", "__init__")))
     if (is_other or is_nameless) and (advice := advice_on(reader, None, keyword)):
         return ErrorAdvice(
             "keyword-is-gone",
-            f"{dated} The release that ran does not."
+            f"{dated} Your version does not accept it."
             if dated
-            else f"Only some releases take {keyword}, and not the one that ran.",
-            "Install the release that the code was written for, which `tfindex check` on it names. "
-            f"On today's: {advice.text}",
-            doubt="The paste does not show which function of which release refused it.",
+            else f"Your version does not accept {keyword}. Only some versions do.",
+            "Install the version that the code was written for. Run `tfindex check` on the code to see which one. "
+            f"With a current version: {advice.text}",
+            doubt="Your error text does not show the function or the version.",
         )
     if (
         not (refusing and written and (is_tensorflows or spelt_out) and (by_the_line or len(candidates) == 1))
@@ -86,20 +90,20 @@ def _refused(keyword: str, owner: str, case: Case, is_tensorflows: bool) -> Erro
     ):
         return None
     close = _close_keywords(reader, refusing[0], keyword)
-    cure = f"Write {' or '.join(close)}." if close else "Drop it, or see whether a bracket is misplaced."
+    cure = f"Write {' or '.join(close)}." if close else "Remove it, or check if a bracket is in the wrong place."
     return ErrorAdvice(
         "keyword-unknown",
-        f"{refusing[0]} takes no {keyword}. {dated}".strip(),
-        f"{cure} `tfindex doc {refusing[0]}` lists what it takes.",
+        f"{refusing[0]} has no argument {keyword}. {dated}".strip(),
+        f"{cure} `tfindex doc {refusing[0]}` lists the arguments.",
         doubt=None
         if len(close) == 1 and len(candidates) <= len(by_the_line) + 1
-        else "It is not clear what was meant.",
+        else "It is not clear which argument you meant.",
     )
 
 
 def _newer(dated: str) -> ErrorAdvice:
-    cure = "Upgrade to such a release. If Keras is imported as keras, it is that package that must be upgraded."
-    return ErrorAdvice("keyword-is-newer", f"{dated} The release that ran does not.", cure)
+    cure = "Upgrade to one of those versions. If you import Keras as keras, upgrade the keras package."
+    return ErrorAdvice("keyword-is-newer", f"{dated} Your version does not accept it.", cure)
 
 
 def _of_an_old_function(name: str, keyword: str) -> ErrorAdvice | None:

@@ -14,12 +14,16 @@ REASONS = PatternRegistry()
 @REASONS.on(r"findopforbuiltinopcode'(\w+)'version'(\d{1,5})'")
 def _version(found: re.Match[str], case: Case) -> ErrorAdvice:
     name, reader = found[1], case.reader
-    problem = f"The model needs version {found[2]} of {name}, and the interpreter lacks it, as an older one does."
+    problem = (
+        f"The model needs version {found[2]} of {name}, but the interpreter does not have that version. It may be too "
+        "old."
+    )
     if newest := next(iter(reader.column("SELECT max_version FROM lite_ops WHERE name = ?", name)), None):
-        problem += f" That of TensorFlow {reader.version} takes it up to version {newest}."
+        problem += f" The interpreter in TensorFlow {reader.version} supports up to version {newest}."
     cure = (
         "Upgrade the interpreter (the Lite or LiteRT library of the app), or convert the model with an older "
-        "TensorFlow. If the program lists its ops itself, as on a microcontroller, add this one to its resolver."
+        "TensorFlow. If the program has its own list of ops (for example, on a microcontroller), add this op to its "
+        "resolver."
     )
     return ErrorAdvice("lite-op-version", problem, cure)
 
@@ -27,13 +31,13 @@ def _version(found: re.Match[str], case: Case) -> ErrorAdvice:
 @REASONS.on(r"SelectTensorFlowop\(s\),includedinthegivenmodel", r"RegularTensorFlowopsarenotsupportedbythisinterpreter")
 def _needs_flex(found: re.Match[str], case: Case) -> ErrorAdvice:
     named = re.search(r"(?:\(|op:\s*)Flex([A-Z]\w*)", case.error.traceback)
-    held = f"TensorFlow's own op {named[1]}" if named else "ops of TensorFlow itself"
+    held = f"the TensorFlow op {named[1]}" if named else "regular TensorFlow ops"
     return ErrorAdvice(
         "lite-flex-op",
-        f"The model holds {held}, and this interpreter has no Flex delegate to run such ops.",
+        f"The model contains {held}, but this interpreter has no Flex delegate to run such ops.",
         "On Android, add the dependency org.tensorflow:tensorflow-lite-select-tf-ops. In Python, use "
-        "tf.lite.Interpreter of the full tensorflow package up to 2.19. Or write the model without such ops, and "
-        "convert it with builtin ops alone.",
+        "tf.lite.Interpreter from the full tensorflow package, version 2.19 or older. Or write the model without "
+        "such ops, and convert it with only builtin ops.",
         ops=[named[1]] if named and case.reader.has_op(named[1]) else [],
     )
 
@@ -45,14 +49,21 @@ def _custom(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     if name.startswith("Flex"):
         return _needs_flex(found, case)
     if case.reader.has_op(name):
-        problem = f"{name} is TensorFlow's own op and no builtin one. allow_custom_ops let it through, with no kernel."
-        cure = "Write the model without it. Or convert without allow_custom_ops, for an interpreter with Flex:"
+        problem = (
+            f"{name} is a TensorFlow op, not a builtin Lite op. allow_custom_ops kept it in the model, but it has no "
+            "kernel."
+        )
+        cure = "Write the model without this op. Or convert without allow_custom_ops, and use an interpreter with Flex:"
         return ErrorAdvice("lite-own-op-as-custom", problem, cure, commands=[KEEP_OWN_OPS], ops=[name])
-    cure = "The program must register its kernel with AddCustom, or load the delegate that the model was compiled for."
+    cure = (
+        "The program must register the op's kernel with AddCustom, or load the delegate that the model was compiled "
+        "for."
+    )
     if name == "edgetpu-custom-op":
         cure = (
             "The model was compiled for the Edge TPU. Pass the interpreter "
-            'experimental_delegates=[load_delegate("libedgetpu.so.1")], or use the model from before that step.'
+            'experimental_delegates=[load_delegate("libedgetpu.so.1")], or use the model from before it was '
+            "compiled."
         )
     return ErrorAdvice("lite-custom-op", f"{name} is not a builtin op.", cure)
 
@@ -64,8 +75,8 @@ def _unsupported(found: re.Match[str], case: Case) -> ErrorAdvice:
     return ErrorAdvice(
         "lite-no-builtin",
         f"The converter has no builtin op for {', '.join(names) or found[1]} with these inputs.",
-        "Write the model without it. Or let the converter keep TensorFlow's own op, which needs an interpreter with "
-        "the Flex delegate:",
+        "Write the model without this op. Or let the converter keep the TensorFlow op. Then you need an interpreter "
+        "with the Flex delegate:",
         details={op.name: f"{'on' if op.flex else 'not on'} the Flex delegate's allow-list" for op in listed},
         commands=[KEEP_OWN_OPS],
         ops=names,

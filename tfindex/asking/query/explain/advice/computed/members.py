@@ -21,16 +21,19 @@ def _no_member(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     if cls is None or (is_asked_by_tensorflow and case.origin.is_another_release(reader)):
         return None
     status = status_of_member(reader, cls, member, is_called=True)
-    doubt = None if case.origin.shows_tensorflow else f"The paste does not show that its {owner} is {cls}."
+    doubt = None if case.origin.shows_tensorflow else f"Your error text does not show that this {owner} is {cls}."
     if status.kind == "missing" and status.advice:
         return ErrorAdvice("member-is-gone", status.fault, status.advice.text, doubt=doubt)
     if status.kind == "missing" and member.startswith("_"):
-        cure = "Import all from one Keras, and install the release that the code which asks for it was written for."
+        cure = (
+            "Import everything from one Keras package. Find the code that uses this name, and install the "
+            "version that it was written for."
+        )
         problem = f"{member} is private to {cls}, and changes from version to version."
         return ErrorAdvice("member-is-private", problem, cure)
     if status.kind == "missing" and not doubt and (suggestions := suggest(reader, f"{cls}.{member}")):
         problem = f"{cls} has no {member} in TensorFlow {reader.version}."
-        cure = f"Check its spelling. `tfindex list {cls}` shows what it has."
+        cure = f"Check its spelling. `tfindex list {cls}` lists its members."
         return ErrorAdvice("member-misspelt", problem, cure, suggestions=suggestions)
     names, name = names_for(cls), f"{cls}.{member}"
     # An object of the class existed, so a release that lacks the class's name explains nothing.
@@ -47,8 +50,8 @@ def _eager_is_off(found: re.Match[str], case: Case) -> ErrorAdvice | None:
         return None
     return ErrorAdvice(
         "eager-is-off",
-        "The tensor has no value, though it is in no tf.function. So eager execution is off.",
-        "Upgrade to TensorFlow 2, or drop the call of disable_eager_execution. In a session, write sess.run(x).",
+        "The tensor has no value, although it is not inside a tf.function. So eager execution is off.",
+        "Upgrade to TensorFlow 2, or remove the call to disable_eager_execution. In a session, write sess.run(x).",
         clues=1,
     )
 

@@ -4,7 +4,12 @@ import re
 from typing import NamedTuple
 
 from tfindex.asking.query.explain.advice.case import Case, ErrorAdvice
-from tfindex.asking.query.explain.advice.computed.in_history import came_later, in_another_release, to_run_unchanged
+from tfindex.asking.query.explain.advice.computed.in_history import (
+    INSTALL_ONLY_TENSORFLOW,
+    came_later,
+    in_another_release,
+    to_run_unchanged,
+)
 from tfindex.asking.query.explain.advice.computed.public_names import WRITTEN, public_spelling
 from tfindex.asking.query.explain.advice.computed.table import PatternRegistry
 from tfindex.asking.query.names.suggestions import suggest
@@ -32,7 +37,9 @@ LOOKS_UP_NAMES = re.compile(r"module_wrapper|deprecation_wrapper|lazy_loader")
 FAILED_TO_IMPORT = re.compile(r"Failedtoimport(transformers)\.")
 DEPRECATED = re.compile(r"([\w.]+) (?:\(from ([\w.]+)\) )?(?:with (\S+) )?is deprecated and will be removed")
 PRIVATE_PARTS = frozenset({"python", "core", "src"})
-RUN_UNCHANGED = "To keep the code, use the release that it was written for: `tfindex run SCRIPT` finds and installs it."
+RUN_UNCHANGED = (
+    "To keep the code, use the version that it was written for. `tfindex run SCRIPT` finds and installs that version."
+)
 MAX_NAMES, MAX_MESSAGE = 4, 500
 REASONS = PatternRegistry()
 
@@ -97,20 +104,22 @@ def _lacking(missing: Missing, case: Case) -> ErrorAdvice | None:
         return _not_public(case.reader, status.name)
     if missing.is_module and case.reader.kind_of(under_tf(name)) not in (None, "module"):
         return ErrorAdvice(
-            "name-is-no-module", f"{name} is no module.", "Import the module that has it, and reach it from there."
+            "name-is-no-module",
+            f"{name} is not a module.",
+            "Import the module that contains it, then use it as an attribute.",
         )
     if dated := in_another_release(status.name, case.origin):
         return dated
     if missing.is_module and status.name != name and name.startswith("tf."):
-        problem = f"Here {name} is an attribute, and cannot be imported from."
-        return ErrorAdvice("name-is-no-module", problem, "Import its parent, and reach it from there.")
-    attribute = f"Some releases have it only as an attribute: write {status.name}. " if missing.is_module else ""
+        problem = f"Here {name} is an attribute, so you cannot import from it."
+        return ErrorAdvice("name-is-no-module", problem, "Import its parent, then use it as an attribute.")
+    attribute = f"Some versions have it only as an attribute: write {status.name}. " if missing.is_module else ""
     return ErrorAdvice(
         "name-is-hidden",
-        f"TensorFlow {case.reader.version} has {status.name}, and what the program imported does not.",
-        f"{attribute}Print tf.__version__ and tf.__file__. If the release is older, upgrade it. If the file is yours, "
-        "rename it or its folder. If the print fails too, uninstall every tensorflow and keras package, and install "
-        "tensorflow again.",
+        f"TensorFlow {case.reader.version} has {status.name}, but the module that your program imported does not.",
+        f"{attribute}Print tf.__version__ and tf.__file__. If the version is older, upgrade TensorFlow. If the file "
+        "is your own, rename the file or its folder. If printing also fails, uninstall every tensorflow and keras "
+        "package, and install tensorflow again.",
     )
 
 
@@ -139,15 +148,15 @@ def _own_code_asks(name: str, case: Case) -> ErrorAdvice:
     versions = ", ".join(
         f"{one} {version}" for one, version in installed.items() if re.match("(tensorflow|(tf-)?keras)", one)
     )
-    cure = "Install tensorflow alone in a new environment, and import Keras as tensorflow.keras."
+    cure = INSTALL_ONLY_TENSORFLOW
     if len(releases) == 1 and (fitting := installing.keras_for(releases[0])):
         line = installing.pip_line([f"tensorflow=={releases[0].name}.*", f"keras=={fitting[-1].name}.*"])
-        cure = f"Install a pair that fits, in a new environment: {line}."
+        cure = f"Install two compatible versions in a new environment: {line}."
     return ErrorAdvice(
         "packages-do-not-fit",
-        f"It is the code of TensorFlow or Keras itself that asks for {name}. So the installed packages do not fit each "
-        "other, or files of two releases are mixed.",
-        f"{cure} After an upgrade in a notebook, a restart is enough.",
+        f"TensorFlow or Keras itself uses {name}. So the installed packages are not compatible, or files from two "
+        "versions are mixed.",
+        f"{cure} If you upgraded in a notebook, just restart the notebook.",
         clues=1,
         details={"installed": versions} if versions else {},
     )
@@ -159,9 +168,8 @@ def _package_asks(library: str, status: NameStatus, name: str) -> ErrorAdvice:
     edit = f" To edit the package instead: {status.advice.text}" if status.advice else ""
     return ErrorAdvice(
         "package-asks-for-name",
-        f"It is the package {library} that asks for {name}, and not your code."
-        + (f" That name is in {where}." if where else ""),
-        f"Upgrade {library}, or {older or 'install the TensorFlow that it was written for'}.{edit}",
+        f"{name} is used by the package {library}, not by your code." + (f" That name is in {where}." if where else ""),
+        f"Upgrade {library}, or {older or 'install the TensorFlow version that it was written for'}.{edit}",
         clues=1,
     )
 
@@ -169,17 +177,19 @@ def _package_asks(library: str, status: NameStatus, name: str) -> ErrorAdvice:
 def _gone(statuses: list[NameStatus], case: Case) -> ErrorAdvice | None:
     first = statuses[0]
     where, older = where_it_is(first.name), to_run_unchanged(first.name)
-    unchanged = f"{RUN_UNCHANGED} For the last release with this name, {older}." if older else ""
+    unchanged = f"{RUN_UNCHANGED} To use the last version that has this name, {older}." if older else ""
     advised = [status.advice for status in statuses if status.advice]
     edits = dict.fromkeys(advice.text for advice in advised)
     if where and older and case.other_release:  # That one may be older than the name, or newer.
-        newer = f" On a newer one: {' '.join(edits)}" if edits else ""
-        problem = f"{first.name} is in {where}, and the program ran another release."
+        newer = f" With a newer version: {' '.join(edits)}" if edits else ""
+        problem = f"{first.name} is in {where}, but the program used another version."
         return ErrorAdvice("name-of-other-releases", problem, f"{unchanged}{newer}")
     if advised:
         return ErrorAdvice(
             "name-is-gone",
-            f"{first.fault} It is in {where}." if where and first.advice and first.kind == "missing" else first.fault,
+            f"{first.fault} It exists only in {where}."
+            if where and first.advice and first.kind == "missing"
+            else first.fault,
             " ".join([*edits, unchanged]).strip(),
             doubt=_doubt_about_the_edit(statuses, case),
         )
@@ -194,9 +204,9 @@ def _gone(statuses: list[NameStatus], case: Case) -> ErrorAdvice | None:
 
 def _doubt_about_the_edit(statuses: list[NameStatus], case: Case) -> str | None:
     if any(status.advice and status.advice.is_guess for status in statuses):
-        return "The new name is a guess from the old one."
+        return "The new name is a guess, based on the old name."
     if statuses[0].name.startswith("keras.") and case.origin.keras != 3 and not case.origin.is_in_this_project:
-        return "The paste does not show which Keras ran."
+        return "Your error text does not show the Keras version."
     return case.other_release
 
 
@@ -216,9 +226,9 @@ def _not_public(reader: Reader, name: str) -> ErrorAdvice | None:
     return ErrorAdvice(
         "name-is-private",
         f"{name} is private, and changes from version to version.",
-        "If your code names it, use the public names of tf and keras. If a package does, upgrade that, or install the "
-        "TensorFlow that it was written for. If TensorFlow or Keras does, they do not fit each other: install "
-        "tensorflow alone in a new environment.",
+        "If your code uses this name, use the public names of tf and keras instead. If a package uses it, upgrade "
+        "the package, or install the TensorFlow version that the package was written for. If TensorFlow or Keras "
+        "uses it, their versions are not compatible: install only tensorflow in a new environment.",
     )
 
 
@@ -234,11 +244,11 @@ def _namesake(reader: Reader, private: str) -> str | None:
 @REASONS.on(r"isnotavailablewithKeras3")
 def _only_with_keras_2(found: re.Match[str], case: Case) -> ErrorAdvice:
     statuses = (status_of_name(case.reader, public_spelling(name)) for name in WRITTEN.findall(case.code))
-    ports = [f" To port it: {one.advice.text}" for one in statuses if one.kind == "unusable" and one.advice]
+    ports = [f" To update the code: {one.advice.text}" for one in statuses if one.kind == "unusable" and one.advice]
     return ErrorAdvice(
         "name-needs-keras-2",
-        "The layers and cells of TensorFlow 1 stand on Keras 2, and this TensorFlow has Keras 3.",
-        "Run pip install tf_keras, and set TF_USE_LEGACY_KERAS=1 before TensorFlow is imported." + "".join(ports[:1]),
+        "The layers and cells of TensorFlow 1 need Keras 2, but this TensorFlow has Keras 3.",
+        "Run pip install tf_keras, and set TF_USE_LEGACY_KERAS=1 before you import TensorFlow." + "".join(ports[:1]),
     )
 
 
@@ -253,7 +263,7 @@ def _deprecation(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     targets = sorted(symbols_named(reader, f"{module}.{function}", "."))
     problem = f"Only a warning: the call still ran. {function} is "
     if not targets:
-        cure = "Follow its instructions before you upgrade."
+        cure = "Follow the warning's instructions before you upgrade."
         return ErrorAdvice("only-deprecated", f"{problem}not in TensorFlow {reader.version}.", cure, clues=1)
     public = next(filter(None, (reader.canonical_name(target.symbol_id or 0) for target in targets)), None)
     advice = (advice_on(reader, public, argument) if argument else advice_for(reader, public)) if public else None

@@ -34,8 +34,8 @@ def _shadowed(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     folders = [frame.path.rpartition("/")[0] for frame in case.error.frames if frame.is_the_users]
     if len(set(folders)) > 1:  # Only a file beside the script hides a package.
         return None
-    problem = f"Your file {shadow[1]}.py is imported in the place of the package."
-    return ErrorAdvice("file-hides-package", problem, "Rename it, and delete its .pyc.", clues=2)
+    problem = f"Python imports your file {shadow[1]}.py instead of the package."
+    return ErrorAdvice("file-hides-package", problem, "Rename your file, and delete its .pyc file.", clues=2)
 
 
 @REASONS.on(r"Nomodulenamed'?tf(?:'|\.|$)")
@@ -44,7 +44,7 @@ def _imported_by_its_alias(found: re.Match[str], case: Case) -> ErrorAdvice | No
     asked = re.match(r"(?:from|import) +(tf\.\w+)", case.code)
     if not (asked and case.reader.has_name(asked[1])):
         return None
-    problem = "tf is only a name in your program, and an import needs the package's own."
+    problem = "tf is only a short name in your program. An import needs the real package name."
     return ErrorAdvice("imported-by-its-alias", problem, f"Write: {case.code.replace(' tf.', ' tensorflow.', 1)}")
 
 
@@ -59,7 +59,7 @@ def _never_imported(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     if name in USUAL_IMPORTS and case.code and f"{name}." not in case.code:
         return None
     is_sure = name in USUAL_IMPORTS and (name != "K" or case.code)
-    doubt = None if is_sure else f"The paste does not show that Keras's {name} is meant."
+    doubt = None if is_sure else f"Your error text does not show that you mean {name} from Keras."
     cure = f"Add {line}. In a notebook, run that cell again after a restart."
     return ErrorAdvice("never-imported", f"{name} was never imported.", cure, doubt=doubt)
 
@@ -83,7 +83,7 @@ def _layer_of_another_keras(found: re.Match[str], case: Case) -> ErrorAdvice | N
     if having & release_mask(names.package, LAST_OPEN_KERAS) and not case.reader.has_name(f"tf.{name}"):
         problem, cure = f"{layer} is a layer of Keras 2.", "Load the file with the tf_keras package."
     else:
-        problem = f"The layer {layer} is in {with_title(names.package, having)}, and the program ran another."
-        cure = "Load the file with such a release."
+        problem = f"The layer {layer} is in {with_title(names.package, having)}, but the program used another version."
+        cure = "Load the file with one of those versions."
     cure += " If the layer is your own, pass it in custom_objects."
     return ErrorAdvice("layer-of-another-keras", problem, cure, clues=1)

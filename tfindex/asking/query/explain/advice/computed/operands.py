@@ -59,46 +59,56 @@ def _broadcast(a: Shape, b: Shape, case: Case) -> ErrorAdvice | None:
         return ErrorAdvice(
             "metric-takes-one-hot",
             f"Two tensors in a metric such as Precision, Recall or AUC differ in size: {shown(a)} and {shown(b)}.",
-            "If the labels are class indices, make them one-hot and use categorical_crossentropy, or take that "
-            "metric out. Else give the last layer one unit for each column of the labels.",
+            "If the labels are class indices, make them one-hot and use categorical_crossentropy, or remove that "
+            "metric. Otherwise, give the last layer one unit for each column of the labels.",
         )
     if "random_crop(" in case.error.context:
         return ErrorAdvice(
             "crop-size",
-            "The size has another number of axes than the image.",
-            "Give size every axis, the channels too.",
+            "The size argument and the image have different numbers of axes.",
+            "List every axis in size, including the channels.",
         )
     is_in_a_loss = IN_A_LOSS.search(case.error.whole) or (
         is_training and re.search("losses|metrics", case.error.context)
     )
     if is_in_a_loss and (max(len(a), len(b)) > 1 or None in (*a, *b)):  # Two fixed vectors are no batch of labels.
-        cure = "If these are the model's output and the labels, make them the same shape"
+        cure = "If these are the model's output and the labels, give them the same shape"
         cure += ": the last layer's units must equal the labels' last size." if len(a) == len(b) and back == 1 else "."
         if len(a) == len(b) > 3 and back > 1:
             cure += ' Convolutions shrink an image unless they have padding="same".'
         if len(a) != len(b):
-            cure += " An output with an axis too many needs Flatten, pooling or return_sequences=False."
-        cure += " If those agree already, look in the loss or the metric for weights or a size fixed for other data."
+            cure += " If the output has one extra axis, use Flatten, pooling or return_sequences=False."
+        cure += (
+            " If the shapes already match, check the loss or the metric: it may have weights or a fixed size meant "
+            "for other data."
+        )
         return ErrorAdvice("loss-shapes", problem, cure)
     short, long = sorted((a, b), key=len)
     if len(short) < len(long) and fits(short, long[: len(short)]):
-        cure = f"Shapes are matched from the end. Give {shown(short)} a last axis: tf.expand_dims(x, -1)."
+        cure = (
+            f"TensorFlow compares shapes from the last axis. Add a last axis to the {shown(short)} tensor: "
+            "tf.expand_dims(x, -1)."
+        )
         return ErrorAdvice("broadcast-from-end", problem, cure)
     if a == b[::-1]:
-        cure = "One is the other transposed. Transpose it or, for a matrix product, use tf.matmul."
+        cure = "One shape is the reverse of the other. Transpose one tensor. For a matrix product, use tf.matmul."
         return ErrorAdvice("broadcast-transposed", problem, cure)
     if len(a) == len(b) == 2 and a[1] == b[0]:
         return ErrorAdvice(
-            "broadcast-for-product", problem, "These fit a matrix product. If that is meant, write tf.matmul(a, b)."
+            "broadcast-for-product",
+            problem,
+            "These shapes work for a matrix product. If you want that, write tf.matmul(a, b).",
         )
-    cure = "Make that axis the same size in both."
+    cure = "Make that axis the same size in both tensors."
     if back == len(a) == len(b):
         cure += (
-            " If it is the batch, the last one of an epoch can be smaller: take its size from tf.shape(x)[0] and not "
-            "from a constant, or batch with drop_remainder=True."
+            " If it is the batch axis, the last batch of an epoch can be smaller. Get the batch size from "
+            "tf.shape(x)[0] instead of a constant, or batch with drop_remainder=True."
         )
     elif back == 2 and len(long) == 3:
-        cure += " If it is a sequence's length, pad or cut the sequences to the length that the model was built for."
+        cure += (
+            " If that axis is the sequence length, pad or cut the sequences to the length that the model was built for."
+        )
     return ErrorAdvice("broadcast", problem, cure)
 
 
@@ -115,10 +125,10 @@ def _depth(given: int, wanted: int) -> ErrorAdvice:
         return channels_cause(wanted, given)
     return ErrorAdvice(
         "filter-depth",
-        f"The input has {given} channels, and the filter was made for {wanted}.",
-        f"If you make the filter yourself, make its third size {given}: its shape is (height, width, input channels, "
-        "output channels). If the data has its channels first, transpose it. Else give the layer inputs with the "
-        f"{wanted} channels that it was built for.",
+        f"The input has {given} channels, but the filter expects {wanted}.",
+        f"If you create the filter yourself, set its third size to {given}. Its shape is (height, width, input "
+        "channels, output channels). If the data has its channels first, transpose it. Otherwise, give the layer "
+        f"inputs with the {wanted} channels that it was built for.",
     )
 
 
@@ -137,34 +147,35 @@ def _joined(shapes: list[Shape], verb: str | None) -> ErrorAdvice | None:
     if other is None:
         return None
     first, axes = shapes[0], differing_axes(shapes[0], other)
-    exception = "" if verb else " but the one that is joined"
+    exception = "" if verb else " except the axis that you join on"
     problem = f"{shown(first)} and {shown(other)} must have the same size on every axis{exception}."
     if len(first) != len(other):
         return ErrorAdvice(
             "join-ranks",
             f"{shown(first)} and {shown(other)} differ in rank.",
-            "If one only lacks an axis, add it with tf.expand_dims. If one is a map or a sequence and the other "
-            "flat, use Reshape or Flatten.",
+            "If one tensor is only missing an axis, add it with tf.expand_dims. If one is a feature map or a "
+            "sequence and the other is flat, use Reshape or Flatten.",
         )
     spatial = [(first[axis] or 0, other[axis] or 0) for axis in axes if 0 < axis < len(first) - 1]
     is_off_by_one = len(first) > 3 and any(max(sizes) - min(sizes) == 1 for sizes in spatial)
     if is_off_by_one or any(4 < max(sizes) < 1.5 * min(sizes) for sizes in spatial):
         cure = (
-            "If one was pooled and scaled up again, as in a U-Net, use an input or patch size that is divisible by "
-            'all the pooling, and padding="same". Else crop, pad or resize one of them.'
+            "If one tensor was pooled and then upsampled, as in a U-Net, use an input or patch size that is a "
+            'multiple of the total pooling factor. Also use padding="same". Otherwise, crop, pad or resize one of '
+            "them."
         )
         return ErrorAdvice("join-odd-sizes", problem, cure)
     if verb:
         return ErrorAdvice(
             "add-sizes",
             problem,
-            "Bring one to the other's size: with the same number of filters or units, or a 1x1 convolution.",
+            "Give both tensors the same size. Use the same number of filters or units, or a 1x1 convolution.",
         )
-    cure = "Make the other axes the same, in the steps that make these tensors."
+    cure = "Fix the code that creates these tensors, so that the other axes have the same sizes."
     if len(axes) == 1:
         cure = (
-            f"If they are meant to follow one another along the axis that differs, join them with axis={axes[0]}. If "
-            "your axis is right, mend the input or the step that gives them different sizes."
+            f"To join the tensors along the axis that differs, use axis={axes[0]}. If your axis is right, fix the "
+            "input or the code that gives them different sizes."
         )
     return ErrorAdvice("join-axis", problem, cure)
 
@@ -181,6 +192,6 @@ def _stack(first: Shape, other: Shape, case: Case) -> ErrorAdvice | None:
     joining = f"To join them along axis {axes[0]}, use tf.concat. " if len(axes) == 1 else ""
     return ErrorAdvice(
         "stack-shapes",
-        f"Tensors are stacked only if they have one shape, and these have {shown(first)} and {shown(other)}.",
-        f"{joining}To keep them apart, pad them or use tf.ragged.stack.",
+        f"You can stack only tensors with the same shape, but these have {shown(first)} and {shown(other)}.",
+        f"{joining}To keep them separate, pad them or use tf.ragged.stack.",
     )

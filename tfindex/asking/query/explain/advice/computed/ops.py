@@ -40,7 +40,9 @@ def _no_kernel(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     else:
         return None
     advice.problem, advice.ops = f"{support.reason}.", [name]
-    advice.doubt = case.other_release or (None if support.certainty is Grade.KNOWN else "It is read from the code.")
+    advice.doubt = case.other_release or (
+        None if support.certainty is Grade.KNOWN else "This is based on the source code."
+    )
     for other in MAIN_DEVICES:
         is_listed = kernels.on(other) and not kernels.is_unknown(other)
         taken = " ".join(kernels.dtypes_on(other) or ["any dtype"]) if is_listed else kernels.absence(other)
@@ -62,7 +64,7 @@ def _not_allowed(found: re.Match[str], case: Case) -> ErrorAdvice | None:
         for attr in op.attrs:
             if attr.allowed and inputs and attr.name in inputs[0].type.split() and dtype not in attr.allowed:
                 allowed = sorted(attr.allowed, key=dtypes.display_order)
-                problem = f"{op.name} does not allow {dtype} for {inputs[0].name}. It takes {' '.join(allowed)}."
+                problem = f"{op.name} does not allow {dtype} for {inputs[0].name}. It accepts {' '.join(allowed)}."
                 return ErrorAdvice("dtype-not-allowed", problem, _cast(inputs[0].name, dtype, allowed))
     if listed := re.search(r"allowed values: (\w[\w, ]*)", case.error.message.text):
         allowed = [dtypes.python_name(one) for one in listed[1].split(",") if one.strip()]
@@ -75,15 +77,15 @@ def _not_allowed(found: re.Match[str], case: Case) -> ErrorAdvice | None:
 def _cast(argument: str, dtype: str, usable: list[str]) -> str:
     target = next((dtype for dtype in ("float32", "int32") if dtype in usable), usable[0])
     whole = (
-        " For a size, divide with // and not with /."
+        " For a size, divide with // instead of /."
         if argument in ("shape", "size") or usable == ["int32", "int64"]
         else ""
     )
     value = argument if argument.islower() else "x"  # T is an attr, and no input.
     if dtype == "string":
-        return f"Turn the text into numbers first: tf.strings.to_number({value}, tf.{target})."
+        return f"Convert the text to numbers first: tf.strings.to_number({value}, tf.{target})."
     if "complex" in dtype:
-        return f"Pass the part that you mean: tf.math.real({value}), tf.math.imag({value}) or tf.abs({value})."
+        return f"Pass the part that you need: tf.math.real({value}), tf.math.imag({value}) or tf.abs({value})."
     return f"Cast the input first: tf.cast({value}, tf.{target}).{whole}"
 
 
@@ -98,13 +100,15 @@ def _no_gradient_in_cpp(found: re.Match[str], case: Case) -> ErrorAdvice:
         if one.function and one.registry
     }
     is_here = any(one.registry is Registry.CPP_API and one.function for one in gradients)
-    upgrade = f"TensorFlow {case.reader.version} has one, so upgrade its library. Or write" if is_here else "Write"
+    upgrade = (
+        f"TensorFlow {case.reader.version} has this gradient, so upgrade the library. Or write" if is_here else "Write"
+    )
     return ErrorAdvice(
         "no-cpp-gradient",
-        f"The C and C++ APIs know only the gradients that REGISTER_GRADIENT_OP registers, and never read Python's. "
-        f"The library that ran has none for {name}.",
-        f"{upgrade} the op in terms of others that have one, or register one with REGISTER_GRADIENT_OP. Or take the "
-        "gradient in Python, and export that graph.",
+        "The C and C++ APIs use only gradients registered with REGISTER_GRADIENT_OP. They never use Python "
+        f"gradients. Your TensorFlow library has no gradient for {name}.",
+        f"{upgrade} the op using other ops that have a gradient. Or register a gradient with REGISTER_GRADIENT_OP. Or "
+        "compute the gradient in Python, and export that graph.",
         details=details,
         ops=[name],
     )
@@ -121,16 +125,19 @@ def _no_gradient(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     if gradient:
         return ErrorAdvice(
             "gradient-is-newer",
-            f"TensorFlow {reader.version} has a gradient for {name}, and the one that ran has none.",
-            "Upgrade TensorFlow. Or give the op one with tf.custom_gradient.",
+            f"TensorFlow {reader.version} has a gradient for {name}, but your version does not.",
+            "Upgrade TensorFlow. Or give the op a gradient with tf.custom_gradient.",
             details={gradient.function or "": str(gradient.location)},
             ops=[name],
         )
     if not reader.has_op(name):
         problem = f"{name} is not an op of TensorFlow {reader.version}, and no gradient is registered for it."
-        cure = f'Import the module that registers its gradient, or write one under @tf.RegisterGradient("{name}").'
+        cure = (
+            "Import the module that registers its gradient, or write a gradient function with "
+            f'@tf.RegisterGradient("{name}").'
+        )
         return ErrorAdvice("no-gradient-of-custom-op", problem, cure)
-    cure = "Give it one with tf.custom_gradient, or keep it out of the gradient's path with tf.stop_gradient."
+    cure = "Give the op a gradient with tf.custom_gradient, or exclude the op from the gradient with tf.stop_gradient."
     return ErrorAdvice("no-gradient", f"{name} has no gradient in TensorFlow {reader.version}.", cure, ops=[name])
 
 
@@ -147,16 +154,19 @@ def _not_registered(found: re.Match[str], case: Case) -> ErrorAdvice:
     name, reader = found[1], case.reader
     where = releases_with(f"{OPS}.{name}") or ""
     if reader.has_op(name) and read_op(reader, name).in_runtime is not False:
-        problem = f"TensorFlow {reader.version} has {name}. So the program ran an older or a reduced build. {where}"
-        cure = "Upgrade it, or export the model with the release that is to run it."
+        problem = (
+            f"TensorFlow {reader.version} has {name}. So the program used an older version, or a build with fewer "
+            f"ops. {where}"
+        )
+        cure = "Upgrade TensorFlow, or export the model with the version that will run the model."
         return ErrorAdvice("op-is-newer", problem.strip(), cure, ops=[name])
     if where and not reader.has_op(name):
         problem = f"{name} is not an op of TensorFlow {reader.version}. {where}"
-        return ErrorAdvice("op-of-other-releases", problem, "Load the model with such a release.")
+        return ErrorAdvice("op-of-other-releases", problem, "Load the model with one of those versions.")
     return ErrorAdvice(
         "op-not-loaded",
-        f"{name} is not an op that importing TensorFlow {reader.version} loads. It belongs to another library.",
-        "Before you load the model, import the package that defines it, such as tensorflow_text, or call "
+        f"Importing TensorFlow {reader.version} does not load the op {name}. The op belongs to another library.",
+        "Before you load the model, import the package that defines the op, such as tensorflow_text, or call "
         "tf.load_op_library.",
         ops=[name] if reader.has_op(name) else [],
     )

@@ -37,9 +37,9 @@ def _no_wheel(found: re.Match[str], case: Case) -> ErrorAdvice:
     newest = releases_of(TENSORFLOW)[-1]
     release = release_named(TENSORFLOW, found[1]) if found[1] else newest
     if release is None:
-        problem = f"The history, which runs up to {newest.name}, has no TensorFlow {found[1]}."
+        problem = f"tfindex does not know TensorFlow {found[1]}. It knows the versions up to {newest.name}."
         return ErrorAdvice(
-            "no-such-release", problem, "Ask for one that exists: pip index versions tensorflow lists them."
+            "no-such-release", problem, "Choose a version that exists. To list them, run: pip index versions tensorflow"
         )
     pythons, served = installing.pythons_of(release, "linux"), installing.every_python_of(release)
     names = {platform: installing.distribution_of(release, platform) for platform in served}
@@ -50,11 +50,12 @@ def _no_wheel(found: re.Match[str], case: Case) -> ErrorAdvice:
     lines = installing.install_lines(
         installing.environment_name(release), release.python, installing.requirements_of(release), "linux"
     )
-    newer = " Or install a release that fits this Python: pip install tensorflow." if found[1] else ""
+    newer = " Or install a version that supports this Python: pip install tensorflow." if found[1] else ""
     return ErrorAdvice(
         "no-wheel",
-        f"TensorFlow {release.name} has wheels only for 64-bit Python {pythons[0]} to {pythons[-1]}, on {platforms}.",
-        f"Make an environment with such a Python, as below.{newer}{others}",
+        f"TensorFlow {release.name} has pip packages (wheels) only for 64-bit Python {pythons[0]} to {pythons[-1]}, "
+        f"on {platforms}.",
+        f"Create an environment with one of those Python versions, as below.{newer}{others}",
         commands=lines["conda"],
     )
 
@@ -62,11 +63,13 @@ def _no_wheel(found: re.Match[str], case: Case) -> ErrorAdvice:
 @REASONS.on(r"Nomodulenamed'(\w+)(?:'|$)")
 def _absent(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     module, release = found[1], _release_that_ran(case)
-    problem = f"{module} is a package of its own, and this Python lacks it."
+    problem = f"{module} is a separate package, and it is not installed for this Python."
     for companion in installing.companions():
         if companion.module == module and (requirements := companion.requirements_for(release)):
             cure = f"For TensorFlow {release.name}: {installing.pip_line(requirements)}"
-            doubt = None if case.origin.releases == release.bit else "The paste does not show which TensorFlow ran."
+            doubt = (
+                None if case.origin.releases == release.bit else "Your error text does not show the TensorFlow version."
+            )
             return ErrorAdvice("add-on-absent", problem, cure, doubt=doubt)
     if module in expanded(OTHER_PACKAGES):
         return ErrorAdvice("add-on-absent", problem, f"Run pip install {module.replace('_', '-')}")
@@ -90,14 +93,14 @@ def _unfit_add_on(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     title = add_on.package.title().replace("-", " ").replace("Tensorflow", "TensorFlow")
     version = (case.origin.installed or {}).get(add_on.package)
     details = {"installed": f"{add_on.package} {version}, TensorFlow {release.name}"} if version else {}
-    problem = f"It fails inside {title}, whose version does not fit this TensorFlow."
+    problem = f"The error is inside {title}. Its version is not compatible with this TensorFlow."
     if requirements := add_on.requirements_for(release):
         cure = f"For TensorFlow {release.name}: {installing.pip_line(requirements)}."
-        others = "" if version else " `tfindex history RELEASE` has the line for another release."
+        others = "" if version else " `tfindex history RELEASE` shows the command for another version."
         return ErrorAdvice("add-on-does-not-fit", problem, cure + others, clues=2, details=details)
     last = releases_in_mask(TENSORFLOW, last_of(add_on.tensorflows))[0]
     line = installing.pip_line([*installing.requirements_of(last), *add_on.requirements_for(last)])
-    cure = f"It works only up to TensorFlow {last.name}: {line}. Or use what Keras has in its place."
+    cure = f"This add-on works only up to TensorFlow {last.name}: {line}. Or use the matching Keras features instead."
     return ErrorAdvice("add-on-has-ended", problem, cure, clues=2, details=details)
 
 
@@ -109,7 +112,7 @@ def _pin_is_broken(found: re.Match[str], case: Case) -> ErrorAdvice:
     dependent, package, versions = found.groups()
     return ErrorAdvice(
         "pin-is-broken",
-        f"The installed {package} is not one that this {dependent} takes.",
+        f"This {dependent} does not support the installed version of {package}.",
         f"Run {installing.pip_line([package + versions])}, and restart Python. To keep this {package}, install a "
-        f"{dependent} that takes it.",
+        f"{dependent} version that supports it.",
     )

@@ -59,32 +59,36 @@ def _checked_in_python(found: re.Match[str], case: Case) -> ErrorAdvice:
 
 
 def _with_a_scalar(problem: str) -> ErrorAdvice:
-    return ErrorAdvice("product-with-scalar", f"{problem}tf.matmul takes no single number.", "Write a * b.")
+    return ErrorAdvice("product-with-scalar", f"{problem}tf.matmul does not accept a single number.", "Write a * b.")
 
 
 def _needs_matrices(is_the_first: bool) -> ErrorAdvice:
     which, way = ("first", "tf.matmul(a[None], b)") if is_the_first else ("second", "tf.linalg.matvec(a, b)")
     return ErrorAdvice(
         "product-needs-matrices",
-        f"tf.matmul takes matrices, and the {which} operand is none.",
-        f"If it is a vector and the other a matrix, write {way}. For two vectors, write tf.tensordot(a, b, 1), and "
-        "for a single number, a * b.",
+        f"tf.matmul needs matrices, but the {which} operand is not a matrix.",
+        f"If it is a vector and the other operand is a matrix, write {way}. For two vectors, write "
+        "tf.tensordot(a, b, 1). For a single number, write a * b.",
     )
 
 
 def _vector(first: bool, second: bool, problem: str) -> ErrorAdvice:
     if first and second:
-        cure = "For their dot product, write tf.tensordot(a, b, 1). For their outer product, tf.tensordot(a, b, 0)."
+        cure = (
+            "For their dot product, write tf.tensordot(a, b, 1). For their outer product, write tf.tensordot(a, b, 0)."
+        )
         return ErrorAdvice(
-            "product-of-vectors", f"{problem}tf.matmul takes matrices, and both operands are vectors.", cure
+            "product-of-vectors", f"{problem}tf.matmul needs matrices, but both operands are vectors.", cure
         )
     if second:
         cure = "Write tf.linalg.matvec(a, b). Or make the vector a column: tf.matmul(a, b[:, None])."
         return ErrorAdvice(
-            "matrix-times-vector", f"{problem}tf.matmul takes matrices, and the second is a vector.", cure
+            "matrix-times-vector", f"{problem}tf.matmul needs matrices, but the second operand is a vector.", cure
         )
-    cure = "Make it a row: tf.matmul(a[None], b). If it is one sample for a model, that adds its batch axis."
-    return ErrorAdvice("vector-times-matrix", f"{problem}tf.matmul takes matrices, and the first is a vector.", cure)
+    cure = "Make the vector a row: tf.matmul(a[None], b). If it is one sample for a model, this adds the batch axis."
+    return ErrorAdvice(
+        "vector-times-matrix", f"{problem}tf.matmul needs matrices, but the first operand is a vector.", cure
+    )
 
 
 def _product(a: Shape, b: Shape, case: Case) -> ErrorAdvice | None:
@@ -97,45 +101,49 @@ def _product(a: Shape, b: Shape, case: Case) -> ErrorAdvice | None:
     if clash := next(((x, y) for x, y in batches if x != y and {x, y}.isdisjoint((1, None))), None):
         return ErrorAdvice(
             "product-batches",
-            f"{operands}All but the last two axes are the batch, and one has {clash[0]} there, the other {clash[1]}.",
-            "Give both the same batch. To use one matrix for all, pass it with two axes. To multiply each with each, "
-            "write tf.matmul(a[:, None], b[None]).",
+            f"{operands}The axes before the last two are batch axes. There, one operand has {clash[0]} and the other "
+            f"has {clash[1]}.",
+            "Give both operands the same batch size. To use one matrix for the whole batch, pass it with two axes. "
+            "To multiply every pair of matrices, write tf.matmul(a[:, None], b[None]).",
         )
     if len(a) != len(b) and a[-1] == b[-2]:
-        cure = "Write tf.tensordot(a, b, 1), which takes operands of any rank."
-        return ErrorAdvice("product-ranks", f"{operands}This release multiplies only tensors of one rank.", cure)
+        cure = "Write tf.tensordot(a, b, 1), which accepts operands of any rank."
+        return ErrorAdvice("product-ranks", f"{operands}This version multiplies only tensors with the same rank.", cure)
     if IN_DENSE.search(case.error.whole):
         return ErrorAdvice(
             "dense-features",
-            f"A Dense layer was built for {b[-2]} features, and got {a[-1]}.",
-            "If the data has another size than the model was built for, resize the images or prepare the features as "
-            "for training, or change Input's shape. If the layer is used on two inputs, make one layer for each.",
+            f"A Dense layer was built for {b[-2]} features, but got {a[-1]}.",
+            "If the data does not have the size that the model was built for, resize the images or prepare the "
+            "features as you did for training. Or change Input's shape. If you use the layer on two inputs, create "
+            "one layer for each input.",
         )
     problem = (
-        f"A product of {shown(a)} and {shown(b)} needs the first's {a[-1]} columns to equal the second's {b[-2]} rows."
+        f"You cannot multiply {shown(a)} by {shown(b)}: the first has {a[-1]} columns, but the second has {b[-2]} "
+        "rows. These numbers must be equal."
     )
     if IS_TRANSPOSED.search(case.code) or TRANSPOSING_NODE.search(case.error.whole):
         problem = f"{operands}The call transposes one of them, and then their inner sizes differ."
         return ErrorAdvice(
             "product-transposed",
             problem,
-            "If the inner sizes fit as they are, take the transposing out. Else see which operand needs it.",
+            "If the inner sizes match without the transpose, remove it. Otherwise, check which operand needs the "
+            "transpose.",
         )
     if a[-1] == b[-1]:
-        elementwise = " For a product of elements, write a * b." if a == b else ""
-        cure = f"Transpose the second: tf.matmul(a, b, transpose_b=True).{elementwise}"
+        elementwise = " To multiply element by element, write a * b." if a == b else ""
+        cure = f"Transpose the second operand: tf.matmul(a, b, transpose_b=True).{elementwise}"
         return ErrorAdvice("product-transpose-second", problem, cure)
     if a[-2] == b[-2]:
         return ErrorAdvice(
-            "product-transpose-first", problem, "Transpose the first: tf.matmul(a, b, transpose_a=True)."
+            "product-transpose-first", problem, "Transpose the first operand: tf.matmul(a, b, transpose_a=True)."
         )
     if a[-2] == b[-1]:
         return ErrorAdvice("product-swapped", problem, "Swap the operands: tf.matmul(b, a).")
     return ErrorAdvice(
         "product-sizes",
         problem,
-        f"If the second holds weights that you make, give it {a[-1]} rows. If it is right, give the first {b[-2]} "
-        "columns: the data may have another size than the code was written for.",
+        f"If the second operand holds weights that you create, give it {a[-1]} rows. If the second operand is right, "
+        f"give the first operand {b[-2]} columns. The data may not have the size that the code expects.",
     )
 
 
@@ -149,9 +157,9 @@ def _einsum_sizes(letter: str | None, one: object, other: object, where: str) ->
     named = f"The letter {letter}" if letter else "One letter of the equation"
     return ErrorAdvice(
         "einsum-sizes",
-        f"{named} stands for an axis of {one} in one operand, and for an axis of {other}{where}.",
-        "A letter means one size everywhere. Write each operand's letters in the order of its axes, and give axes that "
-        "do not belong together a letter each.",
+        f"{named} is an axis of size {one} in one operand, but an axis of size {other}{where}.",
+        "A letter must have the same size everywhere. Write each operand's letters in the order of its axes. Use "
+        "different letters for unrelated axes.",
     )
 
 
@@ -185,7 +193,7 @@ def _einsum_rank(found: re.Match[str], case: Case) -> ErrorAdvice:
         "einsum-rank",
         f"The equation has {found['letters']} letters for operand {int(found['operand']) + 1}, which has "
         f"{found['rank']} axes.",
-        f"Write {found['rank']} letters for it, one for each axis. Three dots stand for any batch axes: '...ij'.",
+        f"Write {found['rank']} letters for that operand, one for each axis. Three dots mean any batch axes: '...ij'.",
     )
 
 
@@ -193,6 +201,7 @@ def _einsum_rank(found: re.Match[str], case: Case) -> ErrorAdvice:
 def _einsum_output(found: re.Match[str], case: Case) -> ErrorAdvice:
     return ErrorAdvice(
         "einsum-output-letter",
-        f"The letter {found[1]} stands after the arrow, and in no operand.",
-        "After the arrow, list the letters of the operands' axes that are to stay. To add an axis, use tf.expand_dims.",
+        f"The letter {found[1]} appears after the arrow, but not in any operand.",
+        "After the arrow, list the letters of the operands' axes that you want to keep. To add an axis, use "
+        "tf.expand_dims.",
     )

@@ -13,7 +13,7 @@ COLOURS = {1: "grey", 3: "RGB", 4: "RGBA"}
 LOAD_SOME_SAMPLES = "No sample was loaded. Check the paths and the filters."
 DROP_AN_AXIS = (
     "If there is one label for each sample, add Flatten or pooling before the last layer, or set "
-    "return_sequences=False in the last recurrent one."
+    "return_sequences=False in the last recurrent layer."
 )
 
 
@@ -38,6 +38,10 @@ def two_shapes(found: re.Match[str]) -> tuple[Shape, Shape]:
 
 def shown(shape: Shape) -> str:
     return str(tuple(shape))
+
+
+def labels_and_output(labels: Shape, output: Shape) -> str:
+    return f"The labels have the shape {shown(labels)}, and the model's output has {shown(output)}"
 
 
 def fits(one: Shape, other: Shape) -> bool:
@@ -69,7 +73,7 @@ PLACEHOLDER = InputConsumer("The placeholder", "the placeholder", "np", states_t
 
 
 def input_cause(taker: InputConsumer, wanted: Shape, given: Shape, is_from_a_dataset: bool = False) -> ErrorAdvice:
-    problem = f"{taker.name} takes {shown(wanted)}, and got {shown(given)}"
+    problem = f"{taker.name} expects {shown(wanted)}, but got {shown(given)}"
     sample = wanted[1:]
     if given[:1] == [0]:
         return ErrorAdvice("input-empty", f"{problem}: that array is empty.", LOAD_SOME_SAMPLES)
@@ -81,12 +85,14 @@ def input_cause(taker: InputConsumer, wanted: Shape, given: Shape, is_from_a_dat
     is_a_batch = given[:1] == [None] and None not in (*given[1:], *sample[:1])  # Only its first size varies.
     lacks_channel = sample[-1:] == [1] and fits(given[1:], sample[:-1])
     if fits(given, sample) and not is_a_batch and not (lacks_channel and None in given):
-        return ErrorAdvice("input-lacks-batch", f"{problem}: that fits one sample, with no batch axis.", add_batch)
+        return ErrorAdvice(
+            "input-lacks-batch", f"{problem}: that is the shape of one sample, with no batch axis.", add_batch
+        )
     if lacks_channel:
         cure = f"Add it: {taker.functions}.expand_dims(x, -1)."
-        return ErrorAdvice("input-lacks-channel", f"{problem}: the last axis, of the channels, is missing.", cure)
+        return ErrorAdvice("input-lacks-channel", f"{problem}: the channel axis (the last axis) is missing.", cure)
     if len(sample) == 3 and sample[-1] == 3 and fits(given[1:], sample[:-1]):
-        cure = 'Load them as RGB, as image.convert("RGB") does, or write np.repeat(x[..., None], 3, axis=-1).'
+        cure = 'Load them as RGB, for example with image.convert("RGB"). Or write np.repeat(x[..., None], 3, axis=-1).'
         return ErrorAdvice("input-grey", f"{problem}: the images are grey.", cure)
     if sample[-1:] == [1] and fits(given, sample[:-1]):
         return ErrorAdvice(
@@ -96,18 +102,18 @@ def input_cause(taker: InputConsumer, wanted: Shape, given: Shape, is_from_a_dat
         )
     if len(given) == len(sample) == 1:
         cure = (
-            f"Each sample needs {sample[0]} numbers: print what you pass, and mend the step that makes it. If a "
-            f"sample is rightly one number, give {taker.declaration} the shape {taker.shape_for([None, 1])}, and pass "
-            "x[:, None]."
+            f"Each sample needs {sample[0]} numbers. Print the data that you pass, and fix the code that creates it. "
+            f"If each sample really is one number, give {taker.declaration} the shape {taker.shape_for([None, 1])}, "
+            "and pass x[:, None]."
         )
         return ErrorAdvice("input-rank", f"{problem}.", cure)
     if len(given) == len(sample) > 1 and sample[0] != 1 and fits(given[1:], sample[1:]):
         cure = (
-            f"If {taker.declaration}'s shape counts the samples, leave them out: {taker.shape_for(sample)}. If that "
-            f"shape is right, make each sample {shown(sample)}, as by cutting a series into windows, and pass a batch "
-            "of those."
+            f"If {taker.declaration}'s shape includes the number of samples, remove that number: "
+            f"{taker.shape_for(sample)}. If that shape is right, make each sample {shown(sample)} (for example, cut a "
+            "series into windows), and pass a batch of samples."
         )
-        return ErrorAdvice("input-shape-counts-samples", f"{problem}: it has one axis fewer.", cure)
+        return ErrorAdvice("input-shape-counts-samples", f"{problem}: one axis is missing.", cure)
     if (
         len(given) == len(wanted) + 1
         and (fits(given[1:], wanted) or fits(given[:-1], wanted))
@@ -115,24 +121,25 @@ def input_cause(taker: InputConsumer, wanted: Shape, given: Shape, is_from_a_dat
     ):
         return ErrorAdvice(
             "input-extra-axis",
-            f"{problem}: it has an axis too many.",
-            f"Take the axis of size 1 out, with {taker.functions}.squeeze. If it is batched twice, batch it once.",
+            f"{problem}: the data has one extra axis.",
+            f"Remove the axis of size 1 with {taker.functions}.squeeze. If the data is batched twice, batch it only "
+            "once.",
         )
     if len(given) == len(wanted) + 1 and fits(given[2:], sample):
-        cure = "If it is a dataset, batch it only once: the loaders of Keras batch by themselves. Else join the first "
+        cure = "For a dataset, batch only once: the Keras loaders already return batches. Otherwise, join the first "
         cure += f"two axes: {taker.functions}.reshape(x, {shown([-1, *given[2:]])})."
-        return ErrorAdvice("input-batched-twice", f"{problem}: it is a batch of batches.", cure)
+        return ErrorAdvice("input-batched-twice", f"{problem}: the data is a batch of batches.", cure)
     if len(given) != len(wanted) and size_of(sample) and size_of(sample) == size_of(given[1:]):
         way = ", or begin the model with a Flatten layer" if len(sample) == 1 else ""
         return ErrorAdvice(
             "input-other-layout",
-            f"{problem}: the values are the same, in another shape.",
+            f"{problem}: each sample has the right number of values, but the wrong shape.",
             f"Reshape the data to {shown([-1, *sample])}{way}.",
         )
     if len(given) != len(wanted):
         cure = (
-            f"If the declared shape is right, make each sample {shown(sample)}, and pass a batch of those. If the "
-            f"data is a batch as it should be, give {taker.declaration} the shape {taker.shape_for(given)}."
+            f"If the declared shape is right, make each sample {shown(sample)}, and pass a batch of samples. If the "
+            f"data is already a correct batch, give {taker.declaration} the shape {taker.shape_for(given)}."
         )
         return ErrorAdvice("input-rank", f"{problem}.", cure)
     return _same_rank(taker, problem, wanted, given)
@@ -142,15 +149,15 @@ def _same_rank(taker: InputConsumer, problem: str, wanted: Shape, given: Shape) 
     axes = differing_axes(wanted, given)
     if axes == [0]:
         cure = (
-            f"Give {taker.declaration} the shape {taker.shape_for(given)}, with no fixed batch size. Or pass "
-            f"batches of {wanted[0]}, and drop the remainder."
+            f"Give {taker.declaration} the shape {taker.shape_for(given)}, with no fixed batch size. Or pass batches "
+            f"of {wanted[0]}, and drop the last, smaller batch."
         )
         return ErrorAdvice("input-fixed-batch", f"{problem}: the batch size is fixed.", cure)
     if len(given) == 2 and axes and given[0] == wanted[1] != USUAL_BATCH and wanted[0] is None:
         return ErrorAdvice(
             "input-in-columns",
             f"{problem}: the size {wanted[1]} is on the first axis.",
-            f"If each row of the data is a feature, transpose it: x.T. Else give {taker.declaration} the shape "
+            f"If each row of the data is a feature, transpose it: x.T. Otherwise, give {taker.declaration} the shape "
             f"{taker.shape_for(given)}.",
         )
     if len(given) == 4 and axes and fits([given[0], *given[2:], given[1]], wanted):
@@ -160,23 +167,23 @@ def _same_rank(taker: InputConsumer, problem: str, wanted: Shape, given: Shape) 
         return ErrorAdvice(
             "input-axes-swapped",
             f"{problem}: axes {axes[0]} and {axes[1]} are swapped.",
-            f"Transpose the data, or swap them in {taker.declaration}'s shape.",
+            f"Transpose the data, or swap these axes in {taker.declaration}'s shape.",
         )
     if len(given) == 4 and axes == [3] and wanted[3] in COLOURS and given[3] in COLOURS:
         return channels_cause(wanted[3] or 0, given[3] or 0)
     if len(given) == 4 and axes and set(axes) <= {1, 2} and wanted[3] in COLOURS and None not in wanted[1:3]:
         return ErrorAdvice(
             "input-image-size",
-            f"{problem}: the images have another size.",
+            f"{problem}: the images have a different size.",
             f"Resize them: tf.image.resize(x, {shown(wanted[1:3])}).",
         )
-    said = " and ".join(f"axis {axis} is {given[axis]} and must be {wanted[axis]}" for axis in axes)
+    said = " and ".join(f"axis {axis} is {given[axis]} but must be {wanted[axis]}" for axis in axes)
     cure = (
-        f"If you build the model for this data, give {taker.declaration} the shape {taker.shape_for(given)}. If it is "
-        "trained already, prepare the data as it was for training."
+        f"If you build the model for this data, give {taker.declaration} the shape {taker.shape_for(given)}. If the "
+        "model is already trained, prepare the data in the same way as for training."
     )
     if len(given) == 3 and axes == [1]:
-        cure += f" For sequences of any length, give it {taker.shape_for([None, None, given[2]])}."
+        cure += f" For sequences of any length, use the shape {taker.shape_for([None, None, given[2]])}."
     return ErrorAdvice("input-sizes", f"{problem}: {said}." if said else problem + ".", cure)
 
 
@@ -189,6 +196,6 @@ def channels_cause(wanted: int, given: int) -> ErrorAdvice:
     cure = f"Convert the images with {ways[wanted, given]}, or" if (wanted, given) in ways else "Convert the images, or"
     return ErrorAdvice(
         "image-channels",
-        f"The images have {given} channels ({COLOURS[given]}), and {wanted} are needed ({COLOURS[wanted]}).",
+        f"The images have {given} channels ({COLOURS[given]}), but {wanted} are needed ({COLOURS[wanted]}).",
         f"{cure} build the model for {given} channels.",
     )

@@ -36,21 +36,24 @@ def _restored(found: re.Match[str], case: Case) -> ErrorAdvice:
 
 def assigned(variable: Shape, value: Shape, case: Case) -> ErrorAdvice:
     may_be_classes = len(variable) == len(value) and differing_axes(variable, value) == [len(value) - 1]
-    saved = "To use saved weights as they are, build the model with the sizes that it was saved with."
+    saved = "To use saved weights unchanged, build the model with the sizes that it was saved with."
     if may_be_classes:
         saved = (
-            "If you load saved weights to train for another number of classes, leave the last layer out: replace it "
-            "after loading, or omit it from a Saver's var_list. To use them as they are, build the model with the "
-            f"sizes that it was saved with: {value[-1]} units, filters or classes there."
+            "If you load saved weights to train for a different number of classes, do not reuse the last layer: "
+            "replace it after loading, or remove it from the Saver's var_list. To use the weights unchanged, build "
+            f"the model with the sizes that it was saved with: {value[-1]} units, filters or classes there."
         )
     if IN_LOADING.search(case.error.context) and "set_weights(" not in case.error.context:
-        problem = f"The saved value has the shape {shown(value)}, and the variable {shown(variable)}."
-        cure = f"{saved} If the checkpoint is left from another run, train in an empty folder."
+        problem = f"The saved value has the shape {shown(value)}, but the variable has {shown(variable)}."
+        cure = f"{saved} If the checkpoint is from an earlier run, train in an empty folder."
         return ErrorAdvice("saved-shape", problem, cure)
-    cure = f"If you assign it yourself, give a value of the shape {shown(variable)}"
+    cure = f"If you assign the value yourself, use a value with the shape {shown(variable)}"
     if variable == value[::-1]:
-        cure += ": transpose it, if it only has its axes in the other order."
+        cure += ". If the value only has its axes in reverse order, transpose it."
     else:
-        cure += ", or make the variable with the value's shape."
-    problem = f"The variable has the shape {shown(variable)}, and the value {shown(value)}. A variable keeps its shape."
+        cure += ", or create the variable with the value's shape."
+    problem = (
+        f"The variable has the shape {shown(variable)}, but the value has {shown(value)}. A variable cannot change "
+        "its shape."
+    )
     return ErrorAdvice("variable-keeps-shape", problem, f"{cure} {saved}")

@@ -1,11 +1,22 @@
-"""Installs what the checks need into `.venv`, then runs ruff, mypy and the tests. Arguments go to pytest."""
+"""Installs what the checks need into `.venv`, then runs ruff, mypy and the tests, on every core.
 
+`--quick` leaves out the tests that are marked slow, and keeps the wheel's index for the next run. Other arguments go
+to pytest.
+"""
+
+import os
 import sys
 
-from environment import install, run_module
+from environment import ROOT, install, run_module
+
+arguments = [argument for argument in sys.argv[1:] if argument != "--quick"]
+if "--quick" in sys.argv:
+    arguments = ["-m", "not slow", *arguments]
+    os.environ.setdefault("TFINDEX_TEST_KEEP", str(ROOT / ".venv" / "test-index"))
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # The tests start Python hundreds of times.
 
 install("tensorflow,dev")
 run_module("ruff", "check", ".")
 run_module("ruff", "format", "--check", ".")
 run_module("mypy")
-run_module("pytest", "-q", *sys.argv[1:])
+run_module("pytest", "-q", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", *arguments)

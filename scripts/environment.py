@@ -9,6 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 WHEELS_FOR = ((3, 11), (3, 12), (3, 13), (3, 14))  # The Pythons that both tfindex and TensorFlow 2.22 run on.
 PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+INSTALLED = ROOT / ".venv" / "installed.txt"  # What was last asked for, so that pip runs only after a change.
 
 
 def run_module(*arguments: str) -> None:
@@ -30,6 +31,9 @@ def install(extras: str) -> None:
         sys.exit("tfindex needs Python 3.11 or newer. It can index an older environment through --python.")
     if not PYTHON.exists():
         venv.create(ROOT / ".venv", with_pip=True, symlinks=os.name != "nt")
+    wanted = f"{extras}\n{(ROOT / 'pyproject.toml').read_text(encoding='utf-8')}"
+    if INSTALLED.exists() and INSTALLED.read_text(encoding="utf-8") == wanted:
+        return
     pip = ("pip", "install", "--quiet", "--disable-pip-version-check")
     asked = subprocess.run(
         [PYTHON, "-m", *pip, "--dry-run", "--no-deps", "tensorflow==0"], capture_output=True, check=False
@@ -39,3 +43,4 @@ def install(extras: str) -> None:
     print("Installing into .venv (TensorFlow is a large download)...", flush=True)
     run_module(*pip, "--editable", f".[{extras}]")
     run_module("compileall", "-q", "tfindex")  # pip does this for a wheel, but not for an editable install.
+    INSTALLED.write_text(wanted, encoding="utf-8")

@@ -1,47 +1,27 @@
 """Two indexes serve most tests: one of a small made-up TensorFlow, one of the real installed wheel."""
 
-import ast
+import json
 import os
 import subprocess
 import sys
-from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from samples import CUSTOM_OPS, World, write_files
 
 import tfindex
 from tfindex.faces.cli.main import main
 
-REAL_FIXTURES = {"wheel_build", "full_db"}
-REAL_PACKAGES = {"tensorflow", "keras"}
-
-
-@cache
-def imports_tensorflow(path):
-    """At its top, so that collecting it takes seconds."""
-    modules = []
-    for node in ast.parse(path.read_bytes()).body:
-        if isinstance(node, ast.Import):
-            modules += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            modules.append(node.module or "")
-    return any(module.partition(".")[0] in REAL_PACKAGES for module in modules)
-
-
-def pytest_ignore_collect(collection_path, config):
-    """A marker is only seen once its file is imported, and the quick tests are to run with no TensorFlow at all."""
-    is_quick = config.getoption("markexpr").strip() == "not wheel"
-    if is_quick and collection_path.match("test_*.py") and imports_tensorflow(collection_path):
-        return True
-    return None
+SLOW_FIXTURES = {"browser", "full_db", "tf"}
 
 
 @pytest.hookimpl(tryfirst=True)  # Before `-m` chooses.
 def pytest_collection_modifyitems(items):
     for item in items:
-        if REAL_FIXTURES.intersection(item.fixturenames) or imports_tensorflow(item.path):
-            item.add_marker(pytest.mark.wheel)
+        if SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -52,6 +32,19 @@ def private_cache(tmp_path_factory):
             patch.delenv(name, raising=False)
         patch.setenv("TF_ENABLE_ONEDNN_OPTS", "0")  # Machines differ in their default.
         yield
+
+
+@pytest.fixture(scope="session")
+def shared_folder(tmp_path_factory):
+    """The same for all of a run's processes."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+
+@pytest.fixture(scope="session")
+def tf(private_cache):
+    """No test file imports it at its top, since every process would then wait for that."""
+    return import_module("tensorflow")
 
 
 @pytest.fixture
@@ -74,10 +67,12 @@ def world(tmp_path, monkeypatch):
     return World(tmp_path)
 
 
-@pytest.fixture(scope="session")
-def small_world(tmp_path_factory):
+@pytest.fixture(scope="session", autouse=True)
+def small_world(private_cache, tmp_path_factory):
+    """Its build starts from nothing. Later ones get from it what does not depend on any TensorFlow."""
     world = World(tmp_path_factory.mktemp("small"))
     assert world.build().returncode == 0
+    World.seed = world.common_shelf()
     return world
 
 
@@ -88,20 +83,27 @@ def small(small_world, monkeypatch):
         yield index
 
 
-def real_build(db, *options):
+def built_once(db, record, *options):
+    """The first process that needs an index builds it, and the others wait."""
     command = [sys.executable, "-m", "tfindex", "build", "--db", db, *options]
-    built = subprocess.run(command, capture_output=True, text=True, check=False)
+    with FileLock(record.with_suffix(".lock")):
+        if not record.exists():
+            built = subprocess.run(command, capture_output=True, text=True, check=False)
+            record.write_text(json.dumps([built.returncode, built.stdout, built.stderr]))
+    built = subprocess.CompletedProcess(command, *json.loads(record.read_text()))
     assert built.returncode == 0, built.stderr
     return built
 
 
 @pytest.fixture(scope="session")
-def wheel_build(tmp_path_factory):
+def wheel_build(shared_folder):
     """TFINDEX_TEST_KEEP names a folder in which this index lasts from run to run."""
-    folder = Path(os.environ.get("TFINDEX_TEST_KEEP") or tmp_path_factory.mktemp("wheel"))
-    if not (folder / "project").exists():
-        write_files(folder / "project", CUSTOM_OPS)
-    return folder / "index.db", real_build(folder / "index.db", "--extra", folder / "project")
+    folder = Path(os.environ.get("TFINDEX_TEST_KEEP") or shared_folder / "wheel")
+    with FileLock(shared_folder / "project.lock"):
+        if not (folder / "project").exists():
+            write_files(folder / "project", CUSTOM_OPS)
+    db = folder / "index.db"
+    return db, built_once(db, shared_folder / "wheel.json", "--extra", folder / "project")
 
 
 @pytest.fixture
@@ -111,12 +113,24 @@ def wheel(wheel_build, monkeypatch):
         yield index
 
 
+@pytest.fixture
+def with_gpu_kernels(wheel):
+    if "GPU" not in wheel._reader.devices:
+        pytest.skip("this wheel is not built for a GPU")
+
+
+@pytest.fixture
+def with_onednn(wheel):
+    if not wheel._reader.meta.get("onednn"):
+        pytest.skip("this wheel is not built with oneDNN")
+
+
 @pytest.fixture(scope="session")
-def full_db(tmp_path_factory):
+def full_db(shared_folder):
     if not os.environ.get("TFINDEX_TEST_SOURCE"):
         pytest.skip("TFINDEX_TEST_SOURCE does not name a TensorFlow checkout")
-    db = tmp_path_factory.mktemp("full") / "index.db"
-    real_build(db, "--source", os.environ["TFINDEX_TEST_SOURCE"])
+    db = shared_folder / "full" / "index.db"
+    built_once(db, shared_folder / "full.json", "--source", os.environ["TFINDEX_TEST_SOURCE"])
     return db
 
 

@@ -4,6 +4,7 @@ Its wheel cannot be imported, so its index is the static one.
 """
 
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -12,6 +13,8 @@ import venv
 from contextlib import closing
 from pathlib import Path
 from textwrap import dedent
+
+from tfindex.common.cache.places import work_folder
 
 WHEEL = {
     "tensorflow-9.1.0.dist-info/METADATA": "",
@@ -271,6 +274,8 @@ def rows_of(db):
 
 
 class World:
+    seed = None  # A shelf with only the empty index and the history, which take half of a first build's time.
+
     def __init__(self, folder):
         self.folder, self.tree, self.db = folder, folder / "tree", folder / "out" / "index.db"
         self.python, self.site = empty_environment(folder / "env")
@@ -281,7 +286,19 @@ class World:
         places = ["--python", self.python, "--source", self.tree, "--db", self.db]
         return [sys.executable, "-m", "tfindex", "build", *places, *options]
 
+    def shelf(self):
+        return Path(work_folder(self.db), "shelf")
+
+    def common_shelf(self):
+        shutil.copyfile(self.shelf(), copy := self.folder / "seed")
+        with closing(sqlite3.connect(copy)) as shelf:
+            shelf.executescript("DELETE FROM items WHERE slot != 'blank' AND path != 'history'; VACUUM")
+        return copy
+
     def build(self, *options, **how):
+        if self.seed and not self.shelf().parent.exists() and not self.db.exists():
+            self.shelf().parent.mkdir(parents=True)
+            shutil.copyfile(self.seed, self.shelf())
         return subprocess.run(self.command(*options), capture_output=True, encoding="utf-8", check=False, **how)
 
 

@@ -230,7 +230,7 @@ def test_the_migrations_make_the_schema(tmp_path):
     engine.dispose()
 
 
-@pytest.mark.wheel
+@pytest.mark.slow
 def test_a_built_wheel_works_on_its_own(world, tmp_path):
     """Installed with no TensorFlow, it has every package, the migrations and the data file."""
     project = tmp_path / "project"

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tfindex.common.history.installing import this_platform
+
 ROOT = Path(__file__).parents[1]
 PAGES = runpy.run_path(str(ROOT / "scripts/write_docs.py"))["PAGES"]
 QUERIES = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/sql.md").read_text(encoding="utf-8"), re.DOTALL)
@@ -39,9 +41,10 @@ def check_example(command, shown, folder):
     for name, script in SCRIPTS.items():
         (folder / name).write_text(script, encoding="utf-8")
     how = {"cwd": folder, "encoding": "utf-8", "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    how["env"] = os.environ | {"PYTHONIOENCODING": "utf-8"}
     piped, _, own = command.rpartition("tfindex ")
     fed = subprocess.run([sys.executable, piped.split()[1]], **how).stdout if piped else ""
-    how["env"] = os.environ | {"PYTHONIOENCODING": "utf-8", "TF_ENABLE_ONEDNN_OPTS": str(int("_Mkl" in shown))}
+    how["env"]["TF_ENABLE_ONEDNN_OPTS"] = str(int("_Mkl" in shown))
     printed = subprocess.run([sys.executable, "-m", "tfindex", *shlex.split(own)], input=fed, **how).stdout
     rest = " ".join(printed.replace("\\", "/").split())
     for piece in (" ".join(piece.split()) for piece in ANYTHING.split(shown)):
@@ -52,7 +55,13 @@ def check_example(command, shown, folder):
 @pytest.mark.parametrize(
     ("command", "shown"), [one for one in EXAMPLES if "<source>" not in one[1]], ids=lambda x: x[:40]
 )
-def test_an_example_prints_what_the_page_shows(wheel, tmp_path, command, shown):
+def test_an_example_prints_what_the_page_shows(wheel, request, tmp_path, command, shown):
+    if "_Mkl" in shown:
+        request.getfixturevalue("with_onednn")
+    if "GPU" in command + shown:
+        request.getfixturevalue("with_gpu_kernels")
+    if "1.15" in shown and command.startswith(("tfindex run", "tfindex check")) and "arm" in this_platform():
+        pytest.skip("TensorFlow 1 has no wheel for Arm")
     check_example(command, shown, tmp_path)
 
 
@@ -61,6 +70,6 @@ def test_an_example_of_the_sources_prints_what_the_page_shows(full, tmp_path, co
     check_example(command, shown, tmp_path)
 
 
-def test_the_guides_python_runs(wheel, capsys):
+def test_the_guides_python_runs(wheel, with_gpu_kernels, capsys):
     exec(re.search(r"```python\n(import tfindex.*?)```", MANUAL, re.DOTALL)[1])
     assert capsys.readouterr().out.startswith("False")

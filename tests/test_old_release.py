@@ -10,7 +10,7 @@ from samples import write_files
 from tfindex.common.history import installing
 
 pytestmark = [
-    pytest.mark.wheel,
+    pytest.mark.slow,
     pytest.mark.skipif("arm" in installing.this_platform(), reason="TensorFlow 1 has no wheel for Arm"),
 ]
 PROJECT = {

@@ -183,7 +183,7 @@ def test_verdicts(wheel, name, dtype, runs, certainty):
     assert (support.supported, support.certainty) == (runs, certainty)
 
 
-def test_with_no_sources_a_header_is_not_blamed_for_what_onednn_raised(wheel, monkeypatch):
+def test_with_no_sources_a_header_is_not_blamed_for_what_onednn_raised(wheel, with_onednn, monkeypatch):
     monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", "1")
     message = "Matrix size-incompatible: In[0]: [2,3], In[1]: [4,5]"
     eager = f"InvalidArgumentError: {{{{function_node __wrapped___MklMatMul_device_/CPU:0}}}} {message} [Op:MatMul]"

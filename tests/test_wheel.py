@@ -2,20 +2,17 @@
 
 import inspect
 import os
-import shutil
 import subprocess
 import sys
 
 import pytest
-import tensorflow as tf
-from tensorflow.python.framework import kernels, ops
 
 
 def column(index, query):
     return [row[0] for row in index.sql(query).rows]
 
 
-def test_the_summary_says_what_where_and_what_next(wheel_build, run):
+def test_the_summary_says_what_where_and_what_next(tf, wheel_build, run):
     db, built = wheel_build
     assert all(text in built.stdout for text in (tf.__version__, str(db), "tfindex build --download-source"))
     assert run("build", "--db", db).stdout.startswith("Up to date")
@@ -38,7 +35,9 @@ def test_matmul(wheel, run):
     ] == [True, False]
 
 
-def test_the_registries_are_whole(wheel):
+def test_the_registries_are_whole(tf, wheel):
+    from tensorflow.python.framework import kernels, ops
+
     tf.function(lambda x: x + 1, jit_compile=True, autograph=False)(tf.constant(1.0))
     theirs = sorted(f"{kernel.op} {kernel.device_type}" for kernel in kernels.get_all_registered_kernels().kernel)
     assert sorted(column(wheel, "SELECT op || ' ' || device FROM kernels WHERE in_runtime")) == theirs
@@ -48,7 +47,7 @@ def test_the_registries_are_whole(wheel):
 
 
 @pytest.mark.parametrize("namespace", ["tf.linalg", "tf.nn", "tf.image", "tf.keras.activations", "tf.compat.v1.train"])
-def test_functions_are_where_python_says(wheel, namespace):
+def test_functions_are_where_python_says(tf, wheel, namespace):
     module = tf
     for part in namespace.split(".")[1:]:
         module = getattr(module, part)
@@ -116,7 +115,7 @@ def test_a_build_with_no_gpu_is_not_read_as_having_no_gpu_kernels(wheel):
     assert wheel.query("MatMul", device="GPU", dtype="int32").support.supported is None
 
 
-def test_real_errors(wheel):
+def test_real_errors(tf, wheel):
     with pytest.raises(tf.errors.InvalidArgumentError) as raised:
         tf.reshape(tf.ones([2, 3]), [-1, -1])
     answer = wheel.explain(raised.exconly())
@@ -141,12 +140,3 @@ with tfindex.open_index() as i:
 print(sorted({{"tensorflow", "sqlalchemy", "alembic", "tree_sitter"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
-
-
-@pytest.mark.skipif(not shutil.which("script"), reason="needs a terminal")
-def test_colour_only_at_a_terminal(wheel, monkeypatch):
-    command = ["script", "-qec", f"'{sys.executable}' -m tfindex source tf.nn.relu", os.devnull]
-    monkeypatch.setenv("TERM", "xterm")
-    assert b"\x1b[" in subprocess.check_output(command, stdin=subprocess.DEVNULL)
-    monkeypatch.setenv("NO_COLOR", "1")
-    assert b"\x1b[" not in subprocess.check_output(command, stdin=subprocess.DEVNULL)

@@ -27,7 +27,11 @@ Dtype = Annotated[
 ]
 All = Annotated[bool, Argument("List them all.", flags=["--all"])]
 WholeChain = Annotated[
-    bool, Argument("Add other branches' ops, other builds' kernels, and the op's checks.", flags=["--all"])
+    bool,
+    Argument(
+        "Also show the ops that other arguments lead to, kernels for other hardware, and the op's input checks.",
+        flags=["--all"],
+    ),
 ]
 
 Python = Annotated[
@@ -54,7 +58,7 @@ Jobs = Annotated[
     Argument("Worker processes. Default: one for each core, up to 8.", flags=["--jobs"], metavar="N", limits=(1, 61)),
 ]
 Force = Annotated[bool, Argument("Unpack and read every file again.", flags=["--force"])]
-Forget = Annotated[bool, Argument("Drop the options that earlier builds were given.", flags=["--forget"])]
+Forget = Annotated[bool, Argument("Do not reuse the options of earlier builds.", flags=["--forget"])]
 Remove = Annotated[
     str | None, Argument("Remove one entry, by its name or its path.", flags=["--remove"], metavar="NAME")
 ]
@@ -66,7 +70,7 @@ Limit = Annotated[int, Argument("How many results to show.", flags=["--limit"], 
 Text = Annotated[str, Argument("The text to find. Put -- before one that looks like a flag.", is_free_text=True)]
 IgnoreCase = Annotated[bool, Argument("Ignore letter case.", flags=["--ignore-case", "-i"])]
 FilesOnly = Annotated[bool, Argument("Print only the files.", flags=["--files-with-matches", "-l"])]
-Regex = Annotated[bool, Argument("Take the text as a Python regular expression.", flags=["--regex"])]
+Regex = Annotated[bool, Argument("Read the text as a Python regular expression.", flags=["--regex"])]
 Namespace = Annotated[str | None, Argument("A module or class, such as tf.linalg.", is_name=True)]
 Ops = Annotated[bool, Argument("List ops.", flags=["--ops"])]
 Lite = Annotated[bool, Argument("List TensorFlow Lite's ops.", flags=["--lite"])]
@@ -87,24 +91,36 @@ Paste = Annotated[str | None, Argument("One line, a traceback or a log. Default:
 Scripts = Annotated[list[str], Argument("Scripts, notebooks, folders of them, or .h5 and .keras models.")]
 ShowDiff = Annotated[bool, Argument("Show the edits that --fix would make.", flags=["--diff"])]
 Fix = Annotated[
-    bool, Argument("Make the edits if they keep the result. Each original is kept as NAME.orig.", flags=["--fix"])
+    bool,
+    Argument(
+        "Edit the files, unless the edits are known to change the results. Each original is saved as NAME.orig.",
+        flags=["--fix"],
+    ),
 ]
 FromRelease = Annotated[
     list[str] | None,
-    Argument("The release that the code ran on, as 1.15 or 1.15,keras-2.2.", flags=["--from"], metavar="RELEASE"),
+    Argument(
+        "The release that the code was written for, such as 1.15 or 1.15,keras-2.2.",
+        flags=["--from"],
+        metavar="RELEASE",
+    ),
 ]
 IgnoredRules = Annotated[
     list[str] | None,
-    Argument("Say nothing of this rule, and make none of its edits.", flags=["--ignore"], metavar="RULE"),
+    Argument(
+        "Do not report or fix this rule. `--ignore unfinished` edits even if some lines will still fail.",
+        flags=["--ignore"],
+        metavar="RULE",
+    ),
 ]
-AllFindings = Annotated[bool, Argument("List every finding of the port, however many.", flags=["--all"])]
+AllFindings = Annotated[bool, Argument("List all problems, with no limit.", flags=["--all"])]
 Models = Annotated[list[str], Argument("SavedModel folders, GraphDefs, MetaGraphs, or .tflite, .h5 or .keras files.")]
 Graphs = Annotated[str, Argument("Model files, separated by commas.", flags=["--graphs"], metavar="A,B")]
 ProtoFormat = Annotated[str, Argument("rawproto, textproto or ops_list.", flags=["--proto_fileformat"], metavar="F")]
 DefaultOps = Annotated[str, Argument("Op:Kernel pairs to add, or all.", flags=["--default_ops"], metavar="OPS")]
 
 Statement = Annotated[str | None, Argument("One SELECT statement. Default: standard input.", is_free_text=True)]
-Schema = Annotated[bool, Argument("Explain the relations.", flags=["--schema"])]
+Schema = Annotated[bool, Argument("Describe the tables and columns.", flags=["--schema"])]
 Other = Annotated[
     str | None, Argument("A second index, to query as other.ops and so on.", flags=["--other"], metavar="INDEX")
 ]
@@ -128,7 +144,8 @@ Release = Annotated[
     str | None, Argument("The release to run on, as 1.15 or 1.15,keras-2.2.", flags=["--release"], metavar="R")
 ]
 Date = Annotated[
-    str | None, Argument("Take the packages of this day or month, as 2019-06.", flags=["--date"], metavar="D")
+    str | None,
+    Argument("Use the package versions of this day or month, such as 2019-06.", flags=["--date"], metavar="D"),
 ]
 With = Annotated[
     list[str] | None,

@@ -62,7 +62,7 @@ class Index:
     def query(
         self, name: arg.Name, *, device: arg.Device = None, dtype: arg.Dtype = None, all: arg.WholeChain = False
     ) -> "Answer":
-        """Show where a name leads: definition, op, kernels, gradient. For an old name, say what replaced it. With a
+        """Show a name's definition, op, kernels and gradient. For an old name, say what replaced it. With a
         device or a dtype, say whether it runs there."""
         return chain.query(self._reader, name, device, dtype, all)
 
@@ -94,7 +94,7 @@ class Index:
 
     @command(Group.READ, "references.show_callees", shortens=True, narrowing="Leave out `all`, or ask for one method.")
     def callees(self, name: arg.Name, *, to: arg.To = None) -> "Callees":
-        """List what a function calls, or how it gets to another function or to its kernel."""
+        """List what a function calls, or the call path to another function or to its kernel."""
         from tfindex.asking.query.commands.references import callees
 
         return callees(self._reader, name, to)
@@ -178,7 +178,7 @@ class Index:
 
     @command(Group.START, "explanation.show_explanation", shortens=True, narrowing="Give only the last error.")
     def explain(self, text: arg.ErrorText, installed: Mapping[str, str] | None = None) -> "Explanation":
-        """Show your line behind an error or a warning, what is wrong, and what to do.
+        """Explain an error or a warning: your line, the cause and the fix.
 
         `installed` has the versions of the packages in the Python that raised it, if the caller knows them.
         """
@@ -196,7 +196,7 @@ class Index:
         source: str | None = None,
         ignore: Sequence[str] = (),
     ) -> "Findings":
-        """Say whether old code or a saved Keras model runs here, and how to make it. It runs none of your code.
+        """Check if old code or a saved Keras model runs here, and show how to fix it. It runs none of your code.
 
         It takes scripts, notebooks, models, folders, or a `text` of code. `diff` adds the edits as `fixed`; `fix` makes
         them too. `source` is the release that the code ran on, as `"1.15"` or `"1.15,keras-2.2"`, and `ignore` has the

@@ -43,7 +43,7 @@ def main() -> None:
             for figure in importlib.import_module(part).measure(subject):
                 print(f"{figure.title:<72} {figure.value}", flush=True)
                 for miss, count in Counter(figure.misses).most_common(arguments.misses):
-                    print(f"    {miss}" + f" ({count})" * (count > 1))
+                    print(f"    {miss} ({count})" if count > 1 else f"    {miss}")
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ def measure(subject: Subject) -> Iterator[Figure]:
     unknown = [f"{op} {device}" for op, device, is_known in kernels if not is_known]
     yield share("CPU and GPU kernels of nn, linalg, math and signal ops with a library", len(kernels), unknown)
     labels = json.loads((OWN_TRUTH / "cases/libraries.json").read_text(encoding="utf-8"))
+    labels = [label for label in labels if label["device"] in subject.meta("devices").split(",")]
     wrong, lacking = [], []
     for label in labels:
         said = [library for (library,) in subject.rows(OF_ONE.format(**label))]

@@ -4,6 +4,7 @@ Each line of its input is a folder that holds program.py. It answers with the ex
 wrote to standard error in the file FOLDER.err.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -54,6 +55,8 @@ def run(folder, names):
 def main():
     del sys.path[0]
     names = given_names()
+    if hasattr(gc, "freeze"):
+        gc.freeze()  # Otherwise each copy searches all of TensorFlow's objects for garbage, and so copies their memory.
     for line in sys.stdin:
         child = os.fork()
         if not child:

@@ -4,6 +4,7 @@
 `python old_calls.py run OUT.json` takes programs on standard input.
 """
 
+import gc
 import itertools
 import json
 import os
@@ -119,6 +120,8 @@ def value_of(program):
 
 
 def start_afresh():
+    if hasattr(gc, "freeze"):
+        gc.freeze()  # `clear_session` searches for garbage, which is slow among all of TensorFlow's objects.
     for package in filter(sys.modules.__contains__, ("keras", "tf_keras")):
         sys.modules[package].backend.clear_session()
     if "tensorflow" in sys.modules:

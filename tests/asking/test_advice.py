@@ -3,10 +3,8 @@
 import inspect
 import re
 
-import keras
 import numpy as np
 import pytest
-import tensorflow as tf
 from samples import advice_of
 
 from tfindex.asking.query.porting.facts import CODE
@@ -19,6 +17,9 @@ LASTING = re.compile(r"disable_|enable_|set_global_policy|set_visible_devices|ru
 
 
 def variables(folder):
+    import keras
+    import tensorflow as tf
+
     model = keras.Sequential([keras.Input((4,)), keras.layers.Dense(2, name="dense")])
     model.compile("sgd", "mse", metrics=["accuracy"])
     x, y = tf.ones((2, 4)), tf.ones((2, 2))
@@ -49,7 +50,7 @@ def variables(folder):
 
 
 @pytest.mark.parametrize("snippet", SNIPPETS)
-def test_the_code_in_advice_runs(snippet, tmp_path, monkeypatch):
+def test_the_code_in_advice_runs(tf, snippet, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     try:
         exec(snippet.partition("(")[0] if LASTING.search(snippet) else snippet, variables(tmp_path))

@@ -186,4 +186,4 @@ def test_with_no_rule_it_says_so_and_what_would_settle_it(small, given, run, tex
     given()
     shown = run("explain", text).stdout
     assert "does not know the cause" in shown
-    assert step in shown.partition("What would settle it")[2]
+    assert step in shown.partition("What to do next")[2]

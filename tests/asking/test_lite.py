@@ -2,9 +2,7 @@ import random
 from collections import Counter
 
 import pytest
-import tensorflow as tf
 from samples import write_files
-from tensorflow.lite.tools import flatbuffer_utils
 
 import tfindex
 from tfindex import TfindexError
@@ -38,6 +36,8 @@ LITE = {
 
 
 def converted(function, flex=False):
+    import tensorflow as tf
+
     concrete = tf.function(function, autograph=False).get_concrete_function(tf.TensorSpec([2, 2]))
     converter = tf.lite.TFLiteConverter.from_concrete_functions([concrete], tf.Module())
     converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS, *[tf.lite.OpsSet.SELECT_TF_OPS] * flex]
@@ -45,11 +45,13 @@ def converted(function, flex=False):
 
 
 @pytest.fixture(scope="module")
-def branching():
+def branching(tf):
     return converted(lambda x: tf.while_loop(lambda y: y[0, 0] < 9, lambda y: [tf.exp(y) + tf.math.erf(y)], [x]), True)
 
 
-def test_every_subgraphs_ops_are_the_interpreters(wheel, branching, tmp_path):
+def test_every_subgraphs_ops_are_the_interpreters(tf, wheel, branching, tmp_path):
+    from tensorflow.lite.tools import flatbuffer_utils
+
     (path := tmp_path / "我的 model.TFLITE").write_bytes(branching)
     needs = {need.op: need for need in wheel.model(path).ops}
     schema = flatbuffer_utils.convert_bytearray_to_object(branching)
@@ -101,7 +103,9 @@ def test_an_op_leads_to_its_kernel_and_its_messages(with_lite):
 
 
 @pytest.mark.parametrize(("version", "status"), [(3, "ok"), (4, "too_new")])
-def test_a_version_that_is_too_new(with_lite, tmp_path, version, status):
+def test_a_version_that_is_too_new(tf, with_lite, tmp_path, version, status):
+    from tensorflow.lite.tools import flatbuffer_utils
+
     model = flatbuffer_utils.convert_bytearray_to_object(converted(lambda x: x @ tf.constant([[1.0, 2], [3, 4]])))
     model.operatorCodes[0].version = version
     (tmp_path / "m.tflite").write_bytes(flatbuffer_utils.convert_object_to_bytearray(model))

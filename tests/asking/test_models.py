@@ -3,21 +3,20 @@ import shutil
 import subprocess
 
 import pytest
-import tensorflow as tf
-from tensorflow.python.tools import selective_registration_header_lib as tensorflows_tool
 
 INT_MATMUL = 'node { name: "m" op: "MatMul" attr { key: "T" value { type: DT_INT32 } } }'
 
 
-class Module(tf.Module):
-    @tf.function(input_signature=[tf.TensorSpec([1, 4, 1, 1])], autograph=False)
-    def __call__(self, x):
-        y = tf.nn.conv2d(x, tf.ones([1, 1, 1, 1]), 1, "SAME")
-        return tf.cond(tf.reduce_sum(y) > 0, lambda: tf.linalg.cholesky(y), lambda: tf.cast(tf.argsort(y), tf.float32))
-
-
 @pytest.fixture(scope="module")
-def models(tmp_path_factory):
+def models(tf, tmp_path_factory):
+    class Module(tf.Module):
+        @tf.function(input_signature=[tf.TensorSpec([1, 4, 1, 1])], autograph=False)
+        def __call__(self, x):
+            y = tf.nn.conv2d(x, tf.ones([1, 1, 1, 1]), 1, "SAME")
+            return tf.cond(
+                tf.reduce_sum(y) > 0, lambda: tf.linalg.cholesky(y), lambda: tf.cast(tf.argsort(y), tf.float32)
+            )
+
     folder, module = tmp_path_factory.mktemp("模型 a"), Module()
     graph = module.__call__.get_concrete_function().graph.as_graph_def()
     tf.saved_model.save(module, str(folder / "saved"))
@@ -52,7 +51,9 @@ def test_ops_that_only_save_checkpoints_are_set_apart(wheel, models):
     assert ("SaveV2" in saver_only, "Conv2D" in saver_only) == (True, False)
 
 
-def test_pairs_equal_those_of_tensorflows_tool(wheel, models):
+def test_pairs_equal_those_of_tensorflows_tool(tf, wheel, models):
+    from tensorflow.python.tools import selective_registration_header_lib as tensorflows_tool
+
     path = str(models / "graph.pb")
     assert wheel.header([path]).pairs == tensorflows_tool.get_ops_and_kernels(
         "rawproto", [path], "NoOp:NoOp,_Recv:RecvOp,_Send:SendOp"
@@ -78,7 +79,9 @@ def test_pairs_equal_those_of_tensorflows_tool(wheel, models):
         ),
     ],
 )
-def test_kernel_choice(wheel, tmp_path, graph, device, status, said):
+def test_kernel_choice(wheel, request, tmp_path, graph, device, status, said):
+    if device == "GPU":
+        request.getfixturevalue("with_gpu_kernels")
     (tmp_path / "g").write_text(graph)
     (need,) = wheel.model(tmp_path / "g", device=device).ops
     assert (need.status, said in f"{need.class_name} {need.reason}") == (status, True)

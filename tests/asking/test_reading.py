@@ -2,9 +2,12 @@
 
 import csv
 import json
+import os
+import subprocess
 import sys
 
 import pytest
+from terminal import read_to_the_end
 
 from tfindex.asking.query.answers import Location
 from tfindex.faces.cli.editor import editor_command
@@ -119,3 +122,18 @@ def test_shell_completion(small, run, monkeypatch):
     }.items():
         monkeypatch.setenv(name, value)
     assert run().stdout.split() == ["tf.math.blend"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no openpty")
+def test_colour_only_at_a_terminal(small, monkeypatch):
+    def shown():
+        ours, theirs = os.openpty()
+        with subprocess.Popen([sys.executable, "-m", "tfindex", "source", "tf.blend"], stdout=theirs):
+            os.close(theirs)
+            return read_to_the_end(ours)
+
+    monkeypatch.setenv("TERM", "xterm")
+    assert b"\x1b[" in shown()
+    monkeypatch.setenv("NO_COLOR", "1")
+    assert b"def blend" in shown()
+    assert b"\x1b[" not in shown()

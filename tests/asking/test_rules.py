@@ -26,7 +26,9 @@ def test_no_two_rules_have_one_name():
 def test_the_computed_rules_are_those_that_the_code_gives():
     nodes = (node for file in FOLDER.glob("computed/*.py") for node in ast.walk(ast.parse(file.read_bytes())))
     calls = (
-        node for node in nodes if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("Advice", "_abort")
+        node
+        for node in nodes
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("ErrorAdvice", "_abort")
     )
     given = {call.args[0].value for call in calls if isinstance(call.args[0], ast.Constant)}
     assert given == {rule.name for rule in RULES if not rule.wordings}
@@ -58,6 +60,7 @@ def test_rules_with_the_same_evidence_are_two_at_most_and_each_has_a_sign():
     assert [rule.name for group in groups for rule in group if not rule.sign] == []
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="The proofs run in copies of one process, which needs fork.")
 def test_each_program_gets_its_rule_and_its_twin_the_right_result(wheel_build):
     command = [sys.executable, PROOFS, "--installed", "--jobs", "2", "--db", wheel_build[0]]

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from package_server import PackageServer
 from samples import World, write_files
+from terminal import read_to_the_end
 
 from tfindex.common.errors import TfindexError
 from tfindex.common.history import installing
@@ -242,11 +243,7 @@ def test_a_terminal_is_asked_once_with_the_size(scene, typed, status, made):
     with scene.start(stdin=theirs, stderr=theirs) as process:
         os.close(theirs)
         os.write(ours, typed)
-        shown = b""
-        with pytest.raises(OSError):  # That is how a terminal ends.
-            while True:
-                shown += os.read(ours, 4096) or os.read(-1, 1)
-    os.close(ours)
+        shown = read_to_the_end(ours)
     assert (process.returncode, shown.count(b"MB, and go on"), len(scene.environments())) == (status, 1, made)
 
 

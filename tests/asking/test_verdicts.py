@@ -3,7 +3,6 @@
 import contextlib
 
 import pytest
-import tensorflow as tf
 
 
 def runs(call):
@@ -23,7 +22,7 @@ def runs(call):
         ("tf.matmul", "uint8", 2),
     ],
 )
-def test_a_function_that_converts_its_argument_gets_no_wrong_verdict(wheel, name, dtype, arguments):
+def test_a_function_that_converts_its_argument_gets_no_wrong_verdict(tf, wheel, name, dtype, arguments):
     really = runs(lambda: eval(name)(*[tf.eye(2, dtype=dtype)] * arguments))
     support = wheel.query(name, device="CPU", dtype=dtype).support
     assert support.supported is really or (support.certainty == "unknown" and "`tfindex trace`" in support.reason)
@@ -31,12 +30,12 @@ def test_a_function_that_converts_its_argument_gets_no_wrong_verdict(wheel, name
 
 @pytest.mark.parametrize("dtype", ["float32", "int32"])
 @pytest.mark.parametrize("name", ["tf.linalg.cholesky", "tf.math.sqrt", "tf.nn.softplus"])
-def test_a_thin_function_is_decided(wheel, name, dtype):
+def test_a_thin_function_is_decided(tf, wheel, name, dtype):
     really = runs(lambda: eval(name)(tf.eye(2, dtype=dtype)))
     assert wheel.query(name, device="CPU", dtype=dtype).support.supported is really
 
 
-def test_a_keras_export_is_judged_by_what_its_signatures_run(wheel, tmp_path):
+def test_a_keras_export_is_judged_by_what_its_signatures_run(tf, wheel, tmp_path):
     tf.keras.Sequential([tf.keras.Input((3,)), tf.keras.layers.Dense(2)]).export(tmp_path, verbose=False)
     loaded = tf.saved_model.load(tmp_path)
     assert loaded.serve(tf.ones([1, 3])).shape == (1, 2)
@@ -46,7 +45,7 @@ def test_a_keras_export_is_judged_by_what_its_signatures_run(wheel, tmp_path):
 
 @pytest.mark.parametrize("compiled", [True, False])
 @pytest.mark.parametrize(("function", "dtype"), [("cholesky", "float16"), ("det", "float32")])
-def test_a_compiled_function_needs_xlas_kernels(wheel, tmp_path, function, dtype, compiled):
+def test_a_compiled_function_needs_xlas_kernels(tf, wheel, tmp_path, function, dtype, compiled):
     module, spec = tf.Module(), [tf.TensorSpec([2, 2], dtype)]
     module.f = tf.function(getattr(tf.linalg, function), input_signature=spec, jit_compile=compiled)
     tf.saved_model.save(module, tmp_path, signatures=module.f)
@@ -54,7 +53,7 @@ def test_a_compiled_function_needs_xlas_kernels(wheel, tmp_path, function, dtype
     assert wheel.model(tmp_path).outcome == ("runs" if really else "fails")
 
 
-def test_an_op_with_only_a_cpu_kernel_falls_back(wheel, tmp_path):
+def test_an_op_with_only_a_cpu_kernel_falls_back(tf, wheel, tmp_path):
     graph = tf.function(tf.strings.lower).get_concrete_function(tf.TensorSpec([], tf.string)).graph
     needs = wheel.model(tf.io.write_graph(graph, str(tmp_path), "g.pb", as_text=False), device="GPU")
     has_gpu = wheel.query("MatMul", device="GPU").support.supported

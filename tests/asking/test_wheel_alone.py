@@ -81,7 +81,7 @@ def test_a_link_beside_partial_sources_is_likely_too(world, run):
     assert ("likely, not known" in linked, "likely, not known" in placed) == (True, False)
 
 
-def test_a_header_that_the_atlas_names_is_given_on_this_machine(wheel):
+def test_a_header_that_the_atlas_names_is_given_on_this_machine(wheel, with_gpu_kernels):
     (kernel,) = wheel.query("GatherV2", device="GPU", dtype="float32").op.kernels[:1]
     assert Path(str(kernel.cuda)).is_file()
 
@@ -142,7 +142,7 @@ def test_open_opens_the_link(wheel, run, monkeypatch):
         ("list --ops --category lite", "fully_connected.cc"),
         ("list --ops --determinism refuses", "Bincount"),
         ("grep UniqueOpGPU", "unique_op_gpu.cu.h"),
-        ("info", "atlas"),
+        ("info", "file list"),
     ],
 )
 def test_each_command_answers_and_gives_the_next_step_once(wheel, run, command, wanted):
@@ -187,7 +187,7 @@ def test_an_error_is_put_in_its_absent_file_and_in_no_look_alike(wheel, pastes, 
     assert (sites[0].url in shown, shown.count(NEXT_STEP)) == (True, 1)
 
 
-def test_the_same_text_from_a_gpu_is_put_in_its_header(wheel, pastes):
+def test_the_same_text_from_a_gpu_is_put_in_its_header(wheel, with_gpu_kernels, pastes):
     site = wheel.explain(pastes["tf.unique([[1]])"].replace("device:CPU", "device:GPU")).sites[0]
     assert (site.path, site.url) == ("tensorflow/core/kernels/unique_op_gpu.cu.h", None)
 
@@ -252,7 +252,7 @@ def test_a_generators_error_is_put_in_the_python_that_raised_it(wheel):
     assert wheel.explain(paste).sites[0].path.endswith("/from_generator_op.py")
 
 
-def test_a_check_that_both_devices_share_is_the_gpus_too(wheel):
+def test_a_check_that_both_devices_share_is_the_gpus_too(wheel, with_gpu_kernels):
     node = "{{function_node __wrapped__Squeeze_device_/job:localhost/replica:0/task:0/device:GPU:0}}"
     message = "Can not squeeze dim[0], expected a dimension of 1, got 2"
     site = wheel.explain(f"InvalidArgumentError: {node} {message} [Op:Squeeze]").sites[0]
@@ -263,7 +263,7 @@ def test_a_check_that_both_devices_share_is_the_gpus_too(wheel):
 ONEDNN_EINSUM = "{{function_node __wrapped____MklEinsum_N_2_device_/job:localhost/replica:0/task:0/device:CPU:0}}"
 
 
-def test_a_header_that_onednns_kernel_shares_is_not_ruled_out(wheel):
+def test_a_header_that_onednns_kernel_shares_is_not_ruled_out(wheel, with_onednn):
     paste = f"InvalidArgumentError: {ONEDNN_EINSUM} Expected input 0 to have rank 3 but got: 2 [Op:Einsum]"
     assert wheel.explain(paste).sites[0].path == "tensorflow/core/kernels/linalg/einsum_op_impl.h"
 

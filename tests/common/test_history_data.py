@@ -38,7 +38,7 @@ def test_no_release_of_keras_3_stands_in_for_another():
     assert history.releases("keras.ops.abs") & release_named("keras", "3.0").bit
 
 
-@pytest.mark.wheel
+@pytest.mark.slow
 def test_the_installed_tensorflow_has_the_names_that_its_history_says():
     release = ".".join(version("tensorflow").split(".")[:2])
     if release_named("tensorflow", release) is None:

@@ -31,7 +31,9 @@ def test_sampled_names(page, wheel, run):
         for place in re.findall(r"[\w.]+\.(?:py|cc|h):\d+", printed.partition("\nOther things")[0]):
             file, line = place.split(":")
             assert page.locator(f'main a[href$="/{file}#L{line}"]').count() or line == "1", (name, place)
-        for absence in re.findall(r"no (?:CPU|GPU|XLA) kernel|Allowed by the op, but no kernel: \w+", printed):
+        for absence in re.findall(
+            r"no (?:CPU|GPU|XLA) kernel|These fail, because no kernel supports them: \w+", printed
+        ):
             assert absence in shown, name
         cells = page.locator(".grid tbody:first-of-type a").evaluate_all(CELLS)
         for address, verdict in random.Random(name).sample(cells, min(len(cells), 8)):

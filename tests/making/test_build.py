@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import sqlite3
+import sys
 
 import pytest
 from samples import TREE, World, code, empty_environment, rows_of, write_files
@@ -169,9 +170,12 @@ def test_bad_files_never_stop_a_build_even_under_a_memory_cap(world, run):
         (folder / name).write_bytes(data)
     (folder / "loop").symlink_to(folder)
     (folder / "gone.cc").symlink_to(folder / "absent")
-    built = world.build(
-        "--extra", folder, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
-    )
+
+    def cap_memory():
+        if sys.platform == "linux":  # macOS refuses this limit.
+            resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+
+    built = world.build("--extra", folder, preexec_fn=cap_memory)
     assert built.returncode == 0, built.stderr
     problems = json.loads(run("info", "--json", "--db", world.db).stdout)["problems"]
     assert sorted(map(os.path.basename, problems)) == sorted([*bad, "gone.cc"])

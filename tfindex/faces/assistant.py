@@ -87,7 +87,7 @@ def assistant_server(db: str | None) -> MCPServer:
     def check(text: Code, diff: WithDiff = False, source: RanOn = None) -> str:
         """The names and arguments in some Python code that this TensorFlow does not take, what to write, and the
         releases that take the code as it is."""
-        narrowing = "Mend these, then check again."
+        narrowing = "Fix these, then check again."
         return answer(lambda index: index.check(text=text, diff=diff, source=source), show_checked_text, narrowing)
 
     @tool

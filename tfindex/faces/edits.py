@@ -9,8 +9,8 @@ from tfindex.faces.render.screen import Screen, counted
 
 LINES_BEFORE_A_HUNK = 3  # Of a unified diff.
 ROUTES = {
-    "port": "writes today's names and arguments",
-    "compat": "keeps the old forms running here; without the diff, check tells how to write today's code instead",
+    "port": "uses the current names and arguments",
+    "compat": "keeps the old API working here; without the diff, check shows how to update the code instead",
 }
 
 
@@ -26,7 +26,7 @@ def show_checked_text(screen: Screen, answer: Findings) -> None:
         return
     show_findings(screen, replace(answer, fixed=None))
     if answer.fixed and (answer.will_fail or answer.will_differ):
-        reason = next(iter(answer.fixed.left_alone.values()), "None of these can be mended mechanically.")
+        reason = next(iter(answer.fixed.left_alone.values()), "None of these can be fixed automatically.")
         screen.prose(f"There is no diff. {reason}")
         _show_remaining(screen, answer.fixed.remaining if answer.fixed.left_alone else [])
 

@@ -110,11 +110,11 @@ def _recover_interrupted_fix(files: list[str], question: Question, answer: Findi
     folders = writing.interrupted_folders(files)
     if folders and question.fix:
         writing.roll_back_interrupted(folders)
-        answer.warnings.append("An earlier --fix was cut off. This one starts again from the originals.")
+        answer.warnings.append("An earlier --fix was interrupted. This one starts again from the originals.")
         files[:] = [file for file in files if os.path.lexists(file)]
         return False
     for folder in folders:
-        answer.problems[str(folder)] = "holds a --fix that was cut off; run --fix again to finish it"
+        answer.problems[str(folder)] = "holds a --fix that was interrupted; run --fix again to finish it"
     return bool(folders)
 
 

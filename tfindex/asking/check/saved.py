@@ -115,7 +115,9 @@ class SavedReview:
     def _judge_model(self, file: KerasFile, model: Any, is_keras_2: bool) -> None:
         if isinstance(model["config"], list):
             self._add(
-                "Sequential", "unusable", "Its layers are listed as Keras did up to 2.2.2, which Keras 3 cannot read."
+                "Sequential",
+                "unusable",
+                "It lists its layers in the format of Keras 2.2.2 and earlier, which Keras 3 cannot read.",
             )
         elif file.is_archive and ".engine." in str(model.get("module")):
             self._add("Functional", "missing", f"It names {model['module']}, a module of Keras 2.")
@@ -123,7 +125,11 @@ class SavedReview:
         nested = {name_of(one): len(one.get("inbound_nodes") or ()) for one in layers if one["class_name"] in MODELS}
         feeding = re.findall(r"\['([^']+)', (\d+), \d+", str([layer.get("inbound_nodes") for layer in layers]))
         for name in (name for name, call in feeding if is_keras_2 and name in nested and int(call) >= nested[name]):
-            self._add(name, "unusable", f"Keras 3 counts the calls of the nested model {name} otherwise, and loses it.")
+            self._add(
+                name,
+                "unusable",
+                f"Keras 3 numbers the calls of the nested model {name} differently, and cannot find it.",
+            )
 
     def _judge_object(
         self, reader: Reader, file: KerasFile, thing: Any, module: str, whose: str, way: str = ""
@@ -148,7 +154,7 @@ class SavedReview:
         elif public and isinstance(config, dict):
             for key in config:
                 if takes(reader, public, key) is False and not self._is_mended(reader, file, public, key):
-                    self._add(f"{cls}({key})", "argument", f"{whose}: Keras 3's {cls} takes no {key}.{way}")
+                    self._add(f"{cls}({key})", "argument", f"{whose}: Keras 3's {cls} has no argument {key}.{way}")
             if config.get("reduction") == "auto":
                 self._add("auto", "argument", f'{whose}: Keras 3 has no reduction "auto", which {cls} has.{way}')
             self._judge_values(reader, file, config, whose, way)
@@ -159,8 +165,9 @@ class SavedReview:
         self._add(
             "Lambda",
             "unusable" if is_refused else "deprecated",
-            f"{whose} is a Lambda: code, as bytes that only the Python that saved it reads. If you trust the file, "
-            "load it with safe_mode=False. Else build the model in code, and load its weights.",
+            f"{whose} is a Lambda. It holds code, which only the Python version that saved it can read. "
+            "If you trust the file, "
+            "load it with safe_mode=False. Otherwise, build the model in code, and load its weights.",
             fails_with_keras_2_too=numbers_of(file.keras_version or "") >= (3,),
         )
 
@@ -175,7 +182,9 @@ class SavedReview:
                 elif isinstance(value, str) and not is_valid(valid_strings(reader, str(module)), value):
                     advice = f"Pass it to load_model in custom_objects.{way}"
                     is_late = not file.is_archive and module in ("losses", "metrics")  # Looked up at the first step.
-                    advice = f"It loads and predicts without, but does not train. {advice}" if is_late else advice
+                    advice = (
+                        f"Without it, the model loads and predicts, but does not train. {advice}" if is_late else advice
+                    )
                     self._add(
                         value,
                         "deprecated" if is_late else "missing",

@@ -100,6 +100,7 @@ def _gpu_note(tensorflow: Release, platform: str) -> str | None:
         notes.append(f"Install CUDA {tensorflow.cuda} and cuDNN {tensorflow.cudnn} from NVIDIA first.")
     if numbers_of(tensorflow.cuda) < FIRST_CUDA_FOR_RTX_30:
         notes.append(
-            "This CUDA does not serve RTX 30 cards, the A100 or later ones; those need TensorFlow 2.4 or later."
+            "This CUDA version does not support RTX 30 cards, the A100 or later ones; those need TensorFlow 2.4 or "
+            "later."
         )
     return " ".join(notes) or None

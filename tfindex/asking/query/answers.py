@@ -288,7 +288,7 @@ class Answer(Readable, _Record):
     related_files: list[Place] = field(default_factory=list)
     op: Op | None = None
     support: Support | None = None
-    alternatives: list[Symbol] = field(default_factory=list)  # Other things of that name.
+    alternatives: list[Symbol] = field(default_factory=list)  # Others with this name.
     suggestions: list[Symbol] = field(default_factory=list)  # Guesses.
     missing: list[str] = field(default_factory=list)  # What the index lacks, and how to add it.
     warnings: list[str] = field(default_factory=list)

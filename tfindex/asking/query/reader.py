@@ -210,7 +210,7 @@ class Reader:
         """What this index lacks."""
         lacks = self.sources_would_add(sources_add)
         if problem := self.meta["_runtime_problem"]:
-            step = ". `tfindex explain` on that message may give the cure." if self.meta["python"] else ""
+            step = ". `tfindex explain` on that message may show how to fix it." if self.meta["python"] else ""
             lacks.append(f"Ops and kernels are not checked against a running TensorFlow: {problem}{step}")
         return lacks
 

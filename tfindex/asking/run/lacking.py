@@ -23,7 +23,7 @@ def lacking_in_words(request: RunRequest, modules: list[str]) -> str:
     names = ", ".join(modules)
     if not all(packages):
         return (
-            f"No installed package gives {names}, and tfindex does not guess a package from an import's name. "
+            f"No installed package provides {names}, and tfindex does not guess a package from an import's name. "
             "It may be a file that the project lacks. If it is a package, add --with PACKAGE after `run`."
         )
     line = request._replace(packages=(*request.packages, *filter(None, packages))).line()

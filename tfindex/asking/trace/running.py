@@ -109,7 +109,7 @@ def trace(
     if seen.get("fault"):
         warnings.append(f"Some ops could not be traced: {seen['fault']}")
     if not (seen.get("whole") or is_interrupted):
-        warnings.append("The script ended without Python's usual end, so the ops of its last seconds are missing.")
+        warnings.append("The script ended abruptly, so the ops of its last seconds are missing.")
     ending = f"SystemExit: {status}" if seen.get("whole") else f"The script ended early ({how_it_ended(status)})."
     setting = seen.get("onednn") or ""
     ops = _traced(reader, seen.get("ran", []), onednn_is_on(reader, setting))

@@ -189,7 +189,7 @@ def run(
     db: arg.UnusedDb = None,
     as_json: arg.PlanAsJson = False,
 ) -> int:
-    """RUN an old script, unedited, with the packages of its day. It needs no index and no TensorFlow."""
+    """RUN an old script, unedited, with the package versions that it was written for. It needs no index."""
     from tfindex.asking.run.request import RunRequest
     from tfindex.faces.cli.running import print_plan, run_script
 
@@ -215,7 +215,7 @@ def serve(*, port: arg.Port = None, no_open: arg.NoOpen = False, db: arg.Db = No
 
 @command(Group.SERVERS)
 def lsp(*, stdio: arg.Stdio = True, db: arg.Db = None) -> int:
-    """Be a language server for an editor, on standard input and output."""
+    """Start a language server for an editor, on standard input and output."""
     _need_extra("lsp", "pygls")
     from tfindex.faces.lsp.server import language_server
 
@@ -225,7 +225,7 @@ def lsp(*, stdio: arg.Stdio = True, db: arg.Db = None) -> int:
 
 @command(Group.SERVERS)
 def mcp(*, db: arg.Db = None) -> int:
-    """Be an MCP server for an assistant, on standard input and output."""
+    """Start an MCP server for an assistant, on standard input and output."""
     _need_extra("mcp", "mcp")
     from tfindex.faces.assistant import assistant_server
 

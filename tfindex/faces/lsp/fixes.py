@@ -15,7 +15,7 @@ from tfindex.faces.lsp.documents import DocumentSlice, JoinedDocument, path_of
 from tfindex.faces.render.screen import counted
 
 BETWEEN_CELLS = "\n# tfindex: the next cell\n"  # It survives the edits, and so tells which cell each one is in.
-ROUTES = {"port": "Write today's names and arguments", "compat": "Keep the old forms running"}
+ROUTES = {"port": "Use the current names and arguments", "compat": "Keep the old API working"}
 Edits = dict[str, list[types.TextEdit]]  # By document.
 
 

@@ -58,7 +58,7 @@ def _show_argument(screen: Screen, answer: Answer, everything: bool) -> None:
         screen.prose(symbol.summary or "Its docstring does not describe it.", 6, most=0 if everything else 4)
     if rest := answer.taken_by[len(shown) :]:
         screen.flow([styled("dim", "  also of ")], [symbol.name for symbol in rest], most=3)
-    show_candidates(screen, "Other things of that name", answer.alternatives)
+    show_candidates(screen, "Others with this name", answer.alternatives)
 
 
 class _Chain:
@@ -96,7 +96,7 @@ class _Chain:
 
             show_derived(screen, answer, self.everything)
         show_candidates(screen, "Read in", answer.read_in, with_places=True)
-        show_candidates(screen, "Other things of that name", answer.alternatives)
+        show_candidates(screen, "Others with this name", answer.alternatives)
         if self.is_brief and answer.definition and answer.definition.kind != "module":
             name, screen_of_op = answer.definition.name, answer.op and f"tfindex query {answer.op.name}"
             screen.line()
@@ -153,9 +153,9 @@ class _Chain:
         answer = self.answer
         parts = [ops_evidence_text(answer, self.everything)]
         if any(run.inferred and run.op in call.ops for run in answer.ops_run for call in answer.work):
-            parts.append("? is inferred from an operator.")
+            parts.append("An op marked ? is a guess from a Python operator.")
         if more := answer.other_ops + len(answer.ops_run) - sum(len(call.ops) for call in answer.work):
-            parts.append(f"--all adds {counted(more, 'op')}, of other branches and of less weight.")
+            parts.append(f"--all shows {counted(more, 'more op')}: minor ones, and those for other arguments.")
         self.screen.prose(" ".join([*parts, "`tfindex trace` gives the exact ops."]), 2, "dim")
 
     def ops_run(self) -> None:
@@ -163,7 +163,7 @@ class _Chain:
         names = [marked(run.op, run.inferred) for run in runs if run.usual]
         shown = names if self.everything or len(names) <= 9 else names[:8]
         more = len(names) - len(shown) + self.answer.other_ops
-        keys = ["(? is inferred)"] if any(name.endswith("?") for name in shown) else []
+        keys = ["(? marks a guess)"] if any(name.endswith("?") for name in shown) else []
         if more:
             keys.append(f"({more} more: --all)")
         label = "  may run     "
@@ -188,7 +188,7 @@ class _Chain:
             screen.line()
         show_title(screen, "op", op.name, None if self.answer.definition else self.answer.version)
         if self.answer.definition and runs_several_ops(self.answer):
-            screen.line(styled("dim", "  It is only the likeliest of the ops above. What follows is true of it."))
+            screen.line(styled("dim", "  This is only the likeliest of the ops above. The rest describes this op."))
         if op.summary and not (self.answer.definition and self.answer.definition.summary == op.summary):
             screen.prose(op.summary, 2, most=self.most(2))
         settings = [
@@ -235,9 +235,11 @@ class _Chain:
         for device, absence in op.absent.items():
             screen.flow([f"  {device:<7} "], [styled("yellow", word) for word in absence.split()])
         if op.unimplemented:
-            screen.flow(["  Allowed by the op, but no kernel: "], op.unimplemented, indent=4, most=self.most(2))
+            screen.flow(
+                ["  These fail, because no kernel supports them: "], op.unimplemented, indent=4, most=self.most(2)
+            )
         if op.disallowed:
-            screen.flow(["  With a kernel, but not allowed by the op: "], op.disallowed, indent=4, most=self.most(1))
+            screen.flow(["  These fail, because the op rejects them: "], op.disallowed, indent=4, most=self.most(1))
 
     def kernel_group(self, op: Op, group: KernelGroup, in_full: bool) -> None:
         screen = self.screen

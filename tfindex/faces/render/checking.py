@@ -28,8 +28,9 @@ CHANGES = {
     "graph_mode": "call tf.disable_v2_behavior()",
     "v1_tensors": "turn off TensorFlow 2's shapes and its == on tensors",
     "keras_2": "use tf_keras (Keras 2), with TF_USE_LEGACY_KERAS=1 set before the import",
-    "tf_slim": "take contrib's layers from tf_slim",
+    "tf_slim": "use tf_slim instead of contrib's layers",
 }
+EDITS = {"compat": "to keep the old API working (compat)", "port": "for the current API (port)"}
 # By whether the findings fail.
 REMAINING_TITLES = {
     frozenset({True}): "Left to do by hand",
@@ -55,41 +56,44 @@ def show_findings(screen: Screen, answer: Findings, everything: bool = False) ->
         if not (answer.fixed and answer.fixed.left_alone.get(path) == f"It {problem}."):
             screen.line(styled("yellow", "warning: "), f"{path} {problem}.")
     if answer.skipped:
-        skipped = f"{counted(answer.skipped, 'use')} under a test of TensorFlow's version or a try for a missing name"
-        screen.prose(f"Not judged: {skipped}.", style="dim")
+        skipped = f"{counted(answer.skipped, 'place')} inside an `if` on TensorFlow's version, or inside a try/except"
+        screen.prose(f"Skipped: {skipped}.", style="dim")
 
 
 def verdict_of(answer: Findings) -> str:
     if not answer.files:
         return "No script, notebook or model could be read there."
     files, failing = counted(answer.files, "file"), [one for one in answer.findings if one.fails]
-    changed = counted(sum(one.kind == "changed" for one in answer.findings), "use")
+    changed = counted(sum(one.kind == "changed" for one in answer.findings), "place")
     era = f"This is {ERAS[answer.era]}. " if answer.era in ERAS and any(one.line for one in answer.limits) else ""
     if not (answer.uses or answer.skipped):
-        said = f"In {files}, no import of TensorFlow or Keras was seen, so nothing was judged."
+        said = f"In {files}, no import of TensorFlow or Keras was found, so nothing was checked."
     elif answer.version is None:
         said = (
-            f"{era}With no index, it is judged by the history alone; `tfindex build` adds the findings and the edits."
+            f"{era}There is no index, so only the releases are shown. "
+            "Run `tfindex build` to see the problems and the edits."
         )
     elif failing:
-        where = f"{len({one.path for one in failing}):,} of {files}"
-        said = f"{era}{counted(len(failing), 'use')} in {where} will fail with TensorFlow {answer.version}."
-        said += f" {changed} may run with another result." if answer.will_differ else ""
+        where = f"{len({one.path for one in failing}):,} of {files}" if answer.files > 1 else "this file"
+        said = f"{era}{counted(len(failing), 'place')} in {where} will fail with TensorFlow {answer.version}."
+        said += f" {changed} may give a different result." if answer.will_differ else ""
     elif answer.will_differ:
-        said = f"{era}In {files}, {changed} may run with another result on TensorFlow {answer.version}."
+        said = f"{era}In {files}, {changed} may give a different result on TensorFlow {answer.version}."
     else:
-        said = f"In {files}, no name or argument was found that will fail with TensorFlow {answer.version}."
+        said = f"In {files}, tfindex found no name or argument that will fail with TensorFlow {answer.version}."
     deprecated = sum(one.kind == "deprecated" for one in answer.findings)
     said += f" {deprecated:,} deprecated." if deprecated else ""
     said += f" {counted(answer.ignored, 'finding')} ignored." if answer.ignored else ""
-    return said + (f" {counted(len(answer.problems), 'file')} could not be checked whole." if answer.problems else "")
+    return said + (
+        f" {counted(len(answer.problems), 'file')} could be checked only in part." if answer.problems else ""
+    )
 
 
 def releases_in_words(answer: Findings) -> str:
     if not answer.releases:
-        return "No release takes all of it as it stands."
+        return "No release can run all of this code unchanged."
     keras = f", with {titled_spans(KERAS, answer.keras_releases)}" if answer.keras_releases else ""
-    return f"As it stands, it is taken by {titled_spans(TENSORFLOW, answer.releases)}{keras}."
+    return f"This code runs unchanged on {titled_spans(TENSORFLOW, answer.releases)}{keras}."
 
 
 def limit_in_words(limit: Limit) -> str:
@@ -105,37 +109,46 @@ def _show_releases(screen: Screen, answer: Findings) -> None:
         screen.flow(["  ", place(limit.path + _where(limit)), "  "], limit_in_words(limit).split(), indent=6)
     for declared in answer.declared:
         if not declared.agrees or declared.package != "python":
-            said = "" if declared.agrees else ", which does not take this code"
+            said = "" if declared.agrees else ", which cannot run this code"
             screen.prose(f"{declared.path} names {declared.wanted}{said}.", 2, None if declared.agrees else "yellow")
 
 
 def route_in_words(route: Route, answer: Findings) -> str:
     if route.kind == "release":
         keras = f" with Keras {route.keras}" if route.keras else ""
-        said = f"Install TensorFlow {route.release}{keras}"
+        said = f"Use TensorFlow {route.release}{keras}"
         said += (
-            f". That is the nearest: {counted(route.by_hand, 'use')} would still fail."
+            f". It is the best match, but {counted(route.by_hand, 'place')} would still fail."
             if route.by_hand
-            else ", and change nothing."
+            else " in a separate environment, and leave the code unchanged."
         )
-        return said + ("" if route.python else " This platform has no wheel of it: use a container for linux/amd64.")
+        return said + (
+            "" if route.python else " It has no pip package for this platform: use a container for linux/amd64."
+        )
     if route.kind == "compat":
-        changes = "; ".join(CHANGES[change] for change in route.changes) or "write the twins of the old names"
+        changes = (
+            "; ".join(CHANGES[change] for change in route.changes) or "replace the old names with their equivalents"
+        )
         edits = f" Add {route.flags} to make the edits, or --diff to see them." if route.flags else ""
         return f"Stay on {answer.version or route.release}: {changes}.{edits}"
     if not any(finding.line for finding in answer.findings):
         return "Build the model in code, and load only its weights from the file."
-    by_fix = f" Add {route.flags} to make them all." if route.flags and not route.by_hand else ""
-    return f"Write today's code, as below: {route.mechanical:,} mechanical, {route.by_hand:,} by hand.{by_fix}"
+    by_fix = f" Add {route.flags} to make all of these changes." if route.flags and not route.by_hand else ""
+    return (
+        f"Update the code as listed below: {counted(route.mechanical, 'simple replacement')}, and "
+        f"{counted(route.by_hand, 'change')} to write yourself.{by_fix}"
+    )
 
 
 def _show_route(screen: Screen, number: int, route: Route, answer: Findings) -> None:
     if number == 1:
-        screen.line()
+        screen.heading("Choose one of these" if len(answer.routes) > 1 else "What to do")
     screen.flow([styled("name", f"{number}. {route.kind}".ljust(len(MARGIN)))], route_in_words(route, answer).split())
     if route.run:
         screen.line(MARGIN, "  ", styled("green", route.run))
-        screen.line(MARGIN, styled("dim", "That makes the environment and starts the script. The same by hand:"))
+        screen.line(
+            MARGIN, styled("dim", "That makes the environment and starts the script. Or run these commands instead:")
+        )
     for line in route.install:
         screen.line(MARGIN, "  ", styled("green", line))
     for sentence in remaining_in_words(route):
@@ -143,7 +156,10 @@ def _show_route(screen: Screen, number: int, route: Route, answer: Findings) -> 
 
 
 def remaining_in_words(route: Route) -> Iterator[str]:
-    for fails, lead in ((True, "It would still fail at"), (False, "The result would still differ at")):
+    for fails, lead in (
+        (True, "With this option, you must still fix:"),
+        (False, "With this option, the results still change because of"),
+    ):
         if names := list(dict.fromkeys(finding.name for finding in route.remaining if finding.fails == fails)):
             more = f" and {len(names) - MAX_REMAINING} more" if len(names) > MAX_REMAINING else ""
             yield f"{lead} {', '.join(names[:MAX_REMAINING])}{more}."
@@ -155,7 +171,7 @@ def _show_fixed(screen: Screen, fixed: Fixed) -> None:
     if fixed.files:
         done = "Edited" if fixed.written else "--fix would edit"
         screen.line()
-        screen.line(styled("bold", f"{done} {counted(len(fixed.files), 'file')}, by the {fixed.route} route."))
+        screen.line(styled("bold", f"{done} {counted(len(fixed.files), 'file')}, {EDITS[fixed.route or 'port']}."))
     elif fixed.left_alone:
         screen.line(styled("bold", "Nothing was edited." if fixed.written else "--fix would edit nothing."))
     else:
@@ -168,14 +184,14 @@ def _show_fixed(screen: Screen, fixed: Fixed) -> None:
     for reason, paths in by_reason.items():
         more = f" and {len(paths) - MAX_REMAINING} more" if len(paths) > MAX_REMAINING else ""
         screen.line()
-        screen.line(styled("yellow", "left alone "), place(", ".join(paths[:MAX_REMAINING])), more)
+        screen.line(styled("yellow", "not changed: "), place(", ".join(paths[:MAX_REMAINING])), more)
         screen.prose(reason, 2)
     if fixed.remaining:
         title = REMAINING_TITLES[frozenset(one.fails for one in fixed.remaining)]
         screen.heading(f"{title} ({len(fixed.remaining):,})")
         _show_list(screen, fixed.remaining, None)
         lines = "Line numbers are from before the edits. " if fixed.files else ""
-        screen.prose(f"{lines}`tfindex check` names the release that runs the code unchanged.", style="dim")
+        screen.prose(f"{lines}To see which release runs the code unchanged, leave out --fix and --diff.", style="dim")
 
 
 def _show_old_pins(screen: Screen, answer: Findings, fixed: Fixed) -> None:

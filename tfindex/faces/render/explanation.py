@@ -10,12 +10,12 @@ from tfindex.faces.render.symbols import show_notes, show_suggestions
 
 TITLES = {
     "exact": "{verb} at",
-    "open": "likely {verb} at (the text is there, but the paste does not prove the place)",
+    "open": "likely {verb} at (this line has the message, but it may come from another place)",
     "similar": "likely {verb} at (the wording differs)",
-    "other_op": "The same text is at (this op is not known to lead there)",
-    "reworded": "likely {verb} at (this version words it differently)",
-    "file": "the line names this file, in which this version has no such text",
-    "text": "some of its words stand at",
+    "other_op": "The same text is at (this op is not known to run that code)",
+    "reworded": "likely {verb} at (the message is different in this version)",
+    "file": "the log line points to this file, but this version does not have the message",
+    "text": "some of its words are at",
     "line": "Passed on at (by the logged line alone; the text was not found)",
     "op": "Its text was not found. The op's own code is in",
 }
@@ -23,9 +23,9 @@ TITLES_OF_A_LINK = {
     "exact": "{verb} in",
     "open": "likely {verb} in",
     "similar": "likely {verb} in (the wording differs)",
-    "other_op": "The same text is in (this op is not known to lead there)",
-    "file": "the line names this file",
-    "line": "the log names this line",
+    "other_op": "The same text is in (this op is not known to run that code)",
+    "file": "the log line points to this file",
+    "line": "the log points to this line",
 }
 MAX_VALUES, MAX_VALUE_LENGTH = 8, 100
 
@@ -54,7 +54,7 @@ def show_explanation(screen: Screen, answer: Explanation, everything: bool = Fal
         for title, cause in zip(("If TensorFlow or Keras raised it", "Or"), answer.if_tensorflows, strict=False):
             _show_one_of_some(screen, title, cause)
     elif answer.to_settle:
-        screen.heading("What would settle it")
+        screen.heading("What to do next")
         screen.prose(answer.to_settle, 2)
     cures = [cause for cause in answer.causes if cause.cure]
     show_suggestions(screen, answer.suggestions)
@@ -74,7 +74,7 @@ def no_cause(answer: Explanation) -> str:
         return f"tfindex does not know the cause. {answer.if_tensorflows[0].grounds}"
     if answer.found or answer.to_settle:
         return "tfindex does not know the cause."
-    return "tfindex does not know this message. It may come from another library, or be put together at run time."
+    return "tfindex does not know this message. It may come from another library, or be built from pieces at run time."
 
 
 def _show_cause(screen: Screen, cause: Cause) -> None:

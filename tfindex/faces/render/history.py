@@ -39,7 +39,7 @@ def show_history(screen: Screen, answer: History) -> None:
         _show_release_notes(screen, answer.release_notes)
     if answer.alternatives:
         screen.line()
-        screen.prose(f"Other things of that name: {', '.join(answer.alternatives)}", style="dim")
+        screen.prose(f"Others with this name: {', '.join(answer.alternatives)}", style="dim")
 
 
 def _show_timeline(screen: Screen, timeline: Timeline, argument: str | None, is_brief: bool) -> None:
@@ -66,20 +66,24 @@ def event_words(events: list[Event], timeline: Timeline) -> list[str]:
     for change, alike in groupby(sorted(events, key=lambda event: event.change), key=lambda event: event.change):
         group = list(alike)
         names = ", ".join(f"{event.parameter}={event.new}" if event.new else event.parameter or "" for event in group)
-        defaults = (f"{event.parameter} {event.old or 'required'} -> {event.new or 'required'}" for event in group)
         is_first = group[0].release == timeline.all_releases[0]
         wordings = {
-            "added": "there when the history begins" if is_first else "added",
+            "added": "already exists (there is no data before this release)" if is_first else "added",
             "undeprecated": "no longer deprecated",
-            "parameter_added": f"takes {names}",
-            "parameter_removed": f"drops {names}",
-            "parameter_unlisted": f"takes {names} only as an unlisted keyword",
-            "parameter_in_kwargs": f"no longer lists {names}, which its **kwargs may still take",
-            "default_changed": f"default of {', '.join(defaults)}",
+            "parameter_added": f"adds {names}",
+            "parameter_removed": f"removes {names}",
+            "parameter_unlisted": f"still accepts {names} as a keyword, but the signature does not list it",
+            "parameter_in_kwargs": f"no longer lists {names}, which its **kwargs may still accept",
+            "default_changed": ", ".join(map(_new_default, group)),
             "reordered": f"new order: {group[0].new}",
         }
         said.append(wordings.get(change, change))
     return [words + ";" for words in said[:-1]] + said[-1:]
+
+
+def _new_default(event: Event) -> str:
+    now = "is now required" if event.new is None else f"now defaults to {event.new}"
+    return f"{event.parameter} {now} (was {event.old or 'required'})"
 
 
 def wheels_by_pythons(facts: ReleaseFacts) -> list[tuple[list[str], list[str]]]:
@@ -119,7 +123,7 @@ def _show_release(screen: Screen, facts: ReleaseFacts) -> None:
         screen.heading(f"Install with {tool}")
         for line in lines:
             screen.line("  ", line)
-    screen.heading("For an NVIDIA card" + (", in the place of the last line" if facts.gpu_install else ""))
+    screen.heading("For an NVIDIA card" + (", instead of the last pip command" if facts.gpu_install else ""))
     for line in facts.gpu_install:
         screen.line("  ", line)
     if facts.gpu_note:
@@ -135,13 +139,13 @@ def _show_python(screen: Screen, answer: History) -> None:
         screen.line(f"No release of TensorFlow has a wheel for Python {answer.python}.")
         return
     where = spans_in_words("tensorflow", answer.releases)
-    screen.line(styled("name", f"Python {answer.python}"), f"   has wheels of TensorFlow {where}")
+    screen.line(styled("name", f"Python {answer.python}"), f"   can install TensorFlow {where}")
     for platform, releases in answer.platforms.items():
         screen.line(
             styled("dim", f"  {PLATFORM_TITLES[platform]:<24}"), spans_in_words("tensorflow", releases) or "none"
         )
     screen.line()
-    screen.line(f"For the lines that install the last: tfindex history {answer.releases[-1]}")
+    screen.line(f"To see how to install the newest: tfindex history {answer.releases[-1]}")
 
 
 def _show_release_notes(screen: Screen, notes: list[ReleaseNote]) -> None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from tfindex.asking.query.answers import Determinism, KernelGroup, Op, Place, RepositoryFile
 from tfindex.faces.render import rewrites as words
+from tfindex.faces.render.rewrites import library_title
 from tfindex.faces.render.screen import Screen, place, short_location, styled
 
 
@@ -46,18 +47,25 @@ def format_kernel_location(location: Place | None, group: KernelGroup) -> str:
 
 def show_libraries(screen: Screen, margin: str, group: KernelGroup, everything: bool) -> None:
     first, *others = group.libraries
-    names = ", ".join(one.name for one in others)
+    names = ", ".join(library_title(one.name) for one in others)
     remark = f"  (likely; or in {names})" if others and not everything else "  (likely)"
     screen.line(
-        margin, "computes in ", first.name, "   ", format_kernel_location(first.location, group), styled("dim", remark)
+        margin,
+        "computes in ",
+        library_title(first.name),
+        "   ",
+        format_kernel_location(first.location, group),
+        styled("dim", remark),
     )
     for library in others if everything else ():
-        screen.line(margin, "or in       ", library.name, "   ", format_kernel_location(library.location, group))
+        screen.line(
+            margin, "or in       ", library_title(library.name), "   ", format_kernel_location(library.location, group)
+        )
 
 
 def show_determinism_errors(screen: Screen, refusing: list[Determinism]) -> None:
     if refusing:
-        screen.heading("Under enable_op_determinism, by their code")
+        screen.heading("With enable_op_determinism(), according to their code")
     for one in words.devices_merged([replace(one, avoided_by=None) for one in refusing]):  # The graph has the op.
         screen.flow(
             ["  ", styled("name", one.op), " "],

@@ -15,7 +15,10 @@ TROUBLES = {
     "fails": ("Cannot run", "red"),
 }
 MAX_PORTS = 10
-SET_APART = {"saver": "Only for saving and loading, on the CPU", "unused": "In the file, but no signature runs them"}
+SET_APART = {
+    "saver": "Only for saving and loading, on the CPU",
+    "unused": "In the file, but not used by any serving signature",
+}
 
 
 def show_needs(screen: Screen, answer: Needs, table_format: str) -> None:

@@ -16,24 +16,24 @@ def show_choice(screen: Screen, plan: Plan) -> None:
     with_keras = ["with", "Keras", styled("name", plan.keras)] if plan.keras else []
     row("TensorFlow", [styled("name", plan.release), *with_keras], "tensorflow")
     row("Python", [styled("name", plan.python[0])], "python")
-    row("as of", [styled("name", plan.date)], "date")
+    row("date", [styled("name", plan.date)], "date")
     row("packages", plan.packages)
     for name, value in plan.environment.items():
         row(name, [value])
     if plan.unknown_imports:
         names = ", ".join(plan.unknown_imports)
-        text = f"No package is known for {names}. If none of those above gives it, add --with PACKAGE."
+        text = f"No package is known for {names}. If the packages above do not provide it, add --with PACKAGE."
         row("imports", [styled("yellow", word) for word in text.split()])
     if plan.still_failing:
         names = ", ".join(plan.still_failing[:MAX_STILL_FAILING]) + (
             " and more" if plan.still_failing[MAX_STILL_FAILING:] else ""
         )
-        text = f"This release does not take {names}. The script fails if it gets there."
-        row("but", [styled("yellow", word) for word in text.split()])
+        text = f"This release does not support {names}. The script fails if it reaches such a line."
+        row("warning", [styled("yellow", word) for word in text.split()])
 
 
 def show_plan(screen: Screen, plan: Plan) -> None:
     show_choice(screen, plan)
-    screen.heading("The same by hand")
+    screen.heading("Or run these commands instead")
     for line in plan.commands:
         screen.line("  ", styled("green", line))

@@ -41,7 +41,7 @@ LIKELY_HOPS = {
     "kernel": "The kernel is likely: it runs only for some devices, dtypes or arguments.",
     "indirect": "`leads to` is likely: the call goes through an object, an operator or a callback.",
 }
-UNCERTAIN = "? is likely: another thing of that name may be meant."
+UNCERTAIN = "A name marked ? is a guess: it may mean something else with the same name."
 
 
 class _ReferenceLine(NamedTuple):
@@ -133,7 +133,7 @@ def _show_uses(screen: Screen, title: str, uses: list[Use], most: int) -> None:
 def show_callers(screen: Screen, answer: Callers, everything: bool) -> None:
     if not _show_head(screen, answer) or answer.definition is None:
         return
-    for title, is_main in (("Does the work of", True), ("May also be run by", False)):
+    for title, is_main in (("Is the main op of", True), ("May also be run by", False)):
         rows = [
             _ReferenceLine(marked(r.name, r.inferred), r.location) for r in answer.runners if (r.rank == 1) == is_main
         ]
@@ -142,7 +142,7 @@ def show_callers(screen: Screen, answer: Callers, everything: bool) -> None:
         title = (
             f"From Python, through {through}"
             if through
-            else "Its wrapper is called by"
+            else "Its generated Python function is called by"
             if answer.definition.kind == "op"
             else "Called by"
         )
@@ -151,7 +151,7 @@ def show_callers(screen: Screen, answer: Callers, everything: bool) -> None:
         )
     keys = []
     if any(runner.inferred for runner in answer.runners):
-        keys.append("? is inferred from an operator, or through an abstract method.")
+        keys.append("A name marked ? is a guess from a Python operator or an abstract method.")
     _show_foot(screen, keys + _key_to_marks(answer.callers), answer.unresolved)
     show_missing(screen, answer.missing)
 
@@ -177,7 +177,7 @@ def show_callees(screen: Screen, answer: Callees, everything: bool) -> None:
 
 
 def _show_chain(screen: Screen, chain: list[Hop]) -> None:
-    screen.heading(f"The chain ({counted(len(chain) - 1, 'hop')})")
+    screen.heading(f"Call path ({counted(len(chain) - 1, 'hop')})")
     for hop in chain:
         lead = styled("yellow" if hop.certainty is Grade.LIKELY else "dim", f"  {HOPS[hop.how]:<12}")
         at = f"  (from line {hop.at.line})" if hop.at else ""
@@ -188,4 +188,4 @@ def _show_chain(screen: Screen, chain: list[Hop]) -> None:
 
 def keys_of(chain: list[Hop]) -> list[str]:
     likely = dict.fromkeys(LIKELY_HOPS[hop.how] for hop in chain if hop.certainty is Grade.LIKELY)
-    return [*likely, "The code has this chain. A given call may take another."]
+    return [*likely, "This is one possible call path. Your call may use a different one."]

@@ -34,7 +34,11 @@ def _show_contents(screen: Screen, info: Info) -> None:
     origin = f"{info.source} (version {info.source_version or 'unknown'})" if info.source else "the wheel's headers"
     _fact(screen, "C++", f"{counts['cpp_files']} files from {origin}")
     if info.atlas_release:
-        _fact(screen, "links", f"to the files of ops and kernels, by the atlas of TensorFlow {info.atlas_release}")
+        _fact(
+            screen,
+            "links",
+            f"to the files of ops and kernels, from tfindex's file list for TensorFlow {info.atlas_release}",
+        )
     _fact(screen, "ops", "{ops}, with {kernels} kernels".format_map(counts))
     for folder in info.extra:
         _fact(screen, "extra", folder)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from tfindex.asking.query.answers import Answer, Determinism, KernelGroup, Op, Rewrite
 from tfindex.asking.query.ops.onednn import SWITCH
 from tfindex.common.grades import Grade
-from tfindex.common.kernels import GENERATED, unversioned
+from tfindex.common.kernels import GENERATED, OWN_CODE, OWN_CUDA, unversioned
 from tfindex.faces.render.screen import short_location
 
 MAX_NEIGHBOURS, FEW, MAX_BUILTINS = 5, 3, 6
@@ -34,7 +34,7 @@ def onednn_note(op: Op, group: KernelGroup) -> str:
     needs = f", if {group.condition}" if group.condition else ""
     if group.runs_as and group.runs_here:
         doubt = "likely " if group.certainty is Grade.LIKELY else ""
-        return f"{doubt}as {group.runs_as}, since oneDNN is on here{needs}"
+        return f"{doubt}as {group.runs_as}, because oneDNN is enabled on this machine{needs}"
     if group.runs_as:
         setting = "in some graphs" if op.onednn else f"with oneDNN on, by {SWITCH}=1"
         return f"as {group.runs_as}, {setting}{needs}"
@@ -52,6 +52,11 @@ def dtypes_shown(group: KernelGroup) -> list[str]:
     return [dtype for dtype in group.dtypes if dtype not in group.replaced_for]
 
 
+def library_title(name: str) -> str:
+    """`own code` alone reads as the user's."""
+    return f"TensorFlow's {name}" if name in (OWN_CODE, OWN_CUDA) else name
+
+
 def libraries_in_words(group: KernelGroup) -> str:
     """The first with its line."""
     if not group.libraries:
@@ -60,7 +65,7 @@ def libraries_in_words(group: KernelGroup) -> str:
     if first.name == GENERATED:
         return GENERATED
     at = f" at {short_location(first.location)}" if first.location and first.location.line else ""
-    return f"likely {first.name}{at}" + "".join(f", or {other.name}" for other in others)
+    return f"likely {library_title(first.name)}{at}" + "".join(f", or {library_title(other.name)}" for other in others)
 
 
 def _without_version_duplicates(ops: list[str]) -> list[str]:
@@ -112,14 +117,14 @@ def determinism_in_words(one: Determinism) -> str:
     if one.effect == "changes":
         return f"{one.message or 'takes another path'} on {one.device}"
     if one.avoided_by:
-        return f"the op refuses to run on {one.device}, so {one.avoided_by} takes another path"
-    return f"refuses to run on {one.device}{f' if {one.condition}' if one.condition else ''}"
+        return f"the op raises an error on {one.device}, so {one.avoided_by} takes another path"
+    return f"raises an error on {one.device}{f' if {one.condition}' if one.condition else ''}"
 
 
 def conversion_in_words(rule: Rewrite) -> str:
     made = listed(rule.becomes, MAX_BUILTINS)
     if len(rule.becomes) != 1:
-        made = f"lowered to {made}" if rule.becomes else "the converter leaves no op of its own"
+        made = f"lowered to {made}" if rule.becomes else "the converter removes this op"
     return f"{made}{f', if {rule.condition}' if rule.condition else ''}"
 
 

@@ -54,7 +54,7 @@ def _show_summary(screen: Screen, ops: list[Traced]) -> None:
         shown, rest = [name for name in groups if name in heaviest[:most]], heaviest[most:]
         path, _, number = (line or ":0").rpartition(":")
         screen.line(
-            styled("bold", os.path.basename(line or "Under no line of yours")),
+            styled("bold", os.path.basename(line or "Not from a line of your code")),
             "  ",
             linecache.getline(path, int(number)).strip()[:80],
         )
@@ -86,7 +86,7 @@ def _show_ops(screen: Screen, ops: list[Traced]) -> None:
         key = op.runs_as or op.op, " ".join(op.dtypes), op.device, "" if op.certain else "?"
         by_line.setdefault(op.user_line, {}).setdefault(key, []).append(op)
     for line, groups in by_line.items():
-        screen.line(styled("bold", line or "Under no line of yours"))
+        screen.line(styled("bold", line or "Not from a line of your code"))
         widths = [max(len(key[i]) for key in groups) for i in range(3)]
         for (name, dtypes, device, doubt), alike in groups.items():
             count = f"{sum(op.count for op in alike):,}{doubt or ' '}"
@@ -123,7 +123,9 @@ def _show_foot(screen: Screen, answer: Trace, everything: bool) -> None:
     if any(op.as_written and not op.is_plumbing for op in ops):
         notes.append("Some, such as those of a dataset's function, are as traced; TensorFlow may fold or fuse them.")
     if any(not op.certain for op in ops):
-        notes.append("? is in a branch, a loop or a dataset's function, and may have run more often or not at all.")
+        notes.append(
+            "An op marked ? is in a branch, a loop or a dataset's function, and may have run more often or not at all."
+        )
     if ops and not everything:
         notes.append("--all lists every op, with its kernel.")
     if ops:

@@ -7,7 +7,7 @@ from flask import Blueprint, render_template, request
 from tfindex.asking.check.answers import Finding
 from tfindex.common.errors import TfindexError
 from tfindex.common.line_ends import unix_lines
-from tfindex.faces.render.checking import CHANGES, ERAS, remaining_in_words
+from tfindex.faces.render.checking import CHANGES, ERAS, releases_in_words, remaining_in_words
 from tfindex.faces.web.addresses import index
 
 MAX_GROUPS = 300
@@ -65,5 +65,6 @@ def check_page() -> str:
         styled_lines=_styled_lines,
         eras=ERAS,
         changes=CHANGES,
+        releases_in_words=releases_in_words,
         remaining_in_words=remaining_in_words,
     )

@@ -42,9 +42,7 @@ def pip_settings() -> dict[str, str]:
         parser.read(_pip_files(), encoding="utf-8-sig")
     except (configparser.Error, UnicodeError) as error:
         source = getattr(error, "source", "one of the files that `pip config debug` lists")
-        raise TfindexError(
-            f"pip's settings in {source} cannot be read. Mend that file, and save it as UTF-8."
-        ) from None
+        raise TfindexError(f"pip's settings in {source} cannot be read. Fix that file, and save it as UTF-8.") from None
     pairs = [pair for section in ("global", "install") if parser.has_section(section) for pair in parser.items(section)]
     pairs += [(key.removeprefix("PIP_"), value) for key, value in os.environ.items() if key.startswith("PIP_")]
     return {key.lower().replace("_", "-"): value for key, value in pairs if value}
@@ -105,7 +103,7 @@ def _conda_settings() -> dict[str, Any]:
         try:
             settings |= yaml.safe_load(file.read_bytes()) or {}
         except (OSError, yaml.YAMLError, TypeError, ValueError):
-            raise TfindexError(f"conda's settings in {file} cannot be read. Mend that file.") from None
+            raise TfindexError(f"conda's settings in {file} cannot be read. Fix that file.") from None
     if alias := variables.get("CONDA_CHANNEL_ALIAS"):
         settings["channel_alias"] = alias
     return settings

@@ -71,7 +71,7 @@ def create_with_conda(prefix: Path, *specs: str) -> None:
         run_installer(command, mirrors.variables_for_conda())
     except UnsatisfiableError as error:
         raise TfindexError(
-            f"{specs[0]} cannot be had from conda-forge: {in_brief(str(error))} "
+            f"{specs[0]} cannot be downloaded from conda-forge: {in_brief(str(error))} "
             "Check the connection and ~/.condarc, or install that Python yourself; tfindex then finds it."
         ) from None
 

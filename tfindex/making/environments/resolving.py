@@ -117,7 +117,9 @@ def _on_a_later_day(recipe: Recipe, python: str) -> Resolution | None:
     days = [min(days_after(recipe.day, days), today) for days in LATER_BY_DAYS] if recipe.day else []
     for day in dict.fromkeys([*days, None]):
         with suppress(UnsatisfiableError):
-            note = f"Not all was there by {recipe.day}, so the packages are those of {day}." if day else NO_DAYS
+            note = (
+                f"Some packages did not exist on {recipe.day}, so the versions of {day} are used." if day else NO_DAYS
+            )
             return replace(resolve_exactly(replace(recipe, day=day), python), notes=(note,))
     return None
 
@@ -141,7 +143,7 @@ def _relax_one(want: WantedPackage) -> tuple[WantedPackage | None, str] | None:
     if want.firmness is Firmness.FIXED or want.requirement == want.at_least:
         return None
     if not want.is_an_address and re.search(r"[<>=~!]", want.requirement):
-        note = f"{want.requirement} cannot be had with the rest, so another version is taken."
+        note = f"{want.requirement} conflicts with the other packages, so another version is used."
         return WantedPackage(want.at_least or want.name, want.firmness, at_least=want.at_least), note
     if not want.is_an_address and want.is_dated:
         return replace(want, is_dated=False, day=None), ""

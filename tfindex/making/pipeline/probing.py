@@ -60,7 +60,7 @@ class Probe:
             return
         marker = next((file for file in self.inputs.files if file.path == INSTALLATION_MARKER), None)
         if marker and knows_registries_of(str(self.index), marker):  # An index of format 0001 has no answer to reuse.
-            raise TfindexError(f"The index is left as it was, since {problem}. Mend that, then build again.")
+            raise TfindexError(f"The index is left as it was, since {problem}. Fix that, then build again.")
         self.problem = problem
 
     def close(self) -> None:

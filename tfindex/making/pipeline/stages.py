@@ -186,7 +186,7 @@ class Stages:
         parts, lookups, write = self.parts, (await self._blank).lookups, self.writer.run
         numbering = await self._all_reading
         if not self.probe.ended.is_set():
-            self.progress.step("Asking TensorFlow for its registries")
+            self.progress.step("Asking TensorFlow for its ops and kernels")
             await self.probe.ended.wait()
         advance = self.progress.step("Linking", 4)
         await self._python_is_written.wait()

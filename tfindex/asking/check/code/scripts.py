@@ -134,7 +134,7 @@ def script_from(path: str, data: bytes) -> Script:
     try:
         code = decode_source(data)
     except (SyntaxError, ValueError, LookupError):
-        raise UnreadableError("is not UTF-8, nor what a coding line in it says; save it as UTF-8") from None
+        raise UnreadableError("is not UTF-8, and has no coding line that matches; save it as UTF-8") from None
     return Script(path, code, written=code, digest=digest_of(data))
 
 

@@ -52,7 +52,7 @@ def read_requirements(folder: Path) -> tuple[list[DeclaredRequirement], Problems
     for file, pattern in folders.files_of(folder).items():
         read[str(file)] = ""
         if folders.is_shared(folder):
-            read[str(file)] = "may be of any project in this folder, so it is not read"
+            read[str(file)] = "may belong to any project in this folder, so it is not read"
             continue
         try:
             found += READERS[pattern](file, _text_of(file), read)
@@ -99,14 +99,16 @@ def _in_lines(file: Path, lines: Iterable[object], read: Problems) -> Iterator[D
         elif one := of_conda(str(file), line) if OF_CONDA_LIST.fullmatch(line) else parse_requirement(str(file), line):
             yield one
         elif not NAMES_NO_PACKAGE.match(line):
-            read[str(file)] = f"has a line that names no package of an index, which is left out: {line[:60]}"
+            read[str(file)] = f"has a line that is not a package from an index, so it is skipped: {line[:60]}"
 
 
 def _in_requirements(file: Path, text: str, read: Problems) -> Iterator[DeclaredRequirement]:
     """Some people save `conda list --export` under this name."""
     stated = list(_in_lines(file, re.sub(r"\\\r?\n", " ", text).splitlines(), read))
     if OTHER_INDEX.search(text):
-        read[str(file)] = "names an index of its own, which is not asked. Only its well-known packages are installed"
+        read[str(file)] = (
+            "uses another package index, which tfindex ignores. Only its well-known packages are installed"
+        )
         stated = [one._replace(is_from_elsewhere=True) for one in stated]
     yield from stated
 

@@ -64,7 +64,7 @@ def _shift(name: str, count: int, written_for: int, now: NameRecord) -> Position
     as_renamed = before._replace(parameters=" ".join([*keywords, *before.listed()[count:]]))
     if (first := min([matching_positional_count(as_renamed, now), *changed])) >= count:
         return None
-    message = f"Argument {first + 1} of {name} was {old[first]}, and that place has another meaning now."
+    message = f"Argument {first + 1} of {name} was {old[first]}, but that position has another meaning now."
     if all(keyword in taken for keyword in keywords[first:]):
         return PositionalShift(first, old[first], f"{message} Pass it as {keywords[first]}=.", tuple(keywords))
     fact = facts.get(old[first])

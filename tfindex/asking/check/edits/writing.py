@@ -88,7 +88,7 @@ def write_all(changes: list[FileChange]) -> dict[str, str]:
             _undo(folders, run, is_own=True)
         except OSError as second:
             raise TfindexError(
-                f"The edits are half made, and cannot be taken back: {second.strerror}. The originals are kept. "
+                f"The edits are half made, and cannot be undone: {second.strerror}. The originals are kept. "
                 "Correct that, and run --fix again to finish."
             ) from None
         if isinstance(error, OSError):
@@ -126,12 +126,12 @@ def _entry_for(change: FileChange, file: Path) -> JournalEntry:
 def _refuse_what_cannot_be_written(change: FileChange, file: Path) -> None:
     _refuse_a_changed_file(change, file)
     if change.old is not None and not (os.access(file, os.W_OK) and file.stat().st_mode & 0o222):
-        raise NotWrittenError(change.path, "It is read-only. Make it writable, and fix again.")
+        raise NotWrittenError(change.path, "It is read-only. Make it writable, and run --fix again.")
 
 
 def _refuse_a_changed_file(change: FileChange, file: Path) -> None:
     if _content_of(file) != change.old:
-        raise NotWrittenError(change.path, "It changed while it was being checked. Fix again.")
+        raise NotWrittenError(change.path, "It changed while it was being checked. Run --fix again.")
 
 
 def _content_of(file: Path) -> bytes | None:
@@ -214,8 +214,8 @@ def _refuse_what_cannot_be_undone(folder: Path, entry: JournalEntry) -> None:
             else f"it has changed since. Its original is {entry.original}"
         )
         raise TfindexError(
-            f"An earlier --fix was cut off, with only some files edited. {file} cannot be put back: {cause}. "
-            f"Put back by hand what you want, delete each {JOURNAL}, and fix again."
+            f"An earlier --fix was interrupted, with only some files edited. {file} cannot be put back: {cause}. "
+            f"Restore the files that you want by hand, delete each {JOURNAL}, and run --fix again."
         )
 
 

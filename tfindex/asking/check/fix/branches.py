@@ -34,7 +34,7 @@ def changed_branches(
             if None in (was, now) or was == now or program.guards.reach(module, at, olds[-1]) is Reachability.NEVER:
                 continue
             agreeing = [old.setup for old in olds if program.guards.conditions(old).truth(module, at) == was]
-            message = f"This test gave {was} in {setups_in_words(agreeing)}, and would now give {now}."
+            message = f"This condition was {was} in {setups_in_words(agreeing)}, and would now be {now}."
             fault = fault_at(module, at, "changed", message)
             fault.rule, fault.name, fault.is_release_dependent = (
                 VERSION_TEST,

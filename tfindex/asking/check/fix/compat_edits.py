@@ -23,7 +23,7 @@ from tfindex.common.history.twins import entry_in
 from tfindex.common.porting.facts import compat_facts, under_tf
 from tfindex.common.porting.lookup import facts_on_argument
 
-RACE = "The old one often counted one step too many. The difference fades as training goes on."
+RACE = "The old optimizer often counted one extra step. The difference becomes smaller during training."
 
 
 class CompatEdits:
@@ -49,7 +49,7 @@ class CompatEdits:
 
     def _advised(self, fault: Fault, rule: str) -> Fault:
         """It takes the advice that it has in a port."""
-        fault.rule, fault.message = rule, fault.message or f"{fault.name} is no longer there."
+        fault.rule, fault.message = rule, fault.message or f"{fault.name} no longer exists."
         if same := self.today.get((fault.module, fault.place)):
             fault.name, fault.written, fault.message, fault.rule = same.name, same.written, same.message, same.rule
         return fault
@@ -65,7 +65,9 @@ class CompatEdits:
                 target = self.twins.rebased(use.root) or V1
                 yield fault_of(use, "missing", "", partial(Editor.rename, use=use, target=target))
             return
-        fault = fault_of(use, "missing", f"{names_for(use.name).reach(use.name)} has no twin that keeps the result.")
+        fault = fault_of(
+            use, "missing", f"{names_for(use.name).reach(use.name)} has no replacement that gives the same result."
+        )
         fault.is_repeat = use.is_import and use.name in self._used_roots
         yield self._advised(fault, "missing-name")
 
@@ -95,7 +97,7 @@ class CompatEdits:
                 fault = fault_of_meaning(meant, one.rule, f"{in_words([one], [self.twins.written_for])} {RACE}")
                 fault.is_nondeterministic = True
                 yield fault
-            pinned = fault_of_meaning(meant, DEFAULT, f"{meant.call.name} must be written anew to keep its result.")
+            pinned = fault_of_meaning(meant, DEFAULT, f"{meant.call.name} must be rewritten to give the same result.")
             if meant.lookup and (pins or kept.target != self.twins.string_target(meant.call.name)):
                 name = self.twins.written_out(kept.target, meant.call.name)
                 pinned.remedy = partial(Editor.replace_string_by_a_call, at=meant.lookup.at, name=name, values=pins)
@@ -126,7 +128,7 @@ def _keyword_faults(use: ApiUse, now: NameRecord) -> Iterator[Fault]:
         # A class that reads its arguments out of `**kwargs`, as Model does, lists no new name either.
         own = (one for one in facts_on_argument(use.name, keyword, now, any_new=is_open) if one.old != "*")
         fact = next(iter(facts_on_argument(use.name, keyword, now)), None) or next(own, None)
-        fault = keyword_fault(use, keyword, f"{now.name} takes no {keyword}.")
+        fault = keyword_fault(use, keyword, f"{now.name} has no argument {keyword}.")
         if fact and fact.keeps and fact.new:
             fault.remedy = partial(Editor.rename_keyword, use=use, old=keyword, new=fact.new)
         elif fact and fact.keeps:

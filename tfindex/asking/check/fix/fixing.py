@@ -96,10 +96,12 @@ class Fixing:
             raise RefusedError(FixRefusal(str(error))) from None
         for file in files.values():
             if self.files.get(file.script.path, file) != file:
-                raise RefusedError(FixRefusal(f"It shares {file.script.path} with another program. Fix again."))
+                raise RefusedError(FixRefusal(f"It shares {file.script.path} with another program. Run --fix again."))
         scripts = {module: file.script for module, file in files.items()}
         if files and (flaw := reason_to_reject_edits(translator.review, scripts, plan, translation.left)):
-            raise RefusedError(FixRefusal(f"{flaw} Port it by hand, or run it on its own release."))
+            raise RefusedError(
+                FixRefusal(f"{flaw} Update it by hand, or run it on the release that it was written for.")
+            )
         return [*files.values(), *_added_files(plan)]
 
     def _maybe_running(self, translator: Translator) -> list[Translator]:
@@ -120,7 +122,7 @@ class Fixing:
         if needed := [one for one in outside if one in translator.faulty or (compat and compat.needs_edits(one))]:
             paths = _listed([os.path.realpath(one.path) if os.path.islink(one.path) else one.path for one in needed])
             raise RefusedError(
-                FixRefusal(f"The program also needs edits in {paths}. Name those files too, or their folder.")
+                FixRefusal(f"The program also needs edits in {paths}. Give those files too, or their folder.")
             )
         for other in self._maybe_running(translator):
             for module in (module for module in other.modules if compat and compat.needs_edits(module)):
@@ -163,7 +165,7 @@ class Fixing:
 
 def _shared_with(script: str, how: str) -> FixRefusal:
     reason = f"{script} {how}, and may be running on the installed release, which the edits would change."
-    return FixRefusal(f"{reason} If both are old, name their release with --from.", asks_for_a_release=True)
+    return FixRefusal(f"{reason} If both are old code, give their release with --from.", asks_for_a_release=True)
 
 
 def _listed(paths: list[str]) -> str:
@@ -183,7 +185,7 @@ def _new_file(module: Module, edits: list[Edit]) -> NewFile:
     except OSError:
         data = b""
     if digest_of(data) != script.digest:
-        raise UneditableError(f"{script.path} changed while it was being checked. Fix again.")
+        raise UneditableError(f"{script.path} changed while it was being checked. Run --fix again.")
     new = edited_file(data, script, own)
     return NewFile(script_from(script.path, new), script.written, FileChange(script.path, data, new))
 

@@ -23,7 +23,9 @@ def is_about(use: ApiUse) -> bool:
 def faults_in(program: UserProgram) -> Iterator[Fault]:
     for use in program.uses:
         if use.is_import and is_about(use):
-            yield fault_of(use, "missing", "The tutorials' reader of MNIST is gone.", partial(_fall_back, use=use))
+            yield fault_of(
+                use, "missing", "The MNIST reader of the tutorials was removed.", partial(_fall_back, use=use)
+            )
 
 
 def _fall_back(editor: Editor, use: ApiUse) -> None:

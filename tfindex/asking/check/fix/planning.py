@@ -13,7 +13,7 @@ from tfindex.asking.check.fix.compat import Compat
 from tfindex.asking.check.fix.translating import Translation
 from tfindex.asking.check.review import Review
 
-BY_HAND = "is written in a way that needs a hand."
+BY_HAND = "is written in a way that tfindex cannot edit."
 
 
 class EditPlan(NamedTuple):

@@ -93,8 +93,8 @@ def ambiguous_release_fault(meant: ComparedCall, kept: dict[Setup, PreservingCal
     if unlike:
         rule, aspect = min((found.rule, found.aspect) for found in unlike)
     elif (one.shift, one.has_two_kernel_sizes) != (other.shift, other.has_two_kernel_sizes):
-        rule, aspect = "moved-argument", "in the places of its arguments"
+        rule, aspect = "moved-argument", "in the order of its arguments"
     else:
-        rule, aspect = FORMULA, "in its numbers"
+        rule, aspect = FORMULA, "in the numbers that it computes"
     releases = f"{setups_in_words(older)} and {setups_in_words(newer)}"
     return fault_of_meaning(meant, rule, f"{meant.call.name} differs between {releases}, {aspect}.")

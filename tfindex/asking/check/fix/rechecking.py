@@ -28,7 +28,7 @@ def reason_to_reject_edits(
     for module in edited:
         for name in plan.called[module]:
             if (modules.get(module), collapse_double_compat(name)) not in names:
-                return f"After the edits, {module.path} would not get to {name}, as it must."
+                return f"After the edits, {module.path} would not reach {name}."
     known = {(fault.module.path, fault.name.rpartition(".")[2]) for fault in [*expected, *review.silenced]}
     for fault in again.code_faults + (again.changes_since(review.source) if review.source.is_old else []):
         is_known = (fault.module.path, fault.name.rpartition(".")[2]) in known or (expected and fault.is_repeat)
@@ -36,7 +36,7 @@ def reason_to_reject_edits(
         if fault.kind != "deprecated" and not (
             fault.is_nondeterministic or is_known or is_of_a_leftover or again.subject.flow.is_dead(*fault.site)
         ):
-            return f"After the edits, it would still have a fault of the rule {fault.rule}: {fault.message}"
+            return f"After the edits, it would still have a problem under the rule {fault.rule}: {fault.message}"
     return None
 
 

@@ -73,10 +73,13 @@ class Translator:
     def _refusal_of_the_files(self) -> FixRefusal | None:
         for module in self.review.program.modules:
             if module.problem:
-                return FixRefusal(f"{module.title} does not parse. Correct that, and fix again.")
+                return FixRefusal(f"{module.title} does not parse. Correct that, and run --fix again.")
             if module.python_2_line:
                 faults = [fault for fault in self.review.faults_to_fix if fault.name == "Python 2"]
-                return FixRefusal(f"{module.title} is Python 2. Convert it, as 2to3 does, and fix again.", faults)
+                return FixRefusal(
+                    f"{module.title} is Python 2. Convert it to Python 3, for example with 2to3, and run --fix again.",
+                    faults,
+                )
         return None
 
     def _port_if_safe(self, edits: list[Fault], left: list[Fault]) -> Translation:
@@ -97,11 +100,17 @@ class Translator:
         last_of_each_line = {setup.is_version_1: setup for setup in source.likely}.values()
         flags = " or ".join(map(_flags_for, last_of_each_line))
         if source.may_target_installed:
-            reason = f"It looks like code for {setups_in_words(source.likely)}, but a part of it runs here as it is."
-            step = f"Say where it ran: {flags} brings the old meaning back, and --from {today} keeps today's."
+            reason = f"It looks like code for {setups_in_words(source.likely)}, but a part of it runs here unchanged."
+            step = (
+                f"Give the release that it was written for: {flags} restores the old behaviour, and --from {today} "
+                "keeps the current behaviour."
+            )
         else:
-            reason = f"It fits {setups_in_words(source.setups)}, and those do not agree on the lines below."
-            step = f"Name the release that it ran on, as in {flags}."
+            reason = (
+                f"This code runs on {setups_in_words(source.setups)}, but the lines below give different results in "
+                "those releases."
+            )
+            step = f"Give the release that it was written for, such as {flags}."
         return FixRefusal(f"{reason} {step}", doubts, asks_for_a_release=True)
 
     def refuse_if_incomplete(self, translation: Translation) -> Translation:
@@ -110,12 +119,14 @@ class Translator:
         live = [fault for fault in translation.left if not (fault.is_nondeterministic or flow.is_dead(*fault.site))]
         if changed := [fault for fault in live if not fault.fails]:
             rules = " ".join(f"--ignore {rule}" for rule in sorted({fault.rule for fault in changed}))
-            reason = "No edit keeps the old result of the lines below. Run the code on its own release"
-            translation.refusal = FixRefusal(f"{reason}, or pass {rules} to accept other numbers.", live)
+            reason = (
+                "No edit gives the old results for the lines below. Run the code on the release that it was written for"
+            )
+            translation.refusal = FixRefusal(f"{reason}, or pass {rules} to accept different results.", live)
         elif live and translation.edits and UNFINISHED not in self.review.asked.ignored:
-            reason = "It would still fail at the lines below. Correct them by hand and fix again"
+            reason = "The code would still fail at the lines below. Edit them yourself and run --fix again"
             translation.refusal = FixRefusal(
-                f"{reason}, or pass --ignore {UNFINISHED} to get the other edits first.", live
+                f"{reason}, or add `--ignore {UNFINISHED}` to make the other edits now.", live
             )
         return translation
 
@@ -142,5 +153,5 @@ def mismatch_in_words(source: SourceReleases) -> str:
     place = module.place_in_words(source.mismatch.place)
     return (
         f"{setups_in_words(source.setups)} cannot have run {source.mismatch.name}, at {place}. "
-        "Name another release with --from, or leave that flag out."
+        "Give another release with --from, or leave that flag out."
     )

@@ -62,17 +62,17 @@ def choose(evidence: ReleaseEvidence) -> ReleaseChoice:
     left, survey = _Narrowing(_every_setup(evidence)), evidence.survey
     tensorflow, keras = evidence.given
     left.keep(lambda setup: tensorflow in (None, setup.tensorflow) and keras in (None, setup.keras))
-    left.reasons += ["You asked for it."] if tensorflow or keras else []
+    left.reasons += ["You chose this."] if tensorflow or keras else []
     if python := evidence.python:
         having = installing.with_python(python)
-        why = f"Python {python} has wheels of {with_title(TENSORFLOW, having)}."
+        why = f"Python {python} can install {with_title(TENSORFLOW, having)}."
         left.keep(lambda setup: setup.tensorflow.bit & having, why)
     taking = nearest(evidence.needed, left.setups)
     for declared in (one for one in evidence.declared if one.package != PYTHON):
         _apply_declared_version(left, declared, evidence)
     _keep_nearest(left, evidence.needed, survey)
     left.keep(lambda setup: setup.tensorflow in evidence.preferred)
-    why = f"Later releases that fit have no wheel for {installing.PLATFORM_TITLES[evidence.platform]}."
+    why = f"Later releases that can run the code have no wheel for {installing.PLATFORM_TITLES[evidence.platform]}."
     left.keep(
         lambda setup: installing.pythons_for_a_day(setup.tensorflow, evidence.platform, setup.tensorflow.day), why
     )
@@ -141,7 +141,7 @@ def _apply_declared_version(left: _Narrowing, declared: Declared, evidence: Rele
     if misses == fewest or is_near:
         left.keep(allowed.__contains__, said + ".")
     else:
-        left.reasons.append(f"{said}, which does not take this code.")
+        left.reasons.append(f"{said}, which cannot run this code.")
 
 
 def _keep_nearest(left: _Narrowing, constraints: list[ReleaseConstraint], survey: Survey) -> None:

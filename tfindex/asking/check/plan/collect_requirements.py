@@ -126,7 +126,8 @@ class RequirementCollector:
         if ";" in exact.requirement or SpecifierSet(versions).contains(version):
             return True
         self.notes.append(
-            f"TensorFlow {self.setup.tensorflow.name} does not take {exact.requirement}, so that gives way."
+            f"TensorFlow {self.setup.tensorflow.name} does not work with {exact.requirement}, so that version is not "
+            "used."
         )
         return False
 
@@ -168,7 +169,7 @@ class RequirementCollector:
         gpu = installing.gpu_requirement(release, self.platform)
         if gpu and gpu.startswith("tensorflow-gpu") and any(one.name == "tensorflow-gpu" for one in self.survey.stated):
             flag = f"--with tensorflow-gpu=={version}"
-            self.notes.append(f"It will use the CPU alone. If CUDA {release.cuda} is installed, add {flag}.")
+            self.notes.append(f"The script will use only the CPU. If CUDA {release.cuda} is installed, add {flag}.")
         return WantedPackage(f"{distribution}=={version}", Firmness.FIXED, is_dated=False)
 
     def _keras(self, release: Release, bound: str | None) -> WantedPackage:

@@ -50,7 +50,7 @@ def _by_git(survey: Survey) -> DateEvidence | None:
             command, env=variables, stdin=subprocess.DEVNULL, capture_output=True, timeout=GIT_SECONDS
         )
         day = _day_of(int(said.stdout.split()[0]))
-        return DateEvidence(day, f"The last commit to a Python file is of {day}.", is_exact_date=True)
+        return DateEvidence(day, f"The last commit to a Python file was on {day}.", is_exact_date=True)
     return None
 
 
@@ -78,6 +78,6 @@ def _by_dropped_names(survey: Survey, taken: list[ThirdPartyImport]) -> list[Dat
         if dropped := first_without(one.name):
             name, lacking = dropped
             place = place_in(survey, one.module, one.line)
-            why = f"{place} has {name}, which {lacking.distribution} {lacking.release} dropped on {lacking.day}."
+            why = f"{place} has {name}, which {lacking.distribution} {lacking.release} removed on {lacking.day}."
             found.setdefault(lacking[:2], DateEvidence(days_after(lacking.day, -1), why, first_without=lacking))
     return sorted(found.values(), key=lambda clue: clue.day, reverse=True)

@@ -68,7 +68,7 @@ def plan_for(survey: Survey, wishes: PlanOptions) -> PlanWithRecipe:
     python, choice = evidence.python, choose(evidence)
     wants = RequirementCollector(survey, taken, choice.setup, platform)
     gathered = wants.gather(list(wishes.packages), choice.clues, python)
-    day, why_that_day = (wishes.day, "You asked for it.") if wishes.day else _day_for(choice, gathered)
+    day, why_that_day = (wishes.day, "You chose this.") if wishes.day else _day_for(choice, gathered)
     if python != PYTHON_2:
         gathered = [readable_by_uv(want, day) for want in gathered]
     if python:
@@ -123,7 +123,7 @@ def _the_only_python(
     evidence: ReleaseEvidence, taken: list[ThirdPartyImport], wishes: PlanOptions
 ) -> tuple[str | None, str]:
     for given in (one for one in wishes.packages if one.name == PYTHON):
-        return ".".join(map(str, numbers_of(given.versions))), "You asked for it."
+        return ".".join(map(str, numbers_of(given.versions))), "You chose this."
     old = installing.with_python(PYTHON_2)
     is_too_new = any(one.package == TENSORFLOW and one.releases and not one.releases & old for one in evidence.needed)
     declared_ones = (one for one in evidence.declared if one.package == TENSORFLOW)
@@ -137,7 +137,7 @@ def _evidence(survey: Survey, taken: list[ThirdPartyImport], wishes: PlanOptions
     declared = {one.package: one for one in reversed(list(filter(None, map(declared_by, survey.stated))))}
     clues = clues_in(survey, taken)
     if wishes.day:
-        asked = DateEvidence(wishes.day, f"It was the newest of those on {wishes.day}.")
+        asked = DateEvidence(wishes.day, f"It was the newest suitable release on {wishes.day}.")
         clues = [asked, *(clue for clue in clues if clue.first_without and clue.day >= wishes.day)]
     is_declared = any(package_of(one) == KERAS for one in survey.stated)
     is_used = any(one.root == KERAS for one in taken) or any(one.package == KERAS for one in wishes.of_models)
@@ -157,7 +157,7 @@ def _evidence(survey: Survey, taken: list[ThirdPartyImport], wishes: PlanOptions
 def _day_for(choice: ReleaseChoice, wants: list[WantedPackage]) -> tuple[str, str]:
     tensorflow, keras = choice.setup
     last = installing.last_day_of(tensorflow)
-    day, why = last, f"TensorFlow {tensorflow.name} was the newest until then."
+    day, why = last, f"TensorFlow {tensorflow.name} was the newest release until that day."
     if tensorflow == releases_of(TENSORFLOW)[-1]:
         why = f"It is a month after TensorFlow {tensorflow.name} came out."
     for clue in reversed(choice.clues):
@@ -179,7 +179,7 @@ def _pythons(
     """Each test counts only if some Python passes it."""
     pythons = installing.pythons_for_a_day(setup.tensorflow, platform, day)
     pythons = [python for python in pythons if not setup.keras or installing.runs_on(setup.keras, python)]
-    why = f"TensorFlow {setup.tensorflow.name} has a wheel for it, and it was in use by then."
+    why = f"TensorFlow {setup.tensorflow.name} supports this Python, which was common at that time."
     tests = []
     for stated in (one for one in survey.stated if one.name == PYTHON):
         fitting = [python for python in pythons if allows(stated.versions, python)]
@@ -191,7 +191,9 @@ def _pythons(
         ]
         for companion in (one for one in installing.companions() if one.package == want.name):
             fitting = companion.pythons_for(setup.tensorflow, platform)
-        tests.append((fitting, f"{want.requirement} has a wheel for it, and none for {pythons[:1] and pythons[0]}."))
+        tests.append(
+            (fitting, f"{want.requirement} has a wheel for this Python, but none for {pythons[:1] and pythons[0]}.")
+        )
     for fitting, said in tests:
         if kept := [python for python in pythons if python in fitting]:
             why = said if kept[0] != pythons[0] else why

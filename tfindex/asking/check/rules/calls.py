@@ -34,7 +34,10 @@ def _axis_first(subject: RuleInput) -> Iterator[Fault]:
         first, last = (use.module.step(use.module.origin(use.positional[place])) for place in (0, -1))
         keywords = AXIS_FIRST[use.name]
         if first.kind == kinds.LITERAL and use.positional[1:] and not use.keywords.keys() - {"name"}:
-            message = f"{use.name} took the axis first only up to 0.12. Name the arguments: {', '.join(keywords[:-1])}."
+            message = (
+                f"{use.name} took the axis first only up to 0.12. "
+                f"Pass the arguments by keyword: {', '.join(keywords[:-1])}."
+            )
             fault = fault_of(use, "argument", message, partial(Editor.name_arguments, use=use, keywords=keywords))
             fault.tensorflow, fault.fixed_by = "0.12", CompatMeasure.TWINS
             yield fault
@@ -132,5 +135,5 @@ RULES = (
     CodeRule("axis-first", "`tf.concat` or `tf.split` is given the axis first, as in 0.12.", _axis_first),
     CodeRule("reverse-flags", "`tf.reverse` is given a flag for each axis, as in 0.12.", _reversed_dimensions),
     CodeRule("kernel-size", "A kernel's rows and columns are two arguments, as in Keras 1.", _two_kernel_sizes),
-    MeaningRule("moved-argument", "An argument stands in a place that now means something else.", _moved_arguments),
+    MeaningRule("moved-argument", "A positional argument now has another meaning.", _moved_arguments),
 )

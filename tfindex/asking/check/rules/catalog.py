@@ -38,7 +38,7 @@ RULES: tuple[CodeRule | MeaningRule, ...] = (
 SAVED_MODEL, VERSION_TEST, UNFINISHED = "saved-model", "version-test", "unfinished"
 SUMMARIES = {rule.name: rule.summary for rule in RULES} | {
     SAVED_MODEL: "A `.h5` or `.keras` file that this Keras does not load.",
-    VERSION_TEST: "A test of the release would take another branch now. `--fix` writes the old version into it.",
+    VERSION_TEST: "An `if` on the version would choose another branch now. `--fix` writes the old version into it.",
     UNFINISHED: "After `--fix`, the program would still fail. Ignore it to get the other edits first.",
 }
 

@@ -44,7 +44,7 @@ def in_words(found: list[Difference], setups: list[Setup]) -> str:
         now = ", ".join(f"{one.pin.keyword}={one.now}" for one in found if one.pin)
         return f"The default of {name} is {now} now. Pass {pins} to keep the result of {releases}."
     advice = f" Pass {pins} to keep the result." if all(one.pin for one in found) else ""
-    return f"{name} differs from what it was in {releases}, {found[0].aspect}.{advice}"
+    return f"Compared with {releases}, {name} behaves differently {found[0].aspect}.{advice}"
 
 
 def _changed(rule: str, subject: RuleInput, source: SourceReleases) -> Iterator[Fault]:
@@ -117,7 +117,9 @@ def _tensor_equality(subject: RuleInput, source: SourceReleases) -> Iterator[Fau
         if not is_with_none and (is_a_variable or any(isinstance(value, InferredTensor) for value in values)):
             sign = module.step(at).text
             was = f"In {setups_in_words(setups)}, {sign} asked whether two tensors are one object."
-            fault = fault_at(module, at, "changed", f"{was} Now it compares their values. Write `is` for the old test.")
+            fault = fault_at(
+                module, at, "changed", f"{was} Now it compares their values. Use `is` for the old behaviour."
+            )
             fault.fixed_by, fault.is_release_dependent = CompatMeasure.V1_TENSORS, setups != source.setups
             yield fault
 

@@ -62,7 +62,7 @@ def _fault(subject: RuleInput, names: list[str], site: StepSite) -> Fault | None
     advice = [judge.on_a_refused_keyword(public, keyword) if public else None for public in publics]
     if not advice or not all(advice) or not advice[0]:
         return None
-    fault = Fault(site, site.step.place, keyword, keyword, "argument", f"It is handed on, and {advice[0].text}")
+    fault = Fault(site, site.step.place, keyword, keyword, "argument", f"It is passed on, and {advice[0].text}")
     fault.replacement = advice[0].replacement
     package = ROOTS[names[0].partition(".")[0]]
     spans = spans_of(package, releases_taking(names[0], keyword))
@@ -71,4 +71,6 @@ def _fault(subject: RuleInput, names: list[str], site: StepSite) -> Fault | None
     return fault
 
 
-RULES = (CodeRule("handed-on-argument", "A keyword that gets through `**` to a function that refuses it.", _handed_on),)
+RULES = (
+    CodeRule("handed-on-argument", "A keyword that is passed on by `**` to a function that rejects it.", _handed_on),
+)

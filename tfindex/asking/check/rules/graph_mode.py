@@ -23,8 +23,9 @@ TAKES_A_NODE = re.compile(r"tf\.compat\.v1\.((Interactive)?Session\.run|train\.\
 GIVES_A_GRAPH = ("Session", "as_default", "FuncGraph", "graph_mode")
 GIVEN_A_SHAPE = ("build", "compute_output_shape")  # Methods of a layer.
 ADVICE = (
-    "fails with eager execution, which is on. Call tf.compat.v1.disable_eager_execution() after the import, or "
-    "port it to tf.function and tf.GradientTape."
+    "fails with eager execution, which is on. "
+    "Call tf.compat.v1.disable_eager_execution() after the import, or rewrite the code with tf.function"
+    " and tf.GradientTape."
 )
 
 
@@ -95,7 +96,7 @@ def _sizes_as_objects(subject: RuleInput) -> Iterator[Fault]:
         if at not in module.calls and (shape := _shape_of_a_size(module, module.operand(at))):
             is_certain = _is_a_tensors_shape(program, module, shape)
             if is_certain or (module.step(shape).kind == kinds.ATTRIBUTE and _may_be_a_tensor(program, module, shape)):
-                fault = fault_at(module, at, "missing", "The sizes in a shape are plain numbers now. Drop .value.")
+                fault = fault_at(module, at, "missing", "The sizes in a shape are plain numbers now. Remove .value.")
                 fault.tensorflow, fault.fixed_by = "-1.15", CompatMeasure.V1_TENSORS
                 fault.remedy = partial(Editor.drop_attribute, at=at) if is_certain else None
                 yield fault

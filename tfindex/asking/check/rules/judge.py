@@ -112,14 +112,14 @@ class Judge:
         if self._takes(public, keyword) is not False:
             return None
         advice = advice_on(self.reader, public, keyword) or PortingAdvice(
-            f"`tfindex doc {public}` lists what it takes."
+            f"`tfindex doc {public}` lists its arguments."
         )
-        return advice._replace(for_new_code=f"{public} takes no {keyword}. {advice.text}")
+        return advice._replace(for_new_code=f"{public} has no argument {keyword}. {advice.text}")
 
     def _ignoring(self, public: str, keyword: str) -> str | None:
         fact = fact_on(self.reader, public, keyword) if self._takes(public, keyword) is None else None
         if fact and fact.until and self.installed.is_keras_3 and "ignored" in fact.marks:
-            return f"{public} ignores {keyword}, so the numbers change. {plain(fact.advice)}"
+            return f"{public} ignores {keyword}, so the results change. {plain(fact.advice)}"
         return None
 
     def _strings(self, kind: str) -> frozenset[str] | None:

@@ -43,9 +43,11 @@ def _keras_tensor_in_tf_op(program: UserProgram, use: ApiUse) -> Fault | None:
     if TAKES_SYMBOLS.fullmatch(use.name) or not program.evaluation.has_symbolic(use.module, use.at.scope, positions):
         return None
     if is_loss:
-        return fault_of(use, "unusable", "Keras 3 takes no symbolic loss. Call add_loss in the call of a layer.")
+        return fault_of(
+            use, "unusable", "Keras 3 does not accept a symbolic loss. Call add_loss inside a layer's call() method."
+        )
     if use.name.endswith("backend.function"):
-        return fault_of(use, "unusable", "Keras 3 has no backend function. Make a keras.Model of those tensors.")
+        return fault_of(use, "unusable", "Keras 3 has no keras.backend.function. Make a keras.Model of those tensors.")
     if (entry := entry_in(use.name, -1)) is None or entry.kind != "function":
         return None
     twin = "keras.ops." + re.sub(r"^concat$", "concatenate", use.name.rpartition(".")[2].removeprefix("reduce_"))
@@ -53,7 +55,8 @@ def _keras_tensor_in_tf_op(program: UserProgram, use: ApiUse) -> Fault | None:
     return fault_of(
         use,
         "unusable",
-        f"{use.name} is given a Keras Input, or what a layer made of one. Keras 3 refuses that: use {instead} or put "
+        f"{use.name} is given a Keras Input, or a layer's output for one. "
+        f"Keras 3 does not allow that: use {instead} or put "
         "the call in a layer.",
     )
 
@@ -87,14 +90,16 @@ def _bare_shape(_: UserProgram, use: ApiUse) -> Fault | None:
     def remedy(editor: Editor) -> None:
         editor.replace(editor.argument(use, "shape", 0).value, f"({use.module.step(shape).text},)")
 
-    return keyword_fault(use, "shape", "Keras 3 takes no bare number for a shape. Write a tuple of one.", remedy)
+    return keyword_fault(
+        use, "shape", "Keras 3 does not accept a single number as a shape. Use a tuple with one element.", remedy
+    )
 
 
 def _bare_metric(_: UserProgram, use: ApiUse) -> Fault | None:
     metrics = use.argument("metrics") if use.name.endswith(".compile") else None
     if metrics is None or use.module.step(metrics).kind != kinds.STRING:
         return None
-    message = "Keras 3 takes the metrics only as a list."
+    message = "Keras 3 accepts the metrics only as a list."
     return keyword_fault(use, "metrics", message, lambda e: e.wrap(e.argument(use, "metrics").value, "[", "]"))
 
 
@@ -126,7 +131,7 @@ def _slash_in_a_name(program: UserProgram, use: ApiUse) -> Fault | None:
 def _hub_layer(_: UserProgram, use: ApiUse) -> Fault | None:
     if use.name != "tensorflow_hub.KerasLayer":
         return None
-    return fault_of(use, "unusable", "A Hub layer is a layer of Keras 2, and a model of Keras 3 refuses it.")
+    return fault_of(use, "unusable", "A Hub layer is a layer of Keras 2, and a Keras 3 model does not accept it.")
 
 
 def _training_without_eager_execution(program: UserProgram, use: ApiUse) -> Fault | None:
@@ -149,7 +154,10 @@ def _flags_by_position(subject: RuleInput) -> Iterator[Fault]:
             if any(flag.text == "training" for flag in flags) and (named := module.step(callee)).name and named.place:
                 layer = program.evaluation.value(module, callee)
                 if isinstance(layer, Object) and not layer.member and is_a(layer, LAYER):
-                    message = "Keras 3 takes only tensors by position in a call of a layer. Write training=training."
+                    message = (
+                        "When you call a layer, Keras 3 accepts only tensors as positional arguments. "
+                        "Write training=training."
+                    )
                     fault = fault_at(module, callee, "argument", message)
                     fault.name = "training"
                     yield mark_keras_2_only(fault)

@@ -111,7 +111,7 @@ def _ignored_arguments(subject: RuleInput) -> Iterator[Fault]:
 RULES = (
     CodeRule("missing-name", "A name or a module that is not there.", partial(_names, "missing")),
     CodeRule("unusable-name", "A name that is there, but raises when it is used.", partial(_names, "unusable")),
-    CodeRule("deprecated-name", "A name that still works, and is to go.", partial(_names, "deprecated")),
-    CodeRule("unknown-argument", "A keyword that the function does not take.", _unknown_arguments),
-    CodeRule("ignored-argument", "A keyword that is taken, but no longer does anything.", _ignored_arguments),
+    CodeRule("deprecated-name", "A name that still works, but will be removed.", partial(_names, "deprecated")),
+    CodeRule("unknown-argument", "A keyword that the function does not accept.", _unknown_arguments),
+    CodeRule("ignored-argument", "A keyword that is accepted, but no longer does anything.", _ignored_arguments),
 )

@@ -39,7 +39,7 @@ def _missing(subject: RuleInput) -> Iterator[Fault]:
             and not subject.installed.has(module)
             and (wanted := _requirements(module, subject.installed))
         ):
-            message = f"That needs the {module} package, which this environment lacks. Install {' and '.join(wanted)}."
+            message = f"That needs the {module} package, which is not installed. Install {' and '.join(wanted)}."
             fault = fault_of(use, "missing", message)
             fault.requirements = wanted
             yield fault

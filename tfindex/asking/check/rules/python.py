@@ -65,7 +65,7 @@ def _is_the_builtin(program: UserProgram, site: StepSite, name: str) -> bool:
 def _python_2(subject: RuleInput) -> Iterator[Fault]:
     for module in subject.program.modules if subject.judge else ():
         if line := module.python_2_line:
-            message = "This is Python 2, which this TensorFlow does not run on. Convert the file first, as 2to3 does."
+            message = "This file is Python 2 code. Convert it to Python 3 first, for example with 2to3."
             fault = Fault(StepSite(module, StepRef(MODULE, 0)), place_of(line, 1), "", "Python 2", "unusable", message)
             fault.is_unrelated_to_version = True
             yield fault

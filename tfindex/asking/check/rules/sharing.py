@@ -92,7 +92,7 @@ def _make_each_anew(editor: Editor, place: int) -> None:
 
 RULES = (
     MeaningRule(
-        "layer-name", "The code relies on a name such as `dense_1`, which Keras now counts otherwise.", _layer_names
+        "layer-name", "The code relies on a name such as `dense_1`, which Keras now numbers differently.", _layer_names
     ),
     MeaningRule("repeated-cell", "`MultiRNNCell([cell] * n)` shares its weights now.", _repeated_cells),
 )

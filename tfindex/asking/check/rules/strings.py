@@ -116,7 +116,11 @@ def _batch_keys(subject: RuleInput) -> Iterator[Fault]:
 
 
 def _old_key_fault(site: StepSite, old: str, new: str, is_editable: bool) -> Fault:
-    fault = fault_at(*site, "argument", f'fit now logs "{old}" under the name that compile was given. Write "{new}".')
+    fault = fault_at(
+        *site,
+        "argument",
+        f'The history has no key "{old}" now. It uses the name that you passed to compile(). Use "{new}".',
+    )
     fault.name, fault.replacement, fault.fixed_by = old, new, CompatMeasure.GRAPH_MODE
     if is_editable:
         fault.fix, fault.remedy = new, partial(Editor.replace_string, at=site.at, new=new)

@@ -103,7 +103,7 @@ def _add_op(reader: Reader, answer: Answer, kernels: Kernels, entry: int | None,
     op.checks = read_checks(reader, op.name, entry) if everything else []
     op.fusions, op.made_from = fusions_of(reader, op.name), origins_of(reader, op.name)
     op.lite = conversions_of(reader, op.name)
-    answer.missing = reader.missing("lines, code and checks")
+    answer.missing = reader.missing("C++ code and line numbers")
     if reader.meta.get("onednn") == "unknown":
         answer.missing.append("The build could not try which kernels oneDNN replaces. Run `tfindex build --force`.")
 
@@ -138,7 +138,7 @@ def _add_definition(reader: Reader, answer: Answer, target: Target) -> None:
         answer.since = since(reader, definition.name)
         answer.example = first_example(reader.docstring(target.symbol_id, target.entry) or "")
         if target.renamed_from and (where := releases_with(target.renamed_from)):
-            answer.notes[0] += " " + where.replace("It is", f"{target.renamed_from} is", 1)
+            answer.notes[0] += " " + where.replace("It", target.renamed_from, 1)
     answer.relations = relations_of(reader, target)
     if target.kind == "lite_op":
         answer.lite_op = read_lite_op(reader, target.name)
@@ -157,7 +157,7 @@ def _add_successor(reader: Reader, answer: Answer, target: Target, definition: S
     if path.startswith(STALE_KERAS) and not definition.name.startswith("tf."):
         answer.notes.append("This is in TensorFlow's private, outdated copy of Keras. tf.keras does not have it.")
     elif path.startswith("keras/src/legacy/") and answer.query.lstrip().startswith(("keras.", "from keras")):
-        answer.notes.append("Keras 3 keeps this only for tf.keras. Import it from tensorflow.keras.")
+        answer.notes.append("Keras 3 has this only under tf.keras. Import it from tensorflow.keras, not from keras.")
     is_old = target.kind == "public" and target.name.startswith("tf.compat.v1.")
     if not (is_old or target.renamed_from or definition.unusable):
         return
@@ -173,7 +173,7 @@ def _add_successor(reader: Reader, answer: Answer, target: Target, definition: S
     if answer.successor is None:
         answer.successor = successor_of(reader, target.name) if is_old or definition.unusable else target.name
         if answer.successor and not (target.note or has_fact) and answer.successor not in definition.aliases:
-            answer.notes.append(f"In TensorFlow 2, its successor is {answer.successor}.")
+            answer.notes.append(f"In TensorFlow 2, its replacement is {answer.successor}.")
 
 
 def _add_relatives(reader: Reader, answer: Answer, target: Target, symbol_id: int, definition: Symbol) -> None:

@@ -101,7 +101,7 @@ def listing(
             f"Which ops have a kernel on {' and '.join(unsure) or device} is unknown (marked ?): {why}."
         )
     elif device and not reader.was_asked_about(device):
-        answer.notes.append(f"This is by the sources, since this installation could not be asked about {device}.")
+        answer.notes.append(f"This is from the sources, since this installation could not be asked about {device}.")
     if answer.members and (device or dtype):
         answer.notes.append(
             "These are chosen by their main op. `tfindex query` with the same flags judges one of them."
@@ -127,7 +127,9 @@ def determinism_listing(reader: Reader, answer: Listing, effect: str, device: st
     if answer.found:
         answer.ops = [op for op in answer.ops if op.determinism]
         answer.found = bool(answer.ops)
-        answer.notes += ["This is read from the kernels' code. An op that is not here need not be deterministic."]
+        answer.notes += [
+            "This is read from the kernels' code. Ops that are not listed may also give different results on each run."
+        ]
         answer.missing = reader.atlas_release_warning(answer) + reader.sources_would_add("their lines and errors")
     return answer
 

@@ -42,5 +42,5 @@ def look_up(reader: Reader, answer: Lookup) -> Target | None:
     answer.notes = [target.note] if target.note else []
     close = (o.name for o in others if o.penalty < target.penalty + RIVAL_MARGIN and o.other_case == target.other_case)
     if rivals := [name for name in dict.fromkeys(close) if name != target.name][:3]:
-        answer.notes.append(f"Taken as {target.name}. It could also be {', '.join(rivals)}.")
+        answer.notes.append(f"Showing {target.name}. It could also be {', '.join(rivals)}.")
     return target

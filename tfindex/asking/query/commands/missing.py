@@ -33,7 +33,7 @@ def not_found(reader: Reader, typed: str) -> Answer:
         answer.notes = [f"That is {library}'s name. These do its job here; their arguments and defaults may differ."]
         answer.suggestions = counterparts
     elif successor := successor_in_cpp(reader, name):
-        answer.notes, answer.found = [f"{name} is gone. Write {successor.spelling}."], True
+        answer.notes, answer.found = [f"{name} was removed. Write {successor.spelling}."], True
         answer.alternatives = [successor.symbol] if successor.symbol else []
     elif module := _unlisted_module_of(reader, name):
         answer.notes, answer.found = (
@@ -45,7 +45,8 @@ def not_found(reader: Reader, typed: str) -> Answer:
         answer.notes = [
             " ".join(
                 filter(
-                    None, [f"{removed_name_or_module(reader, spelling)} is gone.", releases_with(spelling), advice.text]
+                    None,
+                    [f"{removed_name_or_module(reader, spelling)} was removed.", releases_with(spelling), advice.text],
                 )
             )
         ]

@@ -107,7 +107,7 @@ def source(reader: Reader, name: str, device: str | None, dtype: str | None) -> 
     answer.place = answer.place or next((snippet.location for snippet in answer.snippets), None)
     answer.found = answer.place is not None
     if answer.elsewhere:
-        answer.missing = reader.atlas_release_warning(answer) + reader.missing("that code here")
+        answer.missing = reader.atlas_release_warning(answer) + reader.missing("the C++ code")
     answer.warnings = reader.warnings(answer)
     return answer
 
@@ -189,7 +189,7 @@ def _add_op_code(reader: Reader, answer: Source, target: Target) -> None:
 
 def _add_kernel_code(reader: Reader, answer: Source, target: Target, device: str, dtype: str | None) -> None:
     if (op := primary_op(reader, target, relations_of(reader, target))) is None:
-        answer.notes.append("No single op is known behind this name, so it has no kernel to show.")
+        answer.notes.append("This name is not known to run one single op, so it has no kernel to show.")
         return
     kernels = verdict_on(reader, op, target.entry, device, dtype).kernels or Kernels(reader, op)
     if not (support := support_of(kernels, device, dtype)).supported:
@@ -199,7 +199,9 @@ def _add_kernel_code(reader: Reader, answer: Source, target: Target, device: str
         return
     if best not in kernels.all and (twin := onednn_replacement_of(reader, kernels.op.name)):
         runs = f"{'runs' if twin.was_seen else 'likely runs'}{f', if {twin.condition}' if twin.condition else ''}"
-        answer.notes.append(f"oneDNN is on here, so this kernel {runs}. With {SWITCH}=0, TensorFlow's own does.")
+        answer.notes.append(
+            f"oneDNN is enabled on this machine, so this kernel {runs}. With {SWITCH}=0, TensorFlow's own does."
+        )
     _add_code(reader, answer, [best.logic_id, best.method_id, best.functor_id])
     if best.method_id is None:
         answer.notes.append(f"The code of {best.class_name} is not in the indexed files.")

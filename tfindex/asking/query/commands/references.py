@@ -294,7 +294,9 @@ def _add_chain_to_kernel(reader: Reader, answer: Callees, paths: KernelPaths, na
         answer.notes.append(f"{name} is not known to run an op that has a CPU kernel. Name a function to end at.")
         return
     if not has_one_op:
-        answer.notes.append(f"{name} has no one op. It may run {_usual_ops(paths)}; this is the way to the first.")
+        answer.notes.append(
+            f"{name} does not run one single op. It may run {_usual_ops(paths)}; this is the way to the first."
+        )
     answer.to = answer.chain[-1].symbol
     answer.missing = reader.atlas_release_warning(answer) + reader.sources_would_add(
         "the calls between wrapper and kernel"

@@ -58,7 +58,7 @@ def _results(reader: Reader, query: str, other: str | None, seconds: float | Non
         connection.set_progress_handler(lambda: None, 50_000)  # Lets Python see Ctrl-C.
         cursor = _execute(reader, connection, query)
         if cursor.description is None:
-            raise TfindexError("Give a SELECT statement. `tfindex sql --schema` lists the relations.")
+            raise TfindexError("Give a SELECT statement. `tfindex sql --schema` lists the tables and columns.")
         yield tuple(column[0] for column in cursor.description)
         for row in cursor:
             if sum(len(value) for value in row if isinstance(value, str | bytes)) > MAX_ROW_LENGTH:
@@ -123,7 +123,7 @@ def _explained() -> Iterator[None]:
                 f"The query makes a value of more than {MAX_VALUE_BYTES // 10**6} MB. Narrow it."
             ) from None
         raise TfindexError(
-            f"SQL error: {str(error).rstrip('.')}. `tfindex sql --schema` lists the relations."
+            f"SQL error: {str(error).rstrip('.')}. `tfindex sql --schema` lists the tables and columns."
         ) from None
 
 

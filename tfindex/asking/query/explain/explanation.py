@@ -113,7 +113,7 @@ def _explain(case: Case) -> Explanation:
         answer.releases = [one.name for one in releases_in_mask(TENSORFLOW, origin.releases)]
     if origin.is_another_release(reader):
         made_by = in_words(TENSORFLOW, origin.releases)
-        answer.notes.append(f"The paste is from TensorFlow {made_by}, and this index is of {reader.version}.")
+        answer.notes.append(f"Your error is from TensorFlow {made_by}, but this index is for {reader.version}.")
     _add_places(answer, Ranking(reader, error, origin, ops), ops)
     if not answer.causes:
         answer.if_tensorflows = advise_if_tensorflows(case)
@@ -143,7 +143,9 @@ def _add_places(answer: Explanation, ranking: Ranking, ops: list[str]) -> None:
     if not reader.meta["source"] and not is_settled and (error.is_from_cpp or any(site.url for site in answer.sites)):
         answer.found |= bool(ops)
         is_placed = any(site.match == "exact" for site in answer.sites)
-        answer.notes += reader.sources_would_add("the line that raised it" if is_placed else "more places to search")
+        answer.notes += reader.sources_would_add(
+            "the line that raised it" if is_placed else "a search of the C++ code too"
+        )
 
 
 def _with_the_form_that_raised(reader: Reader, ops: list[str], check: StoredCheck) -> list[str]:

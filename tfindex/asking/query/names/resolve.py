@@ -80,7 +80,7 @@ def _of_a_variable(reader: Reader, name: str) -> list[Target]:
     named = [target for target in sorted(public_suffix(reader, VARIABLES.get(owner, owner))) if target.other_case]
     classes = [target for target in named if ".compat." not in target.name or owner in VARIABLES]
     for cls in classes[:1]:
-        taken = f"{owner} is taken as a {cls.name}."
+        taken = f"{owner} is read as a {cls.name}."
         found = public_target(reader, f"{cls.name}.{member}") or member_of(reader, cls, cls.name, member)
         return [target._replace(note=" ".join(filter(None, [taken, target.note]))) for target in found]
     return []

@@ -86,7 +86,7 @@ def symbol_target(reader: Reader, symbol_id: int, penalty: int = UNLISTED, note:
 def penalize_case_mismatch(target: Target, spelling: str, typed: str) -> Target:
     if spelling.endswith(typed):
         return target
-    note = f"{typed} is spelt {spelling[-len(typed) :]}."
+    note = f"The exact spelling of {typed} is {spelling[-len(typed) :]}."
     return target._replace(penalty=target.penalty + OTHER_CASE, note=note, other_case=True)
 
 

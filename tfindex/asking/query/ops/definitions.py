@@ -48,7 +48,7 @@ def _why_unplaced(reader: Reader, is_in_atlas: bool) -> str:
         return f"in C++, but not in the file that has it in TensorFlow {release}: this release has no such file"
     if numbers_of(reader.version or "") < numbers_of(release):
         return f"in C++, in an unknown file: the op was gone by TensorFlow {release}, whose files tfindex knows"
-    return f"in C++, in an unknown file: the op is newer than tfindex's atlas of TensorFlow {release}"
+    return f"in C++, in an unknown file: the op is newer than tfindex's file list for TensorFlow {release}"
 
 
 def signature_of(op: Op) -> str:

@@ -93,8 +93,8 @@ def lite_support(op: LiteOp, dtype: str) -> Support:
     if not op.dtypes:
         return unknown(None, dtype, f"This index does not tell which dtypes {op.name} takes")
     if dtype in op.dtypes:
-        return Support(None, dtype, True, f"{op.name} takes {dtype}, by its code", [], certainty=Grade.LIKELY)
-    reason = f"{op.name} does not take {dtype}, by its code"
+        return Support(None, dtype, True, f"{op.name} takes {dtype}, according to its code", [], certainty=Grade.LIKELY)
+    reason = f"{op.name} does not take {dtype}, according to its code"
     return Support(None, dtype, False, reason, [" ".join(op.dtypes)], certainty=Grade.LIKELY)
 
 
@@ -121,7 +121,7 @@ def _doubt(kernels: Kernels, accepting: list[Kernel], dtype: str | None) -> str:
     if not any(kernel.in_runtime for kernel in accepting):
         guard = f", under #if {accepting[0].guard}" if all(kernel.guard for kernel in accepting) else ""
         lack = kernels.reader.meta["_runtime_problem"] or "this installation does not have that kernel"
-        return f", by the sources{guard}; {lack}"
+        return f", according to the sources{guard}; {lack}"
     if dtype and kernels.attr and not kernels.allowed and all(kernels.attr not in k.constraints for k in accepting):
         return ", by its registration: the kernel is for any dtype, and may still refuse one when it runs"
     return ""

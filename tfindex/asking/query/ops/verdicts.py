@@ -39,7 +39,7 @@ def verdict_on(
         for form in other_forms(reader, entry, op):
             if (other := support_of(Kernels(reader, form), device, dtype)).supported:
                 reason = f"{verdict.support.reason}. But with other arguments the function runs {form}. {other.reason}"
-                reason += ". `tfindex trace` settles it"
+                reason += ". Run `tfindex trace` to find out"
                 return verdict._replace(support=unknown(device, dtype, reason))
     return verdict
 
@@ -55,7 +55,7 @@ def _with_usual_arguments(
         return decided
     if not usual:
         return SupportVerdict(
-            None, unknown(device, dtype, "No op is known behind this name, so there are no kernels to check")
+            None, unknown(device, dtype, "This name is not known to run an op, so there are no kernels to check")
         )
     leading = own or Kernels(reader, usual[0])
     fact = support_of(leading, device, dtype)
@@ -68,9 +68,11 @@ def _with_usual_arguments(
             fact.reason += ", and it is the op that does this function's work"
         return SupportVerdict(own, fact)
     if own:
-        doubt = "But the function may convert its argument, check it, or run other ops too. `tfindex trace` settles it"
+        doubt = (
+            "But the function may convert its argument, check it, or run other ops too. Run `tfindex trace` to find out"
+        )
     else:
-        doubt = "But that is only one of the ops that this runs. `tfindex trace` settles it"
+        doubt = "But the function runs other ops too. Run `tfindex trace` to find out"
     return SupportVerdict(leading, unknown(device, dtype, f"{fact.reason}. {doubt}"))
 
 

@@ -20,7 +20,9 @@ class PortingAdvice(NamedTuple):
 
     @property
     def text(self) -> str:
-        return f"{self.for_new_code} The old form is {self.old_form}." if self.old_form else self.for_new_code
+        return (
+            f"{self.for_new_code} The old name still works as {self.old_form}." if self.old_form else self.for_new_code
+        )
 
 
 def advice_for(reader: Reader, name: str) -> PortingAdvice | None:
@@ -46,19 +48,23 @@ def _advice(reader: Reader, name: str) -> PortingAdvice | None:
     if fact and fact.new != name:
         return _from_fact(fact, old_form)
     if name.startswith("keras.") and works(reader, public):
-        return PortingAdvice(f"Keras 3 keeps it only for tf.keras: write {public}.", public)
+        return PortingAdvice(f"Keras 3 has it only under tf.keras: write {public}.", public)
     above = parent_module_fact(reader, old)
     if above and above.new and (namesake := _namesake(reader, above, old)):
-        return PortingAdvice(f"Its namesake is {namesake}. Compare their parameters and defaults.", namesake)
+        return PortingAdvice(
+            f"The same name now exists as {namesake}. Compare their parameters and defaults.", namesake
+        )
     if moved and not (above and old_form and not _has_code(reader, moved)):
         successor = successor_of(reader, moved) if old_form else moved
         if successor is None:
-            return PortingAdvice(f"It has no successor. TensorFlow 2 keeps it only as {moved}.", moved)
+            return PortingAdvice(f"It has no replacement. TensorFlow 2 keeps it only as {moved}.", moved)
         return PortingAdvice(
-            f"Its successor is {successor}. Compare their parameters and defaults.", successor, None, old_form
+            f"In new code, use {successor}. Compare their parameters and defaults.", successor, None, old_form
         )
     addons = reader.column("SELECT new FROM renames WHERE old = ? AND new GLOB 'tfa.*'", old)
-    notes = [f"It moved to TensorFlow Addons, a separate package that has ended, as {new}." for new in addons]
+    notes = [
+        f"It moved to TensorFlow Addons, a separate package that is no longer maintained, as {new}." for new in addons
+    ]
     if above:
         notes.append(plain(above.advice))
     return PortingAdvice(" ".join(notes)) if notes else _private_module(reader, old)

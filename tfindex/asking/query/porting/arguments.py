@@ -93,7 +93,7 @@ def fact_on(reader: Reader, public: str | None, keyword: str) -> Fact | None:
 
 def advice_on(reader: Reader, public: str | None, keyword: str) -> PortingAdvice | None:
     if (fact := fact_on(reader, public, keyword)) and "endings" not in fact.marks:
-        text = " ".join(filter(None, [fact.new and f"Write {fact.new} for {keyword}.", plain(fact.advice)]))
+        text = " ".join(filter(None, [fact.new and f"Replace {keyword} with {fact.new}.", plain(fact.advice)]))
         return PortingAdvice(text, fact.new or None, fact.keeps)
     if public is None:
         return None
@@ -103,12 +103,14 @@ def advice_on(reader: Reader, public: str | None, keyword: str) -> PortingAdvice
     for name in names:
         for new in reader.column("SELECT new FROM _argument_renames WHERE function = ? AND old = ?", name, keyword):
             if new is None or takes(reader, public, new):
-                return PortingAdvice(f"Write {new} for {keyword}." if new else "It is not needed, so drop it.", new)
+                return PortingAdvice(
+                    f"Replace {keyword} with {new}." if new else "It is not needed, so remove it.", new
+                )
     twin = next(
         (V1 + name[3:] for name in names if reader.has_name(V1 + name[3:]) and takes(reader, V1 + name[3:], keyword)),
         None,
     )
-    return PortingAdvice(f"The old form, {twin}, still takes it.") if twin else None
+    return PortingAdvice(f"The old function, {twin}, still accepts it.") if twin else None
 
 
 def _covers(reader: Reader, owner: str, public: str) -> bool:

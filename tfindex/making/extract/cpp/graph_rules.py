@@ -27,8 +27,8 @@ CONDITIONS = {
     "FusedDepthwiseConv2DRewrite": "oneDNN has all of its fused_ops",
     "LeakyReluRewrite": "alpha is at most 1",
     "ConcatV2Rewrite": "the axis is int32",
-    "DequantizeRewrite": "mode is SCALED, with no axis, and the input is no constant",
-    "QuantizeOpRewrite": "mode is MIN_FIRST or SCALED, with no axis, and the input is no constant",
+    "DequantizeRewrite": "mode is SCALED, with no axis, and the input is not a constant",
+    "QuantizeOpRewrite": "mode is MIN_FIRST or SCALED, with no axis, and the input is not a constant",
     "RewriteSparseMatrixMatMul": "nothing is transposed",
     "SparseMatrixMatMulRewrite": "TF_ENABLE_ONEDNN_SPMM is set, and nothing is transposed",
 }

@@ -22,7 +22,7 @@ ASKING = "OpDeterminismRequired"
 DEVICE_TEST = re.compile(r"is_same\w*<Device, [\w:]+>")
 IN_WORDS = {"seed == 0 && seed2 == 0": NO_SEED}
 ONE_PATH = "it comes to this line"
-HOW_IT_CHANGES = {"GetNumericOptions": "asks its library for a deterministic algorithm"}
+HOW_IT_CHANGES = {"GetNumericOptions": "uses its library's deterministic algorithm"}
 
 
 class Traits(NamedTuple):

@@ -26,7 +26,11 @@ class Case(NamedTuple):
     def other_release(self) -> str | None:
         """The doubt about advice that rests on the index, if the paste is from another release."""
         is_other = self.origin.is_another_release(self.reader)
-        return f"It rests on TensorFlow {self.reader.version}, and the paste is from another." if is_other else None
+        return (
+            f"This advice is for TensorFlow {self.reader.version}, and your error is from another version."
+            if is_other
+            else None
+        )
 
 
 @dataclass

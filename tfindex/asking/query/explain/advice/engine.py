@@ -16,11 +16,13 @@ from tfindex.common.history.releases import TENSORFLOW, release_mask, with_title
 # How exact a rule's evidence is: the letters of its wording, and this many more for each of the rest.
 EXACTNESS = {"values": 25, "clue": 30, "confirmed_setup": 5}
 MAX_RIVALS = 2
-USUAL = "The message can have other causes too."
-OTHER_SETUP = "It holds for {setup}, and the paste does not show what ran."
-NOT_RUN = "No test has raised this message. The cause is confirmed at {source}"
-MAY_BE_ANOTHERS = "Other libraries have this message too. The whole traceback or log would show whose it is."
-ONE_OF_TWO = "The paste fits both causes."
+USUAL = "Other causes are possible."
+OTHER_SETUP = "This advice is for {setup}, and your error text does not show your versions."
+NOT_RUN = "The tests of tfindex have not reproduced this error. The cause is confirmed at {source}"
+MAY_BE_ANOTHERS = (
+    "Other libraries have this message too. The whole traceback or log would show which library raised it."
+)
+ONE_OF_TWO = "This error has two possible causes."
 
 
 class Candidate(NamedTuple):

@@ -9,6 +9,8 @@ import sys
 
 from environment import ROOT, install, run_module
 
+PROCESSES = min((os.cpu_count() or 1) + 1, 6)  # One more than the cores, since many tests wait for a while.
+
 arguments = [argument for argument in sys.argv[1:] if argument != "--quick"]
 if "--quick" in sys.argv:
     arguments = ["-m", "not slow", *arguments]
@@ -19,4 +21,4 @@ install("tensorflow,dev")
 run_module("ruff", "check", ".")
 run_module("ruff", "format", "--check", ".")
 run_module("mypy")
-run_module("pytest", "-q", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", *arguments)
+run_module("pytest", "-q", f"--numprocesses={PROCESSES}", "--dist=loadfile", *arguments)

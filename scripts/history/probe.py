@@ -6,6 +6,7 @@ number, and each module's attributes. Which name is the main one, and what is in
 
 import contextlib
 import enum
+import functools
 import importlib
 import inspect
 import json
@@ -334,7 +335,10 @@ def snapshot(package_name):
         on_demand = [name for name in on_demand if "._" not in name and "test" not in name]
     for name in on_demand:
         with contextlib.suppress(Exception):  # Not in this release, or it needs another package.
-            importlib.import_module(name)
+            module = importlib.import_module(name)
+            if package is tf:  # 1.15 has each module twice, and the import reaches only one of its two parents.
+                *owners, last = name.split(".")[1:]
+                setattr(functools.reduce(getattr, owners, tf), last, module)
     walk = Walk("tf" if package is tf else package_name)
     found["root"] = walk.module(package, walk.root_name)
     found["objects"] = walk.objects

@@ -104,6 +104,7 @@ def class_node(cls):
     return None, None
 
 
+@functools.lru_cache(maxsize=None)
 def stored_at(cls, name):
     """The lines that say `self.name = ...` in the class or its bases."""
     return [

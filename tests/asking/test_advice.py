@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -14,6 +15,11 @@ ADVICE = [fact.advice for fact in all_facts()]
 SNIPPETS = sorted({snippet for advice in ADVICE for snippet in CODE.findall(advice)})
 # These change TensorFlow for the rest of the process, so they are only looked up.
 LASTING = re.compile(r"disable_|enable_|set_global_policy|set_visible_devices|run_functions_eagerly|set_floatx")
+
+
+@pytest.fixture
+def packages(tf):
+    return {"tf": tf, "keras": import_module("keras")}
 
 
 def variables(folder):
@@ -58,17 +64,17 @@ def test_the_code_in_advice_runs(tf, snippet, tmp_path, monkeypatch):
         pytest.fail(f"The advice to write {snippet} raises {error!r}")
 
 
-def test_every_replacement_exists_and_does_not_refuse_to_work(wheel):
+def test_every_replacement_exists_and_does_not_refuse_to_work(wheel, packages):
     names = {fact.new for facts in name_facts().values() for fact in facts if fact.new}
     assert len(names) > 80
     for name in names:
-        assert eval(name) is not None
+        assert eval(name, packages) is not None
         assert not list(
             wheel.sql(f"SELECT 1 FROM api_names WHERE name = '{under_tf(name)}' AND unusable NOT NULL").rows
         )
 
 
-def test_every_new_argument_is_taken():
+def test_every_new_argument_is_taken(packages):
     def takes(owner, argument):
         if not inspect.isclass(owner):
             return argument in inspect.signature(owner).parameters
@@ -77,7 +83,7 @@ def test_every_new_argument_is_taken():
     facts = (fact for facts in argument_facts().values() for fact in facts if "endings" not in fact.marks)
     rows = {(fact.old, fact.new) for fact in facts if fact.old != "*" and fact.new}
     assert len(rows) > 40
-    assert sorted(row for row in rows if not takes(eval(row[0]), row[1])) == []
+    assert sorted(row for row in rows if not takes(eval(row[0], packages), row[1])) == []
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def test_the_frames_tell_which_keras_ran_and_without_them_both_causes_come_with_
         (PROVEN | {"keras": 3}, KERAS_3, None),
         (PROVEN | {"keras": 3}, MESSAGE, "Keras 3"),
         (PROVEN | {"installed": ["numpy>=2"]}, KERAS_3, "numpy>=2"),
-        (PROVEN | {"shows_cause": False}, KERAS_3, "other causes"),
+        (PROVEN | {"shows_cause": False}, KERAS_3, "Other causes"),
         ({"shows_cause": True, "source": "https://example.org/7"}, KERAS_3, "https://example.org/7"),
     ],
 )
@@ -186,4 +186,4 @@ def test_with_no_rule_it_says_so_and_what_would_settle_it(small, given, run, tex
     given()
     shown = run("explain", text).stdout
     assert "does not know the cause" in shown
-    assert step in shown.partition("What to do next")[2]
+    assert step in shown.partition("How to find the cause")[2]

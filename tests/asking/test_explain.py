@@ -76,7 +76,7 @@ def test_files_in_any_encoding(small, run, tmp_path, encoding):
         ("LookupError: No gradient defined for operation 'x' (op type: Sift)", "Sift has no gradient"),
         ("LookupError: gradient registry has no entry for: Sift\nmore of the log", "Sift has no gradient"),
         ("Value for attr 'T' of int8 is not in the list of allowed values [Op:Blend]", "not allow int8 for a"),
-        ("NotFoundError: Op type not registered 'Blender' in binary running on h.", "Blender is not an op"),
+        ("NotFoundError: Op type not registered 'Blender' in binary running on h.", "does not load the op Blender"),
         ("NotFoundError: Op type not registered 'Blend' in binary running on h.", "9.1.0 has Blend"),
         ("AttributeError: module 'tensorflow' has no attribute 'mix'", "tf.math.blend"),
         ("ModuleNotFoundError: No module named 'tensorflow.contrib'", "removed in TensorFlow 2.0"),

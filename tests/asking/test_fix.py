@@ -109,7 +109,7 @@ def test_the_next_run_finishes_one_that_was_killed(wheel, run, script):
     subprocess.run([sys.executable, "-c", killed + "tfindex.open_index().check(sys.argv[1], fix=True)", script.parent])
     assert {script.read_text("utf-8"), other.read_text("utf-8")} == {RENAMES, RENAMED}
     ended = run("check", script.parent)
-    assert (ended.returncode, "cut off" in ended.stdout) == (1, True)
+    assert (ended.returncode, "interrupted" in ended.stdout) == (1, True)
     assert run("check", script.parent, "--fix").returncode == 0
     assert sorted(file.read_text("utf-8") for file in script.parent.iterdir()) == sorted([RENAMES, RENAMED] * 2)
 

@@ -161,3 +161,12 @@ def test_sql_has_the_same_history(wheel):
 )
 def test_explain_names_the_release(wheel, paste, said):
     assert said in " ".join(advice_of(wheel.explain(paste)))
+
+
+def test_a_module_that_must_be_imported_by_name_lasts_to_the_end_of_contrib(run):
+    assert "0.12 to 1.15" in run("history", "tf.contrib.slim.nets.vgg.vgg_16").stdout
+
+
+def test_a_member_of_a_private_module_leads_to_that_module(run):
+    module = "tf.contrib.learn.python.learn.datasets.mnist"
+    assert json.loads(run("history", f"{module}.read_data_sets", "--json").stdout)["suggestions"] == [module]

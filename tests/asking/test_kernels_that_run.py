@@ -258,7 +258,7 @@ def test_determinism_is_said_for_the_device_that_asks(index, run):
     assert "takes another path on CPU" in run("query", "Salt").stdout
     assert [op.name for op in index.list(determinism="refuses").ops] == ["Stir"]
     assert [op.name for op in index.list(determinism="any", device="cpu").ops] == ["Every", "Salt"]
-    assert "need not be deterministic" in run("list", "--determinism", "changes").stderr
+    assert "may also give different results" in run("list", "--determinism", "changes").stderr
     assert run("list", "--determinism", "yes").returncode == 2
 
 

@@ -89,7 +89,7 @@ def test_each_kind_of_declaration(plan, name, text):
 
 def test_a_declared_release_that_cannot_run_the_code_gives_way(plan):
     answer = plan({"a.py": OLD, "requirements.txt": "tensorflow==2.5.3"})
-    assert (answer["release"], "does not take this code" in answer["reasons"][0]["text"]) == ("1.15", True)
+    assert (answer["release"], "cannot run this code" in answer["reasons"][0]["text"]) == ("1.15", True)
 
 
 def test_declared_versions_that_tensorflow_or_uv_does_not_take_give_way(plan):

@@ -98,7 +98,7 @@ def test_the_working_op_comes_first_with_its_call_path(small):
     [
         ("tf.mix", 0, "renamed to tf.math.blend"),
         ("tf.mul", 0, "renamed to tf.math.multiply"),
-        ("tf.to_blend", 0, "successor is tf.cast_like"),
+        ("tf.to_blend", 0, "replacement is tf.cast_like"),
         ("tf.contrib.image.swirl", 0, "tfa.image.swirl"),
         ("tf.blnd", 1, "tf.math.blend"),
         ("Blendd", 1, "suggestions, not matches"),

@@ -42,7 +42,7 @@ def test_a_requirements_file_is_heeded_where_it_agrees_with_the_code(wheel, run,
     write_files(tmp_path, {"a.py": SESSION, "requirements.txt": f"numpy\ntensorflow-gpu=={pinned}\n"})
     answer = wheel.check(tmp_path)
     assert (answer.routes[0].release, answer.declared[0].agrees) == (release, agrees)
-    assert ("does not take this code" in " ".join(run("check", tmp_path).stdout.split())) != agrees
+    assert ("cannot run this code" in " ".join(run("check", tmp_path).stdout.split())) != agrees
 
 
 def test_the_form_of_an_import_can_rule_a_release_out(wheel):

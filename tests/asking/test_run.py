@@ -165,7 +165,7 @@ def test_pins_that_cannot_be_had_give_way_and_the_others_stay(scene):
     scene.server.add("six", "1.0", day(-50))
     ended = scene.run(files)
     assert ended.stdout == "4.1\n"
-    assert "six==99 cannot be had" in ended.stderr
+    assert "six==99 conflicts" in ended.stderr
     assert "pywin32 cannot be installed" in ended.stderr
 
 

@@ -66,3 +66,12 @@ def test_a_file_whose_model_has_no_class_is_called_corrupt(wheel, tmp_path):
     with h5py.File(tmp_path / "a.h5", "w") as file:
         file.attrs["model_config"] = json.dumps({"config": {"layers": []}})
     assert "corrupt" in wheel.check(tmp_path / "a.h5").problems[str(tmp_path / "a.h5")]
+
+
+@pytest.mark.parametrize(("first", "will_fail"), [("Dense", True), ("InputLayer", False)])
+def test_a_sequential_needs_an_input_layer_to_keep_its_shape(wheel, tmp_path, first, will_fail):
+    layer = {"class_name": first, "config": {"name": "first", "batch_input_shape": [None, 3]}}
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.attrs["keras_version"] = "2.2.5"
+        file.attrs["model_config"] = json.dumps({"class_name": "Sequential", "config": {"layers": [layer]}})
+    assert wheel.check(tmp_path / "a.h5").will_fail == will_fail

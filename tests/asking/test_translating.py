@@ -201,3 +201,18 @@ def test_nothing_is_written_if_the_result_fails_its_second_check(wheel, monkeypa
         "tfindex.asking.check.edits.renaming.Renaming._rename", lambda one, _: one.editor.insert(0, "(")
     )
     assert "would not compile" in fixed(wheel, TF + "tf.log(1.0)").left_alone["<text>"]
+
+
+@pytest.mark.parametrize(
+    ("source", "loss", "clips"),
+    [
+        ("1.15,keras-2.2", "categorical_crossentropy", True),
+        ("1.15,keras-2.3", "categorical_crossentropy", False),
+        ("1.15,keras-2.2", "mse", False),
+    ],
+)
+def test_cross_entropy_clips_again_only_where_it_did(wheel, source, loss, clips):
+    program = f"import keras\nkeras.Sequential().compile(keras.optimizers.SGD(lr=0.1), {loss!r})\n"
+    edited = new_text(wheel, program, source)
+    assert edited.count("_get_logits") == clips
+    assert fixed(wheel, edited, source).files == []

@@ -95,7 +95,7 @@ def test_a_place_that_is_only_scanned_is_a_name(index):
 
 def test_another_letter_case_is_only_a_suggestion_in_cpp(index):
     gone, miscased = index.query("Status::OK"), index.query("tensorflow::dispatch")
-    assert (gone.definition, gone.notes) == (None, ["Status::OK is gone. Write absl::OkStatus()."])
+    assert (gone.definition, gone.notes) == (None, ["Status::OK was removed. Write absl::OkStatus()."])
     assert (miscased.found, miscased.suggestions[0].name) == (False, "tensorflow::Dispatch")
 
 
@@ -197,7 +197,7 @@ def test_a_docstring_is_the_one_that_help_shows(wheel, name):
 
 def test_a_function_with_several_ops_leads_to_the_kernel_of_the_first(wheel):
     answer = wheel.callees("tf.keras.layers.BatchNormalization", to="kernel")
-    assert (answer.chain[-1].how, "has no one op" in answer.notes[0]) == ("kernel", True)
+    assert (answer.chain[-1].how, "does not run one single op" in answer.notes[0]) == ("kernel", True)
 
 
 def test_a_kernels_class_is_an_end_and_xla_has_no_eager_stack(index):
@@ -242,3 +242,12 @@ def test_code_side_by_side(small, world):
     with open_for_face(small.path) as old, open_for_face(world.db) as new:
         (row,) = [row for row in old.side_by_side(new, "tf.blend").rows if row.differs]
     assert (row.old, row.new) == ((11, "  if weight < 0:"), (12, "  if weight <= 0:"))
+
+
+def test_the_uses_of_a_namespace_are_not_denied(small):
+    assert "not indexed" in small.refs("tensorflow::functor").notes[-1]
+
+
+def test_a_bare_message_is_not_put_in_tf_keras_as_a_fact(wheel):
+    (site, *_) = wheel.explain("ValueError: ReduceLROnPlateau does not support a factor >= 1.0. Got 2").sites
+    assert not (site.path.startswith("tf_keras/") and site.certain)

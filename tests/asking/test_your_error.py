@@ -58,7 +58,7 @@ def test_scraps_of_frames_give_a_line_of_the_paste_or_none():
             "v.assign(x)",
             "ValueError: Cannot assign value to variable 'v': Shape mismatch.The variable shape (2,), and the assigned "
             "value shape (3,) are incompatible.",
-            "keeps its shape",
+            "cannot change its shape",
             "The saved value",
         ),
         (
@@ -91,8 +91,8 @@ def test_scraps_of_frames_give_a_line_of_the_paste_or_none():
             "a + b",
             "InvalidArgumentError: cannot compute AddV2 as input #1(zero-based) was expected to be a int32 tensor but "
             "is a float tensor [Op:AddV2]",
-            "Cast the int32 one",
-            "float32 one",
+            "Cast the int32 operand",
+            "float32 operand",
         ),
         (
             "x = pool(x)",
@@ -117,7 +117,7 @@ def test_scraps_of_frames_give_a_line_of_the_paste_or_none():
         (
             'm.fit(x, y)\n  File "keras/src/trainers/compile_utils.py", line 591, in _call_loss\n    tuple(y_p.shape)',
             "AttributeError: 'NoneType' object has no attribute 'shape'",
-            "with a return",
+            "end with `return`",
             "was never imported",
         ),
         (
@@ -137,7 +137,7 @@ def test_scraps_of_frames_give_a_line_of_the_paste_or_none():
             "ValueError: Error when checking target: expected a to have shape (None, 9) but got array with shape "
             "(54, 1)",
             "If the labels are",
-            "this loss takes",
+            "this loss needs",
         ),
         (
             "load_model(path)",
@@ -149,13 +149,13 @@ def test_scraps_of_frames_give_a_line_of_the_paste_or_none():
             "keras.Model().fit(np.array(x), np.array(y), validation_size=0.2)",
             "TypeError: TensorFlowTrainer.fit() got an unexpected keyword argument 'validation_size'",
             "validation_split",
-            "array takes",
+            "array accepts",
         ),
         (
             'keras.layers.Dense(3, regularizer="l2")',
             "ValueError: Unrecognized keyword arguments passed to Dense: {'regularizer': 'l2'}",
             "kernel_regularizer",
-            "Drop it",
+            "Remove it",
         ),
         (
             "a * b",
@@ -173,14 +173,14 @@ def test_scraps_of_frames_give_a_line_of_the_paste_or_none():
         (
             "tf.app.run(argv=[])",
             "TypeError: run() got an unexpected keyword argument 'argv'",
-            "tf.app.run takes",
-            "Drop",
+            "tf.app.run accepts",
+            "Remove it",
         ),
         (
             'm(x)\n  File "/e/site-packages/keras/a.py", line 1, in f',
             "TypeError: rnn() got an unexpected keyword argument 'mask'",
-            "versions do not fit",
-            "Drop",
+            "versions are not compatible",
+            "Remove it",
         ),
         ("K.tf.abs(x)", "AttributeError: module 'keras.backend' has no attribute 'tf'", "as tf", "keras.ops"),
         ("print(d['k'])", "KeyError: 'k'\nWARNING:tensorflow:Value in checkpoint could not be found in", "", "partial"),
@@ -208,7 +208,7 @@ def test_with_a_wheel_alone_a_message_of_cpp_is_not_blamed_on_another_library(wh
         ),
         ("f(x)", "TypeError: Failed to convert elements of (None, 8) to Tensor.", "tf.shape(x)[0]"),
         ("x[n]", "TypeError: Only integers and scalar tensors are valid indices, got 80.0", "int()"),
-        ("f(x)", "InvalidArgumentError: input must have at least k columns. Had 3, needed 5", "at most 3"),
+        ("f(x)", "InvalidArgumentError: input must have at least k columns. Had 3, needed 5", "3 or less"),
         ("f(x)", "ValueError: slice index 0 of dimension 0 out of bounds.", "no elements"),
         (
             "ds.shuffle()",
@@ -256,43 +256,43 @@ def test_the_cure_of_a_kind_of_error(wheel, line, message, said):
             "a.py|m.fit(x)",
             "ValueError: Error when checking target: expected d to have shape (1,) but got array with shape (3,)",
             "3 units",
-            "the labels are one-hot, and",
+            "the labels are one-hot, but",
         ),
         (
             "keras/src/a.py|import b",
             "ImportError: cannot import name 'deserialize' from 'keras.src.optimizers'",
-            "do not fit",
+            "are not compatible",
             "is meant",
         ),
         (
             "tensorflow/a.py|import b",
             "ModuleNotFoundError: No module named 'tensorflow.python.platform'",
-            "do not fit",
+            "are not compatible",
             "public",
         ),
         (
             "tensorflow/python/util/module_wrapper.py|raise",
             "AttributeError: module 'tensorflow._api.v2.train' has no attribute 'Saver'",
             "compat.v1",
-            "do not fit",
+            "are not compatible",
         ),
         (
             "a.py|from keras.utils import np_utils",
             "ImportError: cannot import name 'np_utils'",
             "to_categorical",
-            "do not fit",
+            "are not compatible",
         ),
         ("keras/callbacks.py|self.filepath.format(**logs)", "KeyError: 'val_acc'", "ModelCheckpoint", "history"),
         (
             "a.py|m(x)",
             "InternalError: cudaGetDevice() failed. Status: cudaGetErrorString symbol not found.",
-            "the very CUDA version",
+            "the exact CUDA version",
             "driver",
         ),
         (
             "a.py|m.compile(Adam)",
             "ValueError: Could not interpret optimizer identifier: <class 'keras.Adam'>",
-            "Call it",
+            "Add ()",
             "mixed",
         ),
         (
@@ -304,14 +304,14 @@ def test_the_cure_of_a_kind_of_error(wheel, line, message, said):
         (
             "a.py|m.predict(x)",
             "ValueError: expected conv_input to have 4 dimensions, but got array with shape (5, 8, 8)",
-            "missing axis",
+            "axis is missing",
             "Flatten",
         ),
         (
             "a.py|m.load(p)",
             "ValueError: Layer #1, weight w has shape (4, 2), but the saved weight has shape (4, 9).",
             "saved with",
-            "keeps its shape",
+            "cannot change its shape",
         ),
         (
             "keras/a.py|f(m)",
@@ -338,12 +338,12 @@ def test_a_message_with_several_causes_gets_the_one_that_the_paste_shows(wheel, 
             "Seq",
         ),
         ("----> 4 tf = K.tf\nAttributeError: 'module' object has no attribute 'tf'", "keras.backend.tf", "K.tf"),
-        ("KeyError: u'BatchMatMulV2'", "older or a reduced build", "another library"),
+        ("KeyError: u'BatchMatMulV2'", "older version, or a build with fewer ops", "another library"),
         ("Data cardinality is ambiguous: x sizes: 16, 16, 1, 16 y sizes: 16", "16 and 1 samples", "np.array"),
         (
             "lhs shape= [5] rhs shape= [9] [[Node: save/Assign_4 = Assign(a, save/RestoreV2_4)]]",
             "var_list",
-            "keeps its",
+            "cannot change its",
         ),
         (
             "Shape must be rank 2 but is rank 1 for 'a/sampled_softmax_loss/S' (op: 'LogUniformCandidateSampler')",
@@ -353,8 +353,8 @@ def test_a_message_with_several_causes_gets_the_one_that_the_paste_shows(wheel, 
         ("ValueError: Unknown layer: Merge", "in Keras 1.2 to 2.1", "register_keras"),
         ("ModuleNotFoundError: No module named 'tensorflow_federated'", "install tensorflow-federated", "Rename"),
         ("`OutOfRangeError: FIFOQueue 'a' is closed and has insufficient elements`", "queue was closed", "went on"),
-        ("InvalidArgumentError: indices[10] = 10 is not in [0, 0)", "is empty", "below 0"),
-        ("NotFoundError: Key conv/bias not found in checkpoint", "the checkpoint lacks", "does not exist"),
+        ("InvalidArgumentError: indices[10] = 10 is not in [0, 0)", "an empty tensor", "below 0"),
+        ("NotFoundError: Key conv/bias not found in checkpoint", "is not in the checkpoint", "does not exist"),
         (
             "Cannot feed value of shape (2, 8, 8, 1) for Tensor 'x', which has shape (?, 8, 8, 3)",
             "tf.image.",
@@ -376,7 +376,7 @@ def test_a_message_with_several_causes_gets_the_one_that_the_paste_shows(wheel, 
         ("AttributeError: module 'tensorflow.python.ops.nn' has no attribute 'seq2seq'", "legacy_seq2seq", "private"),
         ("AttributeError: module 'tensorflow' has no attribute 'python'", "private part", "and later"),
         ("NameError: name 'Dense' is not defined", "from tensorflow.keras.layers import Dense", "Rename"),
-        ("ModuleNotFoundError: No module named 'tensorflow_hub'", "tensorflow-hub==", "has no TensorFlow"),
+        ("ModuleNotFoundError: No module named 'tensorflow_hub'", "tensorflow-hub==", "does not know TensorFlow"),
         ("ModuleNotFoundError: No module named 'keras.wrappers'", "scikeras", "upgrade Keras"),
         ("ImportError: cannot import name 'Adam' from 'keras.optimizers'", "tensorflow.keras.optimizers", "damaged"),
         ("AttributeError: module tensorflow has no attribute random_normal", "tf.random.normal", "one of those"),
@@ -418,7 +418,7 @@ def test_a_bare_message_gets_its_own_cure(wheel, message, said, unsaid):
 @pytest.mark.parametrize(
     ("path", "line", "message", "said"),
     [
-        ("keras.py", "from keras.datasets import mnist", "ImportError: No module named datasets", "Your file keras.py"),
+        ("keras.py", "from keras.datasets import mnist", "ImportError: No module named datasets", "your file keras.py"),
         (
             "keras.py",
             "tf.placeholder(x)",

@@ -28,7 +28,7 @@ def test_sampled_names(page, wheel, run):
     for name in [*TRICKY, *sampled(wheel, 20)]:
         page.goto(f"/name/{name}")
         shown, printed = squashed(page.inner_text("main")), run("query", name).stdout
-        for place in re.findall(r"[\w.]+\.(?:py|cc|h):\d+", printed.partition("\nOther things")[0]):
+        for place in re.findall(r"[\w.]+\.(?:py|cc|h):\d+", printed.partition("\nOthers with this name")[0]):
             file, line = place.split(":")
             assert page.locator(f'main a[href$="/{file}#L{line}"]').count() or line == "1", (name, place)
         for absence in re.findall(

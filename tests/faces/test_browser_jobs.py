@@ -41,7 +41,7 @@ def test_a_findings_line_leads_into_the_paste(page):
     assert page.evaluate("String(getSelection())") == SESSION_CODE.splitlines()[3]
 
 
-@pytest.mark.parametrize(("code", "said"), [("x = 1", "nothing was judged"), ("import keras\nf(", "checked whole")])
+@pytest.mark.parametrize(("code", "said"), [("x = 1", "nothing was checked"), ("import keras\nf(", "only in part")])
 def test_code_that_was_not_judged_gets_no_all_clear(page, code, said):
     paste(page, "/check", code)
     expect(page.locator("#outcome")).to_contain_text(said)

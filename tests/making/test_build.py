@@ -265,3 +265,11 @@ def test_diff(world, small_world, run):
         ("gradients", "removed", "Blend"),
     ]
     assert "+T=float64 -T=float32" in run("diff", small_world.db, world.db, "--section", "kernels").stdout
+
+
+def test_a_name_that_was_written_since_the_build_gets_the_warning(world, run):
+    write_files(world.folder / "mine", {"net.py": "def old(): pass"})
+    world.build("--extra", world.folder / "mine")
+    write_files(world.folder / "mine", {"net.py": "def old(): pass\ndef brand_new(): pass"})
+    ended = run("query", "brand_new", "--db", world.db)
+    assert (ended.returncode, "net.py changed" in ended.stderr) == (1, True)

@@ -351,7 +351,7 @@ def test_mangled_and_endless_sources_never_stop_a_build(world):
                 ["", "", "::", "<", "(", ".", "\n#define M(a) ", *choose.choices(words, k=3)]
             )
         files[f"m{number}{path[path.rindex('.') :]}"] = "".join(words)
-    links = range(3000)
+    links = range(1300)  # More than Python can recurse.
     files["deep.cc"] = (
         "void F(const A* a, int b = " + "(" * 2000 + "1" + ")" * 2000 + ");\nvoid G(const A* a) { F(a, 1); }"
     )
@@ -360,7 +360,7 @@ def test_mangled_and_endless_sources_never_stop_a_build(world):
     )
     files["aliases.cc"] = "".join(f"using A{n} = A{n + 1};\n" for n in links) + "void F(A0 a) { a.b; }"
     files["bases.cc"] = "".join(f"class B{n} : B{n + 1} {{ int a; }};\n" for n in links)
-    files["bases.py"] = "".join(f"class B{n}(B{n - 1}): pass\n" for n in reversed(links)) + "B2999().a"
+    files["bases.py"] = "".join(f"class B{n}(B{n - 1}): pass\n" for n in reversed(links)) + f"B{links[-1]}().a"
     files["heirs.py"] = "".join(f"class B{n}(B{n - 1}):\n def f(self): return super().f()\n" for n in links)
     files["calls.py"] = "".join(f"def f{n}(x): return f{n + 1}(x)\n" for n in links)
     write_files(world.folder / "mine", files)

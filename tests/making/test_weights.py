@@ -4,9 +4,10 @@ from collections import Counter
 
 import pytest
 
+from tfindex.asking.query.explain.checks import StoredCheck
 from tfindex.asking.query.explain.origin import origin_of
 from tfindex.asking.query.explain.paste import errors_in
-from tfindex.asking.query.explain.ranking import CLUES, Ranking, Row
+from tfindex.asking.query.explain.ranking import CLUES, Ranking
 from tfindex.asking.query.search import matches
 from tfindex.making.link.python.ops.ranking import WEIGHTS, PathToOp, features_of, score_of, subject_of
 
@@ -112,7 +113,7 @@ def test_explain(small, clue):
             "end_line": 1,
             "error": "Internal",
         }
-        check = Row(**dict.fromkeys(Row._fields) | usual | fields)
+        check = StoredCheck(**dict.fromkeys(StoredCheck._fields) | usual | fields)
         error = next(errors_in(paste))
         ranking = Ranking(small._reader, error, origin_of(small._reader, error, None), [])
         ranking.tied = {1: tied} if tied else {}

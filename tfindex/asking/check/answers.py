@@ -63,7 +63,7 @@ class Route:
     date: str | None = None  # For a release: the day whose packages it takes.
     run: str | None = None  # For a release: the one command that does all of `install`, and starts the script.
     install: list[str] = field(default_factory=list)  # The commands, by conda and uv for a release.
-    changes: list[str] = field(default_factory=list)  # v1_names, graph_mode, v1_tensors, keras_2 or tf_slim.
+    changes: list[str] = field(default_factory=list)  # v1_names, graph_mode, v1_tensors, keras_2, tf_slim, clipping.
     mechanical: int = 0  # How many uses `--fix` edits.
     remaining: list[Finding] = field(default_factory=list)  # What would still fail. For `port`, see `findings`.
     by_hand: int = 0  # How many uses those are.

@@ -122,6 +122,12 @@ class SavedReview:
         elif file.is_archive and ".engine." in str(model.get("module")):
             self._add("Functional", "missing", f"It names {model['module']}, a module of Keras 2.")
         layers = inner_layers(model)
+        if model["class_name"] == "Sequential" and layers and _holds_the_input_shape(layers[0]):
+            message = (
+                f"Its first layer, {name_of(layers[0])}, holds the input's shape, as in Keras 2.3 and earlier. Keras 3 "
+                "reads that shape with one axis too many, so the model fails when it is loaded or first called."
+            )
+            self._add("batch_input_shape", "unusable", message)
         nested = {name_of(one): len(one.get("inbound_nodes") or ()) for one in layers if one["class_name"] in MODELS}
         feeding = re.findall(r"\['([^']+)', (\d+), \d+", str([layer.get("inbound_nodes") for layer in layers]))
         for name in (name for name, call in feeding if is_keras_2 and name in nested and int(call) >= nested[name]):
@@ -208,6 +214,11 @@ class SavedReview:
             if f'"{key}"' in "".join(lines[line:end_line]):
                 return True
         return False
+
+
+def _holds_the_input_shape(layer: Any) -> bool:
+    config = layer.get("config")
+    return layer["class_name"] != "InputLayer" and isinstance(config, dict) and "batch_input_shape" in config
 
 
 def _leaves(value: Any) -> Iterator[Any]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from tfindex.asking.history.answers import Event, History, Timeline
 from tfindex.asking.history.release import python_in, release_facts, releases_for_python
 from tfindex.asking.query.names.past_spellings import argument_in, guesses_at, meanings_of
+from tfindex.asking.query.names.spelling import plain_name
 from tfindex.asking.query.since import FIRST_OF_KERAS_3
 from tfindex.common.history.installing import with_python
 from tfindex.common.history.names import OPS, NameRecord, names_for
@@ -43,7 +44,7 @@ def history(typed: str, by_index: Callable[[str], str | None]) -> History:
         return answer
     meanings = meanings_of(typed) or ((indexed := by_index(typed)) and meanings_of(indexed))
     if not meanings:
-        answer.suggestions = guesses_at(typed)
+        answer.suggestions = _private_module_of(typed) or guesses_at(typed)
         return answer
     name, *others = meanings
     answer.argument = argument_in(typed)
@@ -56,6 +57,13 @@ def history(typed: str, by_index: Callable[[str], str | None]) -> History:
     answer.alternatives = list(rivals)[:MAX_ALTERNATIVES]
     _add_successor(answer, name)
     return answer
+
+
+def _private_module_of(typed: str) -> list[str]:
+    """The history has such modules, but not their members."""
+    name = under_tf(plain_name(typed))
+    module = names_for(name).reach(name)
+    return [module] if any(entry.kind == "inner" for entry in names_for(name).meanings(module)) else []
 
 
 def _timeline(name: str, argument: str | None) -> Timeline:

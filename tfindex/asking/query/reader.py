@@ -214,6 +214,10 @@ class Reader:
             lacks.append(f"Ops and kernels are not checked against a running TensorFlow: {problem}{step}")
         return lacks
 
+    def own_files(self) -> list[Location | None]:
+        """Those of the `--extra` folders."""
+        return [self.location(path, 1) for path in self.column("SELECT path FROM files WHERE origin = 'extra'")]
+
     def is_stale(self, path: str) -> bool:
         return (file := self._file(path)) is None or has_changed(*file)
 

@@ -44,7 +44,7 @@ def where_it_is(name: str) -> str | None:
 def releases_with(name: str) -> str | None:
     """A sentence on where a name is, for one that the installation lacks."""
     where = where_it_is(name)
-    return where and f"It exists only in {where}."
+    return where and f"It exists in {where}."
 
 
 def old_source_hint(name: str) -> list[str]:

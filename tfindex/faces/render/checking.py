@@ -29,6 +29,7 @@ CHANGES = {
     "v1_tensors": "turn off TensorFlow 2's shapes and its == on tensors",
     "keras_2": "use tf_keras (Keras 2), with TF_USE_LEGACY_KERAS=1 set before the import",
     "tf_slim": "use tf_slim instead of contrib's layers",
+    "clipping": "clip the probabilities in cross-entropy, as the old Keras did",
 }
 EDITS = {"compat": "to keep the old API working (compat)", "port": "for the current API (port)"}
 # By whether the findings fail.

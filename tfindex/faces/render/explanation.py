@@ -54,7 +54,7 @@ def show_explanation(screen: Screen, answer: Explanation, everything: bool = Fal
         for title, cause in zip(("If TensorFlow or Keras raised it", "Or"), answer.if_tensorflows, strict=False):
             _show_one_of_some(screen, title, cause)
     elif answer.to_settle:
-        screen.heading("What to do next")
+        screen.heading("How to find the cause")
         screen.prose(answer.to_settle, 2)
     cures = [cause for cause in answer.causes if cause.cure]
     show_suggestions(screen, answer.suggestions)

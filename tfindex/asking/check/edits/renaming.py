@@ -152,8 +152,11 @@ class Renaming:
         self.aliases.append(alias)
         return alias
 
-    def call_after_import(self, function: str) -> None:
-        """After the first import of TensorFlow in each block, up to the module's own, and the imports next to it."""
+    def write_after_import(self, start: str, rest: str) -> None:
+        """Adds a statement that begins with the dotted name `start`.
+
+        It goes after the first import of TensorFlow in each block, up to the module's own, and the imports next to it.
+        """
         first: dict[int, ImportLayout] = {}
         for statement in (one for one in self.ours if one.span in self.open):
             if MODULE_BLOCK not in first:
@@ -162,8 +165,8 @@ class Renaming:
         for anchor in first.values():
             while (other := by_first_line.get(anchor.last_line + 1)) and self._may_join(anchor, other):
                 anchor = other
-            name = self._spelt(function, anchor.line, anchor, MODULE)
-            self.after[anchor.span].append(name + "()")
+            name = self._spelt(start, anchor.line, anchor, MODULE)
+            self.after[anchor.span].append(name + rest)
 
     def _may_join(self, statement: ImportLayout, following: ImportLayout) -> bool:
         """No other code runs between them, and they stand in one cell."""

@@ -9,6 +9,7 @@ from tfindex.asking.check.edits.editing import Edit, Editor, UneditableError
 from tfindex.asking.check.edits.renaming import Renaming, new_roots
 from tfindex.asking.check.edits.switches import set_legacy_keras
 from tfindex.asking.check.faults import Fault
+from tfindex.asking.check.fix import clipping
 from tfindex.asking.check.fix.compat import Compat
 from tfindex.asking.check.fix.translating import Translation
 from tfindex.asking.check.review import Review
@@ -71,4 +72,6 @@ def _add_switches(review: Review, compat: Compat, renaming: Renaming, uses: list
     has_run_an_op = any(not use.last_name.startswith(("disable_", "set_verbosity")) for use in calls[:1])
     for switch in compat.switches:
         if switch.rpartition(".")[2] not in at_the_start or has_run_an_op:
-            renaming.call_after_import(switch)
+            renaming.write_after_import(switch, "()")
+    if editor.module in compat.clipping_modules:
+        renaming.write_after_import(clipping.FINDS_LOGITS, clipping.REPLACEMENT)

@@ -64,7 +64,7 @@ def not_found(reader: Reader, typed: str) -> Answer:
         answer.notes = removed_module_notes(reader, name)
         answer.suggestions = past_guesses(reader, name) or suggest(reader, name)
         answer.missing = [] if name.startswith("tf.") else reader.missing("C++ names and settings")
-    answer.warnings = reader.warnings(answer)
+    answer.warnings = reader.warnings([answer, reader.own_files()])  # The user may have just written the name.
     return answer
 
 

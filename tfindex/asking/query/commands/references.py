@@ -134,7 +134,11 @@ def refs(reader: Reader, name: str, everything: bool) -> Refs:
     if target.kind == "op":
         _add_op_files(reader, answer, target.name)
     answer.found = bool(answer.uses or answer.overrides or answer.subclasses or answer.files)
-    if not answer.found:
+    if answer.definition.kind == "namespace":
+        answer.notes.append(
+            f"The uses of a namespace are not indexed. Try `tfindex grep {name.rpartition('::')[2]}::`."
+        )
+    elif not answer.found:
         answer.notes.append(f"No use of {target.name} is known in the indexed files.")
     if target.pinned and (siblings := _siblings(reader, target)):
         answer.notes.append(f"A likely use of one of its overloads may mean it: {', '.join(siblings)}")

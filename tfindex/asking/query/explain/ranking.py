@@ -41,7 +41,8 @@ CLASSES_OF_ANY_STATUS = (
     "RuntimeError",
     "UnknownError",
 )  # Python may turn a status into these.
-OLD_KERAS = "python/keras/"  # TensorFlow keeps this copy, and other Keras packages have had the same words.
+# Other Keras packages have had the same words as these, so only a frame shows that one of them ran.
+COPIES_OF_KERAS = ("python/keras/", "tf_keras/")
 RAISES_AGAIN = re.compile(
     r"traceback_utils|/autograph/|/execute\.py|/framework/(ops|func_graph)\.py|autograph_util|/session\.py"
 )
@@ -207,7 +208,8 @@ class Ranking:
         equals = [one.check for one in rivals if one.fit.exact and one.fit.letters >= best.fit.letters]
         pointers = self._count_location_clues(best.check)
         is_alone = all(self._count_location_clues(other) < pointers or not self._agrees(other) for other in equals)
-        is_in_old_keras = OLD_KERAS in best.check.path and not any(OLD_KERAS in one.path for one in self.error.frames)
+        copy = next((folder for folder in COPIES_OF_KERAS if folder in best.check.path), None)
+        is_in_old_keras = copy is not None and not any(copy in frame.path for frame in self.error.frames)
         is_alone = is_alone and not self._has_a_better_claim_elsewhere(best)
         is_alone = is_alone and not self._is_unrelated_to_op(best) and not self._may_be_in_an_absent_file(best.check)
         is_alone = is_alone and not self._is_also_chosen_at_run_time(best.check) and not self._only_adds_context(best)

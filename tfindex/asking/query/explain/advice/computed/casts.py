@@ -67,7 +67,7 @@ def _mixed_dtypes(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     if source.endswith("float16"):
         cure += f" With mixed precision, layers return {source}."
     if wider := _holding_both(source, target):
-        cure = f"Cast both operands to a dtype that can hold all their values: tf.cast(value, tf.{wider})."
+        cure = f"Cast both operands to a wider dtype: tf.cast(value, tf.{wider})."
     if source == "int32" and "+=" in case.code:
         cure += " If you are adding values to a total, start the total at 0.0 instead of 0."
     if "Equal" in "".join(case.error.op_names[:1]) and "int" in source and "float" in target:
@@ -105,13 +105,19 @@ def _lite_dtype(found: re.Match[str], case: Case) -> ErrorAdvice | None:
     if "int8" in wanted and "float" in given:
         cure = (
             'Look at "quantization" in the input details. If it is not (0, 0), its values are scale and zero: pass '
-            f"np.round(x / scale + zero).astype(np.{wanted}). Otherwise, pass x.astype(np.{wanted})."
+            f"{_quantized(wanted)}. Otherwise, pass x.astype(np.{wanted})."
         )
     elif (given, wanted) == ("uint8", "int8"):
         cure = (
             'Scale the pixels as you did for training. Read scale and zero from the input\'s "quantization". Then pass '
         )
-        cure += "np.round(x / scale + zero).astype(np.int8)."
+        cure += f"{_quantized(wanted)}."
     elif given == "uint8" and "float" in wanted:
         cure += " Scale the pixels in the same way as for training."
     return ErrorAdvice("lite-input-dtype", f"The array is {given}, but the model needs {wanted}.", cure)
+
+
+def _quantized(dtype: str) -> str:
+    """Without the clipping, a value outside the range would wrap around."""
+    limits = "0, 255" if dtype == "uint8" else "-128, 127"
+    return f"np.clip(np.round(x / scale + zero), {limits}).astype(np.{dtype})"

@@ -108,6 +108,8 @@ def _product(a: Shape, b: Shape, case: Case) -> ErrorAdvice | None:
         )
     if len(a) != len(b) and a[-1] == b[-2]:
         cure = "Write tf.tensordot(a, b, 1), which accepts operands of any rank."
+        if len(b) > 2:  # tensordot would sum over the first axis of b.
+            cure = 'Write tf.einsum("...ij,...jk->...ik", a, b), or give both operands the same batch axes.'
         return ErrorAdvice("product-ranks", f"{operands}This version multiplies only tensors with the same rank.", cure)
     if IN_DENSE.search(case.error.whole):
         return ErrorAdvice(

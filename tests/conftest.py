@@ -14,7 +14,7 @@ from samples import CUSTOM_OPS, World, write_files
 import tfindex
 from tfindex.faces.cli.main import main
 
-SLOW_FIXTURES = {"browser", "full_db", "tf"}
+SLOW_FIXTURES = {"browser", "full_db", "pastes", "tf"}
 
 
 @pytest.hookimpl(tryfirst=True)  # Before `-m` chooses.
@@ -62,9 +62,11 @@ def run(capsys, monkeypatch):
 
 @pytest.fixture
 def world(tmp_path, monkeypatch):
-    """A small TensorFlow that the test may change, with an empty cache."""
+    """A small TensorFlow that the test may change, with a cache of its own."""
     monkeypatch.setenv("TFINDEX_CACHE", str(tmp_path / "cache"))
-    return World(tmp_path)
+    world = World(tmp_path)
+    world.start_from_the_seed()
+    return world
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -295,10 +295,19 @@ class World:
             shelf.executescript("DELETE FROM items WHERE slot != 'blank' AND path != 'history'; VACUUM")
         return copy
 
+    def start_from_the_seed(self):
+        self.shelf().parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(self.seed, self.shelf())
+
+    def build_afresh(self, *options):
+        """With nothing from its earlier builds but their options."""
+        self.start_from_the_seed()
+        os.utime(self.site / "keras/__init__.py")  # Otherwise the index is up to date.
+        return self.build(*options)
+
     def build(self, *options, **how):
-        if self.seed and not self.shelf().parent.exists() and not self.db.exists():
-            self.shelf().parent.mkdir(parents=True)
-            shutil.copyfile(self.seed, self.shelf())
+        if self.seed and not self.shelf().parent.exists():
+            self.start_from_the_seed()
         return subprocess.run(self.command(*options), capture_output=True, encoding="utf-8", check=False, **how)
 
 

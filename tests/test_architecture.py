@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from importlib.util import resolve_name
@@ -20,6 +20,9 @@ from alembic.migration import MigrationContext
 from samples import empty_environment
 from sqlalchemy import create_engine
 
+from tfindex import Index, arguments
+from tfindex.command import COMMANDS, Group
+from tfindex.command import command as register
 from tfindex.common.format import open_read_only
 from tfindex.making.store import schema
 from tfindex.making.store.create import create_empty_index
@@ -69,6 +72,10 @@ LIBRARIES = {
 FILES = {".".join(file.relative_to(PACKAGE).with_suffix("").parts): file for file in sorted(PACKAGE.rglob("*.py"))}
 
 
+def name_called(call):
+    return getattr(call.func, "id", None) or getattr(call.func, "attr", None)
+
+
 def imports_in(tree, package="tfindex"):
     """Wherever they stand. `from a import b` gives `a.b`, and a name that is computed gives its fixed start."""
     for node in ast.walk(tree):
@@ -77,7 +84,7 @@ def imports_in(tree, package="tfindex"):
         elif isinstance(node, ast.ImportFrom):
             module = resolve_name("." * node.level + (node.module or ""), package)
             yield from (f"{module}.{alias.name}" for alias in node.names)
-        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith(("import_module", "__import__")):
+        elif isinstance(node, ast.Call) and name_called(node) in ("import_module", "__import__"):
             texts = (part.value for part in ast.walk(node.args[0]) if isinstance(part, ast.Constant))
             if start := next(texts, None):
                 yield resolve_name(start, package).rstrip(".")
@@ -260,3 +267,23 @@ def test_no_text_or_list_is_multiplied_by_a_condition():
         for node in ast.walk(tree_of(module))
         if isinstance(node, ast.BinOp) and is_text_or_list(node.left) and is_condition(node.right)
     ] == []
+
+
+def test_no_two_classes_share_a_name():
+    names = Counter(node.name for module in FILES for node in tree_of(module).body if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1 and not name.startswith("_")] == []
+
+
+def test_only_the_reader_and_the_upgrade_ask_for_the_format():
+    asking = ("tfindex.common.format.revision_of", "tfindex.common.format.relations_after")
+    askers = [module for module in FILES if imports_of(module).intersection(asking)]
+    assert askers == ["asking.query.older", "asking.query.reader", "making.store.swap"]
+
+
+def test_one_registration_gives_a_command_to_the_terminal(small, run, monkeypatch):
+    def describe(self, name: arguments.Name, *, device: arguments.Device = None) -> "Answer":  # noqa: F821
+        return self.query(name, device=device)
+
+    monkeypatch.setitem(COMMANDS, "describe", None)  # So that it is removed afterwards.
+    monkeypatch.setattr(Index, "describe", register(Group.READ, "chain.show_answer", shortens=True)(describe), False)
+    assert run("describe", "Blend", "--device", "GPU").stdout == run("query", "Blend", "--device", "GPU").stdout

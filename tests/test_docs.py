@@ -52,6 +52,7 @@ def check_example(command, shown, folder):
         rest = rest[rest.index(piece) + len(piece) :]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "shown"), [one for one in EXAMPLES if "<source>" not in one[1]], ids=lambda x: x[:40]
 )

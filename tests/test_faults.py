@@ -40,6 +40,7 @@ def test_a_damaged_archive_is_refused_or_gives_the_same_files(world, kind):
     assert refused > 30
 
 
+@pytest.mark.slow
 def test_force_unpacks_again(world, run):
     archive = shutil.make_archive(world.folder / "a", "gztar", world.folder, "tree")
     assert run("build", "--python", world.python, "--source", archive).returncode == 0
@@ -48,6 +49,7 @@ def test_force_unpacks_again(world, run):
     assert "fold_op.cc" in run("query", "FoldOp").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("slot", ["note", "cpp", "links", "registrations", "words", "files", "blank", "includes"])
 def test_a_damaged_shelf_is_made_again(world, small_world, slot):
     world.build()
@@ -114,6 +116,7 @@ def test_python_by_its_command_or_its_conda_name(world, monkeypatch):
         find_interpreter("no-such-environment")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variable", ["VIRTUAL_ENV", "CONDA_PREFIX"])
 def test_on_its_own_it_uses_the_activated_environment(world, run, monkeypatch, variable):
     monkeypatch.setattr("tfindex.common.cache.places.running_tensorflow", lambda: None)
@@ -125,6 +128,7 @@ def test_on_its_own_it_uses_the_activated_environment(world, run, monkeypatch, v
     assert str(world.site.resolve()) in run("query", "tf.blend").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_terminal", [True, False])
 def test_only_a_first_build_in_a_terminal_offers_the_sources(world, run, monkeypatch, is_terminal):
     asked = []

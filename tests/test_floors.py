@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
 # The least share for each figure whose title starts so: about two points under what a wheel alone gives.
 FLOORS = {
     "ops_run": {"functions with the working op first": 0.91, "of the ops that those calls run": 0.88},

@@ -16,6 +16,7 @@ from samples import World, rows_of
 from tfindex.faces.web.app import create_app
 
 RELEASES = {"0001": "68130fc", "0002": "05f2032", "0003": "c3c6689"}
+LATER = [pytest.param(commit, marks=pytest.mark.slow) for commit in list(RELEASES.values())[1:]]
 REMOVED = {".diagnosis", ".related_ops"}  # CHANGELOG.md has their steps.
 KEYS_ARE_DATA = (".related_ops",)
 COMMANDS = [
@@ -41,7 +42,7 @@ COMMANDS = [
 ]
 
 
-@pytest.fixture(scope="module", params=RELEASES.values(), ids=RELEASES)
+@pytest.fixture(scope="module", params=[RELEASES["0001"], *LATER], ids=RELEASES)
 def release(request, tmp_path_factory):
     """The small world, built by that release. Its `run` is that release's command."""
     folder, root = tmp_path_factory.mktemp("release"), Path(__file__).parents[1]

@@ -77,15 +77,18 @@ def wrongly_named(index, made):
     return wrong
 
 
+@pytest.mark.slow
 def test_the_first_kernel_is_the_one_that_runs(wheel, setting):
     assert wrongly_named(wheel, kernels_made(code(CALLING).decode(), os.environ)) == []
 
 
+@pytest.mark.slow
 def test_and_so_it_is_by_default(wheel, monkeypatch):
     monkeypatch.delenv("TF_ENABLE_ONEDNN_OPTS")
     assert wrongly_named(wheel, kernels_made(code(CALLING).decode(), os.environ)) == []
 
 
+@pytest.mark.slow
 def test_trace_lists_what_ran_under_the_line_that_made_it(wheel, setting, tmp_path):
     (script := tmp_path / "s.py").write_bytes(code(FUSING))
     command = [sys.executable, "-m", "tfindex", "trace", "--json", script]
@@ -113,6 +116,7 @@ def traced(tmp_path, script):
     return json.loads(ended.stdout), ended.stderr
 
 
+@pytest.mark.slow
 def test_an_asynchronous_script_neither_hangs_nor_loses_its_errors(wheel, tmp_path):
     script = """
         import tensorflow as tf
@@ -126,6 +130,7 @@ def test_an_asynchronous_script_neither_hangs_nor_loses_its_errors(wheel, tmp_pa
     assert {"got 2.0", "raised"} <= set(traced(tmp_path, script)[1].splitlines())
 
 
+@pytest.mark.slow
 def test_another_thread_takes_no_functions_graph(wheel, tmp_path):
     script = """
         import threading, tensorflow as tf
@@ -153,6 +158,7 @@ def test_a_layer_lists_what_it_was_seen_to_run(wheel, run):
     assert wheel.query("tf.keras.Model.fit").observed_on is None
 
 
+@pytest.mark.slow
 def test_the_table_of_keras_is_what_its_script_writes(wheel, tmp_path):
     if not observed_release().startswith(f"{wheel.info().keras_version} "):
         pytest.skip(f"the table is of Keras {observed_release()}")

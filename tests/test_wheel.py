@@ -129,6 +129,7 @@ def test_real_errors(tf, wheel):
     assert wheel.explain(raised.exconly()).sites[0].path == "keras/src/layers/input_spec.py"
 
 
+@pytest.mark.slow
 def test_reading_imports_nothing_heavy(wheel, tmp_path):
     (tmp_path / "g.pbtxt").write_text('node { op: "NoOp" }')
     script = f"""

@@ -152,6 +152,7 @@ def test_blanking_magics_keeps_every_line_where_it_was():
         assert scripts.without_magics(cell).count("\n") == cell.count("\n"), cell
 
 
+@pytest.mark.slow
 def test_any_mangled_script_gets_an_answer(wheel):
     text = TF + "class A(keras.Model):\n  def f(self, x):\n    self.m = keras.Sequential([])\n"
     text += "    return self.m.fit(tf.log(x), a=1)\n"

@@ -19,6 +19,7 @@ def script(tmp_path):
     return path
 
 
+@pytest.mark.slow
 def test_a_project_of_session_code_runs_afterwards(wheel, tmp_path):
     net = """
         import tensorflow as tf

@@ -58,6 +58,7 @@ def test_every_case_has_an_old_value():
     assert {program: value for program, value in OLD_VALUES.items() if isinstance(value, dict | None)} == {}
 
 
+@pytest.mark.slow
 def test_an_edit_keeps_the_result(edits, tmp_path):
     by_process = defaultdict(list)
     for old, new in edits:
@@ -77,6 +78,7 @@ def test_an_edit_keeps_the_result(edits, tmp_path):
     assert len({old for old, _ in edits}) >= 250
 
 
+@pytest.mark.slow
 def test_every_fact_that_gives_a_fix_has_a_case(edits):
     edited = "\n".join(old for old, _ in edits)
     spellings = {

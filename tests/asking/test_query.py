@@ -98,7 +98,7 @@ def test_the_working_op_comes_first_with_its_call_path(small):
     [
         ("tf.mix", 0, "renamed to tf.math.blend"),
         ("tf.mul", 0, "renamed to tf.math.multiply"),
-        ("tf.to_blend", 0, "replacement is tf.cast_like"),
+        ("tf.to_blend", 0, "tf.cast_like."),
         ("tf.contrib.image.swirl", 0, "tfa.image.swirl"),
         ("tf.blnd", 1, "tf.math.blend"),
         ("Blendd", 1, "suggestions, not matches"),
@@ -158,6 +158,7 @@ def test_odd_names_are_text(small, run, typed):
         assert "\x1b" not in result.stdout + result.stderr
 
 
+@pytest.mark.slow
 def test_random_names_are_answered_or_refused(small):
     rng = random.Random(5)
     pieces = [

@@ -101,6 +101,7 @@ def test_a_new_requirements_file_is_noticed(scene):
     assert scene.run({"requirements.txt": "tqdm==4.4"}).stdout == "4.4\n"
 
 
+@pytest.mark.slow
 def test_many_arguments_a_caught_error_and_a_call_of_pip(scene):
     script = """
         import os, sys
@@ -120,6 +121,7 @@ def test_many_arguments_a_caught_error_and_a_call_of_pip(scene):
     )
 
 
+@pytest.mark.slow
 def test_an_address_is_tried_again_after_it_failed_and_forks_do_not_share(scene):
     address = scene.server.url.replace("//", "//me:secret@") + "/{}/fork-1.0-py3-none-any.whl"
     files = {"a.py": "import fork; print(fork.own)", "requirements.txt": "fork @ " + address.format("a")}
@@ -136,6 +138,7 @@ def test_the_day_steps_back_until_the_names_import_and_the_script_runs_once(scen
     assert (ended.stdout, (scene.project / "ran").read_text(), len(scene.environments())) == ("4.2 1\n", "x", 1)
 
 
+@pytest.mark.slow
 def test_a_name_that_no_day_has_is_told_and_the_script_still_starts(scene):
     ended = scene.run({"a.py": "import tqdm\nprint(tqdm.__version__)\ndef unused():\n  tqdm.never"})
     assert (ended.stdout, len(scene.environments())) == ("4.3\n", 1)
@@ -169,6 +172,7 @@ def test_pins_that_cannot_be_had_give_way_and_the_others_stay(scene):
     assert "pywin32 cannot be installed" in ended.stderr
 
 
+@pytest.mark.slow
 def test_the_day_moves_on_for_a_pin_that_needs_later_packages(scene):
     scene.server.add("late", "1.0", day(20), requires=["tqdm>=4.4"])
     scene.server.add("tqdm", "5.0", day(300))
@@ -176,6 +180,7 @@ def test_the_day_moves_on_for_a_pin_that_needs_later_packages(scene):
     assert ended.stdout == "4.4\n"
 
 
+@pytest.mark.slow
 def test_a_mirror_with_no_days_and_a_password_serves(scene, monkeypatch):
     scene.server.gives_days, scene.server.password = False, "Basic " + base64.b64encode(b"me:secret").decode()
     monkeypatch.setenv("PIP_INDEX_URL", scene.server.url.replace("//", "//me:secret@"))
@@ -183,12 +188,14 @@ def test_a_mirror_with_no_days_and_a_password_serves(scene, monkeypatch):
     assert (ended.stdout, "has no dates" in ended.stderr, "secret" in ended.stderr) == ("here\n", True, False)
 
 
+@pytest.mark.slow
 def test_pips_proxy_is_used(scene, monkeypatch):
     monkeypatch.setenv("PIP_PROXY", scene.server.url.removesuffix("/simple"))
     assert scene.run({"a.py": "print('here')"}).stdout == "here\n"
     assert all(path.startswith("http://") for path in scene.server.asked)
 
 
+@pytest.mark.slow
 def test_no_network_and_no_wheel_end_with_the_next_step_and_leave_nothing(scene):
     lacking = scene.run({"a.py": "import cv2"})
     scene.server.stop()
@@ -198,6 +205,7 @@ def test_no_network_and_no_wheel_end_with_the_next_step_and_leave_nothing(scene)
     assert (scene.environments(), "Traceback" in lacking.stderr + offline.stderr) == ([], False)
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_told_as_that(scene):
     with pytest.raises(TfindexError, match=r"is full.*TFINDEX_CACHE"):
         run_installer(
@@ -205,6 +213,7 @@ def test_a_full_disk_is_told_as_that(scene):
         )
 
 
+@pytest.mark.slow
 def test_two_runs_at_once_make_one_environment(scene):
     write_files(scene.project, {"a.py": "import tqdm; print('here')"})
     both = [scene.start(stdin=subprocess.DEVNULL) for _ in range(2)]
@@ -212,6 +221,7 @@ def test_two_runs_at_once_make_one_environment(scene):
     assert len(scene.environments()) == 1
 
 
+@pytest.mark.slow
 @on_posix
 def test_an_environment_that_was_cut_off_does_not_count(scene, run, tmp_path):
     mark = tmp_path / "imported"
@@ -226,6 +236,7 @@ def test_an_environment_that_was_cut_off_does_not_count(scene, run, tmp_path):
     assert scene.run({}).stdout == "here\n"
 
 
+@pytest.mark.slow
 @on_posix
 def test_the_script_is_the_process_that_gets_signals(scene):
     write_files(scene.project, {"a.py": "import os, time\nprint(os.getpid(), flush=True)\ntime.sleep(60)"})
@@ -235,6 +246,7 @@ def test_the_script_is_the_process_that_gets_signals(scene):
         assert process.wait() == -signal.SIGTERM
 
 
+@pytest.mark.slow
 @on_posix
 @pytest.mark.parametrize(("typed", "status", "made"), [(b"n\n", 2, 0), (b"y\n", 0, 1)])
 def test_a_terminal_is_asked_once_with_the_size(scene, typed, status, made):
@@ -247,6 +259,7 @@ def test_a_terminal_is_asked_once_with_the_size(scene, typed, status, made):
     assert (process.returncode, shown.count(b"MB, and go on"), len(scene.environments())) == (status, 1, made)
 
 
+@pytest.mark.slow
 def test_cache_lists_and_removes_an_environment_and_the_next_run_makes_it_again(scene, run):
     scene.run({"a.py": "print('here')"})
     entries = {entry["kind"]: entry for entry in json.loads(run("cache", "--json").stdout)["entries"]}
@@ -261,6 +274,7 @@ def test_a_plan_installs_nothing(scene):
     assert (f"--exclude-newer {DAY}" in ended.stdout, scene.server.asked, scene.cache.exists()) == (True, [], False)
 
 
+@pytest.mark.slow
 def test_a_release_with_no_wheel_here_is_indexed_from_the_files_of_linux(scene, run, monkeypatch):
     code = {"tensorflow/python/__init__.py": "", "tensorflow/python/ops.py": "def matmul(a, b):\n  return a\n"}
     scene.server.add("tensorflow", "1.12.3", "2019-06-21", "from tensorflow.python.ops import matmul", files=code)

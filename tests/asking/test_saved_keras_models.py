@@ -29,6 +29,7 @@ def folder(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_check_says_which_models_load(wheel, folder):
     tried = json.loads((folder / "loads.json").read_text())["files"]
     loads = {name: ways["plain"]["loads"] for name, ways in tried.items()}
@@ -36,6 +37,7 @@ def test_check_says_which_models_load(wheel, folder):
     assert {name: not wheel.check(folder / name).will_fail for name in loads} == loads
 
 
+@pytest.mark.slow
 def test_a_rejected_model_names_the_argument_and_gets_routes(wheel, folder):
     answer = wheel.check(next(folder.glob("*-lstm.h5")))
     assert [finding.name for finding in answer.findings] == ["LSTM(time_major)"]
@@ -43,6 +45,7 @@ def test_a_rejected_model_names_the_argument_and_gets_routes(wheel, folder):
     assert "custom_objects" in wheel.check(next(folder.glob("*-custom_layer.h5"))).findings[0].message
 
 
+@pytest.mark.slow
 def test_model_lists_the_layers_and_their_weights(wheel, run, folder):
     (model,) = wheel.model(path := next(folder.glob("*-conv.h5"))).keras_models
     assert [layer.class_name for layer in model.layers][1:] == ["Conv2D", "MaxPooling2D", "Flatten", "Dense"]
@@ -50,6 +53,7 @@ def test_model_lists_the_layers_and_their_weights(wheel, run, folder):
     assert "MaxPooling2D" in run("model", path).stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["dense.h5", "dense.keras"])
 def test_a_cut_off_or_foreign_file_gets_a_clear_message(wheel, run, folder, tmp_path, name):
     whole = next(folder.glob(f"*-{name}")).read_bytes()

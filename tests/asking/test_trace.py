@@ -55,12 +55,14 @@ def test_a_script_that_fails_at_its_end(wheel, tmp_path):
     assert (ended.returncode, answer["warnings"]) == (1, [])
 
 
+@pytest.mark.slow
 def test_a_line_of_code_as_a_table(wheel):
     ended = trace("-c", "keras.layers.LSTM(4)(tf.ones([1, 2, 3])); np.ones(1)", "--format", "csv")
     assert ended.returncode == 0
     assert [row for row in ended.stdout.splitlines() if row.startswith("MatMul,") and "lstm.py" in row]
 
 
+@pytest.mark.slow
 def test_keras_files_run_on_zeros_in_safe_mode(wheel, run, tmp_path):
     making = """
         import keras
@@ -76,6 +78,7 @@ def test_keras_files_run_on_zeros_in_safe_mode(wheel, run, tmp_path):
     assert (refused["ops"], "Lambda" in refused["error"]) == ([], True)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="Windows sends Ctrl-C to a whole console")
 def test_ctrl_c_shows_what_had_run(wheel):
     waiting = "tf.sqrt(2.0); print('ready', flush=True); import time; time.sleep(600)"
@@ -101,6 +104,7 @@ def test_the_help_says_that_it_runs_the_code(run):
     assert "RUN your script" in run("trace", "--help").stdout
 
 
+@pytest.mark.slow
 def test_settings_before_the_import_threads_and_causes(wheel, tmp_path):
     script = """
         import os, sys, threading, time
@@ -134,6 +138,7 @@ AS_UNDER_PYTHON = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", AS_UNDER_PYTHON)
 def test_a_script_behaves_as_under_python(wheel, tmp_path, name):
     def outcome(*command):
@@ -147,6 +152,7 @@ def test_a_script_behaves_as_under_python(wheel, tmp_path, name):
     assert traced_files == files
 
 
+@pytest.mark.slow
 def test_ops_in_a_py_function_are_seen_and_children_are_said_to_be_unseen(wheel):
     script = """
         import subprocess, sys
@@ -159,6 +165,7 @@ def test_ops_in_a_py_function_are_seen_and_children_are_said_to_be_unseen(wheel)
     assert answer["unseen_children"]
 
 
+@pytest.mark.slow
 def test_the_summary_has_shapes_and_counts_tracings_and_leaves_the_plumbing_out(wheel):
     script = "@tf.function\ndef twice(x): return tf.tanh(x * 2)\ntwice(tf.ones(2)), twice(tf.ones([3, 5]))"
     shown = trace("-c", script).stdout
@@ -185,6 +192,7 @@ SAVES_SLOWLY = """
     """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such signals")
 @pytest.mark.parametrize(
     ("send", "name", "seconds"),

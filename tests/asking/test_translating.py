@@ -25,6 +25,7 @@ def new_text(index, text, source=None):
     return answer.files[0].text
 
 
+@pytest.mark.slow
 def test_old_programs_print_what_they_printed_on_their_own_releases(wheel):
     command = [sys.executable, Path(__file__).parents[2] / "scripts/accuracy/old_programs.py", PROGRAMS, "--only-from"]
     said = subprocess.run(command, capture_output=True, text=True, check=True).stdout

@@ -186,6 +186,7 @@ def test_a_grid_has_no_row_that_says_nothing(wheel):
     assert (grid.of_function, list(grid.of_op)[:1]) == ({}, ["CPU"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["keras.applications.ResNet50", "map_fn", "quantization.quantize", "signal.rfft", "signal.rfft2d"]
 )

@@ -147,6 +147,7 @@ def test_a_module_is_found_however_it_is_loaded(tmp_path, loading):
     assert [[module.path[-7:] for module in modules][1:] for modules in project.programs()] == [["part.py"]]
 
 
+@pytest.mark.slow
 def test_any_mangled_script_is_read_to_its_end():
     text = TF + "try:\n  from keras import a\nexcept ImportError:\n  a = None\n@b\ndef f(x: tf.A = tf.b, *c):\n"
     text += "  with tf.Graph().as_default() as g, h:\n    if tf.__version__[:1] < '2' or hasattr(tf, 'c'):\n"

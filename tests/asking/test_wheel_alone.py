@@ -51,6 +51,7 @@ def test_a_link_is_at_the_installed_tag_and_known_only_for_the_atlas_release(wor
     assert (place.url in shown, "likely, not known" in shown) == (True, certainty == "likely")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("version", "op", "reason"),
     [
@@ -74,6 +75,7 @@ def test_real_sources_win(world):
     assert tuple(row) == ("tensorflow/core/ops/set_ops.cc", 2, None)
 
 
+@pytest.mark.slow
 def test_a_link_beside_partial_sources_is_likely_too(world, run):
     write_files(world.site, WRAPPERS)
     assert world.build().returncode == 0

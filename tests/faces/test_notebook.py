@@ -53,6 +53,7 @@ def test_commands_and_answers(cell, code, wanted):
     assert "SystemExit" not in shown
 
 
+@pytest.mark.slow
 def test_live_objects_and_the_last_exception(cell):
     cell("import keras, tensorflow as tf\nlayer = keras.layers.Dense(2)\nclass Mine(keras.layers.LSTM): pass")
     assert "keras.layers.Dense" in cell("%tfindex query layer").splitlines()[0]
@@ -63,6 +64,7 @@ def test_live_objects_and_the_last_exception(cell):
     assert "tf.random.normal" in cell("%tfindex explain  # The last exception.")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("member", ["fit", "summary", "add", "layers", "get_weights"])
 def test_a_member_of_a_variable_is_shown_under_a_name_that_exists(cell, wheel, member):
     shown = cell(f"import keras\nm = keras.Sequential()\n%tfindex doc m.{member}")
@@ -70,6 +72,7 @@ def test_a_member_of_a_variable_is_shown_under_a_name_that_exists(cell, wheel, m
     assert wheel.query(f"tf.keras.Sequential.{member}").definition.location.path in shown.replace("\\", "/")
 
 
+@pytest.mark.slow
 def test_the_documented_cells_run_as_they_stand(cell):
     page = (Path(__file__).parents[2] / "docs/editors.md").read_text(encoding="utf-8")
     set_up, magics, checked = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
@@ -88,6 +91,7 @@ def test_an_assignment_gets_data_or_fails(cell):
     assert cell("r['found']") == "True"
 
 
+@pytest.mark.slow
 def test_a_cell_is_checked_and_traced_with_the_imports_of_earlier_cells(cell):
     cell("import tensorflow as flow\nfrom keras.optimizers import Adam")
     assert "cell.py:3:6: argument" in cell("%%tfindex check\n!ls\nAdam(lr=0.1)")

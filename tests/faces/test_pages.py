@@ -38,6 +38,7 @@ def crawl(client, most):
     return {address: status for address, status in statuses.items() if status}
 
 
+@pytest.mark.slow
 def test_no_link_is_broken_with_sources(small):
     statuses = crawl(client_on(small.path), 2000)
     assert len(statuses) > 60
@@ -148,6 +149,7 @@ def test_what_the_sql_page_cannot_give_it_names_a_command_for(small, monkeypatch
     assert command not in client.post("/sql", data={"q": endless + " LIMIT 1000"}).text
 
 
+@pytest.mark.slow
 def test_slow_queries_leave_threads_for_the_other_pages(small, monkeypatch):
     started, may_end, real = threading.Semaphore(0), threading.Event(), FaceIndex.sql
 
@@ -172,6 +174,7 @@ def test_slow_queries_leave_threads_for_the_other_pages(small, monkeypatch):
     assert status("/sql?q=SELECT+1") == 200
 
 
+@pytest.mark.slow
 def test_changed_and_lost_files_and_a_rebuild(world):
     world.build()
     client, address = client_on(world.db), "/file/tensorflow/core/kernels/fold_op.cc"

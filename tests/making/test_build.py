@@ -26,6 +26,7 @@ def test_outside_the_default_folders_only_registering_files_and_their_headers_co
     ]
 
 
+@pytest.mark.slow
 def test_options_are_remembered_until_forgotten(world, run):
     write_files(world.folder / "mine", {"a.cc": 'REGISTER_OP("Mine");'})
     assert (
@@ -86,6 +87,7 @@ def test_sources_of_another_version_are_pointed_out(world, run):
     assert "TensorFlow 1.15.5, but 9.1.0" in run("info", "--db", world.db).stderr
 
 
+@pytest.mark.slow
 def test_an_incremental_build_gives_the_rows_of_a_fresh_one(world):
     world.build()
     header, fold = world.tree / "tensorflow/core/framework/types.h", world.tree / "tensorflow/core/kernels/fold_op.cc"
@@ -108,7 +110,7 @@ def test_an_incremental_build_gives_the_rows_of_a_fresh_one(world):
         change()
         world.build()
         incremental = rows_of(world.db)
-        world.build("--force", "--jobs", "1")
+        world.build_afresh("--jobs", "1")
         assert before != incremental == rows_of(world.db)
 
 
@@ -151,6 +153,7 @@ def test_files_as_windows_saves_them_under_any_path_give_the_same_rows(small_wor
         )
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="needs links and resource limits")
 def test_bad_files_never_stop_a_build_even_under_a_memory_cap(world, run):
     import resource
@@ -182,6 +185,7 @@ def test_bad_files_never_stop_a_build_even_under_a_memory_cap(world, run):
     assert values(world.db, "SELECT count(*) FROM symbols WHERE name IN ('caf', 'FoldOp') AND kind != 'method'") == [2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("start", "cause"),
     [

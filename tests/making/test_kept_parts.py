@@ -34,7 +34,7 @@ def parts_linked_after(world, change):
     change()
     assert world.build().returncode == 0
     linked, incremental = {name for name, _ in kept() - before}, rows_of(world.db)
-    world.build("--force")
+    world.build_afresh()
     assert rows_of(world.db) == incremental
     return linked
 
@@ -43,10 +43,20 @@ def parts_linked_after(world, change):
     ("root", "files", "linked"),
     [
         ("mine", {"layer.py": USES_BLEND, "a_new.py": "def first(): raise ValueError('No.')"}, set()),
-        ("mine", {"op.cc": 'REGISTER_OP("Mine");'}, {"cpp", "cpp ops"}),
-        ("mine", {"wrap.py": '"""MACHINE GENERATED"""\ndef mine():\n  x._apply_op_helper("Mine")'}, {"cpp", "cpp ops"}),
+        pytest.param("mine", {"op.cc": 'REGISTER_OP("Mine");'}, {"cpp", "cpp ops"}, marks=pytest.mark.slow),
+        pytest.param(
+            "mine",
+            {"wrap.py": '"""MACHINE GENERATED"""\ndef mine():\n  x._apply_op_helper("Mine")'},
+            {"cpp", "cpp ops"},
+            marks=pytest.mark.slow,
+        ),
         ("site", {"keras/src/layers.py": "class Blender: pass"}, {"python", "python ops"}),
-        ("tree", {"tensorflow/core/kernels/fold_op.cc": "void Other() {}"}, {"cpp", "cpp ops"}),
+        pytest.param(
+            "tree",
+            {"tensorflow/core/kernels/fold_op.cc": "void Other() {}"},
+            {"cpp", "cpp ops"},
+            marks=pytest.mark.slow,
+        ),
     ],
 )
 def test_only_the_parts_that_a_change_touches_are_linked(world, root, files, linked):

@@ -61,6 +61,7 @@ def is_gone(process):
     return True
 
 
+@pytest.mark.slow
 @posix_only
 @pytest.mark.parametrize("blow", ["ctrl-c", "kill", "dead worker"])
 def test_an_interrupted_build_leaves_the_old_index_and_no_processes(world, held, blow):
@@ -83,6 +84,7 @@ def test_an_interrupted_build_leaves_the_old_index_and_no_processes(world, held,
     assert os.listdir(world.db.parent) == ["index.db"]
 
 
+@pytest.mark.slow
 @posix_only
 def test_a_build_killed_at_each_of_its_steps(world):
     world.build()
@@ -96,6 +98,7 @@ def test_a_build_killed_at_each_of_its_steps(world):
     assert (rows_of(world.db), os.listdir(world.db.parent)) == (rows, ["index.db"])
 
 
+@pytest.mark.slow
 @posix_only
 def test_a_second_build_waits_and_queries_go_on(world, held):
     first, _, go = held
@@ -108,6 +111,7 @@ def test_a_second_build_waits_and_queries_go_on(world, held):
         assert (first.returncode, second.returncode, index.query("Blend").found) == (0, 0, True)
 
 
+@pytest.mark.slow
 @posix_only
 @pytest.mark.parametrize("room", [20_000, 150_000])
 def test_a_full_disk(world, room):
@@ -171,6 +175,7 @@ def test_rowids_permissions_and_added_columns_are_not_lost(world):
         assert list(index.sql("SELECT rowid, x FROM t").rows) == [(7, "a")]
 
 
+@pytest.mark.slow
 def test_an_index_that_a_client_is_writing_is_left_to_it(world):
     world.build()
     with closing(sqlite3.connect(world.db)) as client:
@@ -188,6 +193,7 @@ def test_an_upgrade_leaves_the_old_versions_index(world, run):
     assert "9.1.0 -> 9.2.0" in run("diff", "9.1.0", "9.2.0").stdout
 
 
+@pytest.mark.slow
 def test_a_cut_off_index_says_so_and_is_rebuilt(world, run):
     world.build()
     os.truncate(world.db, world.db.stat().st_size // 2)
@@ -205,6 +211,7 @@ def test_an_index_from_a_newer_tfindex_is_neither_read_nor_replaced(world, run):
     assert world.db.read_bytes() == before
 
 
+@pytest.mark.slow
 def test_a_damaged_shelf_is_started_again(world):
     world.build()
     next(world.folder.glob("cache/work/*/shelf")).write_bytes(b"rubbish" * 999)

@@ -269,6 +269,7 @@ def test_with_a_wheel_alone_a_binding_names_its_module(kitchen, run, tmp_path):
     assert re.search(r"ompiled.*_pywrap_cook", shown)
 
 
+@pytest.mark.slow
 def test_a_member_that_only_the_sources_show_is_no_change(world, run, tmp_path):
     write_files(world.tree, {path: MARK.sub("", text) for path, text in CPP.items()})
     public = world.site / "tensorflow/__init__.py"
@@ -339,6 +340,7 @@ def test_the_contracts_relations(index, query):
     assert list(index.sql(query).rows)
 
 
+@pytest.mark.slow
 def test_mangled_and_endless_sources_never_stop_a_build(world):
     choose, files = random.Random(11), {}
     for number in range(400):

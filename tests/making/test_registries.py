@@ -134,6 +134,7 @@ def test_a_failed_import_keeps_what_was_known_of_the_same_installation(build):
     assert supported("CPU", "uint8").supported is True
 
 
+@pytest.mark.slow
 def test_the_same_installation_is_asked_again_only_by_force(build, world):
     build(ON_CPU)
     shutil.rmtree(world.folder / "cache")

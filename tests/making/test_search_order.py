@@ -80,6 +80,7 @@ def test_calls_that_wrap_their_argument_without_end():
     assert usual_ops(found_in(EITHER + code(source).decode())["main"]) == {"Blend", "Fold"}
 
 
+@pytest.mark.slow
 def test_calls_that_fan_out_past_the_budget_leave_the_others_alone():
     names = [f"a{number}" for number in range(30)]
 
@@ -153,6 +154,7 @@ def test_any_order_of_a_tangled_program_gives_the_same(seed):
     assert alone == in_order[name]
 
 
+@pytest.mark.slow
 def test_any_number_of_workers_gives_the_same_rows(world):
     count = 6 * WORTH_HELPING * STARTS_IN_A_BATCH
     callers = "".join(
@@ -168,6 +170,7 @@ def test_any_number_of_workers_gives_the_same_rows(world):
         assert "Fold" in str(index.query(f"many.f{count - 1}"))
 
 
+@pytest.mark.slow
 def test_the_real_entries_shuffled_give_the_rows_of_the_index(wheel):
     def rows(query):
         return [tuple(row) for row in wheel.sql(query).rows]

@@ -80,6 +80,7 @@ def test_links_in_an_archive_are_not_made(world):
     assert not (world.folder / "escaped.cc").exists()
 
 
+@pytest.mark.slow
 def test_download_source_fetches_the_installed_version_once(world, server, run, monkeypatch):
     monkeypatch.setattr("tfindex.making.locate.sources.ARCHIVES", server.url)
     for options in (["--download-source"], ["--force"]):

@@ -47,7 +47,7 @@ def test_formats_are_told_apart_and_functions_are_read(wheel, models, name, kind
 
 
 def test_ops_that_only_save_checkpoints_are_set_apart(wheel, models):
-    saver_only = {need.op for need in wheel.model(models / "saved").ops if need.saver_only}
+    saver_only = {need.op for need in wheel.model(models / "saved").ops if need.part == "saver"}
     assert ("SaveV2" in saver_only, "Conv2D" in saver_only) == (True, False)
 
 

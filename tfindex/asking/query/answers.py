@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from tfindex.common.format import XLA_PLACEHOLDER_CLASS as XLA_PLACEHOLDER_CLASS
 from tfindex.common.grades import Grade
 from tfindex.common.gradients import Registry
 

@@ -5,14 +5,10 @@ from tfindex.asking.query.ops.onednn import SWITCH
 from tfindex.faces.render.code import highlighted
 from tfindex.faces.render.kernel_details import show_rewrites
 from tfindex.faces.render.rewrites import dtypes_shown, libraries_in_words, onednn_note
-from tfindex.faces.render.screen import Screen, place, styled
+from tfindex.faces.render.screen import Screen, place, row_label, styled
 from tfindex.faces.render.symbols import bare_class_of
 
 MAX_EXAMPLE_LINES = 9
-
-
-def _label(text: str) -> str:
-    return styled("dim", f"  {text:<12}")
 
 
 def show_example(screen: Screen, example: str) -> None:
@@ -39,7 +35,7 @@ def show_op_in_brief(screen: Screen, answer: Answer, op: Op) -> None:
         if device != "DEFAULT" or not any(group.device == "GPU" for group in op.kernels):
             _show_device(screen, op, device)
     for device, absence in op.absent.items():
-        screen.flow([_label(device)], [styled("yellow", word) for word in absence.split()])
+        screen.flow([row_label(device)], [styled("yellow", word) for word in absence.split()])
     show_rewrites(screen, op, everything=False, with_places=False)
     _show_gradient(screen, op, stands_alone=answer.differentiable is not None)
     for form in answer.forms:
@@ -49,9 +45,9 @@ def show_op_in_brief(screen: Screen, answer: Answer, op: Op) -> None:
 
 def _show_device(screen: Screen, op: Op, device: str) -> None:
     first, *others = (group for group in op.kernels if group.device == device)
-    _show_kernel(screen, _label(device), first)
+    _show_kernel(screen, row_label(device), first)
     other = next((group for group in others if group.runs_as or group.replaced_for), None)
-    margin = len(_label(""))
+    margin = len(row_label(""))
     if first.runs_as:
         otherwise = f" For other dtypes, or with {SWITCH}=0:" if other else ""
         screen.prose(
@@ -60,7 +56,7 @@ def _show_device(screen: Screen, op: Op, device: str) -> None:
     elif other:
         screen.prose(f"For {' '.join(dtypes_shown(other))}, {onednn_note(op, other)}:", margin, "dim")
     if other:
-        _show_kernel(screen, _label(""), other)
+        _show_kernel(screen, row_label(""), other)
 
 
 def _show_kernel(screen: Screen, label: str, group: KernelGroup) -> None:
@@ -79,11 +75,11 @@ def _show_kernel(screen: Screen, label: str, group: KernelGroup) -> None:
 def _show_gradient(screen: Screen, op: Op, stands_alone: bool) -> None:
     gradient = next((one for one in op.gradients if one.language == "python"), None)
     if gradient and gradient.function and not gradient.gives_none:
-        screen.line(_label("gradient"), gradient.function, "   ", place(gradient.location))
+        screen.line(row_label("gradient"), gradient.function, "   ", place(gradient.location))
         return
     if gradient and gradient.function:
         lack = f"gives None, by {gradient.function}"
     else:
         lack = "is declared not differentiable" if gradient else "has no gradient"
     limit = "" if stands_alone else "; the function may run others that have one"
-    screen.line(_label("gradient"), styled("yellow", f"this op {lack}"), styled("dim", limit))
+    screen.line(row_label("gradient"), styled("yellow", f"this op {lack}"), styled("dim", limit))

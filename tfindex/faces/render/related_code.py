@@ -1,15 +1,11 @@
 """Shows the parts of `query`'s answer that are about code and not about ops: a family, a tree of calls, a binding."""
 
 from tfindex.asking.query.answers import Answer, Family, LiteOp, Symbol, Work
-from tfindex.faces.render.screen import Screen, place, styled
+from tfindex.faces.render.screen import Screen, place, row_label, styled
 from tfindex.faces.render.symbols import show_candidates, versions_of
 from tfindex.faces.render.wording import marked
 
 MAX_DERIVED, MAX_OVERLOADS = 8, 4
-
-
-def _label(text: str) -> str:
-    return styled("dim", f"  {text:<12}")
 
 
 def _short(symbol: Symbol) -> str:
@@ -23,16 +19,18 @@ def _short(symbol: Symbol) -> str:
 def show_relatives(screen: Screen, answer: Answer, symbol: Symbol, everything: bool) -> None:
     """The lines that go on under a definition."""
     for location in answer.declarations[: None if everything else 2]:
-        screen.line(_label("declared"), place(location))
+        screen.line(row_label("declared"), place(location))
     for other in answer.overloads[: None if everything else MAX_OVERLOADS]:
         screen.line(
-            _label("also"), place(other.location), styled("dim", f"  {other.signature or ''}"[: screen.width // 2])
+            row_label("also"), place(other.location), styled("dim", f"  {other.signature or ''}"[: screen.width // 2])
         )
     if not everything and len(answer.overloads) > MAX_OVERLOADS:
-        screen.line(_label(""), styled("dim", f"and {len(answer.overloads) - MAX_OVERLOADS} more of this name: --all"))
+        screen.line(
+            row_label(""), styled("dim", f"and {len(answer.overloads) - MAX_OVERLOADS} more of this name: --all")
+        )
     for label, bound in [("runs", answer.runs), *(("in Python", binding) for binding in answer.bound_as)]:
         if bound:
-            screen.line(_label(label), styled("name", bound.name), "   ", place(bound.location))
+            screen.line(row_label(label), styled("name", bound.name), "   ", place(bound.location))
     if answer.family:
         _show_family(screen, answer.family, symbol, everything, is_brief=bool(answer.op or answer.work))
 
@@ -41,13 +39,15 @@ def _show_family(screen: Screen, family: Family, symbol: Symbol, everything: boo
     is_method = symbol.kind in ("method", "property")
     if family.bases:
         names = ", ".join(dict.fromkeys(map(_short, family.bases)))
-        screen.flow([_label("overrides" if is_method else "bases")], names.split(), most=0 if everything else 1)
+        screen.flow([row_label("overrides" if is_method else "bases")], names.split(), most=0 if everything else 1)
     members = dict.fromkeys(member.name.replace("::", ".").rpartition(".")[2] for member in family.members)
     if shown := [name for name in members if everything or not name.startswith(("_", "~"))]:
-        screen.flow([_label("members")], shown, most=0 if everything else 2 if is_brief else 6)
+        screen.flow([row_label("members")], shown, most=0 if everything else 2 if is_brief else 6)
     label = "overridden" if is_method else "subclasses"
     if family.derived and is_brief and not everything:
-        screen.flow([_label(label)], [styled("dim", f"({len(family.derived)})"), *map(_short, family.derived)], most=1)
+        screen.flow(
+            [row_label(label)], [styled("dim", f"({len(family.derived)})"), *map(_short, family.derived)], most=1
+        )
 
 
 def show_derived(screen: Screen, answer: Answer, everything: bool) -> None:
@@ -78,13 +78,15 @@ def show_work(screen: Screen, work: list[Work], inferred: set[str], everything: 
 
 
 def show_lite_op(screen: Screen, op: LiteOp) -> None:
-    screen.line(_label("code"), "none: it is a custom op" if op.code is None else str(op.code))
-    screen.line(_label("versions"), versions_of(op) or "unknown: this release's registration is not indexed")
+    screen.line(row_label("code"), "none: it is a custom op" if op.code is None else str(op.code))
+    screen.line(row_label("versions"), versions_of(op) or "unknown: this release's registration is not indexed")
     for label, names in (("dtypes", op.dtypes), ("made from", op.made_from), ("part of", op.part_of)):
         if names:
-            screen.flow([_label(label)], names, most=3)
+            screen.flow([row_label(label)], names, most=3)
     if op.registered:
-        screen.line(_label("registered"), place(op.registered))
+        screen.line(row_label("registered"), place(op.registered))
     for label, symbol in (("through", op.registration), ("Prepare", op.prepare), ("Eval", op.eval)):
         if symbol:
-            screen.line(_label(label), place(symbol.location), styled("dim", f"  ({symbol.name.rpartition('::')[2]})"))
+            screen.line(
+                row_label(label), place(symbol.location), styled("dim", f"  ({symbol.name.rpartition('::')[2]})")
+            )

@@ -100,3 +100,7 @@ def complain(kind: str, message: str) -> None:
     sys.stdout.flush()
     lead = styled("red" if kind == "error" else "yellow", f"{kind}: " if kind else "")
     Screen(sys.stderr).line(lead, message)
+
+
+def row_label(text: str) -> str:
+    return styled("dim", f"  {text:<12}")

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from tfindex.asking.query.answers import XLA_PLACEHOLDER_CLASS, Answer, KernelGroup, LiteOp, Since, Symbol
+from tfindex.asking.query.answers import Answer, KernelGroup, LiteOp, Since, Symbol
+from tfindex.common.format import XLA_PLACEHOLDER_CLASS
 from tfindex.faces.render.screen import Screen, place, styled
 
 if TYPE_CHECKING:

@@ -18,7 +18,6 @@ class Need:
     class_name: str | None
     location: Place | None  # Of the kernel's own code if that is known, else of its registration.
     reason: str | None
-    saver_only: bool = True  # All its nodes only save or restore checkpoints.
     outcome: str = NodeOutcome.RUNS  # runs, falls_back (to the CPU), fails or unknown.
     part: str = GraphPart.MODEL  # model, saver, or unused if no signature reaches it.
     kind: str = "op"  # In a Lite model: builtin, custom or flex.

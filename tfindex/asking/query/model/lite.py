@@ -55,7 +55,6 @@ def _own(reader: Reader, operator: Operator) -> Need:
         location=code.location if code else op.registered if op else None,
         reason=reason,
         outcome=outcome.value,
-        saver_only=False,
         kind="custom" if is_custom else "builtin",
     )
 
@@ -77,7 +76,6 @@ def _flex(reader: Reader, chooser: Chooser, node: object) -> Need:
         location=chooser.location_of(kernel),
         reason=choice.reason or reason,
         outcome=choice.outcome.value,
-        saver_only=False,
         kind="flex",
     )
 

@@ -132,7 +132,6 @@ def _graph_needs(counted: Tally) -> list[Need]:
                 class_name=class_name,
                 location=chooser.location_of(kernel),
                 reason=choice.reason,
-                saver_only=part == GraphPart.SAVER,
                 outcome=choice.outcome.value,
                 part=part.value,
                 runs_as=runs_as,

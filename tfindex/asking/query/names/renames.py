@@ -2,7 +2,7 @@
 
 import re
 
-from tfindex.asking.query.names.spelling import V1
+from tfindex.asking.query.names.spelling import V1_PREFIX
 from tfindex.asking.query.names.targets import Target, public_target
 from tfindex.asking.query.reader import Reader
 from tfindex.common.porting.facts import under_tf
@@ -18,11 +18,13 @@ def renamed(reader: Reader, name: str, any_case: bool) -> list[Target]:
             if is_meant and (found := _targets_of_rename(reader, spelling + rest, new + rest)):
                 return found
     if not any_case:
-        return _targets_of_rename(reader, name, V1 + name[3:]) or _from_compat(reader, name)
+        return _targets_of_rename(reader, name, V1_PREFIX + name[3:]) or _from_compat(reader, name)
     in_compat = reader.column(
-        "SELECT name FROM api_names WHERE _tail = ? AND lower(name) = ?", parts[-1].lower(), V1 + name[3:].lower()
+        "SELECT name FROM api_names WHERE _tail = ? AND lower(name) = ?",
+        parts[-1].lower(),
+        V1_PREFIX + name[3:].lower(),
     )
-    return [target for new in in_compat for target in _targets_of_rename(reader, "tf." + new[len(V1) :], new)]
+    return [target for new in in_compat for target in _targets_of_rename(reader, "tf." + new[len(V1_PREFIX) :], new)]
 
 
 def renamed_tail(reader: Reader, name: str) -> list[Target]:
@@ -33,7 +35,7 @@ def renamed_tail(reader: Reader, name: str) -> list[Target]:
 def _targets_of_rename(reader: Reader, old: str, new: str) -> list[Target]:
     if not reader.has_name(new):
         return []
-    if not new.startswith(V1):
+    if not new.startswith(V1_PREFIX):
         note = f"{old} was renamed to {new}."
     else:
         note = f"{old} was removed in TensorFlow 2. The old name still works as {new}."

@@ -7,7 +7,7 @@ from tfindex.common.errors import TfindexError
 from tfindex.common.suffixes import CPP_SUFFIXES, PYTHON_SUFFIXES
 
 MAX_NAME_LENGTH = 2000
-V1 = "tf.compat.v1."
+V1_PREFIX = "tf.compat.v1."
 PREFIXES = (
     ("tensorflow.", "tf."),
     ("keras.", "tf.keras."),

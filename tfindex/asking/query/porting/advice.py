@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tfindex.asking.query.names.renames import renamed, successor_of
-from tfindex.asking.query.names.spelling import V1
+from tfindex.asking.query.names.spelling import V1_PREFIX
 from tfindex.asking.query.porting.facts import fact_for, member_fact, parent_module_fact
 from tfindex.asking.query.reader import Reader
 from tfindex.common.history.names import names_for
@@ -36,10 +36,10 @@ def advice_for(reader: Reader, name: str) -> PortingAdvice | None:
 
 def _advice(reader: Reader, name: str) -> PortingAdvice | None:
     public = under_tf(name)
-    old = public.replace(V1, "tf.").replace("tf.python.keras.", "tf.keras.")
+    old = public.replace(V1_PREFIX, "tf.").replace("tf.python.keras.", "tf.keras.")
     arrivals = (target.name for target in renamed(reader, public, any_case=False))
     moved = next((new for new in arrivals if new != public and works(reader, new)), None)
-    old_form = moved if moved and moved.startswith(V1) else None
+    old_form = moved if moved and moved.startswith(V1_PREFIX) else None
     fact = fact_for(reader, old) or member_fact(reader, *old.rpartition(".")[::2])
     if fact and fact.new != name and (fact.keeps or fact.advice):
         return _from_fact(fact, old_form)
@@ -114,7 +114,7 @@ def _same_object(reader: Reader, name: str) -> PortingAdvice | None:
 def _is_unchanged_since_1(reader: Reader, twin: str, name: str) -> bool:
     """TensorFlow 2 gave many names to new definitions, and kept the old ones under `compat.v1`."""
     query = "SELECT _entry FROM api_names WHERE name = ?"
-    old = reader.column(query, V1 + name[3:]) or reader.column(query, V1 + twin[3:])
+    old = reader.column(query, V1_PREFIX + name[3:]) or reader.column(query, V1_PREFIX + twin[3:])
     return old == reader.column(query, twin)
 
 

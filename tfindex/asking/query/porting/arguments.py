@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tfindex.asking.query.lines import lines_or_none
 from tfindex.asking.query.names.classes import lineage_of
 from tfindex.asking.query.names.signatures import arguments_in
-from tfindex.asking.query.names.spelling import V1
+from tfindex.asking.query.names.spelling import V1_PREFIX
 from tfindex.asking.query.porting.advice import PortingAdvice
 from tfindex.asking.query.porting.facts import advice_names_exist
 from tfindex.asking.query.reader import Reader
@@ -107,7 +107,11 @@ def advice_on(reader: Reader, public: str | None, keyword: str) -> PortingAdvice
                     f"Replace {keyword} with {new}." if new else "It is not needed, so remove it.", new
                 )
     twin = next(
-        (V1 + name[3:] for name in names if reader.has_name(V1 + name[3:]) and takes(reader, V1 + name[3:], keyword)),
+        (
+            V1_PREFIX + name[3:]
+            for name in names
+            if reader.has_name(V1_PREFIX + name[3:]) and takes(reader, V1_PREFIX + name[3:], keyword)
+        ),
         None,
     )
     return PortingAdvice(f"The old function, {twin}, still accepts it.") if twin else None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tfindex.asking.query.lines import lines_or_none
 from tfindex.asking.query.names.classes import has_member, is_fully_known, lineage_of
-from tfindex.asking.query.names.spelling import V1
+from tfindex.asking.query.names.spelling import V1_PREFIX
 from tfindex.asking.query.porting.advice import PortingAdvice, advice_for
 from tfindex.asking.query.porting.facts import fact_for, member_fact, parent_module_fact
 from tfindex.asking.query.reader import Reader
@@ -75,7 +75,7 @@ def _listed(reader: Reader, name: str, public: str) -> NameStatus:
 
 def _status_under_lazy_loader(reader: Reader, name: str) -> NameStatus:
     """Under a lazy loader, the layers of TensorFlow 1 raise unless Keras 2 stands behind it."""
-    old = name.replace(V1, "tf.")
+    old = name.replace(V1_PREFIX, "tf.")
     is_lazy = old.startswith(("tf.layers.", "tf.nn.rnn_cell.")) and (
         fact_for(reader, old) or parent_module_fact(reader, old)
     )

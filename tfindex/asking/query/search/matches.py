@@ -10,7 +10,7 @@ from tfindex.asking.query.answers import Readable, Symbol
 from tfindex.asking.query.names.in_history import InHistory, in_history
 from tfindex.asking.query.names.renames import successor_of
 from tfindex.asking.query.names.resolve import resolve
-from tfindex.asking.query.names.spelling import V1, sanitize_for_sqlite
+from tfindex.asking.query.names.spelling import V1_PREFIX, sanitize_for_sqlite
 from tfindex.asking.query.names.targets import Target, describe, public_suffix
 from tfindex.asking.query.reader import Reader
 from tfindex.asking.query.search.wording import (
@@ -95,7 +95,7 @@ def search(reader: Reader, text: str, limit: int) -> Matches:
 
     def score(topic: _Topic) -> float:
         own, remote = words_of_name(topic.name), min(max(topic.preference, 0) / REMOTE, 1)
-        is_the_only_way = topic.name.startswith(V1) and not successor_of(reader, topic.name)
+        is_the_only_way = topic.name.startswith(V1_PREFIX) and not successor_of(reader, topic.name)
         features = {
             "text": topic.relevance / best,
             "every_word": topic.name in complete,

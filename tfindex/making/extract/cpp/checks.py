@@ -9,8 +9,9 @@ from tfindex.making.extract.cpp.bodies import BodyReader
 from tfindex.making.extract.cpp.checked_inputs import CheckedInputFinder
 from tfindex.making.extract.cpp.facts import CppFacts
 from tfindex.making.extract.cpp.messages import MessageTemplateReader
-from tfindex.making.extract.cpp.steps import CppEnclosingIf, WatchedCall
+from tfindex.making.extract.cpp.steps import WatchedCall
 from tfindex.making.extract.cpp.text import ByteSpan, Text, string_value
+from tfindex.making.extract.enclosing_ifs import EnclosingIf
 from tfindex.making.extract.facts import (
     MAX_TESTS,
     ErrorSite,
@@ -176,7 +177,7 @@ class CppCheckReader:
     ) -> ErrorSite:
         guard = call.guard
         if condition is None and guard and (guard.test or guard.passed):
-            earlier = [self._test(test) for test in _earlier_tests(guard)]
+            earlier = [self._test(test) for test in guard.earlier_tests()]
             condition = " || ".join([*earlier, *([_negated(self._test(guard.test))] if guard.test else [])])
             guard = guard.outer
         subjects = self._subjects if condition else None
@@ -191,12 +192,12 @@ class CppCheckReader:
             when=one_line(" && ".join(reversed(list(islice(self._reasons(guard), MAX_TESTS))))) or None,
         )
 
-    def _reasons(self, guard: CppEnclosingIf | None) -> Iterator[str]:
+    def _reasons(self, guard: EnclosingIf[ByteSpan] | None) -> Iterator[str]:
         """What holds where the guard's statements run, from the inside out."""
         while guard:
             if guard.test:
                 yield f"({test})" if "||" in (test := self._test(guard.test)) else test
-            yield from (_negated(self._test(test)) for test in reversed(_earlier_tests(guard)))
+            yield from (_negated(self._test(test)) for test in reversed(guard.earlier_tests()))
             guard = guard.outer
 
     def _test(self, span: ByteSpan) -> str:
@@ -210,15 +211,6 @@ class CppCheckReader:
             owner, line = self.bodies.extent_at(found.start()).symbol, self.text.line(found.start())
             if owner >= 0 and (message := constants.get(decoded(found[1]))):
                 self.facts.checks.append(ErrorSite(owner, line, line, "ValueError", None, message[:1]))
-
-
-def _earlier_tests(guard: CppEnclosingIf) -> list[ByteSpan]:
-    """Of the branches above this one in an `else if` chain, in their order. A long chain is cut."""
-    tests, passed = list[ByteSpan](), guard.passed
-    while passed and passed.test and len(tests) < 4 * MAX_TESTS:
-        tests.append(passed.test)
-        passed = passed.passed
-    return tests[::-1]
 
 
 def _negated(test: str) -> str:

@@ -9,6 +9,7 @@ from tree_sitter import Node
 from tfindex.making.extract.cpp import facts as kinds
 from tfindex.making.extract.cpp.facts import CppStep
 from tfindex.making.extract.cpp.text import ByteSpan, Text
+from tfindex.making.extract.enclosing_ifs import EnclosingIf
 from tfindex.making.extract.facts import Role, decoded, new_record
 
 USE, CALL, TYPE, IMPORT = int(Role.USE), int(Role.CALL), int(Role.TYPE), int(Role.IMPORT)
@@ -22,20 +23,12 @@ FIRST_STEPS = (
 TYPELESS = frozenset(range(len(FIRST_STEPS)))  # They lead to no class of the index.
 
 
-class CppEnclosingIf(NamedTuple):
-    """The `if` that a statement stands under, as a linked list to the outermost."""
-
-    test: ByteSpan | None  # None in an `else`, a loop or a `switch`.
-    passed: "CppEnclosingIf | None"  # The earlier branch of the same `else if` chain.
-    outer: "CppEnclosingIf | None"
-
-
 class WatchedCall(NamedTuple):
     """A call of a name that the walker was told to watch for."""
 
     name: ByteSpan
     owner: int
-    guard: CppEnclosingIf | None
+    guard: EnclosingIf[ByteSpan] | None
     is_member: bool
 
 
@@ -53,7 +46,7 @@ class StepWriter:
         self.templates: dict[int, list[str]] = {}  # By owner.
         self.owner = -1
         self.base = 0  # The offset in the file of the text that was parsed.
-        self.guard: CppEnclosingIf | None = None
+        self.guard: EnclosingIf[ByteSpan] | None = None
         self.locals: dict[str, int] = {}
         self._hidden: list[tuple[str, int | None]] = []  # What each open declaration hides.
         self._builtins = {name: position for position, name in enumerate(BUILTINS, LOCAL_CLASS)}

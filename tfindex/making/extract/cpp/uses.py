@@ -18,10 +18,10 @@ from tfindex.making.extract.cpp.steps import (
     TEXT,
     TYPELESS,
     UNKNOWN,
-    CppEnclosingIf,
 )
 from tfindex.making.extract.cpp.text import ByteSpan
 from tfindex.making.extract.cpp.type_modifiers import type_modifiers_of
+from tfindex.making.extract.enclosing_ifs import EnclosingIf
 from tfindex.making.extract.facts import Role
 
 WITH_NO_VALUE = kinds_named("parameter_declaration")
@@ -37,7 +37,7 @@ class UseReader(ExpressionReader):
     def _repeated(self, node: Node) -> int:
         """A loop, a `switch` or a lambda: what stands in it is not directly under the `if` around it."""
         outer = self.guard
-        self.guard = outer and CppEnclosingIf(None, None, outer)
+        self.guard = outer and EnclosingIf(None, None, outer)
         self._block(node)
         self.guard = outer
         return UNKNOWN
@@ -61,13 +61,13 @@ class UseReader(ExpressionReader):
             self.guard = outer
             self.visit(clause)
             test = (clause and clause.child_by_field_name("value")) or clause or node
-            self.guard = passed = CppEnclosingIf(
+            self.guard = passed = EnclosingIf(
                 ByteSpan(test.start_byte + self.base, test.end_byte + self.base), passed, outer
             )
             self.visit(node.child_by_field_name("consequence"))
             alternative = node.child_by_field_name("alternative")
             node = alternative.named_child(0) if alternative and alternative.named_child_count else None
-        self.guard = CppEnclosingIf(None, passed, outer)
+        self.guard = EnclosingIf(None, passed, outer)
         self.visit(node)
         self.guard = outer
         self._leave(depth)
@@ -151,7 +151,7 @@ class UseReader(ExpressionReader):
 
     def _range_for(self, node: Node) -> int:
         outer, depth = self.guard, len(self._hidden)
-        self.guard = outer and CppEnclosingIf(None, None, outer)
+        self.guard = outer and EnclosingIf(None, None, outer)
         self.visit(node.child_by_field_name("initializer"))
         written = node.child_by_field_name("type")
         declared, over = self.type(written), self.visit(node.child_by_field_name("right"))

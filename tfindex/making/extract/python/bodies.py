@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from tfindex.making.extract.enclosing_ifs import EnclosingIf
 from tfindex.making.extract.python import facts as kinds
-from tfindex.making.extract.python.checks import PythonCheckReader, PythonEnclosingIf
+from tfindex.making.extract.python.checks import PythonCheckReader
 from tfindex.making.extract.python.declarations import DeclarationCollector
 from tfindex.making.extract.python.expressions import Expressions, PythonSource, by_kind_id
 from tfindex.making.extract.python.facts import MODULE, NameBinding, PythonStep
@@ -37,11 +38,11 @@ class Body(Expressions):
         self, source: PythonSource, declarations: DeclarationCollector, position: int, outer: "Body | None"
     ) -> None:
         definition = declarations.facts.definitions[position]
-        super().__init__(source, position, definition.kind not in ("module", "class"), outer)
+        super().__init__(source, position, definition.is_function, outer)
         definition.steps = self.steps
         self.declarations = declarations
         self.checks = PythonCheckReader(declarations.facts, position, declarations.texts)
-        self.guard: PythonEnclosingIf | None = None
+        self.guard: EnclosingIf[Node] | None = None
         self.ended = ""
         self.declares = True  # False in a branch that gives the module no names.
         self.fallback = False
@@ -128,12 +129,12 @@ class Body(Expressions):
         for clause in clauses:
             self.branch, self.guard = rest, guard
             if (condition := clause.child_by_field_name("condition")) is None:
-                self.guard, self.declares = PythonEnclosingIf(None, passed, guard), still_declares
+                self.guard, self.declares = EnclosingIf(None, passed, guard), still_declares
                 arms.append(self._arm(0, rest, clause.child_by_field_name("body")))
                 break
             test = self.visit(condition)
             written = "" if self.is_function else self.source.text(condition)
-            self.guard = passed = PythonEnclosingIf(condition, passed, guard)
+            self.guard = passed = EnclosingIf(condition, passed, guard)
             self.declares = still_declares and bool(ALWAYS.match(written) or not NEVER.match(written))
             arm = self._arm(test, self.add(kinds.WHEN, "", (rest, test)), clause.child_by_field_name("consequence"))
             arms.append(arm)
@@ -188,7 +189,7 @@ class Body(Expressions):
         else:
             self.visit(node.child_by_field_name("condition"))
         skipped = _Arm(0, {}, start, start, "")
-        self.guard, self.declares = guard and PythonEnclosingIf(None, None, guard), False
+        self.guard, self.declares = guard and EnclosingIf(None, None, guard), False
         first = len(self.steps)
         ran = self._arm(0, start, node.child_by_field_name("body"))
         if self.source.is_users and (
@@ -215,7 +216,7 @@ class Body(Expressions):
             tried = self._arm(0, start, clause, after=tried)
         arms = []
         for handler in handlers:
-            self.guard, self.fallback = PythonEnclosingIf(None, None, guard), True
+            self.guard, self.fallback = EnclosingIf(None, None, guard), True
             self.branch = branch = self.add(kinds.HANDLING, caught[:200] or "Exception", (start,))
             arms.append(self._arm(branch, branch, handler))
         self.guard, self.fallback = guard, fallback

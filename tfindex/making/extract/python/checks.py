@@ -4,10 +4,10 @@ import re
 from collections import ChainMap
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
 
 from tree_sitter import Node
 
+from tfindex.making.extract.enclosing_ifs import EnclosingIf
 from tfindex.making.extract.facts import (
     MAX_PIECES,
     MAX_TESTS,
@@ -29,23 +29,15 @@ LEVELS = {"warn": "warning", "warning_once": "warning", "log_first_n": "warning"
 PLAIN_VALUE = ("string", "concatenated_string", "parenthesized_expression", "binary_operator", "call", "identifier")
 
 
-class PythonEnclosingIf(NamedTuple):
-    """The `if` that a statement stands under, as a linked list to the outermost."""
-
-    test: Node | None  # None in an `else`, a loop or an `except`.
-    passed: "PythonEnclosingIf | None"  # The earlier branch of the same `elif` chain.
-    outer: "PythonEnclosingIf | None"
-
-
 class PythonCheckReader:
     def __init__(self, facts: PythonFacts, owner: int, constants: dict[str, list[Piece]]) -> None:
         self.facts = facts
         self.owner = owner
         self.messages: ChainMap[str, list[Piece]] = ChainMap({}, constants)
-        self._guards: dict[str, PythonEnclosingIf | None] = {}
-        self._pending: list[tuple[str, Node, bool, PythonEnclosingIf | None]] = []
+        self._guards: dict[str, EnclosingIf[Node] | None] = {}
+        self._pending: list[tuple[str, Node, bool, EnclosingIf[Node] | None]] = []
 
-    def assigned(self, name: str, value: Node, appended: bool, guard: PythonEnclosingIf | None) -> None:
+    def assigned(self, name: str, value: Node, appended: bool, guard: EnclosingIf[Node] | None) -> None:
         """Most functions raise nothing, so what a variable holds is worked out only when one does."""
         self._pending.append((name, value, appended, guard))
 
@@ -63,7 +55,7 @@ class PythonCheckReader:
                 self.messages.pop(name, None)
         self._pending.clear()
 
-    def raised(self, statement: Node, call: Node, guard: PythonEnclosingIf | None) -> None:
+    def raised(self, statement: Node, call: Node, guard: EnclosingIf[Node] | None) -> None:
         self._catch_up()
         given = operands(call.child_by_field_name("arguments"))
         values = [
@@ -74,7 +66,7 @@ class PythonCheckReader:
         error = text(call.child_by_field_name("function")).rpartition(".")[2]
         self.facts.checks.append(self._check(statement, error, pieces, guard))
 
-    def on_log_or_env_call(self, node: Node, receiver: Node, method: str, guard: PythonEnclosingIf | None) -> None:
+    def on_log_or_env_call(self, node: Node, receiver: Node, method: str, guard: EnclosingIf[Node] | None) -> None:
         if receiver.end_byte - receiver.start_byte > 60:
             return
         holder = text(receiver)
@@ -94,10 +86,10 @@ class PythonCheckReader:
         named = self.messages.get(text(node), []) if node.type == "identifier" else []
         return string_value(node) or (named[0] if len(named) == 1 and isinstance(named[0], str) else None)
 
-    def _check(self, node: Node, error: str, pieces: list[Piece], guard: PythonEnclosingIf | None) -> ErrorSite:
+    def _check(self, node: Node, error: str, pieces: list[Piece], guard: EnclosingIf[Node] | None) -> ErrorSite:
         condition = None
         if guard and (guard.test or guard.passed):
-            earlier = [one_line(text(unbracketed(test))) for test in _earlier_tests(guard)]
+            earlier = [one_line(text(unbracketed(test))) for test in guard.earlier_tests()]
             condition = one_line(" or ".join([*earlier, *([_negated(guard.test)] if guard.test else [])]))
             guard = guard.outer
         return ErrorSite(
@@ -111,16 +103,7 @@ class PythonCheckReader:
         )
 
 
-def _earlier_tests(guard: PythonEnclosingIf) -> list[Node]:
-    """Of the branches above this one in an `elif` chain, in their order. A long chain is cut."""
-    tests, passed = list[Node](), guard.passed
-    while passed and passed.test and len(tests) < 4 * MAX_TESTS:
-        tests.append(passed.test)
-        passed = passed.passed
-    return tests[::-1]
-
-
-def _reasons(guard: PythonEnclosingIf | None) -> Iterator[str]:
+def _reasons(guard: EnclosingIf[Node] | None) -> Iterator[str]:
     """What holds where the guard's statements run, from the inside out."""
     while guard:
         if guard.test:
@@ -128,7 +111,7 @@ def _reasons(guard: PythonEnclosingIf | None) -> Iterator[str]:
             yield f"({spelled})" if " or " in spelled else spelled
         yield from (
             f"({n})" if " or " in (n := _negated(t)) and not n.startswith("not (") else n
-            for t in reversed(_earlier_tests(guard))
+            for t in reversed(guard.earlier_tests())
         )
         guard = guard.outer
 

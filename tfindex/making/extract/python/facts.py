@@ -125,6 +125,11 @@ class Definition:
         self._steps = steps
 
     @property
+    def is_function(self) -> bool:
+        """Of a definition that has a body: whether that is a function's, and not a module's or a class's."""
+        return self.kind not in ("module", "class")
+
+    @property
     def has_steps(self) -> bool:
         return bool(self._packed or self._steps)
 

@@ -128,7 +128,7 @@ class Frames(Evaluator):
     def forget(self) -> None:
         """Frees the memory of all functions' frames. Any that is needed again gets the same values."""
         for frame in self._open.values():
-            if frame.definition.kind not in ("module", "class"):
+            if frame.definition.is_function:
                 frame.definition.keep_only_packed()
         self._open.clear()
         self._members.clear()
@@ -136,11 +136,7 @@ class Frames(Evaluator):
     def uncached_frame(self, scope: int) -> "Frame":
         """A frame that is not kept. Most functions are read once, for their references."""
         definition = self.program.definitions[scope]
-        return (
-            self.open(scope)
-            if definition.kind in ("module", "class")
-            else Frame(self, scope, definition.steps_uncached())
-        )
+        return self.open(scope) if not definition.is_function else Frame(self, scope, definition.steps_uncached())
 
     def member(self, cls: int, name: str, after: int = 0) -> ResolvedMember:
         if (found := self._members.get(key := (cls, after, name))) is None:
@@ -266,7 +262,7 @@ class Frame:
 
     def named(self, step: PythonStep) -> Value:
         operands = step.operands
-        if self.definition.kind in ("module", "class"):
+        if not self.definition.is_function:
             found = self.program.resolve(step.text, self.scope, step.place >> COLUMN_BITS or None)
             return found or (self.value(operands[0]) if operands else None)
         return self.value(operands[0]) if operands else self.program.free_name(step.text, self.scope)

@@ -131,7 +131,7 @@ class PythonReferenceLinker:
     def _assignment_behind(self, frame: Frame, position: int) -> int | None:
         """Most names are the module's own, and so have the same one in all its functions."""
         step, program = frame.steps[position], self.program
-        is_function = frame.definition.kind not in ("module", "class")
+        is_function = frame.definition.is_function
         if (
             step.kind != kinds.NAME
             or not is_function

@@ -122,7 +122,7 @@ class Runs(Evaluator):
             for step in self.program.definitions[function].steps[1:]:
                 kind, value = step.kind, cast(Value, UNSEEN)
                 if kind == kinds.NAME:
-                    if not step.operands and self.program.definitions[function].kind not in ("module", "class"):
+                    if not step.operands and self.program.definitions[function].is_function:
                         value = self.held(self.program.free_name(step.text, function))
                 elif kind == kinds.ATTRIBUTE:
                     if type(holder := values[step.operands[0]]) is str:

@@ -90,7 +90,7 @@ def test_every_old_relation_is_whole_and_still_there(release, small, run):
 
 
 def test_every_answer_says_to_build_and_none_is_wrong_for_lack_of_a_relation(release, run):
-    for command in ("query Blend", "refs Blend", "callers _blend", "callees tf.blend", "info"):
+    for command in ("query Blend", "refs Blend", "callers _blend", "info"):
         ended = run(*command.split(), "--db", release.db)
         assert ended.returncode < 2
         assert "An earlier tfindex built this index" in ended.stderr
@@ -98,8 +98,8 @@ def test_every_answer_says_to_build_and_none_is_wrong_for_lack_of_a_relation(rel
     for refused in (["sql", "SELECT * FROM op_rewrites"], ["list", "--determinism", "any"]):
         ended = run(*refused, "--db", release.db)
         assert (ended.returncode, "tfindex build" in ended.stderr) == (2, True)
-    checked = run("check", release.site / "keras/src/layers.py", "--db", release.db)
-    assert ("needs a newer index" in checked.stderr) != release.has_references
+    for command in (["check", release.site / "keras/src/layers.py"], ["callees", "tf.blend"]):
+        assert ("needs a newer index" in run(*command, "--db", release.db).stderr) != release.has_references
     client = create_app(str(release.db)).test_client()
     for address in ("/", "/name/Blend", "/name/tf.blend", "/file/tensorflow/core/kernels/blend_op.h"):
         assert ((page := client.get(address)).status_code, "tfindex build" in page.text) == (200, True)

@@ -67,6 +67,8 @@ def present_as_current(connection: sqlite3.Connection, revision: str) -> None:
             connection.execute(f"CREATE TEMP VIEW {table.name} AS SELECT *, {', '.join(added)} FROM main.{table.name}")
     if revision == FIRST_REVISION:
         connection.executemany("INSERT INTO temp.bases VALUES (?, ?)", _bases_by_name(connection))
+        for column in BaseRow._fields:
+            connection.execute(f"CREATE INDEX temp.bases_by_{column} ON bases ({column})")
         connection.commit()
 
 

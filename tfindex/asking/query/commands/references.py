@@ -323,6 +323,7 @@ def _look_up_end(reader: Reader, answer: Callees, to: str) -> Target | None:
 
 
 def callees(reader: Reader, name: str, to: str | None = None) -> Callees:
+    reader.require("refs", "`callees`")
     answer = Callees(name)
     if (target := look_up(reader, answer)) is None:
         return answer

@@ -88,9 +88,9 @@ class _Converter:
 def _is_usual(later: LitePattern) -> bool:
     """Whether the rule makes one op and applies to any input values.
 
-    A condition with `(` or "a constant" is taken to test for special values, such as an exponent of 2.
+    A condition with `(` or "is a constant" is taken to test for special values, such as an exponent of 2.
     """
-    is_for_any_values = "(" not in (later.condition or "") and "a constant" not in (later.condition or "")
+    is_for_any_values = "(" not in (later.condition or "") and "is a constant" not in (later.condition or "")
     return len(later.makes) == 1 and later.condition is not None and is_for_any_values
 
 

@@ -26,10 +26,10 @@ Answers go to standard output; progress and warnings go to standard error.
 | exit status | meaning |
 |---|---|
 | 0 | Answered. "No kernel for that dtype" is an answer, and so is where a removed name went. |
-| 1 | Nothing found, perhaps with suggestions. `check`: something will fail or differ. `trace`: the script failed. |
+| 1 | Nothing found, perhaps with suggestions. `check`: something will fail or differ. |
 | 2 | Bad use or bad input. |
 
-Once `run` has started a script, the status is the script's.
+Once `run` or `trace` has started a script, the status is the script's.
 
 | variable | effect |
 |---|---|

@@ -233,3 +233,9 @@ def test_values_and_clues_count_as_letters_and_the_earlier_wording_breaks_a_tie(
     monkeypatch.setattr(engine, "computed_advice", lambda case: given)
     monkeypatch.setattr(engine, "written_advice", lambda case: [])
     assert [cause.rule for cause in engine.advise(_case(small._reader, error_of("no"), None)).causes] == winners
+
+
+@pytest.mark.parametrize(("logged", "place"), [("no bread", ("b.cc", 12)), ("no soup", None)])
+def test_an_earlier_line_of_the_log_counts_only_with_the_same_message(logged, place):
+    error = next(errors_in(f"W x] OP_REQUIRES failed at a/b.cc:12 : {logged}\nValueError: no bread"))
+    assert error.logged == place

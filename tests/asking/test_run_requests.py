@@ -94,6 +94,7 @@ def test_a_request_is_remembered_for_any_arguments_until_a_file_that_counts_chan
         (SCIPY, "ValueError: bad", ready(), OLDER.format("--date 2018-12")),
         (SCIPY, "ValueError: bad", ready(day=None), OLDER.format("--release 1.14")),
         (OWN, "TypeError: bad", ready(), OLDER.format("--date 2018-12")),
+        (OWN, "ModuleNotFoundError: No module named 'tensorflow.contrib'", ready(), OLDER.format("--release 1.14")),
         (OWN, "ValueError: bad", ready(), None),
         (SCIPY, "FileNotFoundError: a", ready(), None),
         (SCIPY, "ValueError: You must feed a value", ready(), None),

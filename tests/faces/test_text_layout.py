@@ -78,6 +78,7 @@ def test_only_a_terminal_cuts_columns_and_never_names():
     assert first([row] * 2, width=34, terminal=True) == whole[:31] + "..."
     assert first([row] * 2, width=51, terminal=True) == whole[:48] + "..."
     assert first([row] * 2, width=52, terminal=True) == whole
+    assert first([["n" * 20, "中" * 30]] * 2, width=39, terminal=True) == f"{row[0]}  {'中' * 7}..."
     assert first([row] * 2, width=33, terminal=True) == whole
     assert first([row] * 2, width=34) == first([row], width=34, terminal=True) == whole
     assert first([["中", "x"]]) == "中    x"

@@ -16,7 +16,7 @@ OF_PYTHON_2 = re.compile(
 )
 OF_ANOTHER_VERSION = re.compile(r"(?m)^(AttributeError|ImportError|ModuleNotFoundError|TypeError)\b")
 OF_THE_MACHINE = re.compile(
-    r"(?m)^[\w.]*(FileNotFound|NotFound|Permission|URL|HTTP|Memory|OS|IO|ResourceExhausted)Error\b"
+    r"(?m)^[\w.]*((?<!Module)NotFound|Permission|URL|HTTP|Memory|OS|IO|ResourceExhausted)Error\b"
 )
 OF_A_SESSION = re.compile(r"You must feed a value|uninitialized value")  # Every release fails on these alike.
 STEP_IN_DAYS = -365

@@ -110,8 +110,15 @@ def _write_aligned(screen: Screen, columns: list[str], sample: list[Row], rows: 
         cells = []
         for i, text in enumerate(map(_one_line, row)):
             width = widths[i] if i in cut else min(widths[i], MAX_PADDING)
-            if i in cut and len(text) > width:
-                text = text[: width - 3] + "..."
+            if i in cut and _cells(text) > width:
+                text = _cut_to(text, width - 3) + "..."
             cells.append(text + " " * (width - _cells(text)))
         line = "  ".join(cells).rstrip()
         screen.line(line if position else styled("dim", line))
+
+
+def _cut_to(text: str, cells: int) -> str:
+    kept = text[:cells]
+    while kept and _cells(kept) > cells:  # A Chinese character takes two.
+        kept = kept[:-1]
+    return kept

@@ -333,9 +333,11 @@ def _error(text: str, start: int, message_start: int, exception: str | None, lim
 
 def _logged(before: str, whole: str, message: Message) -> tuple[str, int] | None:
     """An earlier `OP_REQUIRES failed` counts only if it logged this same message."""
-    text = "".join(before.split()) + whole
+    earlier = "".join(before.split())
+    text = earlier + whole
     for found in reversed(list(re.finditer(r"OP_REQUIRESfailedat(?:[\w.-]*/)*([\w.-]+):(\d{1,9})", text))):
-        if message.squashed[:30] in text[found.end() : found.end() + 300]:
+        own_line_end = len(earlier) if found.end() < len(earlier) else len(text)
+        if message.squashed[:30] in text[found.end() : min(found.end() + 300, own_line_end)]:
             return found[1], int(found[2])
     return None
 

@@ -201,7 +201,7 @@ def test_messages_give_the_old_and_the_new_in_their_places(faults):
     assert message("axis-first", "tf.split(0, 2, x)").endswith("axis, num_or_size_splits, value.")
     assert message("python-2", "raw_input()") == "Python 3 has no raw_input. Write input."
     assert message("moved-argument", "tf.nn.dropout(x, 1)").startswith("Argument 2 of tf.nn.dropout was keep_prob")
-    assert "use keras.ops.concatenate," in message("symbolic-tensor", f"tf.concat([{INPUT}], 0)")
+    assert "use keras.ops.concatenate (" in message("symbolic-tensor", f"tf.concat([{INPUT}], 0)")
     gru, both = "tf.keras.layers.GRU(1, recurrent_activation=a)", (setup_of("1.15"), setup_of("2.1"))
     said = "The default of tf.keras.layers.GRU is reset_after=True now. Pass reset_after=False to keep the result of "
     assert message("changed-default", gru, both[0]) == said + "TensorFlow 1.15."

@@ -202,3 +202,15 @@ def test_decoration_around_a_name_does_not_change_it():
             + rng.choice(["", "()", "(a/b, c=[1])", ";"])
         )
         assert plain_name(typed) == name
+
+
+@pytest.mark.parametrize("line", [1, 2, 6])
+def test_any_line_of_a_registration_leads_to_its_op(small, line):
+    answer = small.query(f"tensorflow/core/ops/math_ops.cc:{line}")
+    assert (answer.op.name, answer.definition) == ("Blend", None)
+
+
+@pytest.mark.parametrize(("dtype", "elsewhere"), [("float16", ["float16 on CPU, XLA"]), ("uint8", [])])
+def test_a_no_names_only_the_devices_that_have_the_dtype(small, dtype, elsewhere):
+    support = small.query("Blend", device="GPU", dtype=dtype).support
+    assert support.alternatives == ["on GPU: float32 int32", *elsewhere]

@@ -59,7 +59,7 @@ def test_kernels_carry_their_marks_and_only_the_first_few_are_shown():
         *["CPU c", "K a.cc:2", "CPU d", "K a.cc:2", "CPU e f (2 more classes: --all)"],
     ]
     assert kernels(unimplemented=["a"], disallowed=["b"]) == [
-        "These fail, because no kernel supports them: a",
+        "These fail on every device, because no kernel supports them: a",
         "These fail, because the op rejects them: b",
     ]
 

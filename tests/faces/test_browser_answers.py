@@ -32,7 +32,7 @@ def test_sampled_names(page, wheel, run):
             file, line = place.split(":")
             assert page.locator(f'main a[href$="/{file}#L{line}"]').count() or line == "1", (name, place)
         for absence in re.findall(
-            r"no (?:CPU|GPU|XLA) kernel|These fail, because no kernel supports them: \w+", printed
+            r"no (?:CPU|GPU|XLA) kernel|These fail on every device, because no kernel supports them: \w+", printed
         ):
             assert absence in shown, name
         cells = page.locator(".grid tbody:first-of-type a").evaluate_all(CELLS)

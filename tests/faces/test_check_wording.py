@@ -171,7 +171,7 @@ def test_a_diff_leads_from_the_old_to_the_new():
 def test_a_plan_has_each_reason_under_its_choice():
     plan = Plan("p", "1.15", "2.2", ["3.7", "3.6"], "2019", ["numpy"], [], [Reason("python", "Why.")])
     assert shown(plans.show_choice, plan) == [
-        "Plan for p",
+        "Plan for the project in p",
         "TensorFlow 1.15 with Keras 2.2",
         "Python 3.7",
         "Why.",

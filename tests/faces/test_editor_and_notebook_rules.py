@@ -118,6 +118,12 @@ def test_a_variable_stands_for_the_nearest_class_of_tensorflows():
     assert {typed: notebook_variables.name_of(variables, typed) for typed in wanted} == wanted
 
 
+def test_the_editor_reads_a_cell_with_its_magics_blanked():
+    workspace, uri = Workspace(None), "vscode-notebook-cell:/d/n.ipynb#1"
+    workspace.put_text_document(types.TextDocumentItem(uri, "python", 1, "!pip install a\nx = 1"))
+    assert documents.program_around(workspace, workspace.get_text_document(uri)).text == "pass\nx = 1"
+
+
 def test_a_cell_gets_the_latest_imports_that_it_uses_and_lacks():
     earlier = ["import old as a, b.c, unused, own, failed", "(", "from new import x as a"]
     history = SimpleNamespace(input_hist_parsed=earlier)
@@ -134,6 +140,7 @@ def test_a_magics_line_becomes_a_command_line(monkeypatch):
     shell = SimpleNamespace(user_ns={"m": ModuleType("keras.x")})
     for line, cell, wanted in [
         ("doc m --all # why", None, ["doc", "keras.x", "--all"]),
+        ("query --all --device m m", None, ["query", "--all", "--device", "m", "keras.x"]),
         ("grep m", None, ["grep", "m"]),
         ("grep 'a # b'", None, ["grep", "a # b"]),
         ("explain input #1", None, ["explain", "--", "input #1"]),

@@ -25,7 +25,7 @@ def test_each_count_of_an_index_stands_beside_its_noun():
     assert shown(reports.show_info, info) == [
         *["TensorFlow 9.1 with Keras 3", "installed no", "Python 1 files, 2 public names, 3 gradients"],
         *["C++ 4 files from src (version 9.0)", "ops 5, with 6 kernels", "index p (3 MB)", "also 7 symbols, 8 checks"],
-        *["not loaded 9 more ops and 10 more kernels", "built then by tfindex 1"],
+        *["not loaded 9 more ops and 10 more kernels, which only other builds load", "built then by tfindex 1"],
     ]
     kept, built = shown(reports.show_built, info, None, True), shown(reports.show_built, info, 0, False)
     assert (kept[0], kept[-1]) == ("Up to date: TensorFlow 9.1 with Keras 3", "Try: tfindex query MatMul")

@@ -2,6 +2,8 @@
 
 from types import SimpleNamespace
 
+import pytest
+
 from tfindex.making.extract.cpp.facts import CppFacts, CppSymbol, GraphRule, LitePattern
 from tfindex.making.extract.facts import ErrorSite
 from tfindex.making.extract.ops import KernelConstraint, KernelDef, OpArgDef, OpDef
@@ -12,7 +14,7 @@ from tfindex.making.link.cpp.implementations import _for_dtype
 from tfindex.making.link.cpp.includes import Includes
 from tfindex.making.link.cpp.kernel_traits import _when_refused
 from tfindex.making.link.cpp.linker import _devices
-from tfindex.making.link.cpp.lite_rewrites import lite_rewrite_rows
+from tfindex.making.link.cpp.lite_rewrites import _is_usual, lite_rewrite_rows
 from tfindex.making.link.cpp.ops import category_of
 from tfindex.making.link.cpp.rewrites import rewrite_rows, tried_rows
 from tfindex.making.link.cpp.templates import best_fit
@@ -160,3 +162,8 @@ def test_file_names_tell_a_category_and_a_dtype():
     assert list(map(category_of, paths)) == ["nn", "math", "sparse", "xla", "array"]
     files = (("a.h", 1), ("a_int.cu.cc", 2), ("a_int64.cu.cc", 3))
     assert [_for_dtype(files, one)[1] for one in ("float", "int32", "int64_t")] == [1, 2, 3]
+
+
+@pytest.mark.parametrize(("condition", "is_usual"), [("rhs is not a constant", True), ("rhs is a constant", False)])
+def test_a_later_lite_rule_for_special_values_is_not_the_usual_one(condition, is_usual):
+    assert _is_usual(LitePattern("TFL_A", ("TFL_B",), condition, 1)) == is_usual

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from tfindex.command import COMMANDS
+from tfindex.command import COMMANDS, Described
 from tfindex.common.errors import TfindexError
 from tfindex.faces.asking import show
 from tfindex.faces.cli.handlers import handler_of
@@ -135,23 +135,28 @@ def _arguments(shell: Any, line: str, cell: str | None) -> list[str]:
     if command == "sql" and is_bare_text:
         return [command, "--", _without_comment(rest)]
     command, *words = _words(line) or ["--help"]
-    has_text = any(
-        not word.startswith("-") and before not in ("--db", "--format")
-        for before, word in zip(["", *words], words, strict=False)
-    )
+    positional = _positions_of_arguments(command, words)
+    has_text = bool(positional)
     if cell is not None:
         words += ["--", cell.rstrip("\n")]
     elif command == "explain" and not has_text:
         words += ["--", _last_error()]
     elif command == "sql" and not has_text and "--schema" not in words:
         raise TfindexError("Give a query after %tfindex sql, or as the cell under %%tfindex sql.")
-    elif _takes_a_name(command) and words:
-        words[0] = name_of(shell.user_ns, words[0])
+    elif has_text and any(one.argument.is_name for one in _arguments_of(command)):
+        words[positional[0]] = name_of(shell.user_ns, words[positional[0]])
     return [command, *words]
 
 
-def _takes_a_name(name: str) -> bool:
-    return name in COMMANDS and any(one.argument.is_name for one in handler_of(COMMANDS[name]).arguments)
+def _arguments_of(command: str) -> list[Described]:
+    return handler_of(COMMANDS[command]).arguments if command in COMMANDS else []
+
+
+def _positions_of_arguments(command: str, words: list[str]) -> list[int]:
+    """Of the words that are neither a flag nor a flag's value."""
+    take_a_value = {flag for one in _arguments_of(command) if one.holds is not bool for flag in one.argument.flags}
+    before = ["", *words]
+    return [at for at, word in enumerate(words) if not word.startswith("-") and before[at] not in take_a_value]
 
 
 def _last_error() -> str:

@@ -73,7 +73,7 @@ class Fault:
             name=self.name,
             rule=self.rule,
             kind=self.kind,
-            message=f"{self.message} The old name still works as {self.old_form}." if self.old_form else self.message,
+            message=f"{self.message} The old API still has it as {self.old_form}." if self.old_form else self.message,
             for_the_port=self.message,
             replacement=self.replacement,
             written=self.written if is_as_written else self.written.partition(".")[0],

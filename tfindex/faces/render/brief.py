@@ -39,7 +39,12 @@ def show_op_in_brief(screen: Screen, answer: Answer, op: Op) -> None:
     show_rewrites(screen, op, everything=False, with_places=False)
     _show_gradient(screen, op, stands_alone=answer.differentiable is not None)
     for form in answer.forms:
-        screen.line(styled("dim", "with other arguments, op "), styled("name", form.name), "   ", place(form.location))
+        screen.line(
+            styled("dim", "with other arguments, it may run op "),
+            styled("name", form.name),
+            "   ",
+            place(form.location),
+        )
         _show_gradient(screen, form, stands_alone=True)
 
 

@@ -236,7 +236,10 @@ class _Chain:
             screen.flow([f"  {device:<7} "], [styled("yellow", word) for word in absence.split()])
         if op.unimplemented:
             screen.flow(
-                ["  These fail, because no kernel supports them: "], op.unimplemented, indent=4, most=self.most(2)
+                ["  These fail on every device, because no kernel supports them: "],
+                op.unimplemented,
+                indent=4,
+                most=self.most(2),
             )
         if op.disallowed:
             screen.flow(["  These fail, because the op rejects them: "], op.disallowed, indent=4, most=self.most(1))

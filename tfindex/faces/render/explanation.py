@@ -109,6 +109,8 @@ def _show_fix(screen: Screen, cause: Cause) -> None:
 
 
 def _show_foot(screen: Screen, answer: Explanation, everything: bool) -> None:
+    for site in answer.sites[1:] if everything or not any(site.certain for site in answer.sites) else ():
+        screen.line(styled("dim", "  or at       "), place(site), styled("dim", _within(site)))
     if answer.logged_at and not any(site.url == str(answer.logged_at) for site in answer.sites):
         screen.line(styled("dim", "  logged at   "), place(answer.logged_at))
     if answer.ops and not answer.sites:
@@ -116,8 +118,6 @@ def _show_foot(screen: Screen, answer: Explanation, everything: bool) -> None:
     for op in answer.ops:
         names = ", ".join(op.python if everything else op.python[:2]).split()
         screen.flow([styled("dim", "  op          "), styled("name", op.name), "   "], names, most=2)
-    for site in answer.sites[1:] if everything or not any(site.certain for site in answer.sites) else ():
-        screen.line(styled("dim", "  or at       "), place(site), styled("dim", _within(site)))
     if answer.notes:
         screen.line()
         show_notes(screen, answer.notes)

@@ -12,7 +12,7 @@ def show_choice(screen: Screen, plan: Plan) -> None:
         for reason in (reason for reason in plan.reasons if reason.about == about):
             screen.prose(reason.text, LABEL_WIDTH + 2, "dim")
 
-    screen.line(styled("bold", "Plan for "), styled("place", plan.folder))
+    screen.line(styled("bold", "Plan for the project in "), styled("place", plan.folder))
     with_keras = ["with", "Keras", styled("name", plan.keras)] if plan.keras else []
     row("TensorFlow", [styled("name", plan.release), *with_keras], "tensorflow")
     row("Python", [styled("name", plan.python[0])], "python")

@@ -68,7 +68,11 @@ def show_info(screen: Screen, info: Info) -> None:
     _fact(screen, "also", "{symbols} symbols, {checks} checks".format_map(counts))
     if info.counts["source_only_kernels"] or info.counts["source_only_ops"]:
         ops, kernels = info.counts["source_only_ops"], info.counts["source_only_kernels"]
-        _fact(screen, "not loaded", f"{counted(ops, 'more op')} and {counted(kernels, 'more kernel')}")
+        _fact(
+            screen,
+            "not loaded",
+            f"{counted(ops, 'more op')} and {counted(kernels, 'more kernel')}, which only other builds load",
+        )
     _fact(screen, "built", f"{info.built_at} by tfindex {info.tfindex_version}")
     if info.problems:
         screen.heading("Files with problems")

@@ -51,7 +51,7 @@ def _keras_tensor_in_tf_op(program: UserProgram, use: ApiUse) -> Fault | None:
     if (entry := entry_in(use.name, -1)) is None or entry.kind != "function":
         return None
     twin = "keras.ops." + re.sub(r"^concat$", "concatenate", use.name.rpartition(".")[2].removeprefix("reduce_"))
-    instead = f"{twin}, minding its default axis," if entry_in(twin, -1) else "keras.ops"
+    instead = f"{twin} (its default axis may differ)" if entry_in(twin, -1) else "keras.ops"
     return fault_of(
         use,
         "unusable",
@@ -73,10 +73,10 @@ def _file_ending(program: UserProgram, use: ApiUse) -> Fault | None:
     is_cut_short = not path.is_whole and "." not in path.ending and any(e.endswith(path.ending) for e in endings)
     if path.ending.endswith(endings) or is_cut_short:
         return None
-    shown = path.ending if path.is_whole else "a name that ends in " + path.ending
+    shown = f'named "{path.ending}"' if path.is_whole else f'whose name ends in "{path.ending}"'
     verb = "read" if "load" in fact.old else "write"
     advice = f"It reads only {', '.join(endings)}." if verb == "read" else f"End the name with {endings[0]}."
-    fault = fault_of(use, "argument", f"Keras 3 refuses to {verb} {shown}. {advice} {plain(fact.advice)}".strip())
+    fault = fault_of(use, "argument", f"Keras 3 cannot {verb} a file {shown}. {advice} {plain(fact.advice)}".strip())
     fault.place, fault.written = use.place, use.written.rpartition(".")[2]
     fault.name = fault.written
     return fault

@@ -38,7 +38,7 @@ def _targets_of_rename(reader: Reader, old: str, new: str) -> list[Target]:
     if not new.startswith(V1_PREFIX):
         note = f"{old} was renamed to {new}."
     else:
-        note = f"{old} was removed in TensorFlow 2. The old name still works as {new}."
+        note = f"{old} was removed in TensorFlow 2. The old API still has it as {new}."
         note += f" In new code, use {successor}." if (successor := successor_of(reader, new)) else ""
     return [target._replace(renamed_from=old) for target in public_target(reader, new, note)]
 

@@ -21,7 +21,7 @@ class PortingAdvice(NamedTuple):
     @property
     def text(self) -> str:
         return (
-            f"{self.for_new_code} The old name still works as {self.old_form}." if self.old_form else self.for_new_code
+            f"{self.for_new_code} The old API still has it as {self.old_form}." if self.old_form else self.for_new_code
         )
 
 

@@ -252,7 +252,7 @@ async function openCard(link) {
   const made = await cardOf(link);
   if (!made || cardOwner !== link) return;
   card = made;
-  if (link.matches(".u")) card.append(element("p", { className: "dim" }, "Likely: another thing of this name may be meant."));
+  if (link.matches(".u")) card.append(element("p", { className: "dim" }, "A guess: it may mean something else with this name."));
   document.body.append(card);
   const at = link.getBoundingClientRect();
   const fitsBelow = at.bottom + card.offsetHeight < innerHeight;

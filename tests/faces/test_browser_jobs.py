@@ -27,7 +27,7 @@ def test_pasted_code_gets_its_routes_and_the_edit_that_fix_makes(page, wheel):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     answer = wheel.check(text=SESSION_CODE, diff=True)
     paste(page, "/check", SESSION_CODE)
-    expect(page.locator("#outcome")).to_contain_text("2 uses will fail")
+    expect(page.locator("#outcome")).to_contain_text("2 places will fail")
     expect(page.locator(".routes li")).to_have_class(["release", "compat", "port"])
     expect(page.locator(".routes .release")).to_contain_text(answer.routes[0].install[-1])
     expect(page.locator(".diff")).to_contain_text("disable_v2_behavior()")

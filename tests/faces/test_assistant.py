@@ -74,3 +74,13 @@ async def test_sql_has_a_time_limit(small, monkeypatch):
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"
     async with Client(assistant.assistant_server(small.path)) as client:
         assert "seconds" in await call(client, "sql", query=endless)
+
+
+@pytest.mark.asyncio
+async def test_check_keeps_the_results_of_the_release_that_it_is_given(wheel):
+    code = "import tensorflow as tf\nprint(tf.keras.optimizers.SGD().learning_rate, tf.keras.layers.LSTM(1))\n"
+    async with Client(assistant.assistant_server(wheel.path)) as client:
+        old = await call(client, "check", text=code, source="1.15", diff=True)
+        new = await call(client, "check", text=code, source="2.15", diff=True)
+    assert "disable_v2_behavior" in old
+    assert "disable_v2_behavior" not in new

@@ -48,7 +48,7 @@ def test_chains(full, run, name, expected):
         ("StatelessWhile", "WHILE"),
         ("tf.nn.softmax_cross_entropy_with_logits", "another"),
         ("DecodeJpeg", "libjpeg"),
-        ("DenseBincount", "refuses bincount_op.cc"),
+        ("DenseBincount", "determinism raises bincount_op.cc"),
         ("Where --device CPU --dtype float16", "No: where_op.cc"),
     ],
 )

@@ -131,9 +131,9 @@ def test_keras_2_is_chosen_before_the_first_import_of_another_package():
     assert switched("import os as o\n" + TF) == "import os as o\nimport os\n" + LEGACY + TF
 
 
-def test_probabilities_were_clipped_up_to_keras_2_2_and_tensorflow_1_13():
+def test_probabilities_were_always_clipped_up_to_keras_2_2_and_tensorflow_1_13():
     setups = [setup("1.13"), setup("1.14"), setup("1.15", "2.2"), setup("1.13", "2.3")]
-    assert [clipping.clips_probabilities(one) for one in setups] == [True, False, True, False]
+    assert [clipping.always_clips(one) for one in setups] == [True, False, True, False]
 
 
 def test_the_compat_route_gives_each_name_its_twin():

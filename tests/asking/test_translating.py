@@ -1,5 +1,6 @@
 """`--fix` translates from a known release: the program prints what it printed, or stays as it is."""
 
+import ast
 import json
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 from samples import write_files
 
+from tfindex.asking.check.fix import clipping
 from tfindex.common.errors import TfindexError
 
 TF = "import tensorflow as tf\n"
@@ -217,3 +219,42 @@ def test_cross_entropy_clips_again_only_where_it_did(wheel, source, loss, clips)
     edited = new_text(wheel, program, source)
     assert edited.count("_get_logits") == clips
     assert fixed(wheel, edited, source).files == []
+
+
+FLAT = "L.Dense(2, 'softmax', input_shape=(3,))"
+FOR_EACH_STEP = "L.Dense(2, 'softmax', input_shape=(3, 4))"
+COMPILED = "model.compile('sgd', 'categorical_crossentropy')"
+
+
+@pytest.mark.parametrize(
+    ("source", "layers", "training", "expected"),
+    [
+        ("2.3", FLAT, COMPILED, None),
+        ("2.3", FLAT, "model.compile('sgd', loss=keras.losses.CategoricalCrossentropy())", None),
+        ("2.3", FLAT, "model.compile('sgd', keras.losses.categorical_crossentropy)", None),
+        ("2.3", FLAT, "loss = keras.losses.CategoricalCrossentropy()", clipping.CLIPS_IF_EAGER),
+        ("2.3", "L.Dense(2)", "loss = keras.losses.CategoricalCrossentropy(from_logits=True)", None),
+        ("2.3", FOR_EACH_STEP, COMPILED, clipping.CLIPS_IF_EAGER_OR_OVER_TWO_AXES),
+        ("2.3", "L.TimeDistributed(L.Dense(2, 'softmax'))", COMPILED, clipping.CLIPS_IF_EAGER_OR_OVER_TWO_AXES),
+        ("2.3", "L.Conv2D(2, 1), L.Flatten(), L.Dense(2, 'softmax')", COMPILED, None),
+        ("2.3", "L.Conv2D(2, 1), L.Softmax()", COMPILED, None),
+        ("2.4", FOR_EACH_STEP, COMPILED, None),
+    ],
+)
+def test_up_to_2_3_cross_entropy_clips_eager_tensors_and_many_axes(wheel, source, layers, training, expected):
+    imports = "from tensorflow import keras\nfrom tensorflow.keras import layers as L\n"
+    program = f"{imports}keras.optimizers.SGD(lr=0.1)\nmodel = keras.Sequential([{layers}])\n{training}\n"
+    edited = new_text(wheel, program, source)
+    assert expected in edited if expected else "_get_logits" not in edited
+    assert fixed(wheel, edited, source).files == []
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("start", ["import keras; kept = 1", "if True:\n    import keras\n    kept = 1"])
+def test_the_clipping_edit_keeps_the_statements_and_line_ends_around_it(wheel, tmp_path, start, line_end):
+    program = f"{start}\nkeras.Sequential().compile(keras.optimizers.SGD(lr=0.1), 'binary_crossentropy')\n"
+    (tmp_path / "a.py").write_bytes(program.replace("\n", line_end).encode())
+    wheel.check(tmp_path, fix=True, source="1.15,keras-2.2")
+    edited = (tmp_path / "a.py").read_bytes().decode()
+    assert "_get_logits" in edited and "kept = 1" in ast.unparse(ast.parse(edited))
+    assert edited.count("\n") == edited.count(line_end)

@@ -153,7 +153,7 @@ class Renaming:
         return alias
 
     def write_after_import(self, start: str, rest: str) -> None:
-        """Adds a statement that begins with the dotted name `start`.
+        """Adds a statement that begins with the dotted name `start`. In `rest`, `{module}` is the module of that name.
 
         It goes after the first import of TensorFlow in each block, up to the module's own, and the imports next to it.
         """
@@ -166,7 +166,9 @@ class Renaming:
             while (other := by_first_line.get(anchor.last_line + 1)) and self._may_join(anchor, other):
                 anchor = other
             name = self._spelt(start, anchor.line, anchor, MODULE)
-            self.after[anchor.span].append(name + rest)
+            text = name + rest.format(module=name.rpartition(".")[0])
+            indent = self.editor.line_before(self.editor.end_of_indent(anchor.line))
+            self.after[anchor.span].append(text.replace("\n", "\n" + indent))
 
     def _may_join(self, statement: ImportLayout, following: ImportLayout) -> bool:
         """No other code runs between them, and they stand in one cell."""

@@ -17,8 +17,9 @@ from tfindex.asking.check.dating.seeds import seed_differences
 from tfindex.asking.check.dating.shifts import may_have_two_kernel_sizes
 from tfindex.asking.check.dating.sources import has_its_own_keras
 from tfindex.asking.check.faults import CompatMeasure, Fault
-from tfindex.asking.check.fix import clipping, mnist
+from tfindex.asking.check.fix import mnist
 from tfindex.asking.check.fix.branches import changed_branches
+from tfindex.asking.check.fix.clipping import ClippingEdit, clipping_edit
 from tfindex.asking.check.fix.compat_edits import CompatEdits
 from tfindex.asking.check.fix.compat_names import CompatNames
 from tfindex.asking.check.fix.preserving_calls import PreservingCall, ambiguous_release_fault, find_preserving_call
@@ -64,9 +65,9 @@ class Compat:
         self.has_slim = any(name.startswith("tf_slim") for name in reached)
         is_of_keras = any(NEEDS_KERAS_2.match(name) or "keras" in name or "_hub" in name for name in reached)
         self.has_keras_2 = may_have_keras_2 and (self.has_slim or is_of_keras)
-        is_clipping = self.has_keras_2 and clipping.clips_probabilities(self.written_for)
-        is_clipping = is_clipping and FORMULA not in review.asked.ignored
-        self.clipping_modules = clipping.modules_to_patch(self.program) if is_clipping else set()
+        self.clipping: ClippingEdit | None = None
+        if self.has_keras_2 and FORMULA not in review.asked.ignored:
+            self.clipping = clipping_edit(self.program, self.written_for, self.runtime.is_graph_mode)
 
     def _is_translated(self, use: ApiUse) -> bool:
         """What a guard kept the old release from is left as it is, to fail again."""
@@ -106,7 +107,7 @@ class Compat:
 
     def changes(self) -> list[str]:
         named = {"v1_names": self.has_v1_names, "graph_mode": self.has_graph_mode, "v1_tensors": self.has_v1_tensors}
-        named |= {"keras_2": self.has_keras_2, "tf_slim": self.has_slim, "clipping": bool(self.clipping_modules)}
+        named |= {"keras_2": self.has_keras_2, "tf_slim": self.has_slim, "clipping": bool(self.clipping)}
         return [change for change, is_made in named.items() if is_made]
 
     def requirements(self) -> list[str]:
@@ -213,7 +214,9 @@ class Compat:
         live = {use for use in self.uses if use.module is module and not flow.is_dead(module, use.at)}
         if not live:
             return False
-        if module in self.clipping_modules or (self.has_v1_names and self._may_hand_tensorflow_on(module)):
+        if self.clipping and module in self.clipping.modules:
+            return True
+        if self.has_v1_names and self._may_hand_tensorflow_on(module):
             return True
         runs_first = module in flow.entries or any(not use.at.scope and use.arguments is not None for use in live)
         if runs_first and (self.switches or self.has_keras_2) and not self._has_its_switches(module):

@@ -73,5 +73,5 @@ def _add_switches(review: Review, compat: Compat, renaming: Renaming, uses: list
     for switch in compat.switches:
         if switch.rpartition(".")[2] not in at_the_start or has_run_an_op:
             renaming.write_after_import(switch, "()")
-    if editor.module in compat.clipping_modules:
-        renaming.write_after_import(clipping.FINDS_LOGITS, clipping.REPLACEMENT)
+    if compat.clipping and editor.module in compat.clipping.modules:
+        renaming.write_after_import(clipping.FINDS_LOGITS, compat.clipping.replacement)

@@ -144,6 +144,11 @@ class UserProgram:
     def keywords(self) -> set[str]:
         return {keyword for use in self.uses if use.arguments for keyword in use.keywords}
 
+    @cached_property
+    def strings(self) -> set[str]:
+        """The text of each string whose value is known."""
+        return {module.step(at).text for module in self.modules for at in module.strings}
+
     def legacy_keras_settings(self, module: Module) -> list[tuple[StepRef, bool]]:
         """Each step that sets the variable by which `tf.keras` is Keras 2, and whether it turns that on."""
         value = self.evaluation.value

@@ -40,8 +40,8 @@ def calls_to_compare(program: UserProgram, uses: list[ApiUse]) -> Iterator[Compa
         elif call := _call_of(lookup, traits):
             yield ComparedCall(lookup.use, call, lookup)
     for lookup in computed.values():
-        texts = {module.step(at).text for module in program.modules for at in module.strings}
-        guesses = (lookup._replace(text=text, is_in_place=False) for text in sorted(texts) if text.isidentifier())
+        names = sorted(text for text in program.strings if text.isidentifier())
+        guesses = (lookup._replace(text=text, is_in_place=False) for text in names)
         yield from (ComparedCall(lookup.use, call, one) for one in guesses if (call := _call_of(one, traits)))
 
 

@@ -61,9 +61,11 @@ def always_clips(setup: Setup) -> bool:
 
 def clipping_edit(program: UserProgram, setup: Setup, is_graph_mode: bool) -> ClippingEdit | None:
     """For the modules that call one of Keras's cross-entropies, or compile a model where a string names one."""
+    if not always_clips(setup) and numbers_of(setup.tensorflow.name) > LAST_TENSORFLOW_THAT_CLIPS:
+        return None
     if FINDS_LOGITS.rpartition(".")[2] in program.evaluation.stored:
         return None
-    strings = {module.step(at).text for module in program.modules for at in module.strings}
+    strings = program.strings
     named_losses = [text for text in strings if text.endswith("_crossentropy")]
     losses = [use for use in program.uses if "keras" in use.name and "crossentropy" in use.last_name.lower()]
     compiling = program.uses_named("compile") if named_losses else []
@@ -73,8 +75,6 @@ def clipping_edit(program: UserProgram, setup: Setup, is_graph_mode: bool) -> Cl
     if always_clips(setup):
         has_binary = any("binary" in name.lower() for name in [*named_losses, *(use.last_name for use in losses)])
         return ClippingEdit(CLIPS_ALWAYS_WITH_BINARY if has_binary else CLIPS_ALWAYS, modules)
-    if numbers_of(setup.tensorflow.name) > LAST_TENSORFLOW_THAT_CLIPS:
-        return None
     has_keras_softmax = "softmax" in strings or any(_is_keras_softmax(use, setup) for use in program.uses)
     if has_keras_softmax and _may_output_over_two_axes(program):
         return ClippingEdit(CLIPS_IF_EAGER_OR_OVER_TWO_AXES, modules)
@@ -90,9 +90,9 @@ def _is_keras_softmax(use: ApiUse, setup: Setup) -> bool:
 
 
 def _may_output_over_two_axes(program: UserProgram) -> bool:
-    """As a model does that predicts for each time step, or for each pixel. A needless edit changes no result."""
+    """As a model does that predicts for each time step, or for each pixel."""
     calls = [use for use in program.uses if use.arguments is not None]
-    if any("return_sequences" in use.keywords or PREDICTS_FOR_EACH.search(use.last_name) for use in calls):
+    if "return_sequences" in program.keywords or any(PREDICTS_FOR_EACH.search(use.last_name) for use in calls):
         return True
     if any(REMOVES_AXES.search(use.last_name) for use in calls):
         return False
